@@ -1,0 +1,3 @@
+from lufe_edge.cli.app import main
+
+main()

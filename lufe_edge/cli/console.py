@@ -1,0 +1,50 @@
+"""Results go to standard output; progress, notices and errors go to standard error."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rich.progress
+from rich.console import Console
+
+from lufe_edge.progress import Progress
+
+# Column names and labels are users' text, so nothing printed is read as markup.
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+class Notices(logging.Handler):
+    """Prints what the library logs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            err.print(f"warning: {record.getMessage()}", style="yellow")
+        else:
+            err.print(record.getMessage(), style="dim")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal; in a log, one line for each stage."""
+    bar = rich.progress.Progress(
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.MofNCompleteColumn(),
+        rich.progress.TimeElapsedColumn(),
+        console=err,
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = bar.add_task("", total=None)
+
+    def show(stage: str, done: int, total: int) -> None:
+        if not err.is_terminal and stage != bar.tasks[0].description:
+            err.print(f"{stage} ...")
+        bar.update(task, description=stage, completed=done, total=total)
+
+    if err.is_terminal:
+        with bar:
+            yield show
+    else:
+        yield show

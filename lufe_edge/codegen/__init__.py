@@ -1,0 +1,1 @@
+"""Model in, C files and library packages out."""

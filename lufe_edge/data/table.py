@@ -1,0 +1,48 @@
+"""What every reader returns."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from lufe_edge.arrays import Bools, Floats, Ints, Strings
+
+
+@dataclass(frozen=True)
+class Table:
+    """Numeric columns, with what is known about each row."""
+
+    source: str  # how messages name the data
+    names: tuple[str, ...]
+    values: Any  # rows x names, float64, NaN where empty: an ndarray, or a scipy CSR array
+    labels: Strings | None = None  # spelt as in the file
+    groups: Ints | None = None
+    recordings: Ints | None = None  # numbered by a column, by file, or by blank lines
+    privileged: frozenset[str] = frozenset()  # names that exist only at training time
+    label_column: str | None = None
+    recording_column: str | None = None
+    group_column: str | None = None
+
+    def __len__(self) -> int:
+        return int(self.values.shape[0])
+
+    def dense(self, columns: Ints | None = None) -> Floats:
+        """All columns, or those at the given indices, as an ordinary array."""
+        values = self.values if columns is None else self.values[:, columns]
+        return np.asarray(values if isinstance(values, np.ndarray) else values.toarray())
+
+    def take(self, rows: Ints | Bools) -> Self:
+        """The same columns, with only these rows."""
+        per_row = {"labels": self.labels, "groups": self.groups, "recordings": self.recordings}
+        taken: dict[str, Any] = {
+            name: column[rows] for name, column in per_row.items() if column is not None
+        }
+        return replace(self, values=self.values[rows], **taken)
+
+    def starts(self) -> Bools:
+        """Marks the rows that no window may reach back across: a new recording, group or label."""
+        starts = np.arange(len(self)) == 0
+        for column in (self.labels, self.groups, self.recordings):
+            if column is not None:
+                starts[1:] |= column[1:] != column[:-1]
+        return starts

@@ -1,0 +1,1 @@
+"""Builds, simulators, the serial link and parity checks."""

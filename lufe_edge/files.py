@@ -1,0 +1,29 @@
+"""The package's own folders, and writing that never leaves half a file."""
+
+import os
+from importlib import resources
+from pathlib import Path
+from typing import Literal
+
+from lufe_edge.errors import LufeError
+
+
+def packaged(name: Literal["boards", "firmware", "templates"]) -> Path:
+    """A folder shipped with the package. Copy it before building in it."""
+    return Path(str(resources.files("lufe_edge") / name))
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace `path` in one step, creating its folder. Text is written as UTF-8."""
+    draft = path.parent / f".{path.name}.{os.getpid()}.tmp"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise LufeError(
+            f"Cannot write {path}: {error.strerror}", "Choose a path that you can write to"
+        ) from error
