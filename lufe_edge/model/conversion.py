@@ -1,0 +1,79 @@
+"""From sensor units to integer inputs, exactly as the C core does it."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.model.fields import MAX_INPUTS, IntVector, Part, require, within
+from lufe_edge.model.flags import Flag
+from lufe_edge.model.floating import compand
+from lufe_edge.model.rounding import nearest, shift_down
+
+GAIN_BITS = 16
+KNEE_BITS = 13  # a curved input bends at 2**13, and gains 2**13 with each doubling
+MAX_EXPONENT = 120  # keeps subnormal floats rounding to zero, and infinity out of range
+MIN_EXPONENT = -97
+MAX_OFFSET = 2**29
+MAX_SPAN = MAX_GAIN = 2**16 - 1
+_CEILING = 2.0**30  # beyond any offset plus any span
+
+
+class Conversion(Part):
+    """Per input: `round(clip(round(x * 2**exponent) - offset, -span, span) * gain / 2**16)`."""
+
+    exponent: IntVector
+    curved: IntVector  # 1 where `x * 2**exponent` is companded before it is rounded
+    offset: IntVector
+    span: IntVector
+    gain: IntVector
+    fill: IntVector  # the result for NaN
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(len({len(field) for _, field in self}) == 1, "the lists differ in length")
+        require(1 <= len(self) <= MAX_INPUTS, f"a model takes 1 to {MAX_INPUTS} inputs")
+        for name, low, high in (
+            ("exponent", MIN_EXPONENT, MAX_EXPONENT),
+            ("curved", 0, 1),
+            ("offset", -MAX_OFFSET, MAX_OFFSET),
+            ("span", 0, MAX_SPAN),
+            ("gain", 0, MAX_GAIN),
+        ):
+            require(within(getattr(self, name), low, high), f"{name} is out of range")
+        require(within(self.limits, 0, 2**15 - 1), "an input can outgrow 16 bits")
+        require(((-self.limits <= self.fill) & (self.fill <= self.limits)).all(), "fill is too big")
+        return self
+
+    def __len__(self) -> int:
+        return len(self.exponent)
+
+    @property
+    def limits(self) -> Ints:
+        """The largest size of each result."""
+        return shift_down(self.span * self.gain, GAIN_BITS)
+
+    def from_floats(self, values: Floats) -> tuple[Ints, Ints]:
+        """Inputs and each row's flags. Values are first narrowed to the device's 32-bit floats."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._convert(values.astype(np.float32).astype(np.float64))
+
+    def from_integers(self, readings: Ints) -> tuple[Ints, Ints]:
+        """The same for 32-bit readings, which lose no digits on the way."""
+        return self._convert(readings.astype(np.float64))
+
+    def _convert(self, values: Floats) -> tuple[Ints, Ints]:
+        # Every step is exact in float64, so this equals the core's work on the bits.
+        missing, infinite = np.isnan(values), np.isinf(values)
+        fixed = np.ldexp(np.where(missing, 0, values), self.exponent.astype(np.int32))
+        knee = 2.0**KNEE_BITS
+        fixed = np.where(self.curved, compand(fixed, knee) * knee, fixed)
+        away = nearest(fixed.clip(-_CEILING, _CEILING)) - self.offset
+        inputs = shift_down(away.clip(-self.span, self.span) * self.gain, GAIN_BITS)
+        flags = (
+            Flag.SATURATED * ((np.abs(away) > self.span) & ~missing).any(axis=1)
+            + Flag.MISSING * missing.any(axis=1)
+            + Flag.INFINITE * infinite.any(axis=1)
+        )
+        return np.where(missing, self.fill, inputs), np.asarray(flags, dtype=np.int64)

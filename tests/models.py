@@ -1,0 +1,85 @@
+"""Made-up models and rows, for tests that need no training."""
+
+import numpy as np
+
+from lufe_edge.model import Calibration, FloatModel, Model, Scaling
+from lufe_edge.model.decision import score_count
+from lufe_edge.training.quantise import quantise
+
+
+def random_model(
+    seed=0,
+    *,
+    k=6,
+    n_classes=3,
+    centres=0,
+    bits=16,
+    decision="votes",
+    curved=True,
+    names=None,
+    classes=None,
+):
+    """A calibrated model whose features are every other column of a table twice as wide."""
+    rng = np.random.default_rng(seed)
+    spread = 10 ** rng.uniform(-3, 3, k)
+    knee = np.where(curved & (np.arange(k) % 3 == 2), 2 ** np.round(np.log2(spread)), 0)
+    spread = np.where(knee > 0, 1, spread)
+    scaling = Scaling(
+        fill=rng.normal(size=k) * spread,
+        knee=knee,
+        centre=rng.normal(size=k) * spread,
+        reach=4 * spread,
+        scale=rng.uniform(0.5, 1.5, k) / spread / (np.sqrt(k) if centres else 1),
+    )
+    n_scores = score_count(decision, n_classes)
+    weights = rng.normal(size=(n_scores, centres or k))
+    floating = FloatModel(
+        scaling=scaling,
+        centres=rng.normal(size=(centres, k)) / np.sqrt(k) if centres else None,
+        weights=weights - weights.mean(axis=1, keepdims=True) * (centres > 1),
+        biases=rng.normal(size=n_scores) / 50,
+        decision=decision,
+        n_classes=n_classes,
+    )
+    integer = quantise(floating, bits)
+    calibration = Calibration(
+        shift=max(0, int(np.log2(integer.unit)) - 7),
+        percent=np.linspace(40, 99, 17).astype(int),
+        unsure_below=50,
+    )
+    features = tuple(names or (f"x{2 * j}" for j in range(k)))
+    return Model(
+        columns=[name for j, kept in enumerate(features) for name in (kept, f"x{2 * j + 1}")],
+        features=features,
+        classes=classes or [f"class{c}" for c in range(n_classes)],
+        label_column="label",
+        floating=floating,
+        integer=integer.replace(calibration=calibration),
+    )
+
+
+def random_rows(model, n, seed=0):
+    """Ordinary values for `model.inputs`."""
+    scaling = model.floating.scaling
+    draws = np.random.default_rng(seed).normal(size=(n, len(scaling.scale)))
+    curved = scaling.centre + draws * scaling.reach / 4
+    size = np.abs(np.where(scaling.knee > 0, curved, 0))
+    straightened = np.sign(curved) * np.where(size < 1, size, 2 ** (size - 1)) * scaling.knee
+    return np.where(scaling.knee > 0, straightened, curved)
+
+
+def extreme_rows(model, n, seed=0):
+    """Ordinary values mixed with NaN, infinities, zeros, subnormals and arbitrary bit patterns."""
+    rng = np.random.default_rng(seed)
+    rows = random_rows(model, n, seed)
+    special = rng.choice([np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-45, 3.4e38, -3.4e38], rows.shape)
+    with np.errstate(invalid="ignore"):
+        arbitrary = rng.integers(0, 2**32, rows.shape, np.uint32).view(np.float32).astype(float)
+    wildness = rng.uniform(size=rows.shape) / rng.uniform(size=(n, 1))
+    return np.select([wildness < 0.2, wildness < 0.4], [special, arbitrary], rows)
+
+
+def write_rows(path, model, rows):
+    """Save rows of `model.inputs` as a CSV file, and return its path."""
+    np.savetxt(path, rows, delimiter=",", header=",".join(model.inputs), comments="")
+    return path
