@@ -1,0 +1,31 @@
+"""scikit-learn estimators: selectors, learners, and the solver under them."""
+
+from lufe_edge.learn.learners import DEPLOYABLE, LEARNERS, make_learner
+from lufe_edge.learn.lufe import LUFeClassifier
+from lufe_edge.learn.network import MultiTaskNetwork
+from lufe_edge.learn.privileged import (
+    Distillation,
+    DSVMPlus,
+    MarginTransfer,
+    SVMDeltaPlus,
+    SVMPlus,
+)
+from lufe_edge.learn.selectors import SELECTORS, rank_features
+from lufe_edge.learn.svm import SVM, CollapseWarning
+
+__all__ = [
+    "DEPLOYABLE",
+    "LEARNERS",
+    "SELECTORS",
+    "SVM",
+    "CollapseWarning",
+    "DSVMPlus",
+    "Distillation",
+    "LUFeClassifier",
+    "MarginTransfer",
+    "MultiTaskNetwork",
+    "SVMDeltaPlus",
+    "SVMPlus",
+    "make_learner",
+    "rank_features",
+]

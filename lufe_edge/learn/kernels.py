@@ -1,0 +1,100 @@
+"""Kernels as factors: rows of numbers whose dot products are the kernel's values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+from sklearn.utils.extmath import randomized_svd
+
+from lufe_edge.arrays import Floats, Ints
+
+Kernel = Literal["linear", "rbf"]
+Gamma = float | Literal["median"]
+KERNELS: tuple[Kernel, ...] = ("linear", "rbf")
+
+EXACT_ROWS = 2000  # an RBF kernel on more rows than this goes through Nystrom centres
+NYSTROM_CENTRES = 500
+_MEDIAN_ROWS = 1000
+_NEGLIGIBLE = 1e-13  # of the kernel's largest value
+
+
+def squared_distances(A: Floats, B: Floats) -> Floats:
+    centre = B.mean(axis=0)  # large offsets would cancel badly below
+    A, B = A - centre, B - centre
+    distances = A @ (-2 * B).T
+    distances += np.einsum("ij,ij->i", A, A)[:, None]
+    distances += np.einsum("ij,ij->i", B, B)
+    return np.maximum(distances, 0, out=distances)
+
+
+def rbf(A: Floats, B: Floats, gamma: float) -> Floats:
+    values = squared_distances(A, B)
+    values *= -gamma
+    return np.exp(values, out=values)
+
+
+def median_gamma(X: Floats) -> float:
+    """One over the median squared distance between rows that differ."""
+    sample = X[sample_rows(len(X), _MEDIAN_ROWS)]
+    return gamma_for(squared_distances(sample, sample))
+
+
+def gamma_for(distances: Floats) -> float:
+    """The median heuristic, from a matrix of squared distances."""
+    apart = distances[distances > 1e-12 * distances.max()]
+    return 1 / float(np.median(apart)) if apart.size else 1.0
+
+
+def sample_rows(n: int, at_most: int) -> Ints:
+    """All n row numbers, or a random sample of them that is the same every time."""
+    if n <= at_most:
+        return np.arange(n)
+    return np.sort(np.random.default_rng(0).choice(n, at_most, replace=False))
+
+
+def rbf_is_exact(rows: int, max_rank: int | None = None) -> bool:
+    return rows <= (max_rank or EXACT_ROWS)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Turns rows into a kernel's factor, by a pivoted Cholesky factorisation over `centres`."""
+
+    centres: Floats
+    root: Floats  # lower triangular; root @ root.T is the kernel among the centres
+    gamma: float | None  # None: the linear kernel
+
+    @classmethod
+    def spanning(cls, rows: Floats, gamma: float | None) -> "Basis":
+        kernel = rows @ rows.T if gamma is None else rbf(rows, rows, gamma)
+        tolerance = _NEGLIGIBLE * kernel.diagonal().max()
+        root, pivots, rank, _ = lapack.dpstrf(kernel, lower=True, tol=tolerance)
+        if rank == 0:  # all zeros, which any basis maps to zeros
+            return cls(rows[:1], np.ones((1, 1)), gamma)
+        return cls(rows[pivots[:rank] - 1], np.tril(root[:rank, :rank]), gamma)
+
+    @classmethod
+    def rbf(cls, X: Floats, gamma: Gamma, max_rank: int | None = None) -> "Basis":
+        """Exact on few rows; otherwise Nystrom's approximation, on a sample of them."""
+        size = len(X) if rbf_is_exact(len(X), max_rank) else max_rank or NYSTROM_CENTRES
+        width = median_gamma(X) if gamma == "median" else float(gamma)
+        return cls.spanning(X[sample_rows(len(X), size)], width)
+
+    def factor(self, X: Floats) -> Floats:
+        kernel = X @ self.centres.T if self.gamma is None else rbf(X, self.centres, self.gamma)
+        return np.asarray(solve_triangular(self.root, kernel.T, lower=True, overwrite_b=True).T)
+
+    def coefficients(self, weights: Floats) -> Floats:
+        """Weights on the factor's columns, as weights on the kernel's values at the centres."""
+        return np.asarray(solve_triangular(self.root, weights.T, lower=True, trans="T").T)
+
+
+def privileged_factor(Z: Floats, kernel: Kernel, gamma: Gamma, max_rank: int | None) -> Floats:
+    """A linear kernel's rank is capped by keeping the leading principal components."""
+    if kernel == "rbf":
+        return Basis.rbf(Z, gamma, max_rank).factor(Z)
+    if max_rank is None or max_rank >= min(Z.shape):
+        return Z
+    directions, lengths, _ = randomized_svd(Z - Z.mean(axis=0), max_rank, random_state=0)
+    return np.asarray(directions * lengths)

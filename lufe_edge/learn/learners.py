@@ -1,0 +1,43 @@
+"""The learners by name."""
+
+from typing import Any
+
+from lufe_edge.errors import LufeError
+from lufe_edge.learn.network import MultiTaskNetwork
+from lufe_edge.learn.privileged import (
+    Distillation,
+    DSVMPlus,
+    MarginTransfer,
+    SVMDeltaPlus,
+    SVMPlus,
+)
+from lufe_edge.learn.svm import SVM
+
+LEARNERS: dict[str, Any] = {
+    "svm": SVM,
+    "svm+": SVMPlus,
+    "dsvm+": DSVMPlus,
+    "svm-delta+": SVMDeltaPlus,
+    "margin-transfer": MarginTransfer,
+    "distill": Distillation,
+    "mtl": MultiTaskNetwork,
+}
+DEPLOYABLE = tuple(name for name, learner in LEARNERS.items() if issubclass(learner, SVM))
+
+
+def check_learner(name: str) -> None:
+    if name not in LEARNERS:
+        raise LufeError(f"There is no learner {name!r}", f"Choose from {', '.join(LEARNERS)}")
+
+
+def parameters_of(name: str) -> frozenset[str]:
+    check_learner(name)
+    return frozenset(LEARNERS[name].__dataclass_fields__)
+
+
+def make_learner(name: str, **parameters: Any) -> Any:
+    """Parameters that only other learners have are left out, so one setting can serve them all."""
+    own = parameters_of(name)
+    if unknown := set(parameters).difference(*map(parameters_of, LEARNERS)):
+        raise TypeError(f"No learner has the parameter {min(unknown)!r}")
+    return LEARNERS[name](**{key: value for key, value in parameters.items() if key in own})

@@ -1,0 +1,111 @@
+"""Learning using unselected features (Taylor 2018) as one estimator."""
+
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.metaestimators import available_if
+
+from lufe_edge.arrays import Floats
+from lufe_edge.learn import selectors, validation
+from lufe_edge.learn.learners import LEARNERS, make_learner
+
+_DEFAULT_K = 16
+
+
+def _learner_has(method: str) -> Any:
+    def check(self: "LUFeClassifier") -> bool:
+        named = isinstance(self.learner, str)
+        return hasattr(LEARNERS.get(self.learner) if named else self.learner, method)
+
+    return available_if(check)
+
+
+@dataclass(repr=False, eq=False)
+class LUFeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Selects columns, and trains on them with the unselected ones as privileged features.
+
+    It scales nothing, so put a scaler before it in a pipeline.
+
+    Parameters
+    ----------
+    selector : a selector's name, or any scikit-learn selector.
+    learner : a learner's name, or an estimator whose `fit` takes `X_star`.
+    k : how many columns to keep. None leaves that to a scikit-learn selector; a named one keeps 16.
+    unselected : the best per cent of the other columns to use; if negative, the worst.
+    step : how many columns "rfe" and "bahsic" drop at a time: a count, or below 1 a share.
+    random_state : the seed of a named selector.
+
+    Attributes
+    ----------
+    ranking_ : every column's index, best first.
+    selected_ : the indices of the learner's inputs, in X's order.
+    privileged_ : the indices of its privileged columns, best first.
+    learner_ : the fitted learner.
+    """
+
+    selector: Any = "anova"
+    learner: Any = "svm+"
+    _: KW_ONLY
+    k: int | None = None
+    unselected: float = 100
+    step: float = 0.1
+    random_state: int = 0
+
+    def fit(self, X: Any, y: Any, X_star: Any = None) -> Self:
+        """`X_star` holds further privileged columns, which are never selected."""
+        validation.require_between(-100, 100, unselected=self.unselected)
+        X, labels = validation.training_data(self, X, y)
+        y = self.classes_[labels]
+        extra = validation.privileged_data(X_star, len(X))
+        k = self._rank(X, y)
+        self.selected_ = np.sort(self.ranking_[:k])
+        self.privileged_ = selectors.unselected(self.ranking_, k, self.unselected)
+        Z = X[:, self.privileged_] if extra is None else np.hstack([extra, X[:, self.privileged_]])
+        if isinstance(self.learner, str):
+            validation.require_among(LEARNERS, learner=self.learner)
+            self.learner_ = make_learner(self.learner)
+        else:
+            self.learner_ = clone(self.learner)
+        self.learner_.fit(X[:, self.selected_], y, X_star=Z if Z.size else None)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        inputs = self._inputs(X)
+        return self.learner_.predict(inputs)
+
+    @_learner_has("decision_function")  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        inputs = self._inputs(X)
+        return self.learner_.decision_function(inputs)
+
+    @_learner_has("predict_proba")  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        inputs = self._inputs(X)
+        return self.learner_.predict_proba(inputs)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _inputs(self, X: Any) -> Floats:
+        return validation.new_data(self, X)[:, self.selected_]
+
+    def _rank(self, X: Floats, y: Any) -> int:
+        """Sets `ranking_`, and returns how many columns to keep."""
+        width = X.shape[1]
+        if not (self.k is None or (isinstance(self.k, Integral) and 1 <= self.k <= width)):
+            raise ValueError(f"k must be from 1 to n_features={width}, not {self.k!r}")
+        if not isinstance(self.selector, str):
+            self.ranking_, kept = selectors.rank_with(self.selector, X, y)
+            return self.k or kept
+        validation.require_among(selectors.SELECTORS, selector=self.selector)
+        validation.require_positive(step=self.step)
+        k = self.k or min(_DEFAULT_K, width)
+        self.ranking_ = selectors.rank_features(
+            self.selector, X, y, k, step=self.step, seed=self.random_state
+        )
+        return k

@@ -1,0 +1,6 @@
+"""The SVM+ solver: arrays in, a plane and its convergence evidence out."""
+
+from lufe_edge.learn.solver.choice import solve, solve_as
+from lufe_edge.learn.solver.problem import Problem, Solution
+
+__all__ = ["Problem", "Solution", "solve", "solve_as"]

@@ -1,0 +1,108 @@
+"""The low-rank form: a step costs rows x (features + privileged features)^2."""
+
+import math
+
+import numpy as np
+
+from lufe_edge.arrays import Floats
+from lufe_edge.learn.solver.interior import Inverse, Point, cholesky
+from lufe_edge.learn.solver.problem import Problem
+
+_ROWS_IN_CACHE = 1024
+
+
+class Primal:
+    """The variables are (w, b), (u, d) and zeta; the constraints are margin, slack and zeta.
+
+    The objective is divided by the mean cost, which keeps the multipliers near 1 at any C.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        n = len(problem.y)
+        self.scale = float(problem.cost.mean())
+        cost = problem.cost / self.scale
+        Z = problem.privileged
+        delta = 0.0 if Z is None else problem.delta
+        self._has_zeta = delta < math.inf
+
+        # Both biases are free, so centring changes nothing but the conditioning.
+        self._centre = problem.X.mean(axis=0)
+        self._decision = _design(problem.X, problem.y)
+        self._correction = np.empty((n, 0)) if Z is None else _design(Z, problem.signs)
+        self._p = self._decision.shape[1]
+        self._m = self._p + self._correction.shape[1]
+
+        zeta_cost = (1 + delta) * cost if self._has_zeta else np.empty(0)
+        self.linear = np.concatenate([np.zeros(self._p), cost @ self._correction, zeta_cost])
+        self.lower = np.concatenate([problem.margins, np.zeros(n + len(zeta_cost))])
+        self.equalities = np.empty((0, len(self.linear)))
+        self._ridge = np.zeros(len(self.linear))
+        self._ridge[: self._p - 1] = 1 / self.scale
+        self._ridge[self._p : self._m - 1] = problem.privileged_reg / self.scale
+
+    def plane(self, point: Point) -> tuple[Floats, float]:
+        w = point.x[: self._p - 1].copy()
+        return w, float(point.x[self._p - 1] - w @ self._centre)
+
+    def quadratic(self, x: Floats) -> Floats:
+        return self._ridge * x
+
+    def constraints(self, x: Floats) -> Floats:
+        zeta = x[self._m :]
+        slack = self._correction @ x[self._p : self._m]
+        if self._has_zeta:
+            slack += zeta
+        return np.concatenate([self._decision @ x[: self._p] + slack, slack, zeta])
+
+    def constraints_transposed(self, z: Floats) -> Floats:
+        margin, slack, *zeta = z.reshape(-1, len(self._decision))
+        both = margin + slack
+        of_zeta = [both + zeta[0]] if self._has_zeta else []
+        return np.concatenate([margin @ self._decision, both @ self._correction, *of_zeta])
+
+    def factorise(self, weights: Floats) -> Inverse:
+        margin, slack, *rest = weights.reshape(-1, len(self._decision))
+        both = margin + slack
+        if not self._has_zeta:
+            return cholesky(self._normal_matrix(margin, margin, both))
+
+        # zeta's block is diagonal, so it is eliminated row by row.
+        total = both + rest[0]
+        kept = rest[0] / total
+        inverse = cholesky(
+            self._normal_matrix(margin * (slack / total + kept), margin * kept, both * kept)
+        )
+
+        def solve(right: Floats) -> Floats:
+            zeta = right[self._m :] / total
+            coupled = [(margin * zeta) @ self._decision, (both * zeta) @ self._correction]
+            planes = inverse(right[: self._m] - np.concatenate(coupled))
+            zeta -= margin * (self._decision @ planes[: self._p]) / total
+            zeta -= both * (self._correction @ planes[self._p :]) / total
+            return np.concatenate([planes, zeta])
+
+        return solve
+
+    def _normal_matrix(self, decision: Floats, mixed: Floats, correction: Floats) -> Floats:
+        """The upper triangle of the system for (w, b, u, d), given each block's row weights."""
+        p = self._p
+        normal = np.diag(self._ridge[: self._m])
+        for start in range(0, len(decision), _ROWS_IN_CACHE):
+            rows = slice(start, start + _ROWS_IN_CACHE)
+            A, B = self._decision[rows], self._correction[rows]
+            normal[:p, :p] += _weighted_square(A, decision[rows])
+            normal[:p, p:] += (A * mixed[rows, None]).T @ B
+            normal[p:, p:] += _weighted_square(B, correction[rows])
+        return normal
+
+
+def _design(features: Floats, signs: Floats) -> Floats:
+    design = np.ones((len(features), features.shape[1] + 1))
+    np.subtract(features, features.mean(axis=0), out=design[:, :-1])
+    design *= signs[:, None]
+    return design
+
+
+def _weighted_square(rows: Floats, weights: Floats) -> Floats:
+    scaled = rows * np.sqrt(weights)[:, None]
+    return scaled.T @ scaled  # numpy sees the symmetry, and does half the work

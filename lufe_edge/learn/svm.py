@@ -1,0 +1,154 @@
+"""The plain SVM, and the parts that every deployable learner inherits from it."""
+
+import logging
+import warnings
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_class_weight
+
+from lufe_edge.arrays import Floats
+from lufe_edge.learn import kernels, multiclass, validation
+from lufe_edge.learn.kernels import Gamma, Kernel
+from lufe_edge.learn.solver import Problem, Solution, solve
+
+log = logging.getLogger(__name__)
+
+ClassWeight = dict[Any, float] | Literal["balanced"] | None
+
+
+class CollapseWarning(ConvergenceWarning):  # type: ignore[misc]
+    """The optimum is w = 0: the problem was solved, and its answer is no classifier."""
+
+
+@dataclass(repr=False, eq=False)
+class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A support vector machine. It takes `X_star` like the other learners, and ignores it.
+
+    Parameters
+    ----------
+    C : the cost of slack.
+    kernel : "linear" or "rbf".
+    gamma : in exp(-gamma |a - b|^2); "median" is one over the median squared distance.
+    max_rank : at most this many RBF centres. None is exact up to 2,000 rows, then takes 500.
+    class_weight : None, "balanced", or a weight for each label; it multiplies C.
+    multi_class : "ovo" (a vote among pairs) or "ovr" (each class against the rest).
+
+    Attributes
+    ----------
+    coef_ : (scores, features) weights, for the linear kernel.
+    centres_, dual_coef_, gamma_ : (centres, features), (scores, centres) and the width, for RBF.
+    intercept_ : (scores,) biases.
+    converged_ : whether every score's problem was solved.
+    collapsed_ : whether any score's optimum is w = 0. Those weights are exactly zero.
+    n_iter_ : (scores,) solver steps.
+    """
+
+    C: float = 1.0
+    _: KW_ONLY
+    kernel: Kernel = "linear"
+    gamma: Gamma = "median"
+    max_rank: int | None = None
+    class_weight: ClassWeight = None
+    multi_class: multiclass.Layout = "ovo"
+
+    def fit(self, X: Any, y: Any, X_star: Any = None) -> Self:
+        """Train on X, guided by `X_star`, which has a row of privileged features for each row."""
+        self._check_parameters()
+        X, labels = validation.training_data(self, X, y)
+        Z = validation.privileged_data(X_star, len(X))
+        Z = None if Z is None else self._privileged_factor(Z)
+        cost = self.C * self._class_weights(labels)[labels]
+        basis = None
+        if self.kernel == "rbf":
+            announce_nystrom("RBF kernel", len(X), self.max_rank)
+            basis = kernels.Basis.rbf(X, self.gamma, self.max_rank)
+            X = basis.factor(X)
+
+        solutions = []
+        for rows, signs in multiclass.subproblems(labels, len(self.classes_), self.multi_class):
+            plain = Problem(X[rows], signs, cost[rows])
+            solutions.append(solve(plain) if Z is None else self._solve(plain, Z[rows]))
+
+        weights = np.array([solution.w for solution in solutions])
+        if basis is None:
+            self.coef_ = weights
+        else:
+            vars(self).pop("coef_", None)
+            self.centres_, self.gamma_ = basis.centres, basis.gamma
+            self.dual_coef_ = basis.coefficients(weights)
+        self.intercept_ = np.array([solution.b for solution in solutions])
+        self._keep_evidence(solutions)
+        return self
+
+    def scores(self, X: Any) -> Floats:
+        """The raw two-class scores: a column for each pair of classes, or for each class."""
+        X = validation.new_data(self, X)
+        if hasattr(self, "coef_"):
+            return np.asarray(X @ self.coef_.T + self.intercept_)
+        assert self.gamma_ is not None
+        values = kernels.rbf(X, self.centres_, self.gamma_)
+        return np.asarray(values @ self.dual_coef_.T + self.intercept_)
+
+    def decision_function(self, X: Any) -> Floats:
+        """For two classes, a score that is positive for the second; else votes or class scores."""
+        scores = self.scores(X)
+        if len(self.classes_) == 2:
+            return scores[:, 0]
+        return multiclass.support(scores, len(self.classes_), self.multi_class)
+
+    def predict(self, X: Any) -> Any:
+        support = multiclass.support(self.scores(X), len(self.classes_), self.multi_class)
+        return self.classes_[support.argmax(axis=1)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _privileged_factor(self, Z: Floats) -> Floats | None:
+        return None
+
+    def _solve(self, plain: Problem, Z: Floats) -> Solution:
+        """One two-class problem, given as a plain SVM's and the factor of its privileged rows."""
+        raise NotImplementedError
+
+    def _check_parameters(self) -> None:
+        validation.require_positive(C=self.C)
+        validation.require_among(kernels.KERNELS, kernel=self.kernel)
+        validation.require_among(multiclass.LAYOUTS, multi_class=self.multi_class)
+        if self.gamma != "median":
+            validation.require_positive(gamma=self.gamma)
+        if self.max_rank is not None:
+            validation.require_positive(max_rank=self.max_rank)
+
+    def _class_weights(self, labels: Any) -> Floats:
+        if self.class_weight is None:
+            return np.ones(len(self.classes_))
+        y = self.classes_[labels]
+        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        validation.require_positive(class_weight=weights.min())
+        return np.asarray(weights)
+
+    def _keep_evidence(self, solutions: list[Solution]) -> None:
+        self.n_iter_ = np.array([solution.iterations for solution in solutions])
+        self.converged_ = all(solution.converged for solution in solutions)
+        self.collapsed_ = any(solution.collapsed for solution in solutions)
+        if not self.converged_:
+            message = "The solver stopped short of the optimum. Scale the features, or lower C."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        if self.collapsed_:
+            message = "The optimum has all weights zero. Try a smaller delta, or an RBF kernel."
+            warnings.warn(message, CollapseWarning, stacklevel=3)
+
+
+def announce_nystrom(what: str, rows: int, max_rank: int | None) -> None:
+    """Says so when a kernel is approximated without the caller having asked for it."""
+    if max_rank is None and not kernels.rbf_is_exact(rows):
+        log.info(
+            "The %s on %d rows is approximated by %d Nystrom centres",
+            *(what, rows, kernels.NYSTROM_CENTRES),
+        )
