@@ -4,6 +4,7 @@ import numpy as np
 
 from lufe_edge.model import Calibration, FloatModel, Model, Scaling
 from lufe_edge.model.decision import score_count
+from lufe_edge.model.floating import expand
 from lufe_edge.training.quantise import quantise
 
 
@@ -63,9 +64,7 @@ def random_rows(model, n, seed=0):
     scaling = model.floating.scaling
     draws = np.random.default_rng(seed).normal(size=(n, len(scaling.scale)))
     curved = scaling.centre + draws * scaling.reach / 4
-    size = np.abs(np.where(scaling.knee > 0, curved, 0))
-    straightened = np.sign(curved) * np.where(size < 1, size, 2 ** (size - 1)) * scaling.knee
-    return np.where(scaling.knee > 0, straightened, curved)
+    return np.where(scaling.knee > 0, expand(curved * (scaling.knee > 0)) * scaling.knee, curved)
 
 
 def extreme_rows(model, n, seed=0):

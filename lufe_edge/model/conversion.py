@@ -8,7 +8,7 @@ from pydantic import model_validator
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.model.fields import MAX_INPUTS, IntVector, Part, require, within
 from lufe_edge.model.flags import Flag
-from lufe_edge.model.floating import compand
+from lufe_edge.model.floating import compand, expand
 from lufe_edge.model.rounding import nearest, shift_down
 
 GAIN_BITS = 16
@@ -53,6 +53,14 @@ class Conversion(Part):
     def limits(self) -> Ints:
         """The largest size of each result."""
         return shift_down(self.span * self.gain, GAIN_BITS)
+
+    def range(self, index: int) -> tuple[float, float]:
+        """The values, in the sensor's units, beyond which an input saturates."""
+        ends = self.offset[index] + np.array([-1.0, 1.0]) * self.span[index]
+        if self.curved[index]:
+            ends = expand(ends / 2**KNEE_BITS) * 2**KNEE_BITS
+        low, high = ends / 2.0 ** self.exponent[index]
+        return float(low), float(high)
 
     def from_floats(self, values: Floats) -> tuple[Ints, Ints]:
         """Inputs and each row's flags. Values are first narrowed to the device's 32-bit floats."""

@@ -23,6 +23,14 @@ def compand(values: Floats, knee: Floats | float) -> Floats:
     return np.where(np.equal(knee, 0), values, np.copysign(curved, values))
 
 
+def expand(curved: Floats) -> Floats:
+    """The inverse of `compand`, in units of the knee."""
+    doublings, within = np.divmod(np.abs(curved), 1)
+    with np.errstate(over="ignore"):
+        size = np.where(doublings == 0, within, (1 + within) * 2 ** (doublings - 1))
+    return np.copysign(size, curved)
+
+
 class Scaling(Part):
     """For each input: `clip(compand(x, knee) - centre, -reach, reach) * scale`."""
 

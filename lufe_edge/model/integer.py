@@ -11,7 +11,7 @@ from lufe_edge.model.conversion import Conversion
 from lufe_edge.model.decision import Decision, decide, score_count
 from lufe_edge.model.fields import MAX_CLASSES, IntMatrix, IntVector, Part, require, within
 from lufe_edge.model.floating import check_shapes
-from lufe_edge.model.rbf import NORM_LIMIT, Kernel
+from lufe_edge.model.rbf import Kernel
 
 Bits = Literal[8, 16]
 MAX_SCORE = 2**31 - 1
@@ -60,9 +60,9 @@ class IntegerModel(Part):
         )
         limits, top = self.conversion.limits, largest(self.bits)
         require(within(limits, 0, top), f"an input can outgrow {self.bits} bits")
-        if centres is not None:
-            require(within(centres, -top, top), f"a centre outgrows {self.bits} bits")
-            require(np.square(limits).sum() < NORM_LIMIT, "the distance to a centre can overflow")
+        if self.kernel is not None:
+            require(within(self.kernel.centres, -top, top), f"a centre outgrows {self.bits} bits")
+            require(within(limits, 0, self.kernel.bound), "a distance can overflow")
         top = largest(weight_bits(self.bits, self.kernel))
         require(within(self.weights, -top, top), "a weight is out of range")
         bounds = score_bounds(self.weights, self.biases, self.bits, self.kernel)

@@ -1,5 +1,6 @@
 """The integer RBF kernel, exactly as the C core computes it."""
 
+import math
 from typing import Self
 
 import numpy as np
@@ -13,9 +14,13 @@ from lufe_edge.model.rounding import nearest, shift_down
 HALVING_BITS = 24  # distance * rate counts halvings of the kernel, with this many fraction bits
 MAX_PEAK_BITS = 14
 MAX_RATE = 2**24
-NORM_LIMIT = 2**30  # squared lengths below this keep every squared distance within 32 bits
 
-_HALVING_CURVE = nearest(2**15 * 0.5 ** np.linspace(0, 1, 65))
+_HALVING_CURVE = nearest(2**MAX_PEAK_BITS * 0.5 ** np.linspace(0, 1, 65))
+
+
+def input_bound(n_inputs: int) -> int:
+    """The largest coordinate at which a difference fits 16 bits, and a squared distance 32."""
+    return min(2**14 - 1, math.isqrt((2**32 - 1) // (4 * n_inputs)))
 
 
 class Kernel(Part):
@@ -28,15 +33,12 @@ class Kernel(Part):
     @model_validator(mode="after")
     def _check(self) -> Self:
         require(len(self.centres) <= MAX_CENTRES, f"a model has at most {MAX_CENTRES} centres")
-        require(
-            within(self.centres, -(2**15), 2**15) and (self.norms < NORM_LIMIT).all(),
-            "the distance to a centre can overflow",
-        )
+        require(within(self.centres, -self.bound, self.bound), "a distance can overflow")
         return self
 
     @property
-    def norms(self) -> Ints:
-        return np.asarray(np.square(self.centres).sum(axis=1))
+    def bound(self) -> int:
+        return input_bound(self.centres.shape[1])
 
     @property
     def cutoff(self) -> int:
@@ -50,6 +52,6 @@ class Kernel(Part):
         whole, step, between = halvings >> HALVING_BITS, halvings >> 18 & 63, halvings >> 10 & 255
         high, low = _HALVING_CURVE[step], _HALVING_CURVE[step + 1]
         curve = high - shift_down((high - low) * between, 8)
-        values = shift_down(curve, whole + 15 - self.peak_bits)
-        # Conversion never gives so long a vector, but a C caller may make one up.
-        return np.where(np.square(inputs).sum(axis=1, keepdims=True) < NORM_LIMIT, values, 0)
+        values = shift_down(curve, whole + MAX_PEAK_BITS - self.peak_bits)
+        # Conversion never passes the bound, but inputs that a C caller makes up may.
+        return np.where((np.abs(inputs) <= self.bound).all(axis=1, keepdims=True), values, 0)

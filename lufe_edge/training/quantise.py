@@ -19,7 +19,7 @@ from lufe_edge.model.conversion import (
 )
 from lufe_edge.model.fields import MAX_CENTRES, MAX_CLASSES, MAX_INPUTS
 from lufe_edge.model.integer import MAX_SCORE, largest, score_bounds, weight_bits
-from lufe_edge.model.rbf import HALVING_BITS, MAX_PEAK_BITS, MAX_RATE, NORM_LIMIT, Kernel
+from lufe_edge.model.rbf import HALVING_BITS, MAX_PEAK_BITS, MAX_RATE, Kernel, input_bound
 from lufe_edge.model.rounding import nearest
 
 _HALVINGS_PER_UNIT = 2**HALVING_BITS / math.log(2)  # exp(-d) is 0.5 ** (d / ln 2)
@@ -84,18 +84,21 @@ def _quantise_inputs(model: FloatModel, bits: Bits) -> tuple[Conversion, Kernel 
     exponent, fixed_per_unit = _fixed_point(scaling)
     span = nearest((scaling.reach * fixed_per_unit).clip(1, MAX_SPAN))
     scaled_per_fixed = scaling.scale / fixed_per_unit
-    most_gain = np.minimum(MAX_GAIN, (largest(bits) << GAIN_BITS) // span)
+    top = largest(bits) if model.centres is None else min(largest(bits), input_bound(len(span)))
+    most_gain = np.minimum(MAX_GAIN, (top << GAIN_BITS) // span)
     most_steps = most_gain / 2**GAIN_BITS * _inverse(scaled_per_fixed)
     if model.centres is None:
         gain, steps, kernel = most_gain, most_steps, None
     else:
         # Distances need one step size for all inputs.
-        allowed = most_steps[scaled_per_fixed > 0].min(initial=math.inf)
-        rate = _kernel_rate(model.centres, span * scaled_per_fixed, allowed, bits)
+        with np.errstate(divide="ignore"):
+            by_centres = top / np.abs(model.centres).max()
+        rate = _kernel_rate(most_steps[scaled_per_fixed > 0].min(initial=by_centres), bits)
         shared = math.sqrt(_HALVINGS_PER_UNIT / rate)
         gain = nearest(shared * scaled_per_fixed * 2**GAIN_BITS).clip(max=most_gain)
         steps = gain / 2**GAIN_BITS * _inverse(scaled_per_fixed)
-        kernel = Kernel(centres=nearest(model.centres * steps), rate=rate, peak_bits=MAX_PEAK_BITS)
+        centres = nearest(model.centres * steps).clip(-top, top)  # a gain may have rounded up
+        kernel = Kernel(centres=centres, rate=rate, peak_bits=MAX_PEAK_BITS)
     conversion = Conversion(
         exponent=exponent,
         curved=(scaling.knee > 0).astype(np.int64),
@@ -126,14 +129,9 @@ def _fixed_point(scaling: Scaling) -> tuple[Ints, Floats]:
     return exponent.astype(np.int64), np.where(curved, 2.0**KNEE_BITS, 2.0**exponent)
 
 
-def _kernel_rate(centres: Floats, reaches: Floats, most_steps: float, bits: Bits) -> int:
-    """The least rate, so the finest steps, at which inputs and centres stay within bounds."""
-    longest = max(np.linalg.norm(reaches), np.linalg.norm(centres, axis=1).max())
-    # Rounding moves an input by at most one step, and a coordinate of a centre likewise.
-    room = math.sqrt(NORM_LIMIT) - math.sqrt(len(reaches)) - 1
-    with np.errstate(divide="ignore"):
-        steps = min(most_steps, room / longest, (largest(bits) - 1) / np.abs(centres).max())
-    rate = max(1, math.ceil(_HALVINGS_PER_UNIT / steps**2))
+def _kernel_rate(most_steps: float, bits: Bits) -> int:
+    """The least rate, so the finest steps, that is allowed."""
+    rate = max(1, math.ceil(_HALVINGS_PER_UNIT / most_steps**2))
     if rate > MAX_RATE:
         raise LufeError(
             f"The RBF kernel is too narrow for {bits} bits", "Use more bits, or a smaller gamma"

@@ -1,0 +1,52 @@
+/* What a model's tables are written in terms of, and the choice of tuned paths.
+ * Define LUFE_PORTABLE to use plain C on every chip. The answers are the same bit for bit.
+ */
+#ifndef LUFE_BASE_H
+#define LUFE_BASE_H
+
+#include "lufe.h"
+
+/* Without optimisation, avr-gcc cannot find the registers that the tuned paths ask for. */
+#if !defined(LUFE_PORTABLE) && defined(__GNUC__) && defined(__OPTIMIZE__)
+#if defined(__AVR_HAVE_MUL__) && defined(__AVR_HAVE_LPMX__)
+#define LUFE_TUNED_AVR
+#elif defined(__ARM_FEATURE_SIMD32) && defined(__ARM_FEATURE_UNALIGNED)
+#define LUFE_TUNED_ARM
+#endif
+#endif
+
+#ifdef __GNUC__
+#define LUFE_INLINE static inline __attribute__((always_inline))
+#else
+#define LUFE_INLINE static inline
+#endif
+
+/* How one raw value x becomes an input:
+ *     fixed = round(x * 2^exponent), companded first if `curved`
+ *     input = round(clip(fixed - offset, -span, span) * gain / 2^16)
+ * The AVR path reads the fields in this order. */
+typedef struct {
+    uint8_t half_step; /* 126 - exponent: the float exponent field at which `fixed` reaches 1 */
+    uint8_t curved;    /* 1: from 2^13 upwards, `fixed` gains 2^13 with each doubling of x */
+    int16_t fill;      /* the input that stands in for NaN */
+    int32_t offset;    /* at most 2^29 in size */
+    uint16_t span;
+    uint16_t gain;
+} lufe_conversion_t;
+
+#define LUFE_KNEE_BITS 13
+#define LUFE_CEILING (UINT32_C(1) << 30) /* a size of `fixed` beyond any offset plus any span */
+
+/* value / 2^bits, to the nearest whole number and halves up. `bits` is 1 to 32, and value is
+ * below 2^32 - 1. Signed numbers are rounded by their size, so halves go away from zero. */
+LUFE_INLINE uint32_t lufe_shift_round(uint32_t value, uint8_t bits)
+{
+    return ((value >> (bits - 1)) + 1) >> 1;
+}
+
+LUFE_INLINE uint32_t lufe_size(int32_t value)
+{
+    return value < 0 ? 0 - (uint32_t)value : (uint32_t)value;
+}
+
+#endif

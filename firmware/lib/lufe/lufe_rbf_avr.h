@@ -1,0 +1,52 @@
+/* lufe_halve for AVR, step for step the plain C in lufe_rbf.h. */
+#ifndef LUFE_RBF_AVR_H
+#define LUFE_RBF_AVR_H
+
+#include "lufe_base.h"
+
+#define LUFE_AVR_HALVE_VALUE "lsr %B[v] \n ror %A[v] \n"
+
+LUFE_INLINE uint16_t lufe_halve(uint32_t halvings)
+{
+    const uint16_t *step = lufe_halving_curve;
+    uint16_t value;
+
+    __asm__(
+        /* The step to C, and the place along it to B. */
+        "   lsr  %C[h] \n ror %B[h]   \n"
+        "   lsr  %C[h] \n ror %B[h]   \n"
+        "   lsl  %C[h]                \n"
+        "   add  r30, %C[h]           \n"
+        "   adc  r31, r1              \n"
+        "   lpm  %A[v], Z+            \n"
+        "   lpm  %B[v], Z+            \n"
+        "   lpm  %A[h], Z             \n" /* the fall fits a byte, so low bytes suffice */
+        "   neg  %A[h]                \n"
+        "   add  %A[h], %A[v]         \n"
+        "   mul  %A[h], %B[h]         \n"
+        "   lsl  r0                   \n"
+        "   sbc  %A[v], r1            \n"
+        "   sbci %B[v], 0             \n"
+        "   sub  r1, r1               \n"
+        /* Shift by D. The last bit out is left in carry, and rounds. */
+        "   sbrs %D[h], 3             \n"
+        "   rjmp 1f                   \n"
+        "   lsl  %A[v]                \n"
+        "   mov  %A[v], %B[v]         \n"
+        "   ldi  %B[v], 0             \n"
+        "1: sbrs %D[h], 2             \n"
+        "   rjmp 2f                   \n"
+        LUFE_AVR_HALVE_VALUE LUFE_AVR_HALVE_VALUE LUFE_AVR_HALVE_VALUE LUFE_AVR_HALVE_VALUE
+        "2: sbrs %D[h], 1             \n"
+        "   rjmp 3f                   \n"
+        LUFE_AVR_HALVE_VALUE LUFE_AVR_HALVE_VALUE
+        "3: sbrs %D[h], 0             \n"
+        "   rjmp 4f                   \n"
+        LUFE_AVR_HALVE_VALUE
+        "4: adc  %A[v], r1            \n"
+        "   adc  %B[v], r1            \n"
+        : [v] "=&d"(value), [h] "+r"(halvings), "+z"(step));
+    return value;
+}
+
+#endif

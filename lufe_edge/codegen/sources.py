@@ -1,0 +1,61 @@
+"""A model's C files: generated tables and entry points, and the hand-written runtime."""
+
+import re
+
+from lufe_edge.codegen.rendering import render
+from lufe_edge.errors import LufeError
+from lufe_edge.files import packaged
+from lufe_edge.model import Model
+from lufe_edge.model.integer import weight_bits
+
+RUNTIME_FORMAT = 1
+
+# With the export folder on the include path, NAME.h would hide these, or NAME.c the user's own.
+_TAKEN_NAMES = frozenset(
+    ["arduino", "assert", "ctype", "errno", "features", "float", "inttypes", "limits", "main", "math", "signal", "stdarg", "stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "strings", "time", "unistd"]
+)
+
+
+def check_name(name: str) -> None:
+    """Refuse a name that cannot prefix C identifiers and files."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", name):
+        raise LufeError(
+            f"The name {name!r} cannot be used in C",
+            "Use up to 40 ASCII letters, digits and underscores, starting with a letter",
+        )
+    if name.lower() in _TAKEN_NAMES or name.lower().split("_")[0] == "lufe":
+        raise LufeError(
+            f"The name {name!r} belongs to the runtime or to a standard C file",
+            "Choose another, such as 'gestures'",
+        )
+
+
+def model_sources(model: Model, name: str = "model") -> dict[str, str]:
+    """The generated files, by name."""
+    check_name(name)
+    integer = model.integer
+    context = {
+        "name": name,
+        "model": model,
+        "integer": integer,
+        "kernel": integer.kernel,
+        "signal": None,
+        "basis_bits": weight_bits(integer.bits, integer.kernel),
+        "label_size": max(len(label.encode()) for label in model.classes) + 1,
+        "runtime_format": RUNTIME_FORMAT,
+    }
+    return {
+        name + ending: render(f"c/model{ending}.j2", **context)
+        for ending in (".h", "_tables.h", ".c")
+    }
+
+
+def runtime_sources() -> dict[str, str]:
+    """The runtime's headers, by name. Any number of models can share one copy."""
+    headers = sorted((packaged("firmware") / "lib" / "lufe").glob("*.h"))
+    return {header.name: header.read_text(encoding="utf-8") for header in headers}
+
+
+def c_sources(model: Model, name: str = "model") -> dict[str, str]:
+    """A flat folder that builds with `cc -I DIR DIR/*.c main.c`."""
+    return model_sources(model, name) | runtime_sources()
