@@ -22,9 +22,18 @@ class Table:
     label_column: str | None = None
     recording_column: str | None = None
     group_column: str | None = None
+    full_width: tuple[str, ...] = ()  # `names` with the constant and duplicate columns still in
 
     def __len__(self) -> int:
         return int(self.values.shape[0])
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """What a full-width row holds at prediction time, in order."""
+        return tuple(name for name in self.full_width or self.names if name not in self.privileged)
+
+    def where(self, row: int) -> str:
+        return f"row {row + 1} of {self.source}"
 
     def dense(self, columns: Ints | None = None) -> Floats:
         """All columns, or those at the given indices, as an ordinary array."""

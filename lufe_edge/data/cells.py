@@ -1,0 +1,88 @@
+"""What counts as a number, an empty cell and a word."""
+
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lufe_edge.arrays import Bools, Floats
+
+TEXT = np.dtypes.StringDType()
+Column = NDArray[Any]
+"""Cells as they were written, or numbers from a format that knows its types."""
+
+Mark = Literal[".", ","]
+
+_NAMED_VALUES = {"true": 1.0, "false": 0.0} | dict.fromkeys(
+    ["", "na", "n/a", "#n/a", "<na>", "null", "none", "?"], math.nan
+)
+_SWAP_MARKS = str.maketrans(",.", ".,")
+_DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d*,\d+([eE][-+]?\d+)?")
+_THOUSANDS_COMMA = re.compile(r"[-+\u2212]?[1-9]\d{0,2},\d{3}")
+# As people write numbers, which is more ways than can be read safely: (5), 5-, 1 234,5.
+_NUMBER_LIKE = re.compile(r"[-+\u2212(]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?[-)]?")
+
+
+def number(cell: str, mark: Mark = ".") -> float | None:
+    """The cell's value: NaN if it is empty, None if it is a word."""
+    plain = cell if mark == "." else cell.translate(_SWAP_MARKS)
+    if "_" not in plain:  # Python would read the identifier 3_14 as 314
+        with suppress(ValueError):
+            return float(plain.replace("\u2212", "-"))
+    return _NAMED_VALUES.get(cell.strip().lower())
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether the cell was meant as a number, in any notation."""
+    values = number(cell), number(cell, ",")
+    return any(value is not None and not math.isnan(value) for value in values) or bool(
+        _NUMBER_LIKE.fullmatch(cell.strip())
+    )
+
+
+def is_word(cell: str) -> bool:
+    return number(cell) is None and not looks_numeric(cell)
+
+
+def numbers(column: Column, mark: Mark) -> tuple[Floats, Bools]:
+    """A column's values, and which of its cells are words."""
+    no_words = np.zeros(len(column), dtype=bool)
+    if column.dtype != TEXT:
+        return column.astype(np.float64), no_words
+    if mark == "." and not holds(column, "_").any():
+        with suppress(ValueError):
+            return column.astype(np.float64), no_words
+    values = [number(cell, mark) for cell in column.tolist()]
+    return np.array(values, dtype=np.float64), np.array([v is None for v in values], dtype=bool)
+
+
+def holds(column: Column, character: str) -> Bools:
+    return np.asarray(np.strings.find(column, character) >= 0)
+
+
+def decimal_mark(columns: Iterable[Column], separator: str | None) -> Mark | None:
+    """The mark that the cells settle on. With None, 1,234 could be either and is not read."""
+    points, commas = 0, []
+    for column in columns:
+        if column.dtype == TEXT:
+            cells = np.strings.strip(column[holds(column, ",")][:1000]).tolist()
+            commas += filter(_DECIMAL_COMMA.fullmatch, cells)
+            if commas or not points:
+                cells = column[holds(column, ".")][:1000].tolist()
+                points += sum(number(cell) is not None for cell in cells)
+    if points > len(commas):
+        return "."
+    sure = separator == ";" or not all(map(_THOUSANDS_COMMA.fullmatch, commas))
+    return "," if commas and sure else None
+
+
+def texts(column: Column) -> list[str]:
+    """A column as it would be written in a CSV file."""
+    written = column.astype(TEXT)
+    if column.dtype.kind == "f":
+        written[np.isnan(column)] = ""
+    return list(written.tolist())

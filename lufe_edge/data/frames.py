@@ -1,0 +1,68 @@
+"""Arrays and data frames as sheets, so that they mean what files mean."""
+
+from typing import Any
+
+import numpy as np
+
+from lufe_edge.data import limits
+from lufe_edge.data.cells import TEXT, Column
+from lufe_edge.data.sheet import Sheet, typed_sheet
+from lufe_edge.data.table import Table
+from lufe_edge.data.words import position_name
+from lufe_edge.errors import LufeError
+
+
+def in_memory(data: Any, source: str) -> Sheet | Table:
+    """A data frame, an array or a list of rows; a sparse matrix becomes a table at once."""
+    if hasattr(data, "tocsr"):
+        return _sparse_table(data, source)
+    if hasattr(data, "to_pandas"):  # Arrow and Polars
+        data = data.to_pandas()
+    if hasattr(data, "iloc") and data.ndim == 2:
+        return frame_sheet(data, source)
+    array = np.asarray(data, dtype=None if isinstance(data, np.ndarray) else object)
+    if array.ndim != 2:
+        raise LufeError(
+            f"{source} has the shape {array.shape}",
+            "Give a table of equally long rows, one for each sample",
+        )
+    limits.check_shape(*array.shape, source)
+    return typed_sheet(source, None, [to_column(column) for column in array.T])
+
+
+def frame_sheet(frame: Any, source: str) -> Sheet:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    limits.check_shape(len(frame), len(frame.columns), source)
+    unnamed = list(frame.columns) == list(range(len(frame.columns)))
+    columns, size = [], 0
+    for _, series in frame.items():
+        if series.dtype == "category":
+            lengths = np.array([len(str(value)) for value in series.cat.categories] + [0])
+            size += int(lengths[series.cat.codes].sum())
+            limits.BYTES.check(size, source)
+        columns.append(to_column(series))
+    return typed_sheet(source, None if unnamed else list(map(str, frame.columns)), columns)
+
+
+def to_column(values: Any) -> Column:
+    """Numbers stay numbers; everything else is written out, with nothing where it is missing."""
+    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "biuf":
+        return np.asarray(values)
+    import pandas as pd
+
+    series = pd.Series(values, dtype=object)
+    written = [
+        "" if missing else value.decode(errors="replace") if type(value) is bytes else str(value)
+        for value, missing in zip(series, series.isna(), strict=True)
+    ]
+    return np.array(written, dtype=TEXT)
+
+
+def _sparse_table(matrix: Any, source: str) -> Table:
+    from scipy.sparse import csr_array
+
+    limits.ROWS.check(matrix.shape[0], source)
+    limits.COLUMNS.check(matrix.shape[1], source)
+    names = tuple(map(position_name, range(matrix.shape[1])))
+    return Table(source, names, csr_array(matrix, dtype=np.float64))

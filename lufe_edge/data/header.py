@@ -1,0 +1,143 @@
+"""Telling titles, the header and units from the first row of data."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from lufe_edge.data import limits
+from lufe_edge.data.cells import is_word, looks_numeric, number
+from lufe_edge.data.sheet import no_rows
+from lufe_edge.data.words import LABEL_NAMES, counted, fold
+from lufe_edge.errors import LufeError
+
+_COLUMNS_JUDGED = 100  # from each end of a row: enough to tell names from numbers
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def width(self) -> int:
+        """Without the empty cells at its end."""
+        width = len(self.cells)
+        while width and not self.cells[width - 1].strip():
+            width -= 1
+        return width
+
+    def cell(self, place: int) -> str:
+        return self.cells[place] if place < len(self.cells) else ""
+
+    @property
+    def has_number(self) -> bool:
+        return any(map(looks_numeric, self.cells))
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row | None
+    preamble: list[Row]  # everything above the data, the header included
+    width: int
+
+
+def find_layout(sample: Sequence[Row], source: str, known: Collection[str]) -> Layout:
+    """How the table lies in its first rows, none of them blank.
+
+    `known` holds folded names that the caller expects, which give away a header of numbers.
+    """
+    if not sample:
+        raise no_rows(source)
+    limits.COLUMNS.check(max(row.width for row in sample), source)
+    body = sample[len(sample) // 2 :]
+    body = [row for row in body if row.has_number] or body
+    width = commonest(row.width for row in body)
+    judged = [place for place in range(width) if min(place, width - place) < _COLUMNS_JUDGED]
+    numeric = [place for place in judged if _mostly_numbers(row.cell(place) for row in body)]
+
+    def numbers_in(row: Row) -> int:
+        return sum(looks_numeric(row.cell(place)) for place in numeric)
+
+    def is_reading(row: Row) -> bool:
+        return row.width >= width and 2 * numbers_in(row) > len(numeric)
+
+    first = next((index for index, row in enumerate(sample) if is_reading(row)), 0)
+    if not numeric or _is_header_of_numbers(sample[first], sample[first + 1 :], numeric, known):
+        header, top = sample[first], first + 1
+    elif named := [row for row in sample[:first] if _names_in(row, numeric, width)]:
+        header = max(named, key=lambda row: _merit(row, known))
+        top = sample.index(header) + 1
+        while top < first and _is_units(sample[top], numeric):
+            top += 1
+    else:
+        return _without_header(sample, first, body, source)
+    # A column may lack its name, and a row its last values, but not the separators before them.
+    width = max(header.width, min(width, len(header.cells)))
+    return Layout(header, list(sample[:top]), width)
+
+
+def commonest(widths: Iterable[int]) -> int:
+    counts = Counter(widths)
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _mostly_numbers(cells: Iterable[str]) -> bool:
+    return sum(looks_numeric(cell) - is_word(cell) for cell in cells) > 0
+
+
+def _names_in(row: Row, numeric: list[int], width: int) -> bool:
+    words = sum(is_word(row.cell(place)) for place in numeric)
+    return 2 * words >= len(numeric) and 2 * row.width > width
+
+
+def _merit(row: Row, known: Collection[str]) -> tuple[int, int]:
+    """Names differ from each other, where units and group headings repeat."""
+    names = {fold(cell) for cell in row.cells if cell.strip() and not looks_numeric(cell)}
+    return len(names), sum(name in known or name in LABEL_NAMES for name in names)
+
+
+def _is_units(row: Row, numeric: list[int]) -> bool:
+    return not row.has_number and any(is_word(row.cell(place)) for place in numeric)
+
+
+def _is_header_of_numbers(
+    row: Row, below: Sequence[Row], numeric: list[int], known: Collection[str]
+) -> bool:
+    """Columns named 0, 1, 2 or by wavelength, perhaps with a label's name beside them."""
+    names = [fold(cell) for cell in row.cells[: row.width]]
+    below = [other for other in below if other.cells != row.cells]
+    for place, name in enumerate(names):
+        expected = name in LABEL_NAMES or (name in known and is_word(name))
+        if expected and all(fold(other.cell(place)) != name for other in below):
+            return True
+    if len(names) > 3 and names == [str(place) for place in range(len(names))]:
+        return True
+    last = len(names) - 1
+    if not below or not is_word(names[last]):
+        return False
+    if last in numeric:
+        return all(looks_numeric(other.cell(last)) for other in below if other.width > last)
+    lone = all(fold(other.cell(last)) != names[last] for other in below)
+    return lone and _ascends(row) and not _ascends(below[0])
+
+
+def _ascends(row: Row) -> bool:
+    values = [value for value in map(number, row.cells[: row.width]) if value is not None]
+    return len(values) >= 8 and all(left < right for left, right in pairwise(values))
+
+
+def _without_header(sample: Sequence[Row], first: int, body: Sequence[Row], source: str) -> Layout:
+    length = commonest(len(row.cells) for row in body)
+    width = max(row.width for row in body if len(row.cells) == length)
+    # Rows with empty cells are still data.
+    while first and len(sample[first - 1].cells) >= width and sample[first - 1].has_number:
+        first -= 1
+    above = sample[first - 1]
+    if first and above.width > 1 and not above.has_number:
+        raise LufeError(
+            f"Row {above.line} of {source} has {counted(above.width, 'name')}, but the rows "
+            f"below it have {counted(width, 'value')}",
+            "Give each column one name; with decimal commas, separate the columns by semicolons",
+        )
+    return Layout(None, list(sample[:first]), width)

@@ -1,0 +1,145 @@
+"""The label column: how its cells are spelt, and whether they are classes to learn."""
+
+import logging
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from lufe_edge.arrays import Bools, Ints, Strings
+from lufe_edge.data.cells import Column, Mark, number, texts
+from lufe_edge.data.words import counted, fold, listed, quoted, tidy
+from lufe_edge.errors import LufeError
+from lufe_edge.model.fields import MAX_CLASSES
+
+log = logging.getLogger(__name__)
+
+_FEW_ROWS = 10
+_MANY_CLASSES = 20
+_LONGEST_LABEL = 200
+_NAME_THE_LABEL = "Name the column that holds the classes with --label"
+
+
+def spell(column: Column, mark: Mark = ".") -> Strings:
+    """Labels as written, less the spaces round them. A row with no label has an empty one."""
+    cells = texts(column)
+    spelt = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
+    if len(set(spelt.values()) - {""}) < sum(map(bool, spelt.values())):
+        padded = (cell for cell, label in spelt.items() if label and cell != label)
+        log.info(
+            f"Labels that differ only in the spaces round them are one class: {listed(padded)}"
+        )
+    if mark == "," and all(number(label, mark) is not None for label in spelt.values()):
+        spelt = {cell: label.replace(",", ".") for cell, label in spelt.items()}
+    if len(longest := max(spelt.values(), key=len, default="")) > _LONGEST_LABEL:
+        raise LufeError(
+            f"The label {quoted(longest)} is past the limit of {_LONGEST_LABEL} characters",
+            _NAME_THE_LABEL,
+        )
+    return np.array([spelt[cell] for cell in cells], dtype=np.str_)
+
+
+def numbered(column: Column) -> Ints:
+    """Groups or recordings, numbered in the order that they appear."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(cell.strip(), len(numbers)) for cell in texts(column)])
+
+
+def labelled(labels: Strings, where: Callable[[int], str]) -> Bools:
+    """Which rows have a label."""
+    present: Bools = labels != ""
+    if present.any() and not present.all():
+        count = counted(int((~present).sum()), "row")
+        log.warning(
+            f"Left out {count} with no label, the first being {where(int(present.argmin()))}"
+        )
+    return present
+
+
+def learnable(labels: Strings, origin: str, where: Callable[[int], str]) -> Bools:
+    """Which rows to train on. `origin` says where the labels came from."""
+    rows = labelled(labels, where)
+    classes, counts = np.unique(labels[rows], return_counts=True)
+    _refuse_unless_classes(classes.tolist(), int(rows.sum()), origin)
+    _point_out_lookalikes(classes.tolist())
+    if len(lone := classes[counts == 1]) and (counts > 1).sum() > 1:
+        alone = np.isin(labels, lone)
+        log.warning(
+            f"Left out {listed(lone)}: one row is too few for a class, and may be a slip or a "
+            f"cut-off line. See {where(int(alone.argmax()))}"
+        )
+        rows &= ~alone
+    elif len(lone):
+        raise LufeError(
+            f"{origin} has only one row of {listed(lone)}, which leaves nothing to tell apart",
+            "Record more rows of each class, or name another column with --label",
+        )
+    if len(few := classes[(counts > 1) & (counts < _FEW_ROWS)]):
+        log.warning(f"With under {_FEW_ROWS} rows, figures for {listed(few)} will be rough")
+    return rows
+
+
+def respell(labels: Strings, classes: Sequence[str], source: str) -> Strings:
+    """Labels in the training data's spelling, where only one class can be meant."""
+    by_key: dict[str | float, list[str]] = {}
+    for name in classes:
+        by_key.setdefault(_key(name), []).append(name)
+    seen, places = np.unique(labels, return_inverse=True)
+    spelt = []
+    for label in seen.tolist():
+        meant = by_key.get(_key(label), [])
+        if len(meant) == 1 and meant[0] != label:
+            log.info(f"Taking the label {quoted(label)} in {source} as {quoted(meant[0])}")
+        spelt.append(meant[0] if len(meant) == 1 else label)
+    if unknown := sorted(set(spelt) - {"", *classes}):
+        log.warning(f"{source} has labels that training did not see: {listed(unknown)}")
+    return np.array(spelt, dtype=np.str_)[places]
+
+
+def are_among(column: Column, classes: Sequence[str]) -> bool:
+    """Whether most of a column's cells are these labels."""
+    keys = set(map(_key, classes))
+    cells = texts(column[:1000])
+    return 2 * sum(_key(cell) in keys for cell in cells) > len(cells)
+
+
+def _key(label: str) -> str | float:
+    """Equal for Walk and walk, and for 1 and 1.0."""
+    value = number(label)
+    return value if value is not None and np.isfinite(value) else fold(label).replace(" ", "")
+
+
+def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None:
+    if not classes:
+        raise LufeError(f"{origin} is empty", _NAME_THE_LABEL)
+    if len(classes) == 1:
+        raise LufeError(
+            f"{origin} has only one class, {quoted(classes[0])}",
+            "Add rows of another class, or name another column with --label",
+        )
+    values = list(map(_key, classes))
+    numeric = [value for value in values if isinstance(value, float)]
+    fractional = any(not value.is_integer() for value in numeric)
+    rarely_repeated = 3 * len(classes) > n_rows
+    if len(numeric) > _MANY_CLASSES and (fractional or rarely_repeated):
+        raise LufeError(
+            f"{origin} looks continuous, with {len(classes):,} different numbers in "
+            f"{n_rows:,} rows",
+            f"{_NAME_THE_LABEL}, or divide the values into a few named ranges",
+        )
+    if len(classes) > MAX_CLASSES:
+        raise LufeError(
+            f"{origin} has {len(classes):,} classes, past the limit of {MAX_CLASSES}",
+            f"{_NAME_THE_LABEL}, or merge some",
+        )
+
+
+def _point_out_lookalikes(classes: list[str]) -> None:
+    alike: dict[str | float, list[str]] = {}
+    for name in classes:
+        alike.setdefault(_key(name), []).append(name)
+    for names in alike.values():
+        if len(names) > 1:
+            log.warning(
+                f"The labels {listed(names)} differ only in case, spaces or notation, and are "
+                "kept as separate classes. If they are one, spell them alike"
+            )

@@ -1,0 +1,197 @@
+"""Data for a model that exists: finding the columns that it was trained on."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from lufe_edge.arrays import Floats
+from lufe_edge.data import cells, limits
+from lufe_edge.data.features import bookkeeping
+from lufe_edge.data.labels import are_among, labelled, numbered, respell, spell
+from lufe_edge.data.meaning import recordings, stacked
+from lufe_edge.data.sheet import Sheet
+from lufe_edge.data.sources import Source, open_source
+from lufe_edge.data.table import Table
+from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first
+from lufe_edge.errors import LufeError
+from lufe_edge.model import Model
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What training knew about the columns."""
+
+    inputs: tuple[str, ...]
+    columns: tuple[str, ...]
+    classes: tuple[str, ...]
+    label: str | None
+    group: str | None
+    recording: str | None
+
+    @classmethod
+    def by(cls, model: Model) -> Self:
+        roles = model.label_column, model.group_column, model.recording_column
+        return cls(model.inputs, model.columns, model.classes, *roles)
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (*self.inputs, self.label, self.group, self.recording) if name]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where those columns are in a sheet."""
+
+    inputs: list[int]
+    label: int | None = None
+    group: int | None = None
+    recording: int | None = None
+
+
+def read_inputs(source: Source, model: Model) -> Table:
+    """The model's inputs, in its order, from every row; with labels if the data has them."""
+    wanted = Wanted.by(model)
+    table = _matched(open_source(source, wanted.names), wanted)
+    limits.CELLS.check(len(table) * len(table.names), table.source)
+    return replace(table, values=table.dense())
+
+
+def read_like(source: Source, table: Table) -> Table:
+    """Labelled rows to test on, with the columns of `table`. Absent privileged ones are NaN."""
+    assert table.labels is not None
+    roles = table.label_column, table.group_column, table.recording_column
+    inputs = tuple(name for name in table.names if name not in table.privileged)
+    wanted = Wanted(inputs, table.columns, tuple(np.unique(table.labels).tolist()), *roles)
+    opened = open_source(source, wanted.names)
+    like = _matched(opened, replace(wanted, inputs=table.names), optional=table.privileged)
+    if like.labels is None or not (like.labels != "").any():
+        column = f"the column {listed([table.label_column])}" if table.label_column else "a column"
+        raise LufeError(f"{like.source} has no labels to test against", f"Put them in {column}")
+    like = like.take(labelled(like.labels, opened.where))
+    values = like.dense() if isinstance(table.values, np.ndarray) else like.values
+    return replace(like, values=values, privileged=table.privileged, full_width=table.full_width)
+
+
+def _matched(
+    opened: Sheet | Table, wanted: Wanted, optional: frozenset[str] = frozenset()
+) -> Table:
+    if isinstance(opened, Table):
+        table = _from_sparse(opened, wanted)
+    else:
+        table = _from_sheet(opened, wanted, optional)
+    if table.labels is None:
+        return table
+    return replace(table, labels=respell(table.labels, wanted.classes, table.source))
+
+
+def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table:
+    required = tuple(name for name in wanted.inputs if name not in optional)
+    places = locate(sheet, replace(wanted, inputs=required))
+    found: dict[str, int | None] = dict(zip(required, places.inputs, strict=True))
+    found |= {name: sheet.find(name) for name in optional}
+
+    def values_at(place: int | None) -> Floats:
+        return np.full(len(sheet), np.nan) if place is None else sheet.numbers(place)
+
+    labels = sheet.labels if places.label is None else sheet.columns[places.label]
+    return Table(
+        sheet.source,
+        wanted.inputs,
+        stacked([values_at(found[name]) for name in wanted.inputs], len(sheet)),
+        None if labels is None else spell(labels, sheet.mark),
+        None if places.group is None else numbered(sheet.columns[places.group]),
+        recordings(sheet, places.recording),
+        label_column=wanted.label,
+        recording_column=wanted.recording,
+        group_column=wanted.group,
+    )
+
+
+def locate(sheet: Sheet, wanted: Wanted) -> Places:
+    if sheet.header is None and not _laid_out_as_in_training(sheet, wanted):
+        return _by_position(sheet, wanted)
+    found = [sheet.find(name) for name in wanted.inputs]
+    if missing := [name for name, place in zip(wanted.inputs, found, strict=True) if place is None]:
+        raise LufeError(
+            f"{sheet.source} lacks {counted(len(missing), 'column')} that the model needs: "
+            f"{listed(missing)}",
+            f"Add or rename columns; it has {listed(nearest_first(missing[0], sheet.names))}",
+        )
+    label, group, recording = (
+        None if name is None else sheet.find(name)
+        for name in (wanted.label, wanted.group, wanted.recording)
+    )
+    if label is None:
+        named = (sheet.find(name) for name in LABEL_NAMES if name not in wanted.columns)
+        label = next((place for place in named if place is not None), None)
+    return Places([place for place in found if place is not None], label, group, recording)
+
+
+def _laid_out_as_in_training(sheet: Sheet, wanted: Wanted) -> bool:
+    """Whether training had no header either, and had these columns."""
+    names = [*wanted.columns, *filter(None, (wanted.label, wanted.group, wanted.recording))]
+    if not all(re.fullmatch(r"x[1-9]\d*", name) for name in names):
+        return False
+    *_, before, last = sorted([0, *(int(name[1:]) for name in names)])
+    width = len(sheet.columns)
+    return width == last or (wanted.label == f"x{last}" and before <= width == last - 1)
+
+
+def _by_position(sheet: Sheet, wanted: Wanted) -> Places:
+    """Every feature in the training data's order, or just the inputs in the device's."""
+    numeric, clocks, label = [], [], None
+    for place, column in enumerate(sheet.columns):
+        values, words = cells.numbers(column, sheet.mark)
+        if 2 * words.sum() <= len(sheet) or any(map(cells.looks_numeric, column[words][:100])):
+            numeric.append(place)
+            clocks += [place] if bookkeeping(sheet, place, values) not in (None, "empty") else []
+        elif are_among(column, wanted.classes):
+            label = place
+
+    # Each reading of the row: its label, and its features.
+    readings = [(label, numeric), (label, [place for place in numeric if place not in clocks])]
+    if label is None and sheet.labels is None:
+        readings += [
+            (places[end], [place for place in places if place != places[end]])
+            for _, places in readings
+            for end in (-1, 0)
+            if places and are_among(sheet.columns[places[end]], wanted.classes)
+        ]
+    for names, what in (wanted.columns, "features"), (wanted.inputs, "model's inputs"):
+        for label, places in readings:
+            if len(places) == len(names):
+                log.info(f"With no header, the columns are taken as the {what}: {listed(names, 3)}")
+                place_of = dict(zip(names, places, strict=True))
+                return Places([place_of[name] for name in wanted.inputs], label)
+    raise LufeError(
+        f"{sheet.source} has no header, and {counted(len(numeric), 'column')} of numbers",
+        f"Add a header, or give all {len(wanted.columns)} features in the training data's order, "
+        f"or only {listed(wanted.inputs)}",
+    )
+
+
+def _from_sparse(table: Table, wanted: Wanted) -> Table:
+    """A column that no row mentions is all zeros."""
+    from scipy.sparse import csr_array
+
+    numbered_already = all(re.fullmatch(r"x\d+", name) for name in wanted.columns)
+    names: Sequence[str] = table.names
+    if not numbered_already and not set(wanted.inputs) <= set(names):
+        if len(names) > len(wanted.columns):
+            raise LufeError(
+                f"{table.source} has {len(names):,} features, and training had "
+                f"{len(wanted.columns):,}",
+                "Give data with the training data's columns",
+            )
+        names = wanted.columns[: len(names)]
+    place_of = {name: place for place, name in enumerate(names)}
+    values = csr_array(table.values, copy=True)
+    values.resize(len(table), len(names) + 1)
+    values = values[:, [place_of.get(name, len(names)) for name in wanted.inputs]]
+    return replace(table, names=wanted.inputs, values=values)
