@@ -61,7 +61,7 @@ def _classes_of_files(folder: Path) -> dict[Path, str]:
     if not classes:
         raise LufeError(
             f"{folder} holds no data files",
-            "Put one .csv, .tsv, .txt or .xlsx file, or one subfolder of them, in it for each class",
+            "Give each class one .csv, .tsv, .txt or .xlsx file in it, or a subfolder of them",
         )
     if {label.lower() for label in classes.values()} <= _SPLITS:
         raise LufeError(

@@ -1,68 +1,113 @@
-"""Rows one at a time, as they arrive."""
+"""Rows as they arrive."""
 
+import codecs
 import io
+import os
 import sys
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 
-from lufe_edge.arrays import Floats
+from lufe_edge.arrays import Bools, Floats
 from lufe_edge.data import limits
 from lufe_edge.data.cells import TEXT, Mark, decimal_mark, is_word, looks_numeric, number
 from lufe_edge.data.delimited import choose_separator, split
 from lufe_edge.data.header import Layout, Row, find_layout
 from lufe_edge.data.matching import Places, Wanted, locate, read_inputs
-from lufe_edge.data.rows import SAMPLE_ROWS, data_rows
+from lufe_edge.data.rows import SAMPLE_ROWS, Sieve
 from lufe_edge.data.sheet import Sheet, no_rows, not_a_number, typed_sheet
 from lufe_edge.data.sources import STANDARD_INPUT, Source, is_standard_input
 from lufe_edge.data.words import fold
+from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
 
 
-def iter_inputs(source: Source, model: Model) -> Iterator[tuple[Floats, bool]]:
-    """The rows of `read_inputs`, each with its mark from `Table.starts`.
+Batch = tuple[Floats, Bools]
 
-    From a pipe or a terminal, each line is yielded before the next is waited for.
+
+def iter_inputs(source: Source, model: Model) -> Iterator[Batch]:
+    """The rows of `read_inputs` in batches, each with its marks from `Table.starts`.
+
+    From a pipe or a terminal, a batch is whatever has arrived: no row waits for a later one.
     """
     if is_standard_input(source) and not sys.stdin.buffer.seekable():
-        return _arriving(_lines(), Wanted.by(model))
+        return _arriving(_Lines(sys.stdin.fileno()), Wanted.by(model))
     table = read_inputs(source, model)
-    return zip(table.dense(), table.starts().tolist(), strict=True)
+    return iter([(table.dense(), table.starts())])
 
 
-def _lines() -> Iterator[str]:
-    stream = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace", newline="")
-    try:
-        while line := stream.readline(limits.LINE.most + 1):
-            limits.LINE.check(len(line), STANDARD_INPUT)
-            yield line
-    finally:
-        stream.detach()
+class _Lines(Iterator[str]):
+    """A pipe's lines. Those in `waiting` can be had without blocking."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.waiting: deque[str] = deque()
+        self._descriptor = descriptor
+        utf8 = codecs.getincrementaldecoder("utf-8-sig")("replace")
+        self._decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
+        self._unfinished = ""
+        self._ended = False
+
+    def __next__(self) -> str:
+        while not self.waiting:
+            if self._ended:
+                raise StopIteration
+            data = os.read(self._descriptor, 1 << 16)
+            self._ended = not data
+            text = self._unfinished + self._decoder.decode(data, final=self._ended)
+            *lines, self._unfinished = (text + "\n" * self._ended).split("\n")
+            limits.LINE.check(len(self._unfinished), STANDARD_INPUT)
+            self.waiting += (f"{line}\n" for line in lines)
+        return self.waiting.popleft()
 
 
-def _arriving(lines: Iterator[str], wanted: Wanted) -> Iterator[tuple[Floats, bool]]:
-    head, separator, layout = _opening(lines, wanted)
-    rows = split(chain(head, lines), head, separator, STANDARD_INPUT)
-    places: Places | None = None
-    mark: Mark | None = None
-    before = None
-    for row, block in data_rows(rows, layout, STANDARD_INPUT):
-        if places is None:
-            sheet = _as_sheet(row, layout)
-            places = locate(sheet, wanted)
+class _Inputs:
+    """Picks the model's inputs out of one row after another."""
+
+    def __init__(self, wanted: Wanted, layout: Layout, separator: str) -> None:
+        self._wanted, self._layout, self._separator = wanted, layout, separator
+        self._places: Places | None = None
+        self._mark: Mark | None = None
+        self._recording: list[str | int] | None = None
+
+    def of(self, row: Row, block: int) -> tuple[list[float], bool]:
+        places = self._places = self._places or locate(_as_sheet(row, self._layout), self._wanted)
         cells = [row.cells[place] for place in places.inputs]
-        mark = mark or decimal_mark([np.array(cells, dtype=TEXT)], separator)
-        values = [number(cell, mark or ".") for cell in cells]
-        if None in values:
-            index = values.index(None)
-            where = f"row {row.line} of {STANDARD_INPUT}"
-            raise not_a_number(cells[index], wanted.inputs[index], where)
+        self._mark = self._mark or decimal_mark([np.array(cells, dtype=TEXT)], self._separator)
+        values = []
+        for name, cell in zip(self._wanted.inputs, cells, strict=True):
+            if (value := number(cell, self._mark or ".")) is None:
+                raise not_a_number(cell, name, f"row {row.line} of {STANDARD_INPUT}")
+            values.append(value)
+        before = self._recording
         roles = places.label, places.group, places.recording
-        now = [row.cells[place].strip() for place in roles if place is not None]
-        now.append(str(block if places.recording is None else 0))
-        yield np.array(values, dtype=np.float64), now != before
-        before = now
+        self._recording = [row.cells[place].strip() for place in roles if place is not None]
+        self._recording.append(block if places.recording is None else 0)
+        return values, self._recording != before
+
+
+def _arriving(lines: _Lines, wanted: Wanted) -> Iterator[Batch]:
+    head, separator, layout = _opening(lines, wanted)
+    sieve, inputs = Sieve(layout, STANDARD_INPUT), _Inputs(wanted, layout, separator)
+    held: list[tuple[list[float], bool]] = []
+
+    def release() -> Iterator[Batch]:
+        if held:
+            values, starts = zip(*held, strict=True)
+            held.clear()
+            yield np.array(values), np.array(starts)
+
+    try:
+        for row in split(chain(head, lines), head, separator, STANDARD_INPUT):
+            if data := sieve.sift(row):
+                held.append(inputs.of(data, sieve.block))
+            if not lines.waiting:
+                yield from release()
+    except LufeError:
+        yield from release()  # the rows before a bad one still get their answers
+        raise
+    sieve.finish()
 
 
 def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[list[str], str, Layout]:
@@ -86,8 +131,7 @@ def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[list[str], str, Layo
     rows = [row for row in split(head, head, separator, STANDARD_INPUT) if row.width]
     if header is not None:
         width = max(header.width, min(row.width, len(header.cells)))
-        preamble = [header if other.line == header.line else other for other in rows[:-1]]
-        return head, separator, Layout(header, preamble, width)
+        return head, separator, Layout(header, rows[:-1], width)
     return head, separator, find_layout(rows, STANDARD_INPUT, set(map(fold, wanted.names)))
 
 

@@ -1,7 +1,7 @@
 """From rows of cells to a sheet, past blank lines, board resets and a cut-off end."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -35,11 +35,13 @@ def to_sheet(
     layout = find_layout([row for row in sample if row.width], source, known)
     limits.check_shape(at_most - len(layout.preamble), layout.width, source)
 
-    data = data_rows(chain(sample, rows), layout, source)
+    sieve = Sieve(layout, source)
+    data = ((row, sieve.block) for row in map(sieve.sift, chain(sample, rows)) if row)
     parts, places = [], []
     while batch := list(islice(data, _CELLS_AT_ONCE // layout.width + 1)):
         parts.append(np.array([row.cells for row, _ in batch], dtype=TEXT))
         places.append(np.array([(row.line, block) for row, block in batch]))
+    sieve.finish()
     if not parts:
         raise no_rows(source)
     columns = [np.concatenate([part[:, place] for part in parts]) for place in range(layout.width)]
@@ -51,42 +53,65 @@ def to_sheet(
     return _without_total(sheet)
 
 
-def data_rows(rows: Iterable[Row], layout: Layout, source: str) -> Iterator[tuple[Row, int]]:
-    """Each row of data, cut to the table's width, with the number of its block.
+class Sieve:
+    """Lets the rows of data through, cut to the table's width.
 
     Rows that do not fit are forgiven only where their cause is plain: just before the header
     comes again, and at the very end.
     """
-    width, header = layout.width, layout.header
-    top = layout.preamble[-1].line if layout.preamble else 0
-    others = [row for row in layout.preamble if row is not header]
-    _report_skipped(others, "above the data", source)
-    repeats = {tuple(row.cells) for row in others}
-    names = [fold(cell) for cell in header.cells[: header.width]] if header else []
-    block = 0
-    misfits: list[Row] = []
-    for row in rows:
-        filled = row.width
-        if row.line <= top or (repeats and tuple(row.cells) in repeats):
-            continue
+
+    def __init__(self, layout: Layout, source: str) -> None:
+        self.block = 0  # rises at each blank line and repeated header
+        self._source = source
+        self._width = layout.width
+        self._top = layout.preamble[-1].line if layout.preamble else 0
+        header = layout.header
+        self._names = [fold(cell) for cell in header.cells[: header.width]] if header else []
+        titles = [row for row in layout.preamble if row != header]
+        self._titles = {tuple(row.cells) for row in titles}
+        self._misfits: list[Row] = []
+        self._report_skipped(titles, "above the data")
+
+    def sift(self, row: Row) -> Row | None:
+        width, filled = self._width, row.width
+        if row.line <= self._top or (self._titles and tuple(row.cells) in self._titles):
+            return None
         if not filled:
-            block += 1
-        elif names and _ends_in_header(row.cells[:filled], names):
-            _report_skipped(misfits, "before a repeated header", source)
-            misfits.clear()
-            block += 1
-        elif not filled <= width <= len(row.cells) or (misfits and not row.has_number):
-            misfits.append(row)
-            if len(misfits) > _MOST_SKIPPED:
-                raise _ragged(misfits[0], width, source)
-        elif misfits:
-            raise _ragged(misfits[0], width, source)
+            self.block += 1
+        elif self._names and _ends_in_header(row.cells[:filled], self._names):
+            self._report_skipped(self._misfits, "before a repeated header")
+            self._misfits.clear()
+            self.block += 1
+        elif not filled <= width <= len(row.cells) or (self._misfits and not row.has_number):
+            self._misfits.append(row)
+            if len(self._misfits) > _MOST_SKIPPED:
+                raise self._ragged()
+        elif self._misfits:
+            raise self._ragged()
         else:
-            yield (row if len(row.cells) == width else Row(row.line, row.cells[:width])), block
-    readings = [row for row in misfits if row.has_number]
-    if len(readings) > 1 or any(row.width > width for row in readings):
-        raise _ragged(misfits[0], width, source)
-    _report_skipped(misfits, "cut off, or below the data", source, logging.WARNING)
+            return row if len(row.cells) == width else Row(row.line, row.cells[:width])
+        return None
+
+    def finish(self) -> None:
+        readings = [row for row in self._misfits if row.has_number]
+        if len(readings) > 1 or any(row.width > self._width for row in readings):
+            raise self._ragged()
+        self._report_skipped(self._misfits, "cut off, or below the data", logging.WARNING)
+
+    def _ragged(self) -> LufeError:
+        row = self._misfits[0]
+        count = row.width if row.width > self._width else len(row.cells)
+        return LufeError(
+            f"Row {row.line} of {self._source} has {counted(count, 'cell')} where the table has "
+            f"{self._width}, and starts with {quoted(row.cells[0])}",
+            "Correct or delete that row; a cell that holds the separator needs quotes round it",
+        )
+
+    def _report_skipped(self, rows: list[Row], why: str, level: int = logging.INFO) -> None:
+        if rows:
+            line, text = rows[0].line, " ".join(rows[0].cells).strip()
+            span = f"row {line}" if len(rows) == 1 else f"{len(rows)} rows from row {line}"
+            log.log(level, f"Skipped {span} of {self._source} ({why}): {quoted(text)}")
 
 
 def _ends_in_header(cells: list[str], names: list[str]) -> bool:
@@ -95,22 +120,6 @@ def _ends_in_header(cells: list[str], names: list[str]) -> bool:
         return False
     first, *rest = map(fold, cells[-len(names) :])
     return rest == names[1:] and (first.endswith(names[0]) if rest else first == names[0])
-
-
-def _ragged(row: Row, width: int, source: str) -> LufeError:
-    count = row.width if row.width > width else len(row.cells)
-    return LufeError(
-        f"Row {row.line} of {source} has {counted(count, 'cell')} where the table has {width}, "
-        f"and starts with {quoted(row.cells[0])}",
-        "Correct or delete that row; a cell that holds the separator needs quotes round it",
-    )
-
-
-def _report_skipped(rows: list[Row], why: str, source: str, level: int = logging.INFO) -> None:
-    if rows:
-        first, last = rows[0].line, rows[-1].line
-        span = f"row {first}" if first == last else f"{len(rows)} rows from row {first}"
-        log.log(level, f"Skipped {span} of {source} ({why}): {quoted(' '.join(rows[0].cells))}")
 
 
 def _without_total(sheet: Sheet) -> Sheet:

@@ -1,0 +1,28 @@
+"""`lufe-edge predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
+    ],
+    use_float: Annotated[
+        bool, typer.Option("--float", help="Answer with the float model, not the device's.")
+    ] = False,
+    json_lines: Annotated[bool, typer.Option("--json", help="Print JSON lines, not CSV.")] = False,
+) -> None:
+    """Print the answer that the device would give to each row, as CSV."""
+    from lufe_edge.data import read_inputs
+    from lufe_edge.model import load
+    from lufe_edge.report.answers import AnswerWriter
+
+    loaded = load(model)
+    table = read_inputs(data, loaded)
+    answers = loaded.answer(table.dense(), table.starts(), use_float=use_float)
+    AnswerWriter(loaded, sys.stdout, json_lines=json_lines).write_all(answers)
