@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from lufe_edge.model import Calibration, FloatModel, Model, Scaling
+from lufe_edge.model import Calibration, FloatModel, Model, Scaling, Signal
+from lufe_edge.model.bank import STATISTICS
+from lufe_edge.model.conversion import Conversion
 from lufe_edge.model.decision import score_count
 from lufe_edge.model.floating import expand
 from lufe_edge.training.quantise import quantise
@@ -59,8 +61,55 @@ def random_model(
     )
 
 
+def random_signal_model(seed=0, *, window=20, hop=10, statistics=None, **shape):
+    """A model on three channels that run from -10 to 10, with one feature for each statistic."""
+    rng = np.random.default_rng(seed)
+    tracks = [(0,), (1,), (2,), (0, 1, 2)]
+    if statistics is None:
+        statistics = [name for name, kind in STATISTICS.items() if kind.min_window <= window]
+    signal = Signal(
+        channels=("acc_x", "acc_y", "acc_z"),
+        conversion=Conversion(
+            exponent=[12] * 3,
+            curved=[0] * 3,
+            offset=[0] * 3,
+            span=[40960] * 3,
+            gain=[13106] * 3,
+            fill=[5, -7, 0],
+        ),
+        window=window,
+        hop=hop,
+        features=[
+            {"statistic": name, "tracks": rng.permutation(np.array(tracks, object))[:n].tolist()}
+            for name, n in ((name, STATISTICS[name].n_tracks) for name in statistics)
+        ],
+    )
+    seen = signal.windows(random_samples(window + 40 * hop, 3, seed)).features
+    model = random_model(seed, k=len(statistics), curved=False, **shape)
+    spread = seen.std(axis=0) + 1
+    scaling = model.floating.scaling
+    floating = model.floating.replace(
+        scaling=scaling.replace(
+            centre=seen.mean(axis=0),
+            reach=4 * spread,
+            scale=scaling.scale * scaling.reach / (4 * spread),
+        )
+    )
+    integer = quantise(floating, model.bits).replace(calibration=model.integer.calibration)
+    return model.replace(columns=signal.channels, signal=signal, floating=floating, integer=integer)
+
+
+def random_samples(n, n_channels, seed=0):
+    """Noise whose level and strength wander."""
+    rng = np.random.default_rng(seed)
+    wander = np.sin(np.arange(n)[:, None] / rng.uniform(5, 40, (2, 1, n_channels)))
+    return 2 * wander[0] + (1.1 + wander[1]) * rng.normal(size=(n, n_channels))
+
+
 def random_rows(model, n, seed=0):
     """Ordinary values for `model.inputs`."""
+    if model.signal is not None:
+        return random_samples(n, len(model.inputs), seed)
     scaling = model.floating.scaling
     draws = np.random.default_rng(seed).normal(size=(n, len(scaling.scale)))
     curved = scaling.centre + draws * scaling.reach / 4

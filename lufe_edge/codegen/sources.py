@@ -3,6 +3,7 @@
 import re
 
 from lufe_edge.codegen.rendering import render
+from lufe_edge.codegen.windows import window_layout
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 from lufe_edge.model import Model
@@ -11,8 +12,10 @@ from lufe_edge.model.integer import weight_bits
 RUNTIME_FORMAT = 1
 
 # With the export folder on the include path, NAME.h would hide these, or NAME.c the user's own.
-_TAKEN_NAMES = frozenset(
-    ["arduino", "assert", "ctype", "errno", "features", "float", "inttypes", "limits", "main", "math", "signal", "stdarg", "stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "strings", "time", "unistd"]
+_TAKEN_NAMES = re.compile(
+    r"lufe(_.*)?|main|arduino|assert|ctype|errno|features|float|inttypes|limits|math|signal"
+    r"|std(arg|bool|def|int|io|lib)|strings?|time|unistd",
+    re.IGNORECASE,
 )
 
 
@@ -23,7 +26,7 @@ def check_name(name: str) -> None:
             f"The name {name!r} cannot be used in C",
             "Use up to 40 ASCII letters, digits and underscores, starting with a letter",
         )
-    if name.lower() in _TAKEN_NAMES or name.lower().split("_")[0] == "lufe":
+    if _TAKEN_NAMES.fullmatch(name):
         raise LufeError(
             f"The name {name!r} belongs to the runtime or to a standard C file",
             "Choose another, such as 'gestures'",
@@ -39,7 +42,8 @@ def model_sources(model: Model, name: str = "model") -> dict[str, str]:
         "model": model,
         "integer": integer,
         "kernel": integer.kernel,
-        "signal": None,
+        "signal": model.signal,
+        "window_layout": window_layout,
         "basis_bits": weight_bits(integer.bits, integer.kernel),
         "label_size": max(len(label.encode()) for label in model.classes) + 1,
         "runtime_format": RUNTIME_FORMAT,

@@ -6,6 +6,7 @@ from lufe_edge.model.flags import Flag, flag_names
 from lufe_edge.model.floating import FloatModel, Scaling
 from lufe_edge.model.integer import Bits, IntegerModel
 from lufe_edge.model.model import Answers, Model
+from lufe_edge.model.signal import Signal
 
 __all__ = [
     "FORMAT_VERSION",
@@ -17,6 +18,7 @@ __all__ = [
     "IntegerModel",
     "Model",
     "Scaling",
+    "Signal",
     "flag_names",
     "load",
     "save",

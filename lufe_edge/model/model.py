@@ -17,6 +17,7 @@ from lufe_edge.model.flags import Flag
 from lufe_edge.model.floating import FloatModel
 from lufe_edge.model.integer import MAX_SCORE, Bits, IntegerModel
 from lufe_edge.model.rounding import nearest
+from lufe_edge.model.signal import Signal
 
 _ROWS_AT_ONCE = 2048  # bounds the memory that kernel values take
 
@@ -43,13 +44,14 @@ class Model(Part):
     label_column: str | None = None
     group_column: str | None = None
     recording_column: str | None = None
+    signal: Signal | None = None  # computes the features from raw samples
     floating: FloatModel
     integer: IntegerModel
     training: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies it); for people to read
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for name in ("columns", "features", "classes"):
+        for name in ("columns", "features", "inputs", "classes"):
             names = getattr(self, name)
             require(len(set(names)) == len(names), f"{name} holds a name twice")
         require(set(self.inputs) <= set(self.columns), "an input is not among the columns")
@@ -57,6 +59,7 @@ class Model(Part):
         require(
             len(self.features) == len(integer.conversion) == len(floating.scaling.scale)
             and len(self.classes) == integer.n_classes == floating.n_classes
+            and (self.signal is None or len(self.signal.features) == len(self.features))
             and floating.decision == integer.decision
             and (floating.centres is None) == (integer.kernel is None),
             "the names, the float model and the integer model do not belong together",
@@ -66,7 +69,7 @@ class Model(Part):
     @property
     def inputs(self) -> tuple[str, ...]:
         """The columns that the device is given: the features, or a signal's channels."""
-        return self.features
+        return self.features if self.signal is None else self.signal.channels
 
     @property
     def indices(self) -> tuple[int, ...]:
@@ -90,16 +93,27 @@ class Model(Part):
     def hash(self) -> str:
         """16 hex digits that change when, and only when, the device's answers could."""
         computed = self.model_dump(
-            include={"classes", "integer"}, exclude={"integer": {"unit"}}, exclude_defaults=True
+            include={"classes", "signal", "integer"},
+            exclude={"signal": {"channels"}, "integer": {"unit"}},
+            exclude_defaults=True,  # so that a field added later leaves old hashes alone
         )
         return hashlib.sha256(json.dumps(computed, sort_keys=True).encode()).hexdigest()[:16]
 
     def answer(
         self, values: Floats, starts: Bools | None = None, *, use_float: bool = False
     ) -> Answers:
-        """What the device answers to rows of `inputs`, or what the float model would."""
-        rows = np.arange(len(values))
-        inputs, flags = self.integer.conversion.from_floats(values)
+        """What the device answers to rows of `inputs`, or what the float model would.
+
+        `starts` marks the samples at which a signal begins anew.
+        """
+        if self.signal is None:
+            rows = np.arange(len(values))
+            inputs, flags = self.integer.conversion.from_floats(values)
+        else:
+            windows = self.signal.windows(values, starts)
+            rows, values = windows.rows, windows.features.astype(np.float64)
+            inputs, flags = self.integer.conversion.from_integers(windows.features)
+            flags = flags | windows.flags
         if use_float:
             exact = np.vstack([self.floating.scores(part) for part in _in_parts(values)])
             scores = nearest((exact * self.integer.unit).clip(-MAX_SCORE, MAX_SCORE))
