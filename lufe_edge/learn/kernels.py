@@ -25,7 +25,7 @@ def squared_distances(A: Floats, B: Floats) -> Floats:
     distances = A @ (-2 * B).T
     distances += np.einsum("ij,ij->i", A, A)[:, None]
     distances += np.einsum("ij,ij->i", B, B)
-    return np.maximum(distances, 0, out=distances)
+    return np.asarray(np.maximum(distances, 0, out=distances))
 
 
 def rbf(A: Floats, B: Floats, gamma: float) -> Floats:

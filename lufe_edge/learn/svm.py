@@ -77,7 +77,7 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if basis is None:
             self.coef_ = weights
         else:
-            vars(self).pop("coef_", None)
+            self.__dict__.pop("coef_", None)  # left by an earlier fit
             self.centres_, self.gamma_ = basis.centres, basis.gamma
             self.dual_coef_ = basis.coefficients(weights)
         self.intercept_ = np.array([solution.b for solution in solutions])

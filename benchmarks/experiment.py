@@ -1,0 +1,50 @@
+"""What the scripts that repeat the papers' experiments share."""
+
+import argparse
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lufe_edge.cli.console import progress_bar
+from lufe_edge.study import Comparison, Dataset, Gain, Plan, Procedure, compare
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    journal: Path | None
+    jobs: int
+
+    def compare(self, datasets: Sequence[Dataset], plan: Plan, procedure: Procedure) -> Comparison:
+        with progress_bar() as progress:
+            return compare(
+                datasets, plan, procedure, journal=self.journal, jobs=self.jobs, progress=progress
+            )
+
+
+def main(description: str | None, tables: Mapping[str, Callable[[Bench], None]]) -> None:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the data folder")
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("--journal", type=Path, help="keep results here, to resume or share them")
+    parser.add_argument("--jobs", type=int, default=1)
+    arguments = parser.parse_args()
+    tables[arguments.table](Bench(arguments.data, arguments.journal, arguments.jobs))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print()
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}"
+
+
+def points(gain: Gain) -> str:
+    return f"{100 * gain.mean:+.1f}{star(gain)}"
+
+
+def star(gain: Gain) -> str:
+    return r"\*" if gain.significant else ""

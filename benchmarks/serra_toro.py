@@ -1,0 +1,141 @@
+"""The digits and bananas experiments of Serra-Toro, Traver and Pla (2014).
+
+p-values are by the paper's own test, a one-sided paired t-test over the 12 draws, and the paper's
+are in brackets.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from experiment import Bench, main, percent, print_table
+from scipy.spatial.distance import cdist
+from scipy.stats import ttest_rel
+
+from lufe_edge.arrays import Floats
+from lufe_edge.data import read_like, read_table
+from lufe_edge.study import Comparison, Dataset, Method, Plan, Procedure
+from lufe_edge.study.dataset import Rows
+
+DRAWS = 12
+PROCEDURE = Procedure.of(
+    "thesis",
+    scaling="unit",
+    kernel="rbf",
+    privileged_kernel="rbf",
+    C=(0.1, 1.0, 10.0, 100.0, 1000.0),
+    privileged_reg=(0.01, 1.0, 100.0),
+    gamma_scale=(0.25, 1.0, 4.0),
+    privileged_gamma_scale=(0.25, 4.0),
+    refine=1,
+)
+
+# By training size: SVM+, separable and random against the SVM, then SVM+ against random.
+PAPER_DIGITS = {
+    40: (0.000, 0.000, 0.000, 0.934),
+    50: (0.002, 0.023, 0.000, 0.472),
+    60: (0.005, 0.048, 0.043, 0.005),
+    70: (0.001, 0.002, 0.001, 0.473),
+    80: (0.001, 0.036, 0.003, 0.114),
+    90: (0.000, 0.005, 0.002, 0.398),
+}
+PAPER_BANANAS = {
+    50: (0.000, 0.000, 0.000, 0.000),
+    70: (0.000, 0.000, 0.000, 0.085),
+    90: (0.002, 0.017, 0.088, 0.085),
+    100: (0.000, 0.012, 0.000, 0.070),
+    150: (0.000, 0.074, 0.003, 0.051),
+    200: (0.302, 0.511, 0.053, 0.799),
+}
+
+
+def read_digits(bench: Bench) -> Dataset:
+    folder = bench.data / "mnist-plus"
+    table = read_table(folder / "train.csv.gz", privileged=["poetic_*"])
+    held_out = (read_like(folder / f"{name}.csv.gz", table) for name in ("validation", "test"))
+    return Dataset.of("digits", table, *held_out)
+
+
+def make_bananas(count: int, random: np.random.Generator) -> Rows:
+    """Two interlocking arcs of radius 5 under unit noise, then the distance to each arc."""
+
+    def arc(which: int, along: Floats) -> Floats:
+        angle = np.pi * (0.375 - 1.25 * along if which else 0.125 + 1.25 * along)
+        return np.subtract(5 * np.column_stack([np.sin(angle), np.cos(angle)]), 3.75 * which)
+
+    X = random.normal(np.vstack([arc(which, random.random(count // 2)) for which in (0, 1)]))
+    distances = [cdist(X, arc(which, np.linspace(0, 1, 2000))).min(axis=1) for which in (0, 1)]
+    return Rows(np.column_stack([X, *distances]), np.repeat(["1", "2"], count // 2), None)
+
+
+def against_controls(
+    bench: Bench, data: Dataset, procedure: Procedure, paper: Mapping[int, tuple[float, ...]]
+) -> None:
+    controls = ("separable", "random", "noise")
+    plan = Plan(k=(data.n_features,), controls=controls, train_sizes=tuple(paper), repeats=DRAWS)
+    result = bench.compare([data], plan, procedure)
+    errors, tests = [], []
+    for size, theirs in paper.items():
+        plus = Method("anova", data.n_features, "svm+", train_size=size)
+        separable, random = replace(plus, control="separable"), replace(plus, control="random")
+        methods = plus.plain, plus, separable, random, replace(plus.plain, control="noise")
+        errors.append([size, *(percent(1 - result.mean(method)) for method in methods)])
+        pairs = (plus, plus.plain), (separable, plus.plain), (random, plus.plain), (plus, random)
+        ours = (paired_p(result, *pair) for pair in pairs)
+        cells = (f"{o:.3f} ({t:.3f})" for o, t in zip(ours, theirs, strict=True))
+        tests.append([size, *cells, f"{result.gain(plus, plus.plain).p:.3f}"])
+    print_table(["Rows", "SVM", "SVM+", "Separable", "Random", "SVM with noise"], errors)
+    pairings = ["SVM+ over SVM", "Separable over SVM", "Random over SVM", "SVM+ over random"]
+    print_table(["Rows", *pairings, "SVM+ and SVM, by `compare`'s test"], tests)
+
+
+def paired_p(result: Comparison, better: Method, worse: Method) -> float:
+    scores = (result.folds(method)["accuracy"] for method in (better, worse))
+    return float(ttest_rel(*scores, alternative="greater").pvalue)
+
+
+def digits(bench: Bench) -> None:
+    against_controls(bench, read_digits(bench), PROCEDURE, PAPER_DIGITS)
+
+
+def bananas(bench: Bench) -> None:
+    random = np.random.default_rng(0)
+    train, validation, test = (make_bananas(count, random) for count in (400, 1500, 1500))
+    data = Dataset("bananas", train, 2, validation, test)
+    against_controls(bench, data, replace(PROCEDURE, scaling="none"), PAPER_BANANAS)
+
+
+def trade(bench: Bench) -> None:
+    """Half of the validation rows may become training rows, which have no poetic description."""
+    data = read_digits(bench)
+    assert data.validation is not None
+    validation, k = data.validation, data.n_features
+    spare, kept = (validation.take(rows) for rows in validation.folds(2, seed=0)[0])
+
+    def error(learner: str, extra: int, pool: Rows, validation_rows: int) -> str:
+        draws = []
+        for draw in range(DRAWS):
+            train = data.train.sample(90, draw)
+            if extra:
+                more = spare.sample(extra, draw)
+                values = np.vstack([train.values[:, :k], more.values])
+                train = Rows(values, np.concatenate([train.labels, more.labels]), None)
+            tuning = pool.sample(validation_rows, draw)
+            draws.append(replace(data, name=str(draw), train=train, validation=tuning))
+        result = bench.compare(draws, Plan(k=(k,), learners=(learner,), controls=()), PROCEDURE)
+        return percent(1 - result.mean(Method("anova", k, learner)))
+
+    sizes = (50, 100, 400, 1000, 2000)
+    rows = [
+        [f"SVM, {90 + extra} rows", *(error("svm", extra, kept, size) for size in sizes), ""]
+        for extra in (10, 20, 50, 100)
+    ]
+    for learner in ("svm", "svm+"):
+        errors = [error(learner, 0, kept, size) for size in sizes]
+        whole = error(learner, 0, validation, len(validation))
+        rows.insert(0, [f"{learner.upper()}, 90 rows", *errors, whole])
+    print_table(["Validation rows", *map(str, sizes), str(len(validation))], rows)
+
+
+if __name__ == "__main__":
+    main(__doc__, {"digits": digits, "bananas": bananas, "trade": trade})

@@ -1,0 +1,204 @@
+"""`lufe-edge compare`."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from lufe_edge.cli.console import err, out, progress_bar
+from lufe_edge.errors import LufeError
+from lufe_edge.files import write_atomically
+
+T = TypeVar("T")
+Text = str | None
+Count = int | None
+File = Path | None
+
+_INTERRUPTED = 130
+
+
+def _option(panel: str, metavar: Text, text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel, **more)
+
+
+_data = partial(_option, "Data")
+_method = partial(_option, "Methods (a LIST has commas between its values)")
+_scoring = partial(_option, "Scoring")
+_tuning = partial(_option, "Tuning")
+_running = partial(_option, "Running and output")
+
+
+def compare(
+    data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="One data set, or many.")],
+    label: Annotated[Text, _data("COL", "The class column.", "--label")] = None,
+    group: Annotated[Text, _data("COL", "Stays on one side of every split.", "--group")] = None,
+    recording: Annotated[Text, _data("COL", "The same, if no group.", "--recording")] = None,
+    ignore: Annotated[list[str] | None, _data("GLOB", "Columns to leave out.")] = None,
+    privileged: Annotated[list[str] | None, _data("GLOB", "Training-only columns.")] = None,
+    scaling: Annotated[Text, _data("NAME", "standard (default), unit or none.")] = None,
+    k: Annotated[Text, _method("LIST", "How many features to select.", "-k")] = None,
+    selector: Annotated[
+        str, _method("LIST", "anova, chi2, mi, bahsic, rfe, forward, forest, random.")
+    ] = "anova",
+    learner: Annotated[
+        str, _method("LIST", "svm, svm+, dsvm+, svm-delta+, margin-transfer, distill, mtl.")
+    ] = "svm+",
+    control: Annotated[
+        str, _method("LIST", "none, shuffled, random, separable, noise, unselected.")
+    ] = "shuffled",
+    best: Annotated[Text, _method("LIST", "Use only the best % of the unselected.")] = None,
+    worst: Annotated[Text, _method("LIST", "Use only the worst % of the unselected.")] = None,
+    kernel: Annotated[Text, _method("NAME", "linear (default) or rbf.")] = None,
+    privileged_kernel: Annotated[Text, _method("NAME", "linear (default) or rbf.")] = None,
+    privileged_rank: Annotated[Count, _method("N", "Cap that kernel's rank.", min=1)] = None,
+    step: Annotated[float | None, _method("X", "Share or count that rfe and bahsic drop.")] = None,
+    noise_copies: Annotated[Count, _method("N", "Of each row, for noise.", min=1)] = None,
+    protocol: Annotated[str, _scoring("NAME", "nested, or thesis.")] = "nested",
+    folds: Annotated[Count, _scoring("N", "Outer folds.")] = None,
+    test: Annotated[File, _scoring("FILE", "Score on this, not on folds.")] = None,
+    repeats: Annotated[int, _scoring("N", "Repeat with new folds or draws.")] = 1,
+    train_size: Annotated[str, _scoring("LIST", "Shares or counts of the rows.")] = "1",
+    balanced: Annotated[bool, _scoring(None, "Weigh classes equally.", "--balanced")] = False,
+    seed: Annotated[int, _scoring("N", "Decides folds, draws and controls.", min=0)] = 0,
+    inner_folds: Annotated[Count, _tuning("N", "Folds to tune on.")] = None,
+    validation: Annotated[File, _tuning("FILE", "Tune on this, not on inner folds.")] = None,
+    cost: Annotated[Text, _tuning("LIST", "Values of C.", "-C")] = None,
+    privileged_reg: Annotated[Text, _tuning("LIST", "Values of privileged_reg.")] = None,
+    delta: Annotated[Text, _tuning("LIST", "Values of delta; inf is the textbook's.")] = None,
+    gamma_scale: Annotated[Text, _tuning("LIST", "Multiples of the median heuristic.")] = None,
+    privileged_gamma_scale: Annotated[Text, _tuning("LIST", "The same, privileged.")] = None,
+    refine: Annotated[Count, _tuning("N", "Rounds of finer search.", min=0, max=10)] = None,
+    diagnostics: Annotated[bool, _running(None, "Show HSIC measures.", "--diagnostics")] = False,
+    csv: Annotated[File, _running("FILE", "Write every fold's result.")] = None,
+    plots: Annotated[File, _running("DIR", "Write plots as PNG.")] = None,
+    journal: Annotated[File, _running("FILE", "Keep results here, and reuse them.")] = None,
+    jobs: Annotated[int, _running("N", "Processes; -1 is one on each core.")] = 1,
+    scheduler: Annotated[Text, _running("ADDRESS", "Run on a Dask cluster.")] = None,
+) -> None:
+    """Measure whether privileged learning helps, against plain SVMs and controls."""
+    from lufe_edge import study
+    from lufe_edge.data import read_like, read_table
+    from lufe_edge.report.compare import as_csv, sections
+    from lufe_edge.report.compare_verdict import verdict
+    from lufe_edge.study.journal import default_journal
+
+    procedure = study.Procedure.of(
+        protocol,
+        folds=folds,
+        inner_folds=inner_folds,
+        scaling=scaling,
+        kernel=kernel,
+        privileged_kernel=privileged_kernel,
+        privileged_rank=privileged_rank,
+        balanced=balanced,
+        C=_listed("-C", cost, float),
+        privileged_reg=_listed("--privileged-reg", privileged_reg, float),
+        delta=_listed("--delta", delta, float),
+        gamma_scale=_listed("--gamma-scale", gamma_scale, float),
+        privileged_gamma_scale=_listed("--privileged-gamma-scale", privileged_gamma_scale, float),
+        refine=refine,
+        step=step,
+        noise_copies=noise_copies,
+        seed=seed,
+    )
+    shares = (
+        *(_listed("--best", best, _per_cent) or ()),
+        *(-share if share < 100 else share for share in _listed("--worst", worst, _per_cent) or ()),
+    )
+    plan_for = partial(
+        study.Plan,
+        selectors=_names(selector),
+        learners=_names(learner),
+        controls=_names(control),
+        unselected=shares or (100,),
+        train_sizes=_listed("--train-size", train_size, _size) or (),
+        repeats=repeats,
+    )
+    ks = _listed("-k", k, int)
+    plan_for(k=ks or (1,))  # finds a mistake before any file is read
+    _check_files(data, [path for path in (validation, test) if path], csv)
+
+    read = partial(read_table, label=label, group=group, recording=recording)
+    datasets = []
+    for name, path in zip(_dataset_names(data), data, strict=True):
+        table = read(path, ignore=ignore or (), privileged=privileged or ())
+        held_out = (read_like(other, table) if other else None for other in (validation, test))
+        datasets.append(study.Dataset.of(name, table, *held_out))
+    plan = plan_for(k=ks or (study.default_k(datasets),))
+
+    kept = journal or default_journal(datasets, plan, procedure)
+    try:
+        with progress_bar() as bar:
+            result = study.compare(
+                datasets,
+                plan,
+                procedure,
+                journal=kept,
+                jobs=jobs,
+                scheduler=scheduler,
+                progress=bar,
+            )
+    except KeyboardInterrupt:
+        err.print(f"Interrupted. Finished results are in {kept}. Run the same command to resume.")
+        raise typer.Exit(_INTERRUPTED) from None
+
+    for section in sections(result, diagnostics=diagnostics):
+        out.print(section.as_text(), end="\n\n")
+    out.print("\n".join(verdict(result)))
+    if csv:
+        write_atomically(csv, as_csv(result))
+    if plots:
+        from lufe_edge.report.plots import comparison_figures, image
+
+        for name, figure in comparison_figures(result, diagnostics=diagnostics).items():
+            write_atomically(plots / f"{name}.png", image(figure, "png"))
+    if journal is None:
+        kept.unlink(missing_ok=True)
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.strip().lower() for name in text.split(",")))
+
+
+def _listed(flag: str, text: Text, parse: Callable[[str], T]) -> tuple[T, ...] | None:
+    try:
+        return None if text is None else tuple(dict.fromkeys(map(parse, text.split(","))))
+    except ValueError:
+        raise LufeError(
+            f"{flag} cannot take {text!r}", "Give numbers of the right kind, with commas between"
+        ) from None
+
+
+def _per_cent(text: str) -> float:
+    if (share := float(text.strip().removesuffix("%"))) < 0:
+        raise ValueError(text)
+    return share
+
+
+def _size(text: str) -> float:
+    if not text.strip().endswith("%"):
+        return float(text)
+    if (share := _per_cent(text)) > 100:
+        raise ValueError(text)
+    return share / 100
+
+
+def _check_files(data: list[Path], held_out: list[Path], csv: File) -> None:
+    if held_out and len(data) > 1:
+        raise LufeError("--validation and --test go with one data set", "Compare each on its own")
+    inputs = Counter(path.resolve() for path in data + held_out)
+    path, count = inputs.most_common(1)[0]
+    if count > 1:
+        raise LufeError(f"{path} is given twice, which would bias the tests", "Give each file once")
+    if csv and csv.resolve() in inputs:
+        raise LufeError(f"--csv would overwrite the data in {csv}", "Choose another name")
+
+
+def _dataset_names(paths: list[Path]) -> list[str]:
+    """File names without their endings, or whole paths if those would clash."""
+    names = [re.sub(r"(\.\w+)?(\.gz)?$", "", path.name, count=1) or str(path) for path in paths]
+    return names if len(set(names)) == len(names) else [str(path) for path in paths]

@@ -1,0 +1,128 @@
+"""A comparison's results as tables: cells of text for any medium, terminal text, and CSV."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lufe_edge.report.answers import spreadsheet_safe
+from lufe_edge.report.compare_words import method_name, p_value, percent, signed_points
+from lufe_edge.study import Comparison, Method
+
+_FEWEST_TO_CORRELATE = 3
+_MOST_METHODS_ACROSS = 4
+
+
+@dataclass(frozen=True)
+class Section:
+    """A table whose first column names the row; the others hold figures. All text is raw."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+    def as_text(self) -> str:
+        table = [self.header, *self.rows]
+        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+        lines = [
+            "  ".join([name.ljust(first), *map(str.rjust, figures, widths)]).rstrip()
+            for name, *figures in table
+        ]
+        return "\n".join([self.title, *lines, self.note]).rstrip()
+
+
+def sections(comparison: Comparison, *, diagnostics: bool = False) -> list[Section]:
+    found = [_scores(comparison)]
+    if len(comparison.datasets) > 1:
+        found.append(_by_dataset(comparison))
+    if diagnostics:
+        found += [_diagnostics(comparison, m) for m in comparison.methods if m.is_privileged]
+    return found
+
+
+def as_csv(comparison: Comparison) -> str:
+    """A row for each data set, method and fold, with the parameters that tuning chose."""
+    scores = comparison.scores
+    safe = scores.assign(dataset=scores["dataset"].map(spreadsheet_safe))
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def _scores(comparison: Comparison) -> Section:
+    methods = comparison.methods
+    columns = {"Accuracy": "accuracy", "Balanced": "balanced_accuracy", "F1": "f1"}
+    if len(comparison.plan.train_sizes) > 1:
+        columns["Training"] = "train_accuracy"
+    rows = [
+        [
+            method_name(method, comparison.plan),
+            *(percent(comparison.mean(method, column)) for column in columns.values()),
+            *_against_plain(comparison, method),
+        ]
+        for method in methods
+    ]
+    header = ["Method", *columns, "Gain", "Won-lost", "p"]
+    metric = comparison.procedure.metric.replace("_", " ")
+    note = f"Gain: points of {metric} over the plain SVM on the same features.\n"
+    note += f"p: {comparison.test_name}."
+    if len(comparison.datasets) > 1 and len(methods) > 2:
+        ranks, p = comparison.friedman(methods)
+        header.append("Rank")
+        rows = [[*row, f"{rank:.1f}"] for row, rank in zip(rows, ranks, strict=True)]
+        note += f"\nFriedman's test that all methods rank alike: p {p_value(p)}."
+    return Section(_setting(comparison), header, rows, note)
+
+
+def _against_plain(comparison: Comparison, method: Method) -> list[str]:
+    if method == method.plain:
+        return ["", "", ""]
+    gain = comparison.gain(method, method.plain)
+    return [signed_points(gain.mean), f"{gain.wins}-{gain.losses}", p_value(gain.p)]
+
+
+def _setting(comparison: Comparison) -> str:
+    plan, procedure, datasets = comparison.plan, comparison.procedure, comparison.datasets
+    folds = comparison.scores["fold"].nunique()
+    parts = [
+        f"k = {', '.join(map(str, plan.k))} by {', '.join(plan.selectors)}",
+        f"{procedure.kernel} kernel",
+        f"{procedure.protocol} protocol",
+        "scored on the test file" if comparison.hits else f"{folds} folds",
+    ]
+    subject = datasets[0].name if len(datasets) == 1 else f"Mean of {len(datasets)} data sets"
+    return f"{subject}: {'; '.join(parts)}"
+
+
+def _by_dataset(comparison: Comparison) -> Section:
+    methods = [method for method in comparison.methods if method.control == "none"]
+    table = [["", *(method_name(method, comparison.plan) for method in methods)]]
+    for dataset in comparison.datasets:
+        alone = comparison.on(dataset)
+        table.append([dataset.name, *(_starred(alone, method) for method in methods)])
+    if len(methods) > max(len(comparison.datasets), _MOST_METHODS_ACROSS):
+        table = [list(column) for column in zip(*table, strict=True)]
+    metric = comparison.procedure.metric.replace("_", " ").capitalize()
+    note = f"*: differs from the plain SVM at p < 0.05 ({alone.test_name})."
+    return Section(f"{metric} by data set", table[0], table[1:], note)
+
+
+def _starred(comparison: Comparison, method: Method) -> str:
+    differs = method.is_privileged and comparison.gain(method, method.plain).significant
+    return ("*" if differs else "") + percent(comparison.mean(method))
+
+
+def _diagnostics(comparison: Comparison, method: Method) -> Section:
+    gains = comparison.by_dataset(method) - comparison.by_dataset(method.plain)
+    correlates = len(gains) >= _FEWEST_TO_CORRELATE
+    rows = []
+    for name, values in comparison.diagnostics(method).items():
+        row = [name, f"{values.mean():.4f}" if name.startswith("HSIC") else percent(values.mean())]
+        if correlates:
+            varies = np.ptp(values) and np.ptp(gains)
+            row.append(f"{np.corrcoef(values, gains)[0, 1]:+.2f}" if varies else "n/a")
+        rows.append(row)
+    return Section(
+        f"Diagnostics for {method_name(method, comparison.plan)}",
+        ["Measure", "Mean", *(["r"] if correlates else [])],
+        rows,
+        "r: Pearson's correlation with the gain, over data sets." if correlates else "",
+    )

@@ -1,0 +1,143 @@
+"""A comparison's results as matplotlib figures. No window or global state is involved."""
+
+import io
+from collections import defaultdict
+from typing import Literal
+
+import numpy as np
+from matplotlib import colormaps, rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from lufe_edge.arrays import Floats
+from lufe_edge.report.compare_words import method_name
+from lufe_edge.study import Comparison, Method
+from lufe_edge.study.settings import ALL_FEATURES
+
+_WIDTH = 7.5  # inches
+_BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#6b6b6b"  # told apart by colour-blind readers
+
+
+def comparison_figures(comparison: Comparison, *, diagnostics: bool = False) -> dict[str, Figure]:
+    """The figures that the plan has data for, under names that suit a file."""
+    plan = comparison.plan
+    privileged = [method for method in comparison.methods if method.is_privileged]
+    figures = {"scores": _scores(comparison)}
+    if any(method != method.plain for method in comparison.methods):
+        figures["gains"] = _gains(comparison)
+    if len(plan.k) > 1:
+        figures["k"] = _against_k(comparison)
+    if len(plan.train_sizes) > 1:
+        figures["learning-curves"] = _learning_curves(comparison)
+    if diagnostics and privileged and len(comparison.datasets) > 1:
+        figures["diagnostics"] = _diagnostics(comparison, privileged[0])
+    return figures
+
+
+def image(figure: Figure, kind: Literal["png", "svg"]) -> bytes:
+    """The same figure always gives the same bytes."""
+    buffer = io.BytesIO()
+    with rc_context({"svg.hashsalt": "lufe-edge"}):
+        figure.savefig(buffer, format=kind, dpi=150, metadata={"Date": None})
+    return buffer.getvalue()
+
+
+def _scores(comparison: Comparison) -> Figure:
+    scores = {method: _units(comparison, method) for method in comparison.methods}
+    return _strips(comparison, scores, f"{_metric(comparison)} (%)")[0]
+
+
+def _gains(comparison: Comparison) -> Figure:
+    gains = {
+        method: _units(comparison, method) - _units(comparison, method.plain)
+        for method in comparison.methods
+        if method != method.plain
+    }
+    figure, axes = _strips(comparison, gains, "Gain over the plain SVM (points)")
+    axes.axvline(0, color="black", linewidth=0.8)
+    return figure
+
+
+def _strips(
+    comparison: Comparison, values: dict[Method, Floats], label: str
+) -> tuple[Figure, Axes]:
+    figure, (axes,) = _canvas(height=1.3 + 0.34 * len(values))
+    for place, (method, dots) in enumerate(values.items()):
+        colour = _BLUE if method.is_privileged else _GREY if method.control == "none" else _ORANGE
+        spread = (np.arange(len(dots)) + 0.5) / len(dots) - 0.5
+        axes.plot(100 * dots, place + 0.4 * spread, "o", color=colour, alpha=0.35, markersize=4)
+        axes.plot(100 * dots.mean(), place, "|", color=colour, markersize=18, markeredgewidth=3)
+    axes.set_yticks(range(len(values)), [method_name(m, comparison.plan) for m in values])
+    axes.set_ylim(len(values) - 0.4, -0.6)
+    axes.grid(axis="y", visible=False)
+    unit = "data set" if len(comparison.datasets) > 1 else "draw" if comparison.hits else "fold"
+    axes.set_xlabel(f"{label}\nA dot for each {unit}, and their mean")
+    return figure, axes
+
+
+def _against_k(comparison: Comparison) -> Figure:
+    figure, (axes,) = _canvas(height=4)
+    curves: dict[str, dict[float, float]] = defaultdict(dict)
+    for method in comparison.methods:
+        for k in comparison.plan.k if method.selector == ALL_FEATURES else [method.k]:
+            curves[method_name(method, comparison.plan, without="k")][k] = comparison.mean(method)
+    _draw(axes, curves)
+    axes.set(xlabel="Selected features, k", ylabel=f"{_metric(comparison)} (%)")
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def _learning_curves(comparison: Comparison) -> Figure:
+    figure, panels = _canvas(height=4, columns=2)
+    for axes, rows, column in zip(
+        panels, ("test", "training"), ("accuracy", "train_accuracy"), strict=True
+    ):
+        curves: dict[str, dict[float, float]] = defaultdict(dict)
+        for method in comparison.methods:
+            name = method_name(method, comparison.plan, without="train_size")
+            curves[name][comparison.mean(method, "train_rows")] = comparison.mean(method, column)
+        _draw(axes, curves)
+        axes.set(xlabel="Training rows", ylabel=f"Accuracy on {rows} rows (%)")
+    figure.legend(handles=panels[0].get_lines(), loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def _diagnostics(comparison: Comparison, method: Method) -> Figure:
+    measures = comparison.diagnostics(method)
+    gains = 100 * (comparison.by_dataset(method) - comparison.by_dataset(method.plain))
+    figure, panels = _canvas(height=2.4 * len(measures) / 2, rows=len(measures) // 2, columns=2)
+    for axes, (name, values) in zip(panels, measures.items(), strict=True):
+        axes.plot(values, gains, "o", color=_BLUE, alpha=0.6)
+        axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.set_xlabel(name)
+    figure.supylabel(f"Gain of {method_name(method, comparison.plan)} (points)", fontsize="medium")
+    return figure
+
+
+def _draw(axes: Axes, curves: dict[str, dict[float, float]]) -> None:
+    for number, (name, curve) in enumerate(curves.items()):
+        x, y = np.array(sorted(curve.items())).T
+        colour, marker = colormaps["tab10"](number % 10), "os^Dv<>"[number % 7]
+        axes.plot(x, 100 * y, marker=marker, markersize=4, color=colour, label=name)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
+
+
+def _canvas(height: float, rows: int = 1, columns: int = 1) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(_WIDTH, height), layout="constrained")
+    panels: list[Axes] = list(figure.subplots(rows, columns, squeeze=False).flat)
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    return figure, panels
+
+
+def _units(comparison: Comparison, method: Method) -> Floats:
+    """A score for each data set if there are several, otherwise for each fold."""
+    if len(comparison.datasets) > 1:
+        return comparison.by_dataset(method)
+    return comparison.folds(method)[comparison.procedure.metric].to_numpy(dtype=np.float64)
+
+
+def _metric(comparison: Comparison) -> str:
+    return comparison.procedure.metric.replace("_", " ").capitalize()

@@ -1,0 +1,165 @@
+"""Runs a plan on data sets: in parallel, with progress, and from where it last stopped."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed, parallel_config
+
+from lufe_edge.arrays import Ints
+from lufe_edge.errors import LufeError
+from lufe_edge.learn import kernels
+from lufe_edge.progress import Progress, silent
+from lufe_edge.study.comparison import Comparison
+from lufe_edge.study.dataset import Dataset
+from lufe_edge.study.journal import Journal, key_of
+from lufe_edge.study.settings import Method, Plan, Procedure
+from lufe_edge.study.trial import Outcome, Trial
+
+log = logging.getLogger(__name__)
+
+_CONNECT_SECONDS = 10
+_USUAL_K = 16
+_IMBALANCE = 4  # the largest class against the smallest
+
+
+def compare(
+    datasets: Sequence[Dataset],
+    plan: Plan,
+    procedure: Procedure,
+    *,
+    journal: Path | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Comparison:
+    """Score every method of the plan on the same folds. Results never depend on `jobs`."""
+    trials = [trial for dataset in datasets for trial in _trials(dataset, plan, procedure)]
+    finished = Journal(journal)
+    waiting = []
+    for trial in trials:
+        if left := [m for m in trial.methods if key_of(trial, m) not in finished.outcomes]:
+            waiting.append(replace(trial, methods=tuple(left)))
+    total = sum(len(trial.methods) for trial in trials)
+    done = total - sum(len(trial.methods) for trial in waiting)
+    if done:
+        log.info("Resuming: %d of %d results are already in %s", done, total, journal)
+
+    progress("Comparing", done, total)
+    with _workers(jobs, scheduler):
+        run = Parallel(return_as="generator_unordered", batch_size=1)
+        for outcomes in run(delayed(_keyed_outcomes)(trial) for trial in waiting):
+            finished.record(outcomes)
+            done += len(outcomes)
+            progress("Comparing", done, total)
+
+    results = [
+        (trial.dataset.name, method, trial.fold, finished.outcomes[key_of(trial, method)])
+        for trial in trials
+        for method in trial.methods
+    ]
+    return Comparison.of(datasets, plan, procedure, results)
+
+
+def default_k(datasets: Sequence[Dataset]) -> int:
+    """Every feature if there are privileged columns to learn from; else 16, or half if fewer."""
+    width = min(dataset.n_features for dataset in datasets)
+    if all(dataset.n_privileged for dataset in datasets):
+        return width
+    return max(1, min(_USUAL_K, width // 2))
+
+
+def _keyed_outcomes(trial: Trial) -> dict[str, Outcome]:
+    return dict(zip((key_of(trial, m) for m in trial.methods), trial.run(), strict=True))
+
+
+def _trials(dataset: Dataset, plan: Plan, procedure: Procedure) -> Iterator[Trial]:
+    """One for each fold and each set of methods that share their rows and their ranking."""
+    folds: list[tuple[Ints, Ints] | None] = [None] * plan.repeats
+    if dataset.test is None:
+        seeds = np.random.SeedSequence(procedure.seed).generate_state(plan.repeats)
+        folds = [fold for seed in seeds for fold in dataset.train.folds(procedure.folds, int(seed))]
+        if len(folds) < 2:
+            raise dataset.too_small()
+        if len(folds) < procedure.folds * plan.repeats:
+            log.info("%s has rows or groups for only %d folds", dataset.name, len(folds))
+    train_rows = [len(dataset.train if fold is None else fold[0]) for fold in folds]
+    _check(dataset, plan, min(train_rows))
+    _advise(dataset, plan, procedure, max(train_rows))
+
+    sharing: dict[tuple[float, str], list[Method]] = defaultdict(list)
+    for method in plan.methods():
+        sharing[method.train_size, method.selector].append(method)
+    for number, rows in enumerate(folds):
+        for methods in sharing.values():
+            yield Trial(dataset, procedure, number, rows, tuple(methods))
+
+
+def _check(dataset: Dataset, plan: Plan, train_rows: int) -> None:
+    k, width = max(plan.k), dataset.n_features
+    if k > width:
+        raise LufeError(f"k is {k}, but {dataset.name} has {width} features", "Give a smaller -k")
+    if k == width and "unselected" in plan.controls:
+        raise LufeError(
+            f"k = {k} leaves {dataset.name} no unselected features to train an SVM on",
+            "Give a smaller -k, or drop the control 'unselected'",
+        )
+    if max(plan.train_sizes) > train_rows:
+        raise LufeError(
+            f"{dataset.name} has {train_rows} rows to train on, not {max(plan.train_sizes):g}",
+            "Give a smaller --train-size",
+        )
+
+
+def _advise(dataset: Dataset, plan: Plan, procedure: Procedure, train_rows: int) -> None:
+    name = dataset.name
+    if not dataset.n_privileged and (max(plan.k) == dataset.n_features or 0 in plan.unselected):
+        log.warning("Where %s has no features left over, no learner has any privilege", name)
+    counts = np.unique(dataset.train.labels, return_counts=True)[1]
+    if not procedure.balanced and counts.max() > _IMBALANCE * counts.min():
+        log.warning("The classes of %s differ much in size; consider --balanced", name)
+    for held_out in dataset.validation, dataset.test:
+        if held_out and (unknown := set(held_out.labels.tolist()) - set(dataset.train.labels)):
+            log.warning(
+                "%s never trains on the label %r, so it is always missed", name, min(unknown)
+            )
+
+    rows = max(round(size * train_rows) if size <= 1 else int(size) for size in plan.train_sizes)
+    noisy_rows = rows * (1 + procedure.noise_copies * ("noise" in plan.controls))
+    rank = procedure.privileged_rank
+    for what, kernel, length, cap in (
+        ("RBF kernel", procedure.kernel, noisy_rows, None),
+        ("privileged RBF kernel", procedure.privileged_kernel, rows, rank),
+    ):
+        if kernel == "rbf" and not kernels.rbf_is_exact(length, cap):
+            log.info(
+                "%s: the %s on %d rows is approximated by %d Nystrom centres",
+                *(name, what, length, cap or kernels.NYSTROM_CENTRES),
+            )
+
+
+@contextmanager
+def _workers(jobs: int, scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        if jobs == 0:
+            raise LufeError("--jobs is 0", "Give a count of processes, or -1 for one on each core")
+        with parallel_config(n_jobs=jobs):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise LufeError("--scheduler needs Dask", "Run: pip install 'lufe-edge[dask]'") from error
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise LufeError(
+            f"No Dask scheduler answers at {scheduler}",
+            "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786",
+        ) from error
+    with client, parallel_config(backend="dask", n_jobs=-1):
+        yield

@@ -1,0 +1,151 @@
+"""What to compare, and how."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, Self
+
+from lufe_edge.errors import LufeError
+from lufe_edge.learn.kernels import KERNELS
+from lufe_edge.learn.learners import LEARNERS
+from lufe_edge.learn.selectors import SELECTORS
+
+ALL_FEATURES = "all"  # stands where a selector's name would
+FAKE_PRIVILEGE = ("shuffled", "random", "separable")  # controls that replace privileged features
+SVM_CONTROLS = ("noise", "unselected")  # controls that are plain SVMs
+CONTROLS = ("none", *FAKE_PRIVILEGE, *SVM_CONTROLS)
+SCALINGS = ("standard", "unit", "none")
+
+_SEVEN_DECADES = (1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3)
+PROTOCOLS: dict[str, dict[str, Any]] = {
+    "nested": {},
+    "thesis": {
+        "folds": 10,
+        "inner_folds": 5,
+        "C": _SEVEN_DECADES,
+        "privileged_reg": _SEVEN_DECADES,
+        "delta": (math.inf,),
+    },
+}
+
+
+@dataclass(frozen=True)
+class Method:
+    """One line of a comparison."""
+
+    selector: str
+    k: int  # 0 with ALL_FEATURES
+    learner: str = "svm"
+    control: str = "none"
+    unselected: float = 100  # the best per cent of the unselected features; if negative, the worst
+    train_size: float = 1  # up to 1, a share of the training rows; above, a count
+
+    @property
+    def is_privileged(self) -> bool:
+        """Whether it learns from real privileged features."""
+        return self.learner != "svm" and self.control == "none"
+
+    @property
+    def plain(self) -> Self:
+        """The plain SVM on the same features and rows."""
+        return replace(self, learner="svm", control="none", unselected=100)
+
+    @property
+    def on_all_features(self) -> Self:
+        return replace(self.plain, selector=ALL_FEATURES, k=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Procedure:
+    """How every method is trained and scored. `Procedure.of` starts from a protocol's values."""
+
+    protocol: str = "nested"  # "thesis" tunes after selecting; "nested" selects in each inner fold
+    folds: int = 5
+    inner_folds: int = 3
+    scaling: str = "standard"
+    kernel: str = "linear"
+    privileged_kernel: str = "linear"
+    privileged_rank: int | None = None
+    balanced: bool = False  # weigh classes equally, and tune and judge by balanced accuracy
+    C: tuple[float, ...] = (0.01, 0.1, 1.0, 10.0, 100.0)
+    privileged_reg: tuple[float, ...] = (1.0, 100.0)
+    delta: tuple[float, ...] = (1.0,)
+    gamma_scale: tuple[float, ...] = (1.0,)  # times the median heuristic
+    privileged_gamma_scale: tuple[float, ...] = (1.0,)
+    refine: int = 0  # rounds of finer search around the grid's best point
+    step: float = 0.1
+    noise_copies: int = 5
+    seed: int = 0
+
+    @classmethod
+    def of(cls, protocol: str, **changes: Any) -> Self:
+        """Changes that are None are not made."""
+        _check_names("protocol", [protocol], PROTOCOLS)
+        given = {name: value for name, value in changes.items() if value is not None}
+        return cls(protocol=protocol, **(PROTOCOLS[protocol] | given))
+
+    def __post_init__(self) -> None:
+        _check_names("protocol", [self.protocol], PROTOCOLS)
+        _check_names("scaling", [self.scaling], SCALINGS)
+        _check_names("kernel", [self.kernel, self.privileged_kernel], KERNELS)
+        for name in ("C", "privileged_reg", "gamma_scale", "privileged_gamma_scale"):
+            _check_positive(name, getattr(self, name))
+        _check_positive("delta", [delta for delta in self.delta if delta != math.inf] or [1])
+        _check_positive("step", [self.step])
+        if min(self.folds, self.inner_folds) < 2:
+            raise LufeError("Cross-validation needs at least 2 folds", "Ask for more folds")
+
+    @property
+    def metric(self) -> str:
+        return "balanced_accuracy" if self.balanced else "accuracy"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """Every combination of these is run, beside a plain SVM on all and on the selected features."""
+
+    k: tuple[int, ...]
+    selectors: tuple[str, ...] = ("anova",)
+    learners: tuple[str, ...] = ("svm+",)
+    controls: tuple[str, ...] = ("shuffled",)
+    unselected: tuple[float, ...] = (100,)
+    train_sizes: tuple[float, ...] = (1,)
+    repeats: int = 1  # with new folds, or new draws of the training rows
+
+    def __post_init__(self) -> None:
+        _check_names("selector", self.selectors, SELECTORS)
+        _check_names("learner", self.learners, LEARNERS)
+        _check_names("control", self.controls, CONTROLS)
+        _check_positive("k", self.k)
+        _check_positive("the training size", self.train_sizes)
+        _check_positive("repeats", [self.repeats])
+        if not all(abs(share) <= 100 for share in self.unselected):
+            raise LufeError(
+                "A share of the unselected features is out of range", "Give 0 to 100 per cent"
+            )
+
+    def methods(self) -> list[Method]:
+        return list(dict.fromkeys(self._combinations()))
+
+    def _combinations(self) -> Iterator[Method]:
+        fakes = [control for control in self.controls if control in FAKE_PRIVILEGE]
+        learners = [learner for learner in self.learners if learner != "svm"]
+        for size, selector, k in product(self.train_sizes, self.selectors, self.k):
+            plain = Method(selector, k, train_size=size)
+            yield from (plain.on_all_features, plain)
+            yield from (replace(plain, control=c) for c in self.controls if c in SVM_CONTROLS)
+            for learner, share, control in product(learners, self.unselected, ["none", *fakes]):
+                yield replace(plain, learner=learner, control=control, unselected=share)
+
+
+def _check_names(kind: str, names: Collection[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise LufeError(f"There is no {kind} {name!r}", f"Choose from {', '.join(known)}")
+
+
+def _check_positive(name: str, values: Collection[float]) -> None:
+    for value in values or [0]:
+        if not 0 < value < math.inf:
+            raise LufeError(f"{value:g} is not a valid value for {name}", "Give a number above 0")
