@@ -13,7 +13,7 @@ from lufe_edge.model.rounding import nearest, shift_down
 
 HALVING_BITS = 24  # distance * rate counts halvings of the kernel, with this many fraction bits
 MAX_PEAK_BITS = 14
-MAX_RATE = 2**24
+MAX_RATE = 2**23
 
 _HALVING_CURVE = nearest(2**MAX_PEAK_BITS * 0.5 ** np.linspace(0, 1, 65))
 
@@ -41,14 +41,14 @@ class Kernel(Part):
         return input_bound(self.centres.shape[1])
 
     @property
-    def cutoff(self) -> int:
-        """The squared distance from which the kernel rounds to zero."""
-        return -(-((self.peak_bits + 2) << HALVING_BITS) // self.rate)
+    def farthest(self) -> int:
+        """A squared distance at which the kernel has rounded to zero. Longer ones count as this."""
+        return (((self.peak_bits + 2) << HALVING_BITS) - 1) // self.rate
 
     def values(self, inputs: Ints) -> Ints:
         # Whole numbers this small are exact in float64, where BLAS does the work.
         distances = squared_distances(inputs.astype(np.float64), self.centres.astype(np.float64))
-        halvings = distances.astype(np.int64).clip(max=self.cutoff) * self.rate
+        halvings = distances.astype(np.int64).clip(max=self.farthest) * self.rate
         whole, step, between = halvings >> HALVING_BITS, halvings >> 18 & 63, halvings >> 10 & 255
         high, low = _HALVING_CURVE[step], _HALVING_CURVE[step + 1]
         curve = high - shift_down((high - low) * between, 8)

@@ -42,18 +42,18 @@ LUFE_INLINE bool lufe_within_bound(const lufe_input_t *input)
     return true;
 }
 
+#define LUFE_PEAK_HALVINGS ((uint32_t)(14 - LUFE_PEAK_BITS) << 24)
+
+/* A far centre is given no short cut, so that the time hardly depends on the input. */
 static void lufe_kernel(const lufe_input_t *input, lufe_basis_t *kernel)
 {
     const lufe_basis_t *const end = kernel + LUFE_N_CENTRES;
     const bool near = lufe_within_bound(input);
 
     for (const lufe_input_t(*centre)[LUFE_N_INPUTS] = lufe_centres; kernel != end; centre++) {
-        const uint32_t distance = near ? lufe_distance(input, *centre) : LUFE_CUTOFF;
-        uint16_t value = 0;
-        if (distance < LUFE_CUTOFF) {
-            value = lufe_halve(distance * LUFE_RATE + ((uint32_t)(14 - LUFE_PEAK_BITS) << 24));
-        }
-        *kernel++ = (lufe_basis_t)value;
+        uint32_t distance = near ? lufe_distance(input, *centre) : LUFE_FARTHEST;
+        distance = distance < LUFE_FARTHEST ? distance : LUFE_FARTHEST;
+        *kernel++ = (lufe_basis_t)lufe_halve(distance * LUFE_RATE + LUFE_PEAK_HALVINGS);
     }
 }
 
