@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint tools
+
+demo: .venv/installed
+	$(BIN)/lufe-edge demo
+
+test: .venv/installed-dev tools
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+tools:
+	@sh .ci/install-tools
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh .ci/install-tools python3-venv
+	$(PYTHON) -m venv .venv
+
+# With no C compiler on the machine, the demo builds its device with Zig's.
+.venv/installed: pyproject.toml | $(BIN)/python
+	@echo "Installing lufe-edge into .venv"
+	$(BIN)/pip install --quiet --editable '.$(if $(shell command -v cc),,[ziglang])'
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	@echo "Installing lufe-edge and its test tools into .venv"
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/installed
