@@ -1,0 +1,233 @@
+"""A fitted scikit-learn pipeline as a deployable model, with nothing retrained."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SelectorMixin
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.svm import SVC, LinearSVC
+from sklearn.utils.validation import check_is_fitted
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.data.words import position_name
+from lufe_edge.errors import LufeError
+from lufe_edge.model import Bits, FloatModel, Model, Scaling
+from lufe_edge.training.quantise import quantise
+
+log = logging.getLogger(__name__)
+
+_SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)
+_WHAT_WORKS = (
+    "Use a pipeline of at most one StandardScaler, MinMaxScaler, MaxAbsScaler or RobustScaler, "
+    "any feature selectors, and an SVC or a LinearSVC"
+)
+_SPREADS = 32  # an input's reach when only its standard deviation or quartiles are known
+_HEADROOM = 4  # its reach in half-ranges, when its extremes are known
+_KERNEL_FADES = 3.0  # this far from every centre the kernel is exp(-9), so clipping does no harm
+_GOOD_AGREEMENT = 0.995
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    """The columns that reach the classifier, as `gain * x + shift`, and where their values lie."""
+
+    indices: Ints
+    gain: Floats
+    shift: Floats
+    low: Floats  # NaN where nothing is known
+    high: Floats
+    clipped: bool = False  # the scaler itself clips at `low` and `high`
+
+    def take(self, kept: Ints) -> Self:
+        arrays = ("indices", "gain", "shift", "low", "high")
+        return replace(self, **{name: getattr(self, name)[kept] for name in arrays})
+
+    def covering(self, values: Floats) -> Self:
+        """Widened to hold these raw rows, with room to spare."""
+        if self.clipped:
+            return self
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        room = (high - low) * (_HEADROOM - 1) / 2
+        return replace(
+            self, low=np.fmin(self.low, low - room), high=np.fmax(self.high, high + room)
+        )
+
+
+def from_sklearn(
+    pipeline: Any, *, sample: Any = None, names: Sequence[str] | None = None, bits: Bits = 16
+) -> Model:
+    """The pipeline's own decision function, in integers.
+
+    `sample` holds typical full-width rows. They set each input's range, and the model's agreement
+    with the pipeline is measured on them. `names` names the columns, if no data frame did.
+    """
+    *transforms, classifier = steps = _steps(pipeline)
+    columns = _column_names(steps[0], names)
+    inputs = _follow(transforms, len(columns))
+    if sample is not None:
+        rows = _sample_rows(sample, columns)[:, inputs.indices]
+        if not inputs.clipped:
+            unknown = np.full(len(inputs.indices), np.nan)
+            inputs = replace(inputs, low=unknown, high=unknown).covering(rows)
+    floating = _float_model(classifier, inputs)
+    model = Model(
+        columns=columns,
+        features=tuple(columns[index] for index in inputs.indices),
+        classes=tuple(str(label) for label in classifier.classes_),
+        floating=floating,
+        integer=quantise(floating, bits),
+        training={"imported": [type(step).__name__ for step in steps]},
+    )
+    if sample is not None:
+        agreement = np.mean(
+            classifier.classes_[model.answer(rows).classes] == pipeline.predict(sample)
+        )
+        level = logging.INFO if agreement >= _GOOD_AGREEMENT else logging.WARNING
+        log.log(level, f"The {bits}-bit model agrees with the pipeline on {agreement:.2%} of rows")
+    return model
+
+
+def _steps(pipeline: Any) -> list[Any]:
+    """The steps that do something, each known to be fitted and of a kind that a device can run."""
+    steps = _flattened(pipeline)
+    if not steps:
+        raise LufeError("The pipeline is empty", _WHAT_WORKS)
+    *transforms, classifier = steps
+    for step in transforms:
+        if type(step) not in _SCALERS and not isinstance(step, SelectorMixin):
+            raise LufeError(f"Cannot export the step {type(step).__name__}", _WHAT_WORKS)
+    if len(scalers := [step for step in transforms if type(step) in _SCALERS]) > 1:
+        raise LufeError(f"Cannot export a second scaler, {type(scalers[1]).__name__}", _WHAT_WORKS)
+    if type(classifier) not in (SVC, LinearSVC):
+        searched = hasattr(classifier, "best_estimator_")
+        remedy = "Export its best_estimator_" if searched else _WHAT_WORKS
+        raise LufeError(f"Cannot export {type(classifier).__name__}", remedy)
+    for step in steps:
+        try:
+            check_is_fitted(step)
+        except NotFittedError as error:
+            raise LufeError(f"The {type(step).__name__} is not fitted", "Call fit first") from error
+    if type(classifier) is SVC:
+        if classifier.kernel not in ("linear", "rbf"):
+            kernel = getattr(classifier.kernel, "__name__", classifier.kernel)
+            raise LufeError(f"Cannot export the kernel {kernel!r}", "Use 'linear' or 'rbf'")
+        if classifier.break_ties and len(classifier.classes_) > 2:
+            raise LufeError("Cannot export an SVC with break_ties=True", "Set it to False")
+    return steps
+
+
+def _flattened(step: Any) -> list[Any]:
+    if isinstance(step, Pipeline):
+        return [inner for _, part in step.steps for inner in _flattened(part)]
+    return [] if step is None or (isinstance(step, str) and step == "passthrough") else [step]
+
+
+def _column_names(first: Any, names: Sequence[str] | None) -> tuple[str, ...]:
+    width = first.n_features_in_
+    if names is None:
+        names = getattr(first, "feature_names_in_", list(map(position_name, range(width))))
+    if not len(names) == len(set(names)) == width:
+        raise LufeError(
+            f"There are {len(set(names))} different names for {width} columns",
+            "Give each column a name of its own",
+        )
+    return tuple(map(str, names))
+
+
+def _sample_rows(sample: Any, columns: tuple[str, ...]) -> Floats:
+    rows = _dense(sample)
+    if rows.shape[1:] != (len(columns),) or not len(rows) or not np.isfinite(rows).all():
+        raise LufeError(
+            f"The sample is not rows of {len(columns)} finite numbers",
+            "Give rows that the pipeline's predict would take",
+        )
+    return rows
+
+
+def _follow(transforms: list[Any], width: int) -> _Inputs:
+    unknown = np.full(width, np.nan)
+    inputs = _Inputs(np.arange(width), np.ones(width), np.zeros(width), unknown, unknown)
+    for step in transforms:
+        if isinstance(step, SelectorMixin):
+            inputs = inputs.take(step.get_support(indices=True))
+        else:
+            inputs = _scaled(inputs, step)
+    return inputs
+
+
+def _scaled(inputs: _Inputs, scaler: Any) -> _Inputs:
+    """Every one of these scalers also remembers something of where the training values lay."""
+    ones = np.ones(len(inputs.indices))
+    clipped = getattr(scaler, "clip", False)
+    headroom = 1 if clipped else _HEADROOM
+    if type(scaler) is MinMaxScaler:
+        gain, shift = scaler.scale_, scaler.min_
+        half = np.where(scaler.data_range_ > 0, scaler.data_range_, 1) / 2
+        middle, reach = scaler.data_min_ + half, headroom * half
+    elif type(scaler) is MaxAbsScaler:
+        gain, shift = 1 / scaler.scale_, 0 * ones
+        middle, reach = 0 * ones, headroom * scaler.scale_
+    else:
+        standard = type(scaler) is StandardScaler
+        known = scaler.mean_ if standard else scaler.center_
+        centred = scaler.with_mean if standard else scaler.with_centering
+        gain = ones if scaler.scale_ is None else 1 / scaler.scale_
+        shift = -known * gain if centred else 0 * ones
+        middle = np.nan * ones if known is None or scaler.scale_ is None else known
+        reach = _SPREADS / gain
+    return _Inputs(inputs.indices, gain, shift, middle - reach, middle + reach, clipped)
+
+
+def _float_model(classifier: Any, inputs: _Inputs) -> FloatModel:
+    n_classes = len(classifier.classes_)
+    pairwise = type(classifier) is SVC or n_classes == 2
+    # With several classes, libsvm's score for a pair favours its first class; ours, the second.
+    sign = -1 if pairwise and n_classes > 2 else 1
+    if type(classifier) is SVC:
+        vectors = (_dense(classifier.support_vectors_) - inputs.shift) / inputs.gain
+        inputs = inputs.covering(vectors)
+    if np.isnan(inputs.low).any():
+        raise LufeError(
+            "Nothing in this pipeline says what range its inputs have",
+            "Give some typical rows as sample, or put a StandardScaler before the LinearSVC",
+        )
+
+    low, high, scale, biases = inputs.low, inputs.high, inputs.gain, classifier.intercept_
+    rbf = getattr(classifier, "kernel", "linear") == "rbf"
+    if rbf:
+        scale = scale * np.sqrt(classifier._gamma)  # what gamma="scale" came to has no public name
+        low = np.maximum(low, vectors.min(axis=0) - _KERNEL_FADES / scale)
+        high = np.minimum(high, vectors.max(axis=0) + _KERNEL_FADES / scale)
+    centre = (low + high) / 2
+    if rbf:
+        centres, weights = (vectors - centre) * scale, _pair_weights(classifier)
+    else:
+        centres, weights = None, _dense(classifier.coef_)
+        biases = biases + weights @ (centre * inputs.gain + inputs.shift)
+    reach = np.where(high > low, (high - low) / 2, 1 / scale)
+    return FloatModel(
+        scaling=Scaling(fill=centre, knee=0 * centre, centre=centre, reach=reach, scale=scale),
+        centres=centres,
+        weights=sign * weights,
+        biases=sign * biases,
+        decision="votes" if pairwise else "largest",
+        n_classes=n_classes,
+    )
+
+
+def _pair_weights(svc: Any) -> Floats:
+    """One row for each pair of classes, from libsvm's one row for each *other* class."""
+    packed = _dense(svc.dual_coef_)
+    owner = np.repeat(np.arange(len(svc.classes_)), svc.n_support_)
+    pairs = zip(*np.triu_indices(len(svc.classes_), 1), strict=True)
+    return np.array([packed[j - 1] * (owner == i) + packed[i] * (owner == j) for i, j in pairs])
+
+
+def _dense(matrix: Any) -> Floats:
+    return np.asarray(matrix.toarray() if issparse(matrix) else matrix, dtype=np.float64)

@@ -1,0 +1,111 @@
+"""Imported pipelines answer as scikit-learn does."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_matrix
+from sklearn.datasets import make_classification
+from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import RFE, SelectKBest, VarianceThreshold
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.svm import SVC, LinearSVC
+
+from lufe_edge.errors import LufeError
+from lufe_edge.model import load, save
+from lufe_edge.training.imported import from_sklearn
+
+CLASSIFIERS = {"rbf": SVC, "linear": lambda: SVC(kernel="linear"), "one-vs-rest": LinearSVC}
+
+
+def problem(n_classes, units=True):
+    """300 rows to fit and 2,000 unseen ones, each column in a unit of its own."""
+    X, y = make_classification(2300, 12, n_informative=7, n_classes=n_classes, random_state=0)
+    if units:
+        X = (X + np.arange(12)) * np.logspace(-3, 3, 12)
+    return X[:300], np.array(list("edcba"))[y[:300]], X[300:]
+
+
+def agreement(model, pipeline, rows):
+    answers = model.answer(np.asarray(rows)[:, model.indices])
+    return np.mean(np.array(model.classes)[answers.classes] == pipeline.predict(rows))
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+@pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler])
+def test_agrees_on_unseen_rows(scaler, classifier, n_classes):
+    X, y, unseen = problem(n_classes)
+    pipeline = make_pipeline(scaler(), SelectKBest(k=6), CLASSIFIERS[classifier]()).fit(X, y)
+    assert len(set(pipeline.predict(unseen))) == n_classes
+    assert agreement(from_sklearn(pipeline), pipeline, unseen) >= 0.995
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [SVC()],
+        [SVC(kernel="linear")],
+        [SelectKBest(k=8), StandardScaler(), RFE(LinearSVC(), n_features_to_select=5), SVC(C=30)],
+        [make_pipeline(VarianceThreshold(), StandardScaler(with_mean=False)), "passthrough", SVC()],
+        [MinMaxScaler((-1, 1), clip=True), SVC(gamma=2, class_weight="balanced")],
+        [StandardScaler(), LinearSVC(fit_intercept=False)],
+    ],
+)
+def test_other_arrangements(steps):
+    X, y, unseen = problem(3, units=False)
+    pipeline = make_pipeline(*steps).fit(X, y)
+    assert agreement(from_sklearn(pipeline), pipeline, unseen * 1.5) >= 0.995
+
+
+def test_a_pipeline_fitted_on_a_sparse_matrix():
+    X, y, unseen = problem(3)
+    pipeline = make_pipeline(MaxAbsScaler(), SVC()).fit(csr_matrix(X), y)
+    assert agreement(from_sklearn(pipeline), pipeline, unseen) >= 0.995
+
+
+def test_sample_rows_stand_in_for_a_scaler():
+    X, y, unseen = problem(3, units=False)
+    bare = LinearSVC().fit(X, y)
+    with pytest.raises(LufeError, match="what range its inputs have"):
+        from_sklearn(bare)
+    assert agreement(from_sklearn(bare, sample=X), bare, unseen) >= 0.995
+
+
+def test_poor_agreement_on_the_sample_gets_a_warning(caplog):
+    X, y, unseen = problem(5)
+    pipeline = make_pipeline(StandardScaler(), SVC(C=1e4, gamma=0.003)).fit(X, y)
+    from_sklearn(pipeline, sample=unseen, bits=8)
+    assert [record.levelname for record in caplog.records] == ["WARNING"]
+
+
+def test_names_come_from_the_data_frame_and_the_model_can_be_saved(tmp_path):
+    X, y, _ = problem(2)
+    frame = pd.DataFrame(X).add_prefix("sensor ")
+    pipeline = make_pipeline(StandardScaler(), SelectKBest(k=3), SVC()).fit(frame, y)
+    save(from_sklearn(pipeline), tmp_path / "model.json")
+    assert load(tmp_path / "model.json").features == tuple(pipeline[:-1].get_feature_names_out())
+
+
+@pytest.mark.parametrize(
+    ("steps", "named"),
+    [
+        ([StandardScaler(), PCA(3), SVC()], "the step PCA"),
+        ([RandomForestClassifier(2)], "RandomForestClassifier"),
+        ([StandardScaler(), MinMaxScaler(), SVC()], "second scaler, MinMaxScaler"),
+        ([SVC(kernel="poly")], "kernel 'poly'"),
+        ([SVC(break_ties=True)], "break_ties"),
+        ([GridSearchCV(SVC(), {"C": [1]})], "GridSearchCV. Export its best_estimator_"),
+    ],
+)
+def test_anything_else_is_refused_by_name(steps, named):
+    X, y, _ = problem(3, units=False)
+    with pytest.raises(LufeError, match=named):
+        from_sklearn(make_pipeline(*steps).fit(X, y))
+
+
+def test_an_unfitted_pipeline_is_refused():
+    with pytest.raises(LufeError, match="StandardScaler is not fitted"):
+        from_sklearn(make_pipeline(StandardScaler(), SVC()))
