@@ -66,7 +66,8 @@ def holds(column: Column, character: str) -> Bools:
 
 def decimal_mark(columns: Iterable[Column], separator: str | None) -> Mark | None:
     """The mark that the cells settle on. With None, 1,234 could be either and is not read."""
-    points, commas = 0, []
+    points = 0
+    commas: list[str] = []
     for column in columns:
         if column.dtype == TEXT:
             cells = np.strings.strip(column[holds(column, ",")][:1000]).tolist()

@@ -14,6 +14,7 @@ from lufe_edge.errors import LufeError
 
 _SEPARATORS = "\t;|,"  # a comma comes last, since it may be a decimal mark
 _MONITOR_CLOCK = re.compile(r"^\d\d:\d\d:\d\d\.\d{3} -> ?")  # the Arduino IDE's "Show timestamp"
+_COMMENT_MARK = re.compile(r"^# (?=[^\W\d])")  # numpy.savetxt puts it before the header
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -41,7 +42,10 @@ def choose_separator(sample: Sequence[str]) -> str:
 def split(
     lines: Iterable[str], sample: Sequence[str], separator: str, source: str
 ) -> Iterator[Row]:
-    lines = (_MONITOR_CLOCK.sub("", line, 1) for line in lines)
+    lines = (
+        _MONITOR_CLOCK.sub("", line if index else _COMMENT_MARK.sub("", line), 1)
+        for index, line in enumerate(lines)
+    )
     if separator == " ":
         lines = (line.strip() for line in lines)
     padded = separator == " " or any(f'{separator} "' in line for line in sample)

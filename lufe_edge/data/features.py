@@ -3,14 +3,16 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Floats, Strings
+from lufe_edge.arrays import Bools, Floats
 from lufe_edge.data import cells
 from lufe_edge.data.sheet import Sheet
-from lufe_edge.data.words import fold, listed, quoted
+from lufe_edge.data.table import Table
+from lufe_edge.data.words import counted, fold, listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
@@ -18,17 +20,20 @@ log = logging.getLogger(__name__)
 LARGEST = float(np.finfo(np.float32).max)  # a device takes its inputs as float
 
 _UNIT = r"([ _]?[\[(]?(s|secs?|seconds|[mnu\u03bc]s|utc|unix)[\])]?)?"
-_SURELY_TIME = re.compile(rf"(.*[ _])?(time[ _]?stamp|date[ _]?time){_UNIT}|date|millis|micros")
-_PERHAPS_TIME = re.compile(rf"(t|ts|time|zeit|epoch|ticks?|uptime|elapsed([ _]time)?|ms){_UNIT}")
+_SURELY_TIME = re.compile(
+    rf"(time|(.*[ _])?(time[ _]?stamp|date[ _]?time)|date|millis|micros){_UNIT}"
+)
+_PERHAPS_TIME = re.compile(rf"(ts?|ms|zeit|epoch|ticks?|seconds|elapsed|.*time){_UNIT}")
 _SURELY_ROW_NUMBER = re.compile(r"unnamed: \d+|(row|sample|record)[ _]?(id|no\.?|number)|id")
 _PERHAPS_ROW_NUMBER = re.compile(r"|#|i|n|no\.?|nr\.?|idx|index|row|sample|seq|counter|frame")
 _ROLE_FLAGS = {"group": "--group", "subject": "--group", "recording": "--recording"}
+_UNIX_TIME = 1e9  # seconds, passed in 2001
 _ENOUGH_TO_JUDGE = 20  # rows; fewer show a pattern by chance
 
 
-def measurements(sheet: Sheet, places: Iterable[int]) -> dict[int, Floats]:
+def measurements(sheet: Sheet, places: Iterable[int]) -> dict[str, Floats]:
     """The columns that hold readings. The others are left out, with a notice of why."""
-    kept: dict[int, Floats] = {}
+    kept: dict[str, Floats] = {}
     left_out: dict[str, list[str]] = {}
     for place in places:
         values, words = cells.numbers(sheet.columns[place], sheet.mark)
@@ -37,7 +42,8 @@ def measurements(sheet: Sheet, places: Iterable[int]) -> dict[int, Floats]:
             why = _text_or_refuse(sheet, place, words)
         if why is None:
             _refuse_infinite(sheet, place, values)
-            kept[place] = values
+            sheet.find(sheet.names[place])  # refuses a name that two columns share
+            kept[sheet.names[place]] = values
         elif why != "empty" or (sheet.header and sheet.header[place].strip()):
             left_out.setdefault(why, []).append(sheet.names[place])
     for why, names in left_out.items():
@@ -47,76 +53,83 @@ def measurements(sheet: Sheet, places: Iterable[int]) -> dict[int, Floats]:
 
 def bookkeeping(sheet: Sheet, place: int, values: Floats) -> str | None:
     """Says so if a column tells when or where a row was logged, not what was measured."""
-    name = fold(sheet.header[place]) if sheet.header else None
-    if name is not None and _SURELY_TIME.fullmatch(name):
-        return "timestamp"
-    if name is not None and _SURELY_ROW_NUMBER.fullmatch(name):
-        return "row number"
-    if np.isnan(values).all():
-        return None if any(map(str.strip, cells.texts(sheet.columns[place]))) else "empty"
+    if np.isnan(values).all() and not any(map(str.strip, cells.texts(sheet.columns[place]))):
+        return "empty"
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.diff(values)
-    # Clocks and counters start again after a reset and in each recording, hence "mostly".
-    rises = _mostly(steps >= 0, 0.8) and 4 * (steps < 0).sum() < (steps > 0).sum()
-    if name is not None and _PERHAPS_TIME.fullmatch(name) and rises:
-        return "timestamp"
-    if name is not None and _PERHAPS_ROW_NUMBER.fullmatch(name):
-        shuffled = len(values) >= _ENOUGH_TO_JUDGE and len(np.unique(values)) == len(values)
-        if (values == np.round(values)).all() and (rises or shuffled):
+    long_enough = len(values) >= _ENOUGH_TO_JUDGE
+    if sheet.header:
+        name = fold(sheet.header[place])
+        if _SURELY_TIME.fullmatch(name) or (_PERHAPS_TIME.fullmatch(name) and _runs_on(steps)):
+            return "timestamp"
+        if _SURELY_ROW_NUMBER.fullmatch(name):
             return "row number"
-    if len(values) < _ENOUGH_TO_JUDGE or not rises:
-        return None
-    if _mostly(steps == 1, 0.95):
+        if _PERHAPS_ROW_NUMBER.fullmatch(name) and (values == np.round(values)).all():
+            shuffled = long_enough and len(np.unique(values)) == len(values)
+            if shuffled or _runs_on(steps):
+                return "row number"
+    if long_enough and np.mean(steps == 1) >= 0.95:
         return "row number"
-    if place == 0 and _mostly(steps > 0, 0.95):
+    if long_enough and place == 0 and np.mean(steps > 0) >= 0.95:
         usual = np.nanmedian(steps)
-        if _mostly(abs(steps - usual) <= usual / 4, 0.9) or np.nanmin(values) > 1e9:
+        if np.mean(abs(steps - usual) <= usual / 4) >= 0.9 or np.nanmin(values) > _UNIX_TIME:
             return "timestamp"
     return None
 
 
-def informative(names: Sequence[str], values: Sequence[Floats], last: frozenset[str]) -> list[int]:
-    """Indices of the columns that vary and copy no other. Of two copies, one in `last` goes."""
+def _runs_on(steps: Floats) -> bool:
+    """As a clock or a counter does: forwards, but for the odd leap back when it starts again."""
+    forwards, back = steps[steps > 0], -steps[steps < 0]
+    return len(forwards) > 3 * len(back) and bool((back > 2 * np.median(forwards)).all())
+
+
+def informative(columns: dict[str, Floats], expendable: frozenset[str]) -> list[str]:
+    """The columns that vary and copy no other. Of two copies, an expendable one goes."""
     constant, copies = [], []
-    firsts: dict[bytes, int] = {}
-    for index in sorted(range(len(names)), key=lambda index: names[index] in last):
-        column = values[index]
+    originals: dict[bytes, str] = {}
+    for name in sorted(columns, key=expendable.__contains__):
+        column = columns[name]
         if not np.fmin.reduce(column) < np.fmax.reduce(column):
-            constant.append(names[index])
-        elif (first := firsts.setdefault(hashlib.sha1(column).digest(), index)) != index:
-            copies.append(f"{names[index]} = {names[first]}")
-    if constant:
-        log.info(f"Left out {listed(constant)} (constant)")
-    if copies:
-        log.info(f"Left out {listed(copies)} (duplicate)")
-    return sorted(firsts.values())
+            constant.append(name)
+        elif originals.setdefault(hashlib.sha256(column.tobytes()).digest(), name) != name:
+            copies.append(name)
+    for why, names in ("constant", constant), ("the same as another column", copies):
+        if names:
+            log.info(f"Left out {listed(names)} ({why})")
+    kept = set(originals.values())
+    return [name for name in columns if name in kept]
 
 
-def warn_of_giveaways(names: Sequence[str], values: Floats, labels: Strings) -> None:
-    """A column in which no two classes overlap is more often the label again than a sensor."""
-    if len(labels) < _ENOUGH_TO_JUDGE:
-        return
-    extremes = []
-    for label in np.unique(labels):
-        rows = values[labels == label]
-        extremes.append((np.fmin.reduce(rows), np.fmax.reduce(rows)))
-    lows, highs = np.sort(extremes, axis=0).swapaxes(0, 1)
-    if (apart := (highs[:-1] < lows[1:]).all(axis=0)).any():
-        log.warning(
-            f"{listed(np.array(names)[apart])} alone gives the label away. If the device will not "
-            "measure it, leave it out with --ignore"
+def report_gaps(table: Table) -> None:
+    if gaps := [int(count) for count in np.isnan(table.values).sum(axis=0) if count]:
+        log.info(
+            f"{counted(sum(gaps), 'empty cell')} in {counted(len(gaps), 'column')} "
+            "will be filled, by the rule that the device uses"
         )
 
 
-def _mostly(marks: Bools, share: float) -> bool:
-    return bool(len(marks) and marks.mean() >= share)
+def warn_of_giveaways(table: Table) -> None:
+    """A column in which no two classes overlap is more often the label again than a sensor."""
+    if table.labels is None or len(table) < _ENOUGH_TO_JUDGE:
+        return
+    extremes = []
+    for label in np.unique(table.labels):
+        rows = table.values[table.labels == label]
+        extremes.append((np.fmin.reduce(rows), np.fmax.reduce(rows)))
+    lows, highs = np.sort(extremes, axis=0).swapaxes(0, 1)
+    apart = compress(table.names, (highs[:-1] < lows[1:]).all(axis=0))
+    if names := [name for name in apart if name not in table.privileged]:
+        log.warning(
+            f"{'Each of ' * (len(names) > 1)}{listed(names)} alone gives the label away. If the "
+            "device will not measure it, leave it out with --ignore"
+        )
 
 
 def _role_left_open(sheet: Sheet, place: int) -> str | None:
     name = fold(sheet.names[place])
     if name not in _ROLE_FLAGS:
         return None
-    return f"not a measurement; {_ROLE_FLAGS[name]} {name} keeps each on one side of every split"
+    return f"not a measurement; to use it, add {_ROLE_FLAGS[name]} {name}"
 
 
 def _text_or_refuse(sheet: Sheet, place: int, unread: Bools) -> str:

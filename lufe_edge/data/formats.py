@@ -29,9 +29,9 @@ log = logging.getLogger(__name__)
 
 _SAVE_AS = "Save it as CSV, TSV, xlsx, Parquet, ARFF or svmlight"
 _ARFF = re.compile(r"\s*(%.*\s+)*+@relation\b", re.IGNORECASE)
-# The parser has no dates, and would silently cut 1.5 to 1 in an integer attribute.
+# Read as strings, cells keep their spelling. The parser has no dates, and cuts 1.5 to an integer.
 _ARFF_TYPE = re.compile(
-    r"""^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)(date|integer)\b.*""", re.I | re.M
+    r"""^(@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)(?:date|integer|numeric|real)\b.*""", re.I
 )
 
 
@@ -44,7 +44,7 @@ def read_file(file: BinaryIO, source: str, known: Collection[str]) -> Sheet | Ta
     if data.startswith(b"PK\x03\x04"):
         return _read_workbook(data, source, known)
     if data.startswith(b"PAR1") and b"\0" in data:
-        return _read_parquet(data, source)
+        return _read_parquet(data, source, known)
     text = Text.decode(data, source)
     del data
     start = text.content[:4096]
@@ -111,7 +111,7 @@ def _cells_of(page: Any, source: str) -> list[list[str]]:
     return rows
 
 
-def _read_parquet(data: bytes, source: str) -> Sheet:
+def _read_parquet(data: bytes, source: str, known: Collection[str]) -> Sheet:
     from pyarrow.parquet import ParquetFile
 
     with _parsing(source, "Parquet"):
@@ -122,17 +122,15 @@ def _read_parquet(data: bytes, source: str) -> Sheet:
         # As dictionaries, a long text that every row repeats is held once.
         file = ParquetFile(io.BytesIO(data), read_dictionary=about.schema.names)
         frame = file.read(use_threads=False).to_pandas(use_threads=False)
-    return frame_sheet(frame, source)
+    return frame_sheet(frame, source, known)
 
 
 def _read_arff(text: Text) -> Sheet:
     import arff
 
-    def retype(match: re.Match[str]) -> str:
-        return match[1] + ("string" if match[2].lower() == "date" else "numeric")
-
     with _parsing(text.source, "ARFF"):
-        lines = (_ARFF_TYPE.sub(retype, line.strip()).replace("\t", " ") for line in text.lines())
+        lines = (line.strip().replace("\t", " ") for line in text.lines())
+        lines = (_ARFF_TYPE.sub(r"\1string", line) for line in lines)
         content = arff.load(lines, return_type=arff.DENSE_GEN)
         names = [name for name, _ in content["attributes"]]
         limits.check_shape(text.n_lines - len(names), len(names), text.source)

@@ -1,5 +1,6 @@
 """Arrays and data frames as sheets, so that they mean what files mean."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,31 +9,33 @@ from lufe_edge.data import limits
 from lufe_edge.data.cells import TEXT, Column
 from lufe_edge.data.sheet import Sheet, typed_sheet
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import position_name
+from lufe_edge.data.words import LABEL_NAMES, fold, position_name
 from lufe_edge.errors import LufeError
 
 
-def in_memory(data: Any, source: str) -> Sheet | Table:
+def in_memory(data: Any, source: str, known: Collection[str]) -> Sheet | Table:
     """A data frame, an array or a list of rows; a sparse matrix becomes a table at once."""
     if hasattr(data, "tocsr"):
         return _sparse_table(data, source)
     if hasattr(data, "to_pandas"):  # Arrow and Polars
         data = data.to_pandas()
     if hasattr(data, "iloc") and data.ndim == 2:
-        return frame_sheet(data, source)
+        return frame_sheet(data, source, known)
     array = np.asarray(data, dtype=None if isinstance(data, np.ndarray) else object)
     if array.ndim != 2:
         raise LufeError(
             f"{source} has the shape {array.shape}",
             "Give a table of equally long rows, one for each sample",
         )
-    limits.check_shape(*array.shape, source)
+    limits.check_shape(len(array), array.shape[1], source)
     return typed_sheet(source, None, [to_column(column) for column in array.T])
 
 
-def frame_sheet(frame: Any, source: str) -> Sheet:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
+def frame_sheet(frame: Any, source: str, known: Collection[str]) -> Sheet:
+    """The index is left alone, unless it is a column that the caller will ask for."""
+    levels = [name for name in frame.index.names if name and name not in frame.columns]
+    if asked := [name for name in levels if fold(str(name)) in (*known, *LABEL_NAMES)]:
+        frame = frame.reset_index(asked)
     limits.check_shape(len(frame), len(frame.columns), source)
     unnamed = list(frame.columns) == list(range(len(frame.columns)))
     columns, size = [], 0

@@ -12,7 +12,7 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats
 from lufe_edge.data import limits
-from lufe_edge.data.cells import TEXT, Mark, decimal_mark, is_word, looks_numeric, number
+from lufe_edge.data.cells import TEXT, Mark, decimal_mark, is_word, number
 from lufe_edge.data.delimited import choose_separator, split
 from lufe_edge.data.header import Layout, Row, find_layout
 from lufe_edge.data.matching import Places, Wanted, locate, read_inputs
@@ -22,7 +22,6 @@ from lufe_edge.data.sources import STANDARD_INPUT, Source, is_standard_input
 from lufe_edge.data.words import fold
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
-
 
 Batch = tuple[Floats, Bools]
 
@@ -124,7 +123,7 @@ def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[list[str], str, Layo
         row = Row(len(head), cells)
         if inputs <= set(map(fold, cells)):
             header = row
-        elif _is_reading(row, len(inputs)) or len(head) > SAMPLE_ROWS:
+        elif _is_reading(row, len(inputs), header is not None) or len(head) > SAMPLE_ROWS:
             break
     else:
         raise no_rows(STANDARD_INPUT)
@@ -135,11 +134,11 @@ def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[list[str], str, Layo
     return head, separator, find_layout(rows, STANDARD_INPUT, set(map(fold, wanted.names)))
 
 
-def _is_reading(row: Row, n_inputs: int) -> bool:
-    values = [cell for cell in row.cells if not is_word(cell)]
-    return any(map(looks_numeric, row.cells)) and (
-        len(values) >= n_inputs or 2 * len(values) > len(row.cells)
-    )
+def _is_reading(row: Row, n_inputs: int, below_header: bool) -> bool:
+    if below_header:
+        return row.has_number or (row.width > 0 and not any(map(is_word, row.cells)))
+    values = [cell for cell in row.cells if cell.strip() and not is_word(cell)]
+    return len(values) >= n_inputs or 2 * len(values) > len(row.cells)
 
 
 def _as_sheet(row: Row, layout: Layout) -> Sheet:

@@ -12,7 +12,7 @@ from lufe_edge.arrays import Floats
 from lufe_edge.data import cells, limits
 from lufe_edge.data.features import bookkeeping
 from lufe_edge.data.labels import are_among, labelled, numbered, respell, spell
-from lufe_edge.data.meaning import recordings, stacked
+from lufe_edge.data.meaning import recording_numbers, stacked
 from lufe_edge.data.sheet import Sheet
 from lufe_edge.data.sources import Source, open_source
 from lufe_edge.data.table import Table
@@ -106,7 +106,7 @@ def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table
         stacked([values_at(found[name]) for name in wanted.inputs], len(sheet)),
         None if labels is None else spell(labels, sheet.mark),
         None if places.group is None else numbered(sheet.columns[places.group]),
-        recordings(sheet, places.recording),
+        recording_numbers(sheet, places.recording),
         label_column=wanted.label,
         recording_column=wanted.recording,
         group_column=wanted.group,

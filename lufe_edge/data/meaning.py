@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 
-from lufe_edge.arrays import Ints, Strings
+from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data import features
 from lufe_edge.data.cells import Column
 from lufe_edge.data.frames import to_column
@@ -25,6 +25,15 @@ log = logging.getLogger(__name__)
 Globs = str | Iterable[str]
 
 
+@dataclass(frozen=True)
+class _Roles:
+    label: str | None
+    group: str | None
+    recording: str | None
+    ignored: frozenset[str]
+    privileged: frozenset[str]
+
+
 def read_table(
     source: Source,
     *,
@@ -35,12 +44,13 @@ def read_table(
     recording: str | None = None,
 ) -> Table:
     """Data to train on. `label`, `group` and `recording` name columns."""
-    opened = open_source(source, [label, group, recording])
-    return _interpret(opened, label, group, recording, ignore, privileged)
+    return from_arrays(
+        source, label, groups=group, recordings=recording, ignore=ignore, privileged=privileged
+    )
 
 
 def from_arrays(
-    X: Any,
+    X: Source,
     y: Any = None,
     *,
     groups: Any = None,
@@ -49,19 +59,29 @@ def from_arrays(
     privileged: Globs = (),
 ) -> Table:
     """Data to train on. `y`, `groups` and `recordings` each name a column or hold one."""
-    roles = {"y": y, "groups": groups, "recordings": recordings}
-    names = [value if isinstance(value, str) else None for value in roles.values()]
-    opened = open_source(X, names)
+    arguments = {"y": y, "groups": groups, "recordings": recordings}
+    label, group, recording = (v if isinstance(v, str) else None for v in arguments.values())
+    opened = open_source(X, [label, group, recording])
     given = {
         role: _per_row(value, role, len(opened))
-        for role, value in roles.items()
+        for role, value in arguments.items()
         if value is not None and not isinstance(value, str)
     }
     if "y" in given:
-        opened = replace(opened, labels=spell(given["y"]))
-    numbers = {role: numbered(column) for role, column in given.items() if role != "y"}
-    label, group, recording = names
-    return _interpret(opened, label, group, recording, ignore, privileged, **numbers)
+        opened = replace(opened, labels=spell(given.pop("y")))
+    ignored = _matching(ignore, opened, "--ignore")
+    marked = _matching(privileged, opened, "--privileged") - ignored
+    roles = _Roles(label, group, recording, ignored, marked)
+    table, rows = (
+        _from_sheet(opened, roles) if isinstance(opened, Sheet) else _from_sparse(opened, roles)
+    )
+    if not set(table.names) - table.privileged:
+        raise LufeError(
+            f"{table.source} has no numeric column that varies and could be a device's input",
+            "Check its separator and its numbers, and what --ignore and --privileged match",
+        )
+    numbers: dict[str, Any] = {role: numbered(column[rows]) for role, column in given.items()}
+    return replace(table, **numbers)
 
 
 def _per_row(values: Any, role: str, n_rows: int) -> Column:
@@ -73,117 +93,76 @@ def _per_row(values: Any, role: str, n_rows: int) -> Column:
     return to_column(values if np.ndim(values) == 1 else np.ravel(values))
 
 
-def _interpret(
-    opened: Sheet | Table,
-    label: str | None,
-    group: str | None,
-    recording: str | None,
-    ignore: Globs,
-    privileged: Globs,
-    **per_row: Ints,
-) -> Table:
-    ignored = _matching(ignore, opened, "--ignore")
-    marked = _matching(privileged, opened, "--privileged") - ignored
-    if isinstance(opened, Sheet):
-        table = _from_sheet(opened, label, group, recording, ignored, marked, per_row)
-    elif label or group or recording:
-        raise LufeError(
-            f"{opened.source} has no named columns", "Leave out --label, --group and --recording"
-        )
-    else:
-        table = _from_sparse(_with(opened, per_row), ignored, marked)
-    if not set(table.names) - table.privileged:
-        raise LufeError(
-            f"{table.source} has no numeric column that varies and could be a device's input",
-            "Check its separator and its numbers, and what --ignore and --privileged match",
-        )
-    return table
-
-
-def _with(table: Table, per_row: dict[str, Any]) -> Table:
-    return replace(table, **per_row)
-
-
 def _matching(globs: Globs, opened: Sheet | Table, flag: str) -> frozenset[str]:
-    """A whole name wins over its reading as a pattern, so that `A_X [mg]` means itself."""
     matched: set[str] = set()
     for glob in [globs] if isinstance(globs, str) else globs:
-        pattern = fold(glob)
-        found = [name for name in opened.names if fold(name) == pattern] or [
-            name
-            for name in opened.names
-            if fnmatchcase(fold(name), pattern)
-            or fnmatchcase(fold(name), pattern.replace("[", "[[]"))
-        ]
-        if not found:
+        if not (found := _matches(glob, opened.names)):
             raise LufeError(
                 f"{flag} {quoted(glob)} matches no column of {opened.source}",
                 f"Choose among {listed(nearest_first(glob, opened.names))}",
             )
-        matched.update([glob] if glob in found else found)
+        matched.update(found)
     return frozenset(matched)
 
 
-def _from_sheet(
-    sheet: Sheet,
-    label: str | None,
-    group: str | None,
-    recording: str | None,
-    ignored: frozenset[str],
-    privileged: frozenset[str],
-    per_row: dict[str, Ints],
-) -> Table:
-    group_at = None if group is None else sheet.require(group, "groups")
-    recording_at = None if recording is None else sheet.require(recording, "recordings")
+def _matches(glob: str, names: Sequence[str]) -> list[str]:
+    """The most literal reading wins: `* [mg]` means a unit, and `lab*` spares the label."""
+    if glob in names:
+        return [glob]
+    pattern, folded = fold(glob), {name: fold(name) for name in names}
+    others = [name for name in names if folded[name] not in LABEL_NAMES]
+    return (
+        [name for name in names if folded[name] == pattern]
+        or [name for name in others if fnmatchcase(folded[name], pattern.replace("[", "[[]"))]
+        or [name for name in others if fnmatchcase(folded[name], pattern)]
+    )
+
+
+def _from_sheet(sheet: Sheet, roles: _Roles) -> tuple[Table, Bools]:
+    """The table, and which of the sheet's rows it holds."""
+    group = None if roles.group is None else sheet.require(roles.group, "groups")
+    recording = None if roles.recording is None else sheet.require(roles.recording, "recordings")
     free = [
         place
         for place, name in enumerate(sheet.names)
-        if place not in (group_at, recording_at) and name not in ignored
+        if place not in (group, recording) and name not in roles.ignored
     ]
-    label_at = _label_place(sheet, label, [p for p in free if sheet.names[p] not in privileged])
-    if label_at is not None and label_at == group_at:
+    inputs = [place for place in free if sheet.names[place] not in roles.privileged]
+    label = _label_place(sheet, roles.label, inputs)
+    if label is not None and label == group:
         raise LufeError(
-            f"Column {quoted(sheet.names[label_at])} cannot be both the label and the group",
+            f"Column {quoted(sheet.names[label])} cannot be both the label and the group",
             "Give --group the column of subjects, devices or batches",
         )
-    labels, origin = _labels(sheet, label_at)
+    labels, origin = _labels(sheet, label)
     rows = learnable(labels, origin, sheet.where)
-    sheet, labels = sheet.take(rows), labels[rows]
+    sheet = sheet.take(rows)
 
-    measured = features.measurements(sheet, (place for place in free if place != label_at))
-    names = [sheet.names[place] for place in measured]
-    for name in names:
-        sheet.find(name)  # refuses a name that two columns share
-    columns = list(measured.values())
-    kept = features.informative(names, columns, last=privileged)
-    values = stacked([columns[index] for index in kept], len(sheet))
-    kept_names = tuple(names[index] for index in kept)
-    _report(kept_names, values, labels, privileged)
-
-    def name_at(place: int | None) -> str | None:
-        return None if place is None else sheet.names[place]
-
+    measured = features.measurements(sheet, (place for place in free if place != label))
+    kept = features.informative(measured, expendable=roles.privileged)
     table = Table(
         sheet.source,
-        kept_names,
-        values,
-        labels,
-        groups=None if group_at is None else _groups(sheet, group_at),
-        recordings=recordings(sheet, recording_at),
-        privileged=privileged.intersection(kept_names),
-        label_column=name_at(label_at),
-        recording_column=name_at(recording_at),
-        group_column=name_at(group_at),
-        full_width=tuple(name for name in names if name not in privileged.difference(kept_names)),
+        tuple(kept),
+        stacked([measured[name] for name in kept], len(sheet)),
+        labels[rows],
+        groups=None if group is None else _groups(sheet, group),
+        recordings=recording_numbers(sheet, recording),
+        privileged=roles.privileged.intersection(kept),
+        label_column=None if label is None else sheet.names[label],
+        recording_column=None if recording is None else sheet.names[recording],
+        group_column=None if group is None else sheet.names[group],
+        full_width=tuple(name for name in measured if name not in roles.privileged),
     )
-    return _with(table, {role: numbers[rows] for role, numbers in per_row.items()})
+    features.report_gaps(table)
+    features.warn_of_giveaways(table)
+    return table, rows
 
 
-def stacked(columns: Sequence[Column], n_rows: int) -> Column:
+def stacked(columns: Sequence[Floats], n_rows: int) -> Floats:
     return np.column_stack(columns) if columns else np.empty((n_rows, 0))
 
 
-def recordings(sheet: Sheet, place: int | None) -> Ints:
+def recording_numbers(sheet: Sheet, place: int | None) -> Ints:
     if place is None:
         return np.unique(sheet.blocks, return_inverse=True)[1]
     numbers = numbered(sheet.columns[place])
@@ -234,21 +213,16 @@ def _labels(sheet: Sheet, place: int | None) -> tuple[Strings, str]:
     return spell(sheet.columns[place], sheet.mark), origin
 
 
-def _report(names: Sequence[str], values: Column, labels: Strings, hidden: frozenset[str]) -> None:
-    if gaps := int(np.isnan(values).sum()):
-        columns = counted(int(np.isnan(values).any(axis=0).sum()), "column")
-        log.info(f"{counted(gaps, 'empty cell')} in {columns} will be filled, as on the device")
-    inputs = [index for index, name in enumerate(names) if name not in hidden]
-    features.warn_of_giveaways(
-        [names[index] for index in inputs], values[:, inputs] if hidden else values, labels
-    )
-
-
-def _from_sparse(table: Table, ignored: frozenset[str], privileged: frozenset[str]) -> Table:
+def _from_sparse(table: Table, roles: _Roles) -> tuple[Table, Bools]:
+    if roles.label or roles.group or roles.recording:
+        raise LufeError(
+            f"{table.source} has no named columns", "Leave out --label, --group and --recording"
+        )
     if table.labels is None:
         raise LufeError(f"{table.source} has no labels", "Give them as y")
-    table = table.take(learnable(table.labels, table.source, table.where))
-    kept = [index for index, name in enumerate(table.names) if name not in ignored]
+    rows = learnable(table.labels, table.source, table.where)
+    table = table.take(rows)
+    kept = [index for index, name in enumerate(table.names) if name not in roles.ignored]
     values = table.values[:, kept]
     if (abs(values.data) > features.LARGEST).any():
         raise LufeError(
@@ -256,4 +230,4 @@ def _from_sparse(table: Table, ignored: frozenset[str], privileged: frozenset[st
             "Remove infinities and values beyond 3.4e38",
         )
     names = tuple(table.names[index] for index in kept)
-    return compact(replace(table, names=names, values=values, privileged=privileged))
+    return compact(replace(table, names=names, values=values, privileged=roles.privileged)), rows

@@ -46,7 +46,7 @@ def to_sheet(
         raise no_rows(source)
     columns = [np.concatenate([part[:, place] for part in parts]) for place in range(layout.width)]
     lines, blocks = np.concatenate(places).T
-    if len(blocks) > 1 and np.diff(blocks).all():  # a double-spaced file
+    if len(blocks) > 10 and np.diff(blocks).all():  # a double-spaced file
         blocks = np.zeros_like(blocks)
     header = None if layout.header is None else tuple(layout.header.cells[: layout.width])
     sheet = Sheet(source, header, columns, lines, blocks, decimal_mark(columns, separator) or ".")
@@ -104,7 +104,8 @@ class Sieve:
         return LufeError(
             f"Row {row.line} of {self._source} has {counted(count, 'cell')} where the table has "
             f"{self._width}, and starts with {quoted(row.cells[0])}",
-            "Correct or delete that row; a cell that holds the separator needs quotes round it",
+            "Correct or delete that row. Decimal commas need semicolons between the cells, and "
+            "a cell that holds the separator needs quotes",
         )
 
     def _report_skipped(self, rows: list[Row], why: str, level: int = logging.INFO) -> None:

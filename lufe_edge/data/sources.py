@@ -29,9 +29,9 @@ def open_source(source: Source, expected: Iterable[str | None] = ()) -> Sheet | 
     """`expected` names columns that the caller will ask for, which helps to find the header."""
     if isinstance(source, Table):
         return source
-    if not isinstance(source, str | os.PathLike):
-        return in_memory(source, "The data")
     known = {fold(name) for name in expected if name}
+    if not isinstance(source, str | os.PathLike):
+        return in_memory(source, "<data>", known)
 
     def read(path: Path) -> Sheet | Table:
         with path.open("rb") as file:

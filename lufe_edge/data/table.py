@@ -50,7 +50,7 @@ class Table:
 
     def starts(self) -> Bools:
         """Marks the rows that no window may reach back across: a new recording, group or label."""
-        starts = np.arange(len(self)) == 0
+        starts: Bools = np.arange(len(self)) == 0
         for column in (self.labels, self.groups, self.recordings):
             if column is not None:
                 starts[1:] |= column[1:] != column[:-1]

@@ -1,0 +1,81 @@
+"""Input past each stated limit is refused, in a process that may use no more than 2 GB."""
+
+import gzip
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lufe_edge.data import from_arrays, limits
+from lufe_edge.errors import LufeError
+
+READ = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
+from lufe_edge.data import read_table
+from lufe_edge.errors import LufeError
+try:
+    read_table(sys.argv[1])
+except LufeError as error:
+    print(error)
+"""
+
+
+def gzip_bomb(path):
+    path.write_bytes(gzip.compress(b"1,a\n" * 250_000) * 5000)
+
+
+def workbook_bomb(path):
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("xl/sharedStrings.xml", "w") as member,
+    ):
+        for _ in range(limits.BYTES.most // 10**6 + 1):
+            member.write(bytes(10**6))
+
+
+def repeated_text(path):
+    column = pd.Categorical.from_codes(np.zeros(10**6, int), ["x" * 10**4])
+    pd.DataFrame({"note": column}).to_parquet(path, store_schema=False)
+
+
+def long_parquet(path):
+    pd.DataFrame({"v": np.zeros(limits.ROWS.most + 1, bool)}).to_parquet(path)
+
+
+def writing(make):
+    return lambda path: path.write_text(make())
+
+
+CASES = {
+    "gzip": (gzip_bomb, "500,000,000 bytes"),
+    "xlsx": (workbook_bomb, "500,000,000 bytes"),
+    "Parquet text": (repeated_text, "500,000,000 bytes"),
+    "Parquet rows": (long_parquet, "5,000,000 rows"),
+    "rows": (writing(lambda: "v,label\n" + "1,a\n" * 5_000_001), "5,000,000 rows"),
+    "columns": (writing(lambda: ("1," * 200_000 + "a\n") * 3), "200,000 columns"),
+    "svmlight columns": (writing(lambda: "a 1:1\nb 2000000000:1\n"), "200,000 columns"),
+    "cells": (writing(lambda: ("1," * 99 + "a\n") * 500_001), "50,000,000 cells"),
+    "line": (writing(lambda: "1,a\n" * 10**6 + "1" * 5_000_001), "5,000,000 characters"),
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+@pytest.mark.parametrize("case", CASES)
+def test_past_a_limit(tmp_path, case):
+    write, limit = CASES[case]
+    write(path := tmp_path / "data")
+    run = subprocess.run([sys.executable, "-c", READ, path], capture_output=True, text=True)
+    path.unlink()
+    assert f"past the limit of {limit}" in run.stdout, run.stderr
+
+
+def test_classes_on_either_side_of_the_limit():
+    values = np.random.default_rng(0).normal(size=(257 * 4, 2))
+    labels = np.repeat([f"c{index}" for index in range(257)], 4)
+    assert len(set(from_arrays(values[4:], labels[4:]).labels)) == 256
+    with pytest.raises(LufeError, match="257 classes, past the limit of 256"):
+        from_arrays(values, labels)

@@ -1,0 +1,55 @@
+"""What `predict` prints."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+
+from lufe_edge.model import Flag, save
+from lufe_edge.report.answers import AnswerWriter
+from tests.models import random_model, random_rows, write_rows
+from tests.support import lufe
+
+KEPT = ["-1", "+1", "-2.5e3", "007", "-", "Größe", 'a,"b"', "two\nlines", "a;=1"]
+FORMULAS = ["=1+1", "+A1", "-1+2", "@SUM(A1)", "\t=1"]
+
+
+def written(label, model=None, **options):
+    file = io.StringIO()
+    model = model or random_model(n_classes=2, classes=[label, "other"])
+    AnswerWriter(model, file, **options).write(0, 87, Flag.SATURATED | Flag.MISSING)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("label", KEPT + FORMULAS)
+def test_labels_stay_text_in_csv_and_exact_in_json(label):
+    assert list(csv.reader(io.StringIO(written(label)))) == [
+        ["label", "confidence", "flags"],
+        [label if label in KEPT else f"'{label}", "87", "saturated missing"],
+    ]
+    answer = json.loads(written(label, json_lines=True))
+    assert answer == {"label": label, "confidence": 87, "flags": ["saturated", "missing"]}
+
+
+def test_a_model_with_no_calibration_claims_no_confidence():
+    model = random_model()
+    model = model.replace(integer=model.integer.replace(calibration=None))
+    assert written("", model).endswith("\nclass0,,saturated missing\n")
+
+
+@pytest.mark.parametrize("flags", [[], ["--float"]])
+def test_predict_answers_each_row_from_standard_input(tmp_path, flags):
+    model = random_model(bits=8, n_classes=6)
+    rows = random_rows(model, 2000)
+    rows[3, 0] = np.nan
+    integer, floating = model.answer(rows).classes, model.floating.predict(rows)
+    assert (integer != floating).any()
+    save(model, tmp_path / "model.json")
+    data = write_rows(tmp_path / "rows.csv", model, rows).read_text()
+    printed = lufe("predict", tmp_path / "model.json", "-", *flags, stdin=data).stdout
+    answers = list(csv.DictReader(io.StringIO(printed)))
+    expected = floating if flags else integer
+    assert [answer["label"] for answer in answers] == [model.classes[c] for c in expected]
+    assert "missing" in answers[3]["flags"]
