@@ -1,0 +1,135 @@
+"""From the log of a failed build or upload to its cause and remedy."""
+
+import re
+from pathlib import Path
+
+from lufe_edge.boards import Board
+from lufe_edge.device.fit import TooBig
+from lufe_edge.device.toolchains import first_error
+from lufe_edge.errors import LufeError
+
+_OVER_SIZE = re.compile(r"program size \((\d+) bytes\) is greater than maximum allowed \((\d+)")
+_OVERFLOW = re.compile(r"region [`']?(\S+?)'? overflowed by (\d+) bytes")
+_DATA_OVERFLOW = re.compile(r"address 0x80(\w{4}) of .* is not within region `data'")
+_AVR_RAM_START = {"atmega2560": 0x200}
+
+
+def explain_build(output: str, board: Board, log: Path) -> LufeError:
+    return _with_log(_too_big(output, board) or _build_failure(output, board), log)
+
+
+def explain_upload(output: str, board: Board, port: str, log: Path) -> LufeError:
+    error = (
+        _port_failure(output, port)
+        or _silent_bootloader(output, board, port)
+        or _download_failure(output, board)
+        or LufeError(
+            f"The upload failed: {first_error(output) or 'no reason was given'}",
+            "Check the cable and --board, then try again",
+        )
+    )
+    return _with_log(error, log)
+
+
+def _with_log(error: LufeError, log: Path) -> LufeError:
+    error.remedy += f" (full log: {log})"
+    return error
+
+
+def _has(output: str, *signs: str) -> bool:
+    return any(sign.lower() in output.lower() for sign in signs)
+
+
+def _too_big(output: str, board: Board) -> TooBig | None:
+    holder = f"{board.id} has"
+    if found := _OVER_SIZE.search(output):
+        return TooBig(int(found[1]), "of flash", int(found[2]), holder)
+    if found := _OVERFLOW.search(output):
+        in_ram = _has(found[1], "ram", "data")
+        size = board.ram if in_ram else board.flash
+        memory = "RAM" if in_ram else "flash"
+        return TooBig(size + int(found[2]), f"of {memory} by the linker's count", size, holder)
+    if found := _DATA_OVERFLOW.search(output):
+        start = _AVR_RAM_START.get(board.avr.mcu if board.avr else "", 0x100)
+        return TooBig(int(found[1], 16) - start, "of RAM before its stack", board.ram, holder)
+    return None
+
+
+def _download_failure(output: str, board: Board) -> LufeError | None:
+    if not _has(output, "HTTPClientError", "InternetConnectionError", "not connected to the Inter"):
+        return None
+    offline = ", or use --toolchain system, which downloads nothing" if board.avr else ""
+    return LufeError(
+        f"PlatformIO could not download its tools for {board.platform}",
+        f"Connect to the internet for the first build, with HTTPS_PROXY set if need be{offline}",
+    )
+
+
+def _build_failure(output: str, board: Board) -> LufeError:
+    if error := _download_failure(output, board):
+        return error
+    if _has(output, "UnknownBoard", "UnknownPackageError", "UnknownPlatform"):
+        return LufeError(
+            f"PlatformIO has no board {board.board!r} on a platform {board.platform!r}",
+            "Correct `board` and `platform` in the board's file; `pio boards` lists them",
+        )
+    return LufeError(
+        f"The build failed: {first_error(output) or 'no reason was given'}",
+        "Run `lufe-edge doctor` to check the tools",
+    )
+
+
+def _port_failure(output: str, port: str) -> LufeError | None:
+    # Windows says "access is denied" of a port that another program holds.
+    if _has(output, "resource busy", "Access is denied", "exclusively lock"):
+        return LufeError(
+            f"{port} is in use by another program",
+            "Close any serial monitor, Arduino IDE or `lufe-edge stream` that has it open",
+        )
+    if _has(output, "Permission denied"):
+        return no_permission(port)
+    if _has(output, "No such file or directory", "cannot find the file", "port doesn't exist"):
+        return no_such_port(port)
+    return None
+
+
+def no_permission(port: str) -> LufeError:
+    return LufeError(
+        f"You have no permission to open {port}",
+        "Run `sudo usermod -aG dialout $USER` (the group is uucp on Arch), then log in again",
+    )
+
+
+def no_such_port(port: str) -> LufeError:
+    return LufeError(
+        f"There is no port {port}", "Plug the board in; `lufe-edge doctor` lists the ports"
+    )
+
+
+def _silent_bootloader(output: str, board: Board, port: str) -> LufeError | None:
+    if _has(output, "Wrong boot mode", "Failed to connect to ESP"):
+        return LufeError(
+            f"The ESP32 on {port} is not in boot mode",
+            "Hold its BOOT button, tap EN or RST, let go of BOOT, and flash again",
+        )
+    if _has(output, "Wrong --chip argument", "Expected signature for"):
+        return LufeError(
+            f"The chip on {port} is not that of {board.id}",
+            "Give the right --board; `lufe-edge boards` lists them",
+        )
+    if _has(output, "Couldn't find a board on the selected port", "in BOOTSEL mode"):
+        return LufeError(
+            f"The board on {port} did not start its bootloader",
+            "Tap its reset button twice as the upload starts; on a Pico, plug in holding BOOTSEL",
+        )
+    if not _has(output, "not in sync", "programmer is not responding", "timeout communicating"):
+        return None
+    if board.twin:
+        return LufeError(
+            f"The bootloader on {port} did not answer, so the board may have the other one",
+            f"Try --board {board.twin}",
+        )
+    return LufeError(
+        f"No {board.name} bootloader answered on {port}",
+        "Check --board and --port, and unplug anything on pins 0 and 1",
+    )

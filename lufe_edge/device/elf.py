@@ -1,0 +1,34 @@
+"""How much memory a linked program takes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+_NOT_MEMORY = (".eeprom", ".fuse", ".lock", ".signature", ".note")
+
+
+@dataclass(frozen=True)
+class Footprint:
+    flash: int  # bytes of code, constants and initial values
+    static_ram: int
+    avr_tables_end: int  # the address after an AVR program's last PROGMEM table; 0 elsewhere
+
+
+def footprint(program: Path) -> Footprint:
+    with program.open("rb") as file:
+        elf = ELFFile(file)
+        sections = [
+            section
+            for section in elf.iter_sections()
+            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and not section.name.startswith(_NOT_MEMORY)
+        ]
+        # The AVR linker puts the constructors' list straight after the tables.
+        symbols = elf.get_section_by_name(".symtab")
+        marks = symbols.get_symbol_by_name("__ctors_start") if elf["e_machine"] == "EM_AVR" else []
+        return Footprint(
+            flash=sum(s["sh_size"] for s in sections if s["sh_type"] != "SHT_NOBITS"),
+            static_ram=sum(s["sh_size"] for s in sections if s["sh_flags"] & SH_FLAGS.SHF_WRITE),
+            avr_tables_end=marks[0]["st_value"] if marks else 0,
+        )

@@ -1,0 +1,102 @@
+"""Building the firmware, or any sketch, in a copy of the PlatformIO project, and uploading it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lufe_edge.boards import Board
+from lufe_edge.codegen import model_sources
+from lufe_edge.device import fit
+from lufe_edge.device.diagnosis import explain_build, explain_upload
+from lufe_edge.device.elf import footprint
+from lufe_edge.device.project import Project, Toolchain, copy_sources
+from lufe_edge.device.toolchains import find_tool, keep_log
+from lufe_edge.files import packaged, write_atomically
+from lufe_edge.model import Model
+
+BUILD_SECONDS = 3600  # a first build downloads the board's compiler
+UPLOAD_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Build:
+    project: Project
+    flash_bytes: int
+    ram_bytes: int  # static data; the stack comes on top
+
+    @property
+    def elf(self) -> Path:
+        return self.project.products / "firmware.elf"
+
+    @property
+    def image(self) -> Path:
+        """The file that goes to the board."""
+        images = (self.elf.with_suffix(suffix) for suffix in (".uf2", ".hex", ".bin"))
+        return next(filter(Path.exists, images), self.elf)
+
+    @property
+    def log(self) -> str:
+        return self.project.log
+
+    def upload(self, port: str) -> None:
+        project = self.project
+        if project.toolchain == Toolchain.SYSTEM:
+            find_tool("avrdude")
+        uploaded, output = project.run(
+            "--target=upload", f"--upload-port={port}", timeout=UPLOAD_SECONDS
+        )
+        if not uploaded:
+            raise explain_upload(output, project.board, port, keep_log(project.log))
+
+
+def build_firmware(
+    model: Model,
+    board: Board,
+    folder: Path,
+    toolchain: str = Toolchain.SYSTEM,
+    baud: int | None = None,
+) -> Build:
+    """The model behind the serial loop, built in `folder`. Refuses what the board cannot hold."""
+    if board.cpu == "avr":
+        fit.check_avr_tables(model, board.flash, board.id)
+    project = Project(folder, board, Toolchain(toolchain), [f"-DLUFE_BAUD={baud}"] if baud else [])
+    for part in ("src", "lib"):
+        copy_sources(packaged("firmware") / part, folder / part)
+    for name, text in model_sources(model).items():
+        write_atomically(folder / "lib" / "model" / name, text)
+    build = _build(project)
+    fit.check_ram(build.ram_bytes + firmware_stack(model), board.ram, board.id)
+    return build
+
+
+def firmware_stack(model: Model) -> int:
+    return 2 * (len(model.features) + model.n_centres) + 200
+
+
+def build_sketch(
+    sketch: Path,
+    board: Board,
+    folder: Path,
+    libraries: Sequence[Path] = (),
+    *,
+    toolchain: str = Toolchain.SYSTEM,
+    flags: Sequence[str] = (),
+) -> Build:
+    """Any folder of Arduino sources, built in `folder` with the given library folders."""
+    project = Project(folder, board, Toolchain(toolchain), flags)
+    copy_sources(sketch, folder / "src")
+    for library in libraries:
+        copy_sources(library, folder / "lib" / library.name)
+    return _build(project)
+
+
+def _build(project: Project) -> Build:
+    board = project.board
+    built, output = project.run(timeout=BUILD_SECONDS)
+    if not built:
+        raise explain_build(output, board, keep_log(project.log))
+    size = footprint(project.products / "firmware.elf")
+    if board.cpu == "avr":  # elsewhere the linker has checked, and knows the memory map better
+        fit.check_flash(size.flash, board.flash, board.id)
+        fit.check_avr_reach(size.avr_tables_end)
+    return Build(project, size.flash, size.static_ram)

@@ -1,0 +1,42 @@
+"""Refusing a model that a chip cannot hold, before it can give a wrong answer."""
+
+from lufe_edge.codegen.shape import AVR_MAX_TABLE, AVR_TABLE_REACH, Shape
+from lufe_edge.errors import CheckFailed
+from lufe_edge.model import Model
+
+
+class TooBig(CheckFailed):
+    def __init__(self, needed: int, of_what: str, available: int, holder: str) -> None:
+        self.needed, self.available = needed, available
+        super().__init__(
+            f"The model needs {needed:,} bytes {of_what}, and {holder} {available:,}",
+            "Train with --board to search for one that fits, lower -k or --centres, "
+            "use --bits 8, or choose a larger board",
+        )
+
+
+def check_flash(needed: int, available: int, board: str) -> None:
+    if needed > available:
+        raise TooBig(needed, "of flash", available, f"{board} has")
+
+
+def check_ram(needed: int, available: int, board: str) -> None:
+    if needed > available:
+        raise TooBig(needed, "of RAM with its stack", available, f"{board} has")
+
+
+def check_avr_reach(tables_end: int) -> None:
+    if tables_end > AVR_TABLE_REACH:
+        raise TooBig(tables_end, "for tables", AVR_TABLE_REACH, "an AVR reads only the first")
+
+
+def check_avr_tables(model: Model, flash: int, board: str) -> None:
+    """Refuse at once the tables that would not even compile."""
+    shape = Shape.of(model)
+    tables = shape.tables | {"labels": shape.label_bytes}
+    name, size = max(tables.items(), key=lambda table: table[1])
+    if size <= AVR_MAX_TABLE:
+        return
+    if (total := sum(tables.values())) > flash:
+        raise TooBig(total, "of flash for its tables alone", flash, f"{board} has")
+    raise TooBig(size, f"for its {name}", AVR_MAX_TABLE, "one table on an AVR can have only")

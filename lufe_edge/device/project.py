@@ -1,0 +1,146 @@
+"""A PlatformIO project set up for one board, and PlatformIO run on it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from configparser import RawConfigParser
+from enum import StrEnum
+from pathlib import Path
+
+from platformio.dependencies import get_core_dependencies
+
+from lufe_edge.boards import Board
+from lufe_edge.device.toolchains import arduino_core, cache_folder, find_tool
+from lufe_edge.errors import LufeError
+from lufe_edge.files import packaged, write_atomically
+
+_SYSTEM_PLATFORM = "system-avr"
+
+# Any other inherited PLATFORMIO_ variable could change what is built, or where.
+_INHERITED = ("CORE_DIR", "PLATFORMS_DIR", "PACKAGES_DIR", "CACHE_DIR", "SETTING_", "AUTH_TOKEN")
+
+
+class Toolchain(StrEnum):
+    PLATFORMIO = "platformio"  # PlatformIO downloads the board's platform on first use
+    SYSTEM = "system"  # the installed avr-gcc, Arduino core and avrdude; nothing is downloaded
+
+
+class Project:
+    """Creating one writes its settings into `folder`; the caller adds src/ and lib/."""
+
+    def __init__(
+        self, folder: Path, board: Board, toolchain: Toolchain, flags: Sequence[str] = ()
+    ) -> None:
+        self.folder = folder.absolute()
+        self.board = board
+        self.toolchain = toolchain
+        self.log = ""  # everything that PlatformIO has printed
+        self.products = self.folder / ".pio" / "build" / board.id
+        self._private_core = self.folder / ".pio" / "core"
+
+        platform = board.platform
+        if toolchain == Toolchain.SYSTEM:
+            self._add_system_platform()
+            platform = f"symlink://{_SYSTEM_PLATFORM}"
+        settings = RawConfigParser()
+        settings.read(packaged("firmware") / "platformio.ini", encoding="utf-8")
+        settings["platformio"] = {"default_envs": board.id}
+        settings[f"env:{board.id}"] = {
+            "platform": platform,
+            "board": board.board,
+            "build_flags": "\n".join([*board.build_flags, *flags]),
+        }
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (self.folder / "platformio.ini").open("w", encoding="utf-8") as file:
+            settings.write(file)
+
+    def run(self, *arguments: str, timeout: float) -> tuple[bool, str]:
+        """Whether `pio run` succeeded, and what it printed."""
+        command = [sys.executable, "-m", "platformio", "run", *arguments]
+        try:
+            result = subprocess.run(
+                command,
+                cwd=self.folder,
+                env=self.environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=timeout,
+            )
+            succeeded, printed = result.returncode == 0, result.stdout
+        except subprocess.TimeoutExpired as error:
+            succeeded = False
+            printed = (error.output or b"") + f"\nError: no result after {timeout} s\n".encode()
+        output = printed.decode(errors="replace")
+        self.log += f"$ pio run {' '.join(arguments)}\n{output}"
+        return succeeded, output
+
+    def environment(self) -> dict[str, str]:
+        system = self.toolchain == Toolchain.SYSTEM
+        wanted = () if system else tuple(f"PLATFORMIO_{name}" for name in _INHERITED)
+        return {
+            **{
+                name: value
+                for name, value in os.environ.items()
+                if not name.startswith("PLATFORMIO_") or name.startswith(wanted)
+            },
+            **({"PLATFORMIO_CORE_DIR": str(self._private_core)} if system else {}),
+            "PLATFORMIO_SETTING_ENABLE_TELEMETRY": "no",
+            "PLATFORMIO_DISABLE_UPGRADE_CHECK": "true",
+            "PYTHONIOENCODING": "utf-8",
+        }
+
+    def _add_system_platform(self) -> None:
+        board, avr = self.board, self.board.avr
+        if avr is None:
+            raise LufeError(
+                f"The system toolchain builds only for AVR boards, and {board.id} has no [avr] table",
+                "Use --toolchain platformio",
+            )
+        find_tool("avr-gcc")
+        manifest = {
+            "name": board.name,
+            "vendor": "",
+            "url": "",
+            "frameworks": ["arduino"],
+            "build": {
+                "mcu": avr.mcu,
+                "f_cpu": f"{board.clock_hz}L",
+                "variant": avr.variant,
+                "extra_flags": [f"-D{define}" for define in avr.defines],
+                "arduino_dir": str(arduino_core()),
+                "cache_dir": str(cache_folder("arduino-core")),
+            },
+            "upload": {
+                "protocol": avr.programmer,
+                "speed": avr.upload_baud,
+                "maximum_size": board.flash,
+                "maximum_ram_size": board.ram,
+            },
+        }
+        platform = self.folder / _SYSTEM_PLATFORM
+        write_atomically(platform / "boards" / f"{board.board}.json", json.dumps(manifest))
+        copy_sources(packaged("firmware") / _SYSTEM_PLATFORM, platform)
+        self._stand_in_for_scons()
+
+    def _stand_in_for_scons(self) -> None:
+        """Present the SCons that pip installed as the package that PlatformIO would download."""
+        name = "tool-scons"
+        package = {"name": name, "version": get_core_dependencies()[name].lstrip("~")}
+        record = package | {"type": "tool", "spec": {"owner": "platformio", "name": name}}
+        folder = self._private_core / "packages" / name
+        write_atomically(folder / "package.json", json.dumps(package))
+        write_atomically(folder / ".piopm", json.dumps(record))
+        write_atomically(folder / "scons.py", "import SCons.Script\n\nSCons.Script.main()\n")
+
+
+def copy_sources(source: Path, destination: Path) -> None:
+    """Copy a folder's files, but not its permissions: an installed package may be read-only."""
+    for path in source.rglob("*"):
+        if path.is_file() and "__pycache__" not in path.relative_to(source).parts:
+            copy = destination / path.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
