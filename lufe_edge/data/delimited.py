@@ -2,41 +2,49 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
+from lufe_edge.data.cells import looks_numeric
 from lufe_edge.data.header import Row
 from lufe_edge.data.rows import SAMPLE_ROWS, to_sheet
 from lufe_edge.data.sheet import Sheet
 from lufe_edge.data.text import Text
 from lufe_edge.errors import LufeError
 
-_SEPARATORS = "\t;|,"  # a comma comes last, since it may be a decimal mark
+_SEPARATORS = "\t;|,"  # a comma loses ties, since it may be a decimal mark
 _MONITOR_CLOCK = re.compile(r"^\d\d:\d\d:\d\d\.\d{3} -> ?")  # the Arduino IDE's "Show timestamp"
 _COMMENT_MARK = re.compile(r"^# (?=[^\W\d])")  # numpy.savetxt puts it before the header
-_QUOTED = re.compile(r'"[^"]*"')
+_CHARACTERS_JUDGED = 500  # of each line
 
 
 def read_delimited(text: Text, known: Collection[str]) -> Sheet:
-    sample = list(islice(filter(str.strip, text.lines()), SAMPLE_ROWS))
+    filled = filter(str.strip, text.lines())
+    sample = [line[:_CHARACTERS_JUDGED] for line in islice(filled, SAMPLE_ROWS)]
     separator = choose_separator(sample)
     rows = split(text.lines(), sample, separator, text.source)
     return to_sheet(rows, text.source, known, at_most=text.n_lines, separator=separator)
 
 
 def choose_separator(sample: Sequence[str]) -> str:
-    """The one that cuts the most lines into equally many cells."""
-    lines = [_QUOTED.sub("q", _MONITOR_CLOCK.sub("", line[:20_000])) for line in sample]
+    """The one that sets the most digits free as numbers; failing that, the commonest."""
+    lines = [_MONITOR_CLOCK.sub("", line[:_CHARACTERS_JUDGED]).strip("\r\n") for line in sample]
 
-    def agreement(separator: str) -> int:
-        counts = Counter(line.count(separator) for line in lines if separator in line)
-        return max(counts.values(), default=0)
+    def merit(separator: str) -> tuple[int, int]:
+        cut = [line for line in lines if separator in line.strip(" ")]
+        cells = (
+            cell.strip(' "')
+            for line in cut
+            for cell in next(csv.reader([line], delimiter=separator))
+        )
+        numbers = "".join(cell for cell in cells if cell[-1:].isdigit() and looks_numeric(cell))
+        return sum(map(str.isdigit, numbers)), sum(line.count(separator) for line in cut)
 
-    best = max(_SEPARATORS, key=agreement)
-    if 2 * sum(best in line for line in lines) >= len(lines) or agreement(best) > 2:
-        return best
-    return " " if 2 * sum(" " in line.strip() for line in lines) > len(lines) else best
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    most = max(digits for digits, _ in merits.values())
+    if merit(" ")[0] > 3 * most:  # spaces also stand within dates and titles, so must win clearly
+        return " "
+    return max(merits, key=lambda separator: merits[separator][0 if most else 1])
 
 
 def split(

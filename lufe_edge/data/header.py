@@ -62,10 +62,21 @@ def find_layout(sample: Sequence[Row], source: str, known: Collection[str]) -> L
     def is_reading(row: Row) -> bool:
         return row.width >= width and 2 * numbers_in(row) > len(numeric)
 
+    words = {(place, row.cell(place)) for row in body for place in judged if place not in numeric}
+
+    def is_names(row: Row) -> bool:
+        """Not a first reading with a word in it, which would share its label with later ones."""
+        labelled = any(
+            cell.strip() and (place, cell) in words for place, cell in enumerate(row.cells)
+        )
+        named = sum(is_word(row.cell(place)) for place in numeric)
+        wide = 2 * named >= len(numeric) and 2 * row.width > width
+        return wide and not (labelled and numbers_in(row))
+
     first = next((index for index, row in enumerate(sample) if is_reading(row)), 0)
     if not numeric or _is_header_of_numbers(sample[first], sample[first + 1 :], numeric, known):
         header, top = sample[first], first + 1
-    elif named := [row for row in sample[:first] if _names_in(row, numeric, width)]:
+    elif named := [row for row in sample[:first] if is_names(row)]:
         header = max(named, key=lambda row: _merit(row, known))
         top = sample.index(header) + 1
         while top < first and _is_units(sample[top], numeric):
@@ -84,11 +95,6 @@ def commonest(widths: Iterable[int]) -> int:
 
 def _mostly_numbers(cells: Iterable[str]) -> bool:
     return sum(looks_numeric(cell) - is_word(cell) for cell in cells) > 0
-
-
-def _names_in(row: Row, numeric: list[int], width: int) -> bool:
-    words = sum(is_word(row.cell(place)) for place in numeric)
-    return 2 * words >= len(numeric) and 2 * row.width > width
 
 
 def _merit(row: Row, known: Collection[str]) -> tuple[int, int]:
@@ -134,7 +140,8 @@ def _without_header(sample: Sequence[Row], first: int, body: Sequence[Row], sour
     while first and len(sample[first - 1].cells) >= width and sample[first - 1].has_number:
         first -= 1
     above = sample[first - 1]
-    if first and above.width > 1 and not above.has_number:
+    # One word above two columns may be a title, or the name of one column with decimal commas.
+    if first and (above.width > 1 or width == 2) and not above.has_number:
         raise LufeError(
             f"Row {above.line} of {source} has {counted(above.width, 'name')}, but the rows "
             f"below it have {counted(width, 'value')}",

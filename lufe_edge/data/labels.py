@@ -1,6 +1,7 @@
 """The label column: how its cells are spelt, and whether they are classes to learn."""
 
 import logging
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from lufe_edge.model.fields import MAX_CLASSES
 
 log = logging.getLogger(__name__)
 
+_NUMERAL = re.compile(r"[-+.\d]*|nan", re.IGNORECASE)  # among these, NaN is a gap and not a class
 _FEW_ROWS = 10
 _MANY_CLASSES = 20
 _LONGEST_LABEL = 200
@@ -30,6 +32,8 @@ def spell(column: Column, mark: Mark = ".") -> Strings:
         )
     if mark == "," and all(number(label, mark) is not None for label in spelt.values()):
         spelt = {cell: label.replace(",", ".") for cell, label in spelt.items()}
+    if all(_NUMERAL.fullmatch(label) for label in spelt.values()):
+        spelt = {cell: "" if label.lower() == "nan" else label for cell, label in spelt.items()}
     if len(longest := max(spelt.values(), key=len, default="")) > _LONGEST_LABEL:
         raise LufeError(
             f"The label {quoted(longest)} is past the limit of {_LONGEST_LABEL} characters",

@@ -137,8 +137,9 @@ def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[list[str], str, Layo
 def _is_reading(row: Row, n_inputs: int, below_header: bool) -> bool:
     if below_header:
         return row.has_number or (row.width > 0 and not any(map(is_word, row.cells)))
-    values = [cell for cell in row.cells if cell.strip() and not is_word(cell)]
-    return len(values) >= n_inputs or 2 * len(values) > len(row.cells)
+    words = sum(map(is_word, row.cells))
+    values = sum(bool(cell.strip()) for cell in row.cells) - words
+    return values >= max(n_inputs, words) or 2 * values > len(row.cells)
 
 
 def _as_sheet(row: Row, layout: Layout) -> Sheet:

@@ -63,6 +63,12 @@ def test_decimal_commas_are_seen_however_late_they_start(read):
     assert read(text("v;label", *rows, "2,5;a")).values[-1, 0] == 2.5
 
 
+def test_a_wide_file_with_decimal_commas(read):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 3000))).add_prefix("band ")
+    table = read(frame.assign(label=list("ab") * 3).to_csv(sep=";", decimal=",", index=False))
+    np.testing.assert_array_equal(table.values, frame)
+
+
 def test_numeric_labels_lose_their_decimal_commas_too(read):
     assert set(read(text("v;label", *["1,5;0,0", "2,5;1,0"] * 3)).labels) == {"0.0", "1.0"}
 
@@ -141,6 +147,8 @@ REFUSALS = {
         text("v;w;label", *["1.200;0,5;a", "7;1,5;b"] * 3),
     ],
     "Row 12 of .* has 2 cells where the table has 5": [text(HEADER, *ROWS[:10], "1,2", *ROWS[10:])],
+    "'x1' holds 'ERR' in row 1 of": [text("ERR,1,a", *["1,2,a", "3,5,b"] * 3)],
+    "has 1 name, but the rows below it have 2": [text("temp", *["21,5", "22,0"] * 3)],
     "Row 62 of .* has 6 cells": [CLEAN + "1,2,3,4,5,walk\n"],
     "Decimal commas": [CLEAN.replace(".", ",")],
     "row 9 of .*quote is not closed": [with_cell(7, 4, '"walk')],

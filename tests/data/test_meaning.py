@@ -96,6 +96,10 @@ def test_labels_keep_their_spelling(read):
     assert read(relabelled(labels)).labels.tolist() == labels
 
 
+def test_nan_among_numeric_labels_is_a_gap(read):
+    assert read(relabelled(["0.0", "1.0", "NaN"] * 20)).labels.tolist() == ["0.0", "1.0"] * 20
+
+
 def test_lookalike_labels_are_pointed_out(read, caplog):
     table = read(relabelled(["walk", "Walk", "idle", " idle"] * 15))
     assert set(table.labels) == {"walk", "Walk", "idle"}
