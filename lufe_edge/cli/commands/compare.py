@@ -75,6 +75,7 @@ def compare(
     diagnostics: Annotated[bool, _running(None, "Show HSIC measures.", "--diagnostics")] = False,
     csv: Annotated[File, _running("FILE", "Write every fold's result.")] = None,
     plots: Annotated[File, _running("DIR", "Write plots as PNG.")] = None,
+    report: Annotated[File, _running("FILE.html", "Write a page to read in a browser.")] = None,
     journal: Annotated[File, _running("FILE", "Keep results here, and reuse them.")] = None,
     jobs: Annotated[int, _running("N", "Processes; -1 is one on each core.")] = 1,
     scheduler: Annotated[Text, _running("ADDRESS", "Run on a Dask cluster.")] = None,
@@ -120,7 +121,9 @@ def compare(
     )
     ks = _listed("-k", k, int)
     plan_for(k=ks or (1,))  # finds a mistake before any file is read
-    _check_files(data, [path for path in (validation, test) if path], csv)
+    _check_files(
+        data, [path for path in (validation, test) if path], {"--csv": csv, "--report": report}
+    )
 
     read = partial(read_table, label=label, group=group, recording=recording)
     datasets = []
@@ -156,6 +159,10 @@ def compare(
 
         for name, figure in comparison_figures(result, diagnostics=diagnostics).items():
             write_atomically(plots / f"{name}.png", image(figure, "png"))
+    if report:
+        from lufe_edge.report.html import write_comparison_report
+
+        write_comparison_report(result, report, diagnostics=diagnostics)
     if journal is None:
         kept.unlink(missing_ok=True)
 
@@ -187,15 +194,16 @@ def _size(text: str) -> float:
     return share / 100
 
 
-def _check_files(data: list[Path], held_out: list[Path], csv: File) -> None:
+def _check_files(data: list[Path], held_out: list[Path], outputs: dict[str, File]) -> None:
     if held_out and len(data) > 1:
         raise LufeError("--validation and --test go with one data set", "Compare each on its own")
     inputs = Counter(path.resolve() for path in data + held_out)
     path, count = inputs.most_common(1)[0]
     if count > 1:
         raise LufeError(f"{path} is given twice, which would bias the tests", "Give each file once")
-    if csv and csv.resolve() in inputs:
-        raise LufeError(f"--csv would overwrite the data in {csv}", "Choose another name")
+    for flag, output in outputs.items():
+        if output and output.resolve() in inputs:
+            raise LufeError(f"{flag} would overwrite the data in {output}", "Choose another name")
 
 
 def _dataset_names(paths: list[Path]) -> list[str]:
