@@ -25,6 +25,10 @@ from lufe_edge.model.rounding import nearest
 _HALVINGS_PER_UNIT = 2**HALVING_BITS / math.log(2)  # exp(-d) is 0.5 ** (d / ln 2)
 
 
+class TooFewBits(LufeError):
+    """Rounding would leave nothing of this model, though another may do."""
+
+
 def quantise(model: FloatModel, bits: Bits) -> IntegerModel:
     """Round `model` to `bits`, or refuse it.
 
@@ -41,7 +45,7 @@ def quantise(model: FloatModel, bits: Bits) -> IntegerModel:
     unit = _score_unit(weights, model.biases, bits, kernel)
     whole_weights = nearest(weights * unit)
     if not whole_weights.any():
-        raise LufeError(
+        raise TooFewBits(
             f"At {bits} bits every weight rounds to zero, so the answer would never change",
             "Check that the features tell the classes apart",
         )
@@ -66,6 +70,21 @@ def quantised_basis(model: FloatModel, bits: Bits, values: Floats) -> Floats:
     return np.asarray(kernel.values(inputs) / 2**kernel.peak_bits)
 
 
+def linear_conversion(scaling: Scaling, top: int) -> Conversion:
+    """The conversion by which each input's range fills -top to top."""
+    exponent, fixed_per_unit = _fixed_point(scaling)
+    span = nearest((scaling.reach * fixed_per_unit).clip(1, MAX_SPAN))
+    conversion = Conversion(
+        exponent=exponent,
+        curved=(scaling.knee > 0).astype(np.int64),
+        offset=nearest(scaling.centre * fixed_per_unit),
+        span=span,
+        gain=np.minimum(MAX_GAIN, (top << GAIN_BITS) // span),
+        fill=np.zeros_like(span),
+    )
+    return _filled(conversion, scaling)
+
+
 def _check_size(model: FloatModel) -> None:
     for noun, count, limit in (
         ("features", len(model.scaling.scale), MAX_INPUTS),
@@ -81,34 +100,31 @@ def _check_size(model: FloatModel) -> None:
 def _quantise_inputs(model: FloatModel, bits: Bits) -> tuple[Conversion, Kernel | None, Floats]:
     """The conversion, the kernel, and each input's integer steps per unit of its scaled value."""
     scaling = model.scaling
-    exponent, fixed_per_unit = _fixed_point(scaling)
-    span = nearest((scaling.reach * fixed_per_unit).clip(1, MAX_SPAN))
-    scaled_per_fixed = scaling.scale / fixed_per_unit
-    top = largest(bits) if model.centres is None else min(largest(bits), input_bound(len(span)))
-    most_gain = np.minimum(MAX_GAIN, (top << GAIN_BITS) // span)
-    most_steps = most_gain / 2**GAIN_BITS * _inverse(scaled_per_fixed)
+    top = largest(bits)
+    if model.centres is not None:
+        top = min(top, input_bound(len(scaling.scale)))
+    conversion = linear_conversion(scaling, top)
+    scaled_per_fixed = scaling.scale / _fixed_point(scaling)[1]
+    steps_per_gain = _inverse(scaled_per_fixed) / 2**GAIN_BITS
+    most_steps = conversion.gain * steps_per_gain
     if model.centres is None:
-        gain, steps, kernel = most_gain, most_steps, None
-    else:
-        # Distances need one step size for all inputs.
-        with np.errstate(divide="ignore"):
-            by_centres = top / np.abs(model.centres).max()
-        rate = _kernel_rate(most_steps[scaled_per_fixed > 0].min(initial=by_centres), bits)
-        shared = math.sqrt(_HALVINGS_PER_UNIT / rate)
-        gain = nearest(shared * scaled_per_fixed * 2**GAIN_BITS).clip(max=most_gain)
-        steps = gain / 2**GAIN_BITS * _inverse(scaled_per_fixed)
-        centres = nearest(model.centres * steps).clip(-top, top)  # a gain may have rounded up
-        kernel = Kernel(centres=centres, rate=rate, peak_bits=MAX_PEAK_BITS)
-    conversion = Conversion(
-        exponent=exponent,
-        curved=(scaling.knee > 0).astype(np.int64),
-        offset=nearest(scaling.centre * fixed_per_unit),
-        span=span,
-        gain=gain,
-        fill=np.zeros_like(span),
-    )
+        return conversion, None, most_steps
+
+    # Distances need one step size for all inputs.
+    with np.errstate(divide="ignore"):
+        by_centres = top / np.abs(model.centres).max()
+    rate = _kernel_rate(most_steps[scaled_per_fixed > 0].min(initial=by_centres), bits)
+    shared = math.sqrt(_HALVINGS_PER_UNIT / rate)
+    gain = nearest(shared * scaled_per_fixed * 2**GAIN_BITS).clip(max=conversion.gain)
+    steps = gain * steps_per_gain
+    centres = nearest(model.centres * steps).clip(-top, top)  # a gain may have rounded up
+    kernel = Kernel(centres=centres, rate=rate, peak_bits=MAX_PEAK_BITS)
+    return _filled(conversion.replace(gain=gain, fill=np.zeros_like(gain)), scaling), kernel, steps
+
+
+def _filled(conversion: Conversion, scaling: Scaling) -> Conversion:
     fill, _ = conversion.from_floats(scaling.fill[None, :])
-    return conversion.replace(fill=fill[0]), kernel, steps
+    return conversion.replace(fill=fill[0])
 
 
 def _fixed_point(scaling: Scaling) -> tuple[Ints, Floats]:
@@ -133,7 +149,7 @@ def _kernel_rate(most_steps: float, bits: Bits) -> int:
     """The least rate, so the finest steps, that is allowed."""
     rate = max(1, math.ceil(_HALVINGS_PER_UNIT / most_steps**2))
     if rate > MAX_RATE:
-        raise LufeError(
+        raise TooFewBits(
             f"The RBF kernel is too narrow for {bits} bits", "Use more bits, or a smaller gamma"
         )
     return rate

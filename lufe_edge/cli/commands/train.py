@@ -1,0 +1,104 @@
+"""`lufe-edge train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lufe_edge.cli.console import out, progress_bar
+
+
+def _option(panel: str, metavar: str, text: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+_DATA, _MODEL, _BUDGET, _SEARCH = "Data", "Model (searched for, where left out)", "Budget", "Search"
+
+
+def train(
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
+    ],
+    label: Annotated[str | None, _option(_DATA, "COL", "The column of classes.")] = None,
+    group: Annotated[
+        str | None, _option(_DATA, "COL", "Keep each subject or batch on one side of every split.")
+    ] = None,
+    ignore: Annotated[list[str] | None, _option(_DATA, "GLOB", "Columns to leave out.")] = None,
+    privileged: Annotated[
+        list[str] | None, _option(_DATA, "GLOB", "Columns that exist only at training time.")
+    ] = None,
+    test: Annotated[
+        str | None, _option(_DATA, "FILE", "Measure on these rows, and hold none out.")
+    ] = None,
+    k: Annotated[int | None, _option(_MODEL, "N", "How many features to read.", "-k")] = None,
+    selector: Annotated[
+        str | None,
+        _option(
+            _MODEL,
+            "NAME",
+            "discriminant, forward, sparse, trees, forest, anova, chi2, mi, bahsic, rfe or random.",
+        ),
+    ] = None,
+    learner: Annotated[
+        str | None,
+        _option(
+            _MODEL, "NAME", "svm+, dsvm+, svm-delta+, margin-transfer, distill, svm or softmax."
+        ),
+    ] = None,
+    kernel: Annotated[str | None, _option(_MODEL, "linear|rbf", "The kernel.")] = None,
+    centres: Annotated[int | None, _option(_MODEL, "M", "The RBF model's centres.")] = None,
+    bits: Annotated[int | None, _option(_MODEL, "8|16", "The size of the integers.")] = None,
+    board: Annotated[
+        str | None, _option(_BUDGET, "ID", "Fit this board, with room for your sketch.")
+    ] = None,
+    max_flash: Annotated[int | None, _option(_BUDGET, "BYTES", "For the model alone.")] = None,
+    max_ram: Annotated[int | None, _option(_BUDGET, "BYTES", "For the model alone.")] = None,
+    max_latency: Annotated[
+        float | None, _option(_BUDGET, "MS", "From raw values to the label.")
+    ] = None,
+    effort: Annotated[str, _option(_SEARCH, "NAME", "quick, normal or thorough.")] = "normal",
+    metric: Annotated[
+        str | None, _option(_SEARCH, "NAME", "accuracy, or balanced (the default if imbalanced).")
+    ] = None,
+    seed: Annotated[int, _option(_SEARCH, "N", "The same data and seed give the same model.")] = 0,
+    jobs: Annotated[int, _option(_SEARCH, "N", "Processes; -1 is one for each core.")] = 1,
+    unsure_below: Annotated[
+        int, typer.Option(metavar="PERCENT", help="Flag answers with less confidence as unsure.")
+    ] = 0,
+) -> None:
+    """Select features, and train the most accurate fixed-point model that fits the budget."""
+    from lufe_edge.boards import find_board
+    from lufe_edge.data import read_like, read_table
+    from lufe_edge.model import save
+    from lufe_edge.report.training import describe_training
+    from lufe_edge.training import TrainingOptions, train_table
+
+    # TrainingOptions checks these, for callers from Python too.
+    choices: dict[str, Any] = {"kernel": kernel, "bits": bits, "metric": metric}
+    options = TrainingOptions(
+        k=k,
+        selector=selector,
+        learner=learner,
+        centres=centres,
+        board=None if board is None else find_board(board),
+        max_flash=max_flash,
+        max_ram=max_ram,
+        max_latency=max_latency,
+        unsure_below=unsure_below,
+        effort=effort,
+        seed=seed,
+        jobs=jobs,
+        **choices,
+    )
+    table = read_table(
+        data, label=label, group=group, ignore=ignore or (), privileged=privileged or ()
+    )
+    test_table = None if test is None else read_like(test, table)
+    with progress_bar() as progress:
+        result = train_table(table, options, test=test_table, progress=progress)
+    save(result.model, output)
+    out.print(describe_training(result))
+    out.print(f"Wrote {output} (hash {result.model.hash})")

@@ -1,0 +1,96 @@
+"""What a model may cost, and whether a given one does."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from lufe_edge.boards import Board, find_board
+from lufe_edge.codegen.cost import Cost, Shape, estimate, firmware_overhead, table_limit_breach
+from lufe_edge.errors import CheckFailed
+from lufe_edge.training.options import TrainingOptions
+
+SKETCH_RAM = 512  # bytes left for the user's own code
+SKETCH_FLASH = 2048
+_REFERENCE_BOARD = "uno"
+
+
+@dataclass(frozen=True)
+class Budget:
+    board: Board  # whose costs count
+    must_fit_board: bool  # false where no board was named, and the Uno only gives the costs
+    max_flash: int | None = None
+    max_ram: int | None = None
+    max_latency: float | None = None
+
+    @classmethod
+    def of(cls, options: TrainingOptions) -> Self:
+        board = options.board or find_board(_REFERENCE_BOARD)
+        limits = options.max_flash, options.max_ram, options.max_latency
+        return cls(board, options.board is not None, *limits)
+
+    def cost(self, shape: Shape) -> Cost:
+        """Of the model alone."""
+        return estimate(shape, self.board)
+
+    def firmware_cost(self, shape: Shape) -> Cost:
+        """With the Arduino core and the serial loop."""
+        return self.cost(shape) + firmware_overhead(shape, self.board)
+
+    def allows(self, shape: Shape) -> bool:
+        return not self._flags_needed(shape) and not (self.must_fit_board and self.misfit(shape))
+
+    def misfit(self, shape: Shape) -> str | None:
+        """Why the firmware would not fit the board with room for a sketch, if it would not."""
+        cost = self.firmware_cost(shape)
+        for memory, needed, size, spare in (
+            ("flash", cost.flash, self.board.flash, SKETCH_FLASH),
+            ("RAM", cost.ram, self.board.ram, SKETCH_RAM),
+        ):
+            if needed > size - spare:
+                return (
+                    f"it needs {needed:,} bytes of {memory}, and {max(0, size - spare):,} are "
+                    f"available once {spare:,} are left for your sketch"
+                )
+        return table_limit_breach(shape, self.board)
+
+    def refusal(self, smallest: Iterable[Shape]) -> CheckFailed:
+        """Says what the nearest of these shapes needs."""
+        shapes = sorted(smallest, key=self._excess)
+        fitting = [shape for shape in shapes if not (self.must_fit_board and self.misfit(shape))]
+        shape = (fitting or shapes)[0]
+        centres = f", {shape.n_centres} centres" if shape.n_centres else ""
+        model = (
+            f"smallest model with these flags (k = {shape.n_inputs}{centres}, {shape.bits} bits)"
+        )
+        if not fitting:
+            return CheckFailed(
+                f"The {model} does not fit the {self.board.name}: {self.misfit(shape)}",
+                "Lower -k, --centres or --bits, or leave them out, or choose a larger board",
+            )
+        cost = self.cost(shape)
+        return CheckFailed(
+            f"The {model} is over budget: it takes {cost.flash:,} bytes of flash, {cost.ram:,} of "
+            f"RAM and {cost.milliseconds:.3g} ms on the {self.board.name}",
+            f"The nearest budget that works is {' '.join(self._flags_needed(shape))}",
+        )
+
+    def _limits(self, shape: Shape) -> list[tuple[str, float, float]]:
+        cost = self.cost(shape)
+        limits = (
+            ("--max-flash", cost.flash, self.max_flash),
+            ("--max-ram", cost.ram, self.max_ram),
+            ("--max-latency", cost.milliseconds, self.max_latency),
+        )
+        return [(flag, needed, limit) for flag, needed, limit in limits if limit is not None]
+
+    def _flags_needed(self, shape: Shape) -> list[str]:
+        return [
+            f"{flag} {math.ceil(needed * 1000) / 1000:.10g}"
+            for flag, needed, limit in self._limits(shape)
+            if needed > limit
+        ]
+
+    def _excess(self, shape: Shape) -> tuple[float, int]:
+        ratios = (needed / limit for _, needed, limit in self._limits(shape))
+        return max(ratios, default=0), self.cost(shape).flash

@@ -1,0 +1,153 @@
+"""A few RBF centres, and a width for each input, moved to where they classify best."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.model.floating import squared_distances
+from lufe_edge.training.scaling import class_means
+from lufe_edge.training.softmax import cross_entropy, descend
+
+RIDGE = 1 / 30
+"""Added to the kernel's diagonal in the penalty. It stops large weights that cancel, which would
+not survive rounding."""
+
+_WIDTH_PULL = 2.0  # holds each log width near its start
+_WIDTH_RANGE = (-12, 3)
+_CENTRE_STEP, _WEIGHT_STEP = 3.0, 15.0  # the optimiser's units, which even out the curvature
+_JITTERED_ROWS = 1500
+_MOST_WORK = 2e8  # kernel values in one descent
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    gamma: float  # the starting one, times the number of inputs
+    C: float
+    jitter: float = 0  # noise added to copies of the rows, against each class's own spread
+
+
+@dataclass(frozen=True)
+class Centres:
+    places: Floats  # centres x inputs, in the units of the rows
+    scales: Floats  # the kernel is exp(-|(row - place) * scales|**2)
+
+
+def learn_centres(
+    X: Floats,
+    labels: Ints,
+    weights: Floats,
+    count: int,
+    smoothing: Smoothing,
+    steps: int,
+    seed: int,
+) -> Centres:
+    """Start from k-means in each class, then descend on the loss of a softmax over the kernel."""
+    rng = np.random.default_rng(seed)
+    start = _class_clusters(X, labels, weights, count, rng)
+    if smoothing.jitter:
+        X, labels, weights = _jittered(X, labels, weights, smoothing.jitter, rng)
+    network = _Network(X, labels, weights, len(start), smoothing)
+    steps = min(steps, math.ceil(_MOST_WORK / (len(start) * (len(X) + len(start)))))
+    log_widths, places, _, _ = network.unpack(descend(network.loss, network.pack(start), steps))
+    return Centres(places, np.sqrt(network.gammas(log_widths)))
+
+
+class _Network:
+    """The loss, as a function of one flat vector: log widths, centres, weights and biases."""
+
+    def __init__(
+        self, X: Floats, labels: Ints, weights: Floats, count: int, smoothing: Smoothing
+    ) -> None:
+        # Every squared distance is one product with these. Single precision doubles the speed.
+        self._powers = np.vstack([X.T, X.T**2, np.ones(len(X))]).astype(np.float32)
+        self._labels, self._weights = labels, weights.astype(np.float32)
+        self._count, self._smoothing = count, smoothing
+        self._k, self._n_classes = X.shape[1], int(labels.max()) + 1
+
+    def pack(self, places: Floats) -> Floats:
+        rest = np.zeros(self._n_classes * (self._count + 1))
+        return np.concatenate([np.zeros(self._k), places.ravel() / _CENTRE_STEP, rest])
+
+    def unpack(self, flat: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        ends = [self._k, self._k * (self._count + 1), -self._n_classes]
+        log_widths, places, weights, biases = np.split(flat, ends)
+        return (
+            log_widths,
+            places.reshape(self._count, -1) * _CENTRE_STEP,
+            weights.reshape(-1, self._count) * _WEIGHT_STEP,
+            biases,
+        )
+
+    def gammas(self, log_widths: Floats) -> Floats:
+        return np.asarray(self._smoothing.gamma / self._k * np.exp(log_widths.clip(*_WIDTH_RANGE)))
+
+    def loss(self, flat: Floats) -> tuple[float, Floats]:
+        log_widths, places, weights, biases = self.unpack(flat)
+        gammas, k = self.gammas(log_widths), self._k
+        pulls = places * gammas
+        lengths = (pulls * places).sum(axis=1)
+
+        terms = np.column_stack([2 * pulls, np.tile(-gammas, (self._count, 1)), -lengths])
+        kernel = terms.astype(np.float32) @ self._powers
+        np.exp(kernel.clip(-30, 0, out=kernel), out=kernel)
+        single = weights.astype(np.float32)
+        scores = single @ kernel + biases.astype(np.float32)[:, None]
+        loss, errors = cross_entropy(scores, self._labels, self._weights)
+
+        by_weight = errors @ kernel.T
+        kernel *= single.T @ errors
+        first, second, mass = np.split((kernel @ self._powers.T).astype(float), [k, 2 * k], axis=1)
+        by_place = 2 * gammas * (first - mass * places)
+        by_width = -gammas * (second - 2 * places * first + mass * places**2).sum(axis=0)
+
+        # The penalty is the scores' norm in the kernel's own space, as in an SVM.
+        among = np.exp((2 * pulls @ places.T - lengths - lengths[:, None]).clip(-30, 0))
+        among = (among + RIDGE * np.eye(self._count)) / self._smoothing.C
+        pairs = weights.T @ weights * among
+        apart = pairs.sum(axis=1)[:, None] * places - pairs @ places
+        loss += (pairs.sum() + _WIDTH_PULL * log_widths @ log_widths) / 2
+        gradient = (
+            by_width - gammas * (apart * places).sum(axis=0) + _WIDTH_PULL * log_widths,
+            (by_place - 2 * gammas * apart).ravel() * _CENTRE_STEP,
+            (by_weight + weights @ among).ravel() * _WEIGHT_STEP,
+            errors.sum(axis=1),
+        )
+        total = float(self._weights.sum())
+        return loss / total, np.concatenate(gradient) / total
+
+
+def _class_clusters(
+    X: Floats, labels: Ints, weights: Floats, count: int, rng: np.random.Generator
+) -> Floats:
+    if count <= labels.max():
+        return _k_means(class_means(X, labels), count, rng)
+    sizes, claim = np.bincount(labels), np.sqrt(np.bincount(labels, weights))
+    shares = np.ones_like(sizes)
+    for _ in range(min(count, len(X)) - len(sizes)):
+        shares[np.argmax(claim / shares * (shares < sizes))] += 1
+    return np.vstack([_k_means(X[labels == c], share, rng) for c, share in enumerate(shares)])
+
+
+def _k_means(X: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """A few of Lloyd's rounds. The descent does the rest."""
+    means = X[rng.choice(len(X), count, replace=False)]
+    for _ in range(8):
+        members = squared_distances(X, means).argmin(axis=1) == np.arange(count)[:, None]
+        sizes = members.sum(axis=1, keepdims=True)
+        means = np.where(sizes > 0, members @ X / sizes.clip(min=1), means)
+    return means
+
+
+def _jittered(
+    X: Floats, labels: Ints, weights: Floats, jitter: float, rng: np.random.Generator
+) -> tuple[Floats, Ints, Floats]:
+    copies = math.ceil(_JITTERED_ROWS / len(X))
+    spread = (X - class_means(X, labels)[labels]).std(axis=0)
+    noise = rng.normal(0, jitter * spread, (copies * len(X), X.shape[1]))
+    return (
+        np.tile(X, (copies, 1)) + noise,
+        np.tile(labels, copies),
+        np.tile(weights / copies, copies),
+    )

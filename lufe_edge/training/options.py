@@ -1,0 +1,83 @@
+"""What the user may ask of training. Whatever is left as None is chosen by validation."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from lufe_edge.boards import Board
+from lufe_edge.errors import LufeError
+from lufe_edge.learn import DEPLOYABLE
+from lufe_edge.model import Bits
+from lufe_edge.model.fields import MAX_CENTRES, MAX_INPUTS
+from lufe_edge.training.effort import EFFORTS
+from lufe_edge.training.selection import SELECTORS
+
+Kernel = Literal["linear", "rbf"]
+Metric = Literal["accuracy", "balanced"]
+
+LEARNERS = (*DEPLOYABLE, "softmax")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    """Each field is the flag of `lufe-edge train` with the same name."""
+
+    k: int | None = None
+    selector: str | None = None
+    learner: str | None = None
+    kernel: Kernel | None = None
+    centres: int | None = None
+    bits: Bits | None = None
+    board: Board | None = None
+    max_flash: int | None = None  # bytes
+    max_ram: int | None = None  # bytes
+    max_latency: float | None = None  # milliseconds
+    metric: Metric | None = None
+    unsure_below: int = 0  # percent
+    effort: str = "normal"
+    seed: int = 0
+    jobs: int = 1
+
+    def __post_init__(self) -> None:
+        if self.learner == "mtl":
+            raise LufeError(
+                "The learner 'mtl' is a baseline for compare, and cannot be deployed",
+                f"Choose from {', '.join(LEARNERS)}",
+            )
+        for name, choices in (
+            ("selector", SELECTORS),
+            ("learner", LEARNERS),
+            ("kernel", ("linear", "rbf")),
+            ("bits", (8, 16)),
+            ("metric", ("accuracy", "balanced")),
+            ("effort", tuple(EFFORTS)),
+        ):
+            if (value := getattr(self, name)) is not None and value not in choices:
+                raise LufeError(
+                    f"--{name} cannot be {value!r}", f"Choose from {', '.join(map(str, choices))}"
+                )
+        for flag, value, low, high in (
+            ("-k", self.k, 1, MAX_INPUTS),
+            ("--centres", self.centres, 1, MAX_CENTRES),
+            ("--unsure-below", self.unsure_below, 0, 100),
+            ("--seed", self.seed, 0, 2**32 - 1),
+        ):
+            if value is not None and not low <= value <= high:
+                raise LufeError(f"{flag} cannot be {value}", f"Give {low} to {high:,}")
+        for flag, limit in (
+            ("--max-flash", self.max_flash),
+            ("--max-ram", self.max_ram),
+            ("--max-latency", self.max_latency),
+        ):
+            if limit is not None and not 0 < limit < math.inf:
+                raise LufeError(f"{flag} cannot be {limit}", "Give a number above zero")
+        if self.jobs == 0:
+            raise LufeError("--jobs cannot be 0", "Give a number of processes, or -1 for all cores")
+        if self.kernel == "linear" and self.centres is not None:
+            raise LufeError("A linear model has no centres", "Drop --centres, or use --kernel rbf")
+
+    @property
+    def kernels(self) -> tuple[Kernel, ...]:
+        if self.kernel is not None:
+            return (self.kernel,)
+        return ("linear", "rbf") if self.centres is None else ("rbf",)

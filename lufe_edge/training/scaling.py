@@ -1,0 +1,79 @@
+"""Each input's fill value, curve, centre and range, learnt from training rows."""
+
+import math
+import warnings
+
+import numpy as np
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.model import Scaling
+from lufe_edge.model.floating import compand
+
+_KNEES = (2, 1 / 2, 1 / 8)  # as multiples of a typical value
+_CURVE_PRICE = 0.05  # the log-likelihood per row by which a curve must beat a straight line
+_OUTLIERS = 0.005  # the share of values, at each end, that has no say in the range
+_REACH = 6  # standard deviations
+_HEADROOM = 1.25
+_CURVED_REACH = 7.99  # doublings; the device holds no more
+_FLOAT32 = np.finfo(np.float32)
+
+
+def fit_scaling(values: Floats, labels: Ints) -> Scaling:
+    """Scale to unit variance. Outliers saturate, so that they do not use up the range."""
+    finite = np.where(np.abs(values) <= _FLOAT32.max, values, np.nan)
+    fill = _median(finite, default=0)
+    filled = np.where(np.isnan(finite), fill, finite)
+    trimmed = _trimmed(filled)
+    knee = _best_knees(trimmed, labels)
+    curved, trimmed = compand(filled, knee), compand(trimmed, knee)
+
+    centre, spread = trimmed.mean(axis=0), trimmed.std(axis=0)
+    # Differences that the device's floats cannot hold are no differences.
+    varies = np.ptp(trimmed.astype(np.float32), axis=0) > 0
+    usual, furthest = (np.abs(part - centre).max(axis=0) for part in (trimmed, curved))
+    reach = np.minimum(_HEADROOM * furthest, np.maximum(_REACH * spread, usual))
+    reach = np.where(knee > 0, reach.clip(max=_CURVED_REACH), reach)
+    return Scaling(
+        fill=fill,
+        knee=knee,
+        centre=centre,
+        reach=np.where(varies, reach, 1),
+        scale=np.divide(1, spread, out=np.zeros_like(spread), where=varies),
+    )
+
+
+def class_means(values: Floats, labels: Ints) -> Floats:
+    members = labels == np.arange(labels.max() + 1)[:, None]
+    return np.asarray(members @ values / members.sum(axis=1, keepdims=True).clip(min=1))
+
+
+def _median(values: Floats, default: float) -> Floats:
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of empty columns
+        return np.nan_to_num(np.nanmedian(values, axis=0), nan=default)
+
+
+def _trimmed(values: Floats) -> Floats:
+    """With the extremes pulled in, except in a column that holds nothing else."""
+    ordered = np.sort(values, axis=0)
+    n_outliers = min(math.ceil(_OUTLIERS * len(values)), len(values) // 10)
+    low, high = ordered[n_outliers], ordered[-1 - n_outliers]
+    return np.where(low < high, values.clip(low, high), values)
+
+
+def _best_knees(values: Floats, labels: Ints) -> Floats:
+    """For each column, the curve under which the classes look most like equal bells (Box-Cox)."""
+    size = np.abs(values)
+    typical = 2 ** np.round(np.log2(_median(np.where(size > 0, size, np.nan), default=1)))
+    knees = [np.zeros_like(typical), *(typical * multiple for multiple in _KNEES)]
+
+    def likelihood(knee: Floats) -> Floats:
+        curved = compand(values, knee)
+        within = (curved - class_means(curved, labels)[labels]).var(axis=0)
+        with np.errstate(divide="ignore"):
+            fit = -np.log(within + 1e-6 * curved.var(axis=0)) / 2
+        if not knee.any():
+            return np.asarray(fit + _CURVE_PRICE)
+        # The curve's slope, smoothed over each doubling.
+        return np.asarray(fit - np.log(np.maximum(size * math.log(2), knee)).mean(axis=0))
+
+    return np.asarray(np.choose(np.argmax([likelihood(knee) for knee in knees], axis=0), knees))

@@ -1,0 +1,113 @@
+"""The search: each stage settles one choice, and only its best recipes go on to the next."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from scipy.stats import beta
+
+from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.space import Space
+from lufe_edge.training.trials import Jury
+
+log = logging.getLogger(__name__)
+
+FIDELITY = 0.995
+_TIE = 0.002  # validation scores this close are equal, and the smaller model wins
+_OUT_OF_REACH = 0.04  # a kernel this far behind the other is dropped
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ranked: list[Recipe]  # the choice, then those to fall back on
+    svm: Recipe | None  # the best plain SVM on the same features and centres
+    privileged: Recipe | None  # that SVM's best twin with privileged features
+
+
+class Search:
+    def __init__(self, space: Space, jury: Jury) -> None:
+        self._space, self._jury = space, jury
+
+    def score(self, recipe: Recipe) -> float:
+        return self._jury.verdicts[recipe].score(self._space.lesson.terms.balanced)
+
+    def run(self) -> Outcome:
+        space, hear = self._space, self._jury.hear
+        leaders = self._leaders(hear("Choosing a selector", space.openings()))
+        leaders = self._vary("Choosing how many features", leaders, space.other_feature_counts)
+        leaders = self._vary("Tuning", leaders, space.other_smoothings)
+        leaders = self._vary("Choosing how many centres", leaders, space.other_centre_counts)
+        if not leaders:
+            return Outcome([], None, None)
+
+        # Votes among pairs can lift a linear model past an RBF one, so both meet the SVM.
+        front = max(map(self.score, leaders))
+        leaders = [each for each in leaders if self.score(each) >= front - _OUT_OF_REACH]
+        svms = hear("Training SVMs", (svm for each in leaders for svm in space.plain_svms(each)))
+        kernel = self._ranked(self._eligible(leaders + svms) or svms or leaders)[0].kernel
+        leaders, svms = (
+            [each for each in recipes if each.kernel == kernel] for recipes in (leaders, svms)
+        )
+        svm = max(svms, key=self.score, default=None)
+        twins = space.privileged_twins(svm or space.plain_svms(leaders[0])[0])
+        twins = hear("Training with privileged features", twins)
+
+        ranked = self._ranked(self._eligible(leaders + svms + twins))
+        ranked = [*self._narrowed(ranked[0]), *ranked] if ranked else []
+        return Outcome(ranked, svm, max(twins, key=self.score, default=None))
+
+    def _vary(
+        self, stage: str, leaders: list[Recipe], others: Callable[[Recipe], list[Recipe]]
+    ) -> list[Recipe]:
+        tried = self._jury.hear(stage, (other for each in leaders for other in others(each)))
+        return self._leaders(leaders + tried)
+
+    def _leaders(self, recipes: list[Recipe]) -> list[Recipe]:
+        """The best of each kernel."""
+        kernels = dict.fromkeys(recipe.kernel for recipe in recipes)
+        return [self._ranked(r for r in recipes if r.kernel == kernel)[0] for kernel in kernels]
+
+    def _eligible(self, recipes: list[Recipe]) -> list[Recipe]:
+        return [each for each in recipes if self._space.options.learner in (None, each.learner)]
+
+    def _ranked(self, recipes: Iterable[Recipe]) -> list[Recipe]:
+        """Best first. Of those that tie with the best, the smallest comes first."""
+        recipes = list(recipes)
+        recipes = list(filter(self._faithful, recipes)) or recipes
+        level = max(map(self.score, recipes), default=0) - _TIE
+
+        def order(recipe: Recipe) -> tuple[float, int, float]:
+            score = self.score(recipe)
+            return -min(score, level), self._size(recipe), -score
+
+        return sorted(recipes, key=order)
+
+    def _size(self, recipe: Recipe) -> int:
+        return self._space.cost(recipe).flash
+
+    def _faithful(self, recipe: Recipe) -> bool:
+        if recipe.bits == 16 or self._space.options.bits is not None:
+            return True
+        return self._jury.verdicts[recipe].fidelity >= FIDELITY
+
+    def _narrowed(self, recipe: Recipe) -> list[Recipe]:
+        """The 8-bit twin, if it is as accurate, and surely faithful to its float model."""
+        n_rows = len(self._jury.verdicts[recipe].faithful)
+        narrow = replace(recipe, bits=8)
+        if self._space.options.bits or recipe == narrow or _least_share(n_rows, n_rows) < FIDELITY:
+            return []
+        if not (self._space.allows(narrow) and self._jury.hear("Trying 8 bits", [narrow])):
+            return []
+        faithful = self._jury.verdicts[narrow].faithful
+        if _least_share(int(faithful.sum()), n_rows) < FIDELITY:
+            log.info(
+                f"Keeping 16 bits: at 8, even with refitted weights, {faithful.mean():.1%} of "
+                f"answers matched the float model's, which does not assure {FIDELITY:.1%}"
+            )
+            return []
+        return [narrow] if self.score(narrow) >= self.score(recipe) - _TIE else []
+
+
+def _least_share(successes: int, trials: int) -> float:
+    """Clopper and Pearson's lower bound, at 99% confidence."""
+    return float(beta.ppf(0.01, successes, trials - successes + 1))
