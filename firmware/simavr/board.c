@@ -18,6 +18,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <simavr/avr_timer.h>
+
+#include "step.h"
 #include "uart.h"
 
 enum {
@@ -100,7 +103,7 @@ static bool skip_idle_turns(avr_cycle_count_t limit)
     memcpy(status, avr->sreg, sizeof status);
 
     do {
-        avr_run(avr);
+        step(avr);
         avr_cycle_count_t turn = avr->cycle - start;
         if (avr->pc == pc && turn >= MIN_LOOP && avr->cycle < limit &&
             !memcmp(status, avr->sreg, sizeof status) &&
@@ -112,11 +115,28 @@ static bool skip_idle_turns(avr_cycle_count_t limit)
     return false;
 }
 
+/* The Arduino core starts timers in a PWM mode that simavr lacks. Such a timer overflows at every
+ * tick, to no effect but that the program never looks idle. */
+static void stop_unmodelled_timers(void)
+{
+    for (avr_io_t *module = avr->io_port; module; module = module->next) {
+        avr_timer_t *timer = (avr_timer_t *)module;
+        if (strcmp(module->kind, "timer") || timer->tov_top) continue;
+        if (avr_regbit_get(avr, timer->overflow.enable)) continue;
+        for (avr_cycle_timer_slot_p due = avr->cycle_timers.timer; due; due = due->next) {
+            if (due->param != timer) continue;
+            avr_cycle_timer_cancel(avr, due->timer, timer);
+            break;
+        }
+    }
+}
+
 /* Returns whether the program was last seen idle. */
 static bool run_slice(void)
 {
     const avr_cycle_count_t end = avr->cycle + avr->frequency / SLICES_PER_SECOND;
     avr_cycle_count_t last_idle = 0;
+    stop_unmodelled_timers();
     while (running() && avr->cycle < end) {
         if (skip_idle_turns(end) || avr->state == cpu_Sleeping) last_idle = avr->cycle;
     }

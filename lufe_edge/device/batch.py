@@ -1,0 +1,156 @@
+"""Running any C call over rows on a target, with its time, flash and RAM."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lufe_edge.arrays import Bools, Ints
+from lufe_edge.device import fit
+from lufe_edge.device.elf import Footprint, footprint
+from lufe_edge.device.targets import RUNNER, Target, find_target
+from lufe_edge.device.toolchains import ToolFailed, run_tool
+from lufe_edge.files import write_atomically
+
+_CPP_FLAGS = ("-std=gnu++11", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
+_END, _ROW = 0, 1  # runner.c's marks; a restart adds one
+_SECONDS, _SECONDS_PER_ROW = 600, 1  # reached only by C that never returns
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to do with each row. The C sees it as `row`: floats, or the rows' own integer type."""
+
+    call: str  # an expression of type int
+    prelude: str = '#include "model.h"'
+    restart: str = ""  # a statement, run untimed before each row that begins a recording
+    extra_words: int = 0  # of four bytes, that `call` itself passes to port_write
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What a program gains by making the call. A figure is None where the target has none."""
+
+    values: Ints  # of the call, for each row
+    extra: Ints  # rows x Job.extra_words
+    counts: Ints | None  # for each row, in the target's unit; with the call and the return
+    flash_bytes: int | None
+    ram_bytes: int | None  # static data and the deepest stack
+    stack_bytes: int | None
+
+
+@dataclass(frozen=True)
+class _Output:
+    values: Ints
+    extra: Ints
+    counts: Ints
+    stack: int
+
+
+class Bench:
+    """C sources compiled for one target, ready for any number of jobs. Get one from `bench`."""
+
+    def __init__(
+        self, target: Target, sources: Mapping[str, str], flags: Sequence[str], folder: Path
+    ) -> None:
+        self.target = target
+        self._folder = folder
+        self._compiler = [*target.compile_command(), *flags, "-Isources", f"-I{RUNNER}"]
+        for name, text in sources.items():
+            write_atomically(folder / "sources" / name, text)
+        self._objects = [self._compile(name) for name in sources if name.endswith((".c", ".cpp"))]
+        self._baseline: tuple[Footprint, int] | None = None
+
+    def measure(self, job: Job, rows: np.ndarray, starts: Bools | None = None) -> Measurement:
+        rows = _as_c_rows(rows)
+        program = self._link(job, rows, self._objects)
+        if self.target.compiler is None:
+            output = self._run(program, job, rows, starts)
+            return Measurement(output.values, output.extra, None, None, None, None)
+
+        size = footprint(program)
+        fit.check_avr_reach(size.avr_tables_end)
+        output = self._run(program, job, rows, starts)
+        empty, overhead = self._empty_program()
+        static_ram = size.static_ram - empty.static_ram - _padded_size(rows)
+        return Measurement(
+            output.values,
+            output.extra,
+            output.counts - overhead if self.target.unit else None,
+            size.flash - empty.flash,
+            max(0, static_ram) + output.stack,
+            output.stack,
+        )
+
+    def _empty_program(self) -> tuple[Footprint, int]:
+        """The runner's own size, less its row, and its own time."""
+        if self._baseline is None:
+            job, row = Job("0", prelude=""), np.zeros((1, 1), np.float32)
+            program = self._link(job, row, [])
+            size = footprint(program)
+            self._baseline = (
+                Footprint(size.flash, size.static_ram - _padded_size(row), 0),
+                int(self._run(program, job, row, None).counts[0]),
+            )
+        return self._baseline
+
+    def _compile(self, name: str) -> str:
+        language = _CPP_FLAGS if name.endswith(".cpp") else ()
+        output = f"sources/{name}.o"
+        run_tool(
+            [*self._compiler, *language, "-c", f"sources/{name}", "-o", output], cwd=self._folder
+        )
+        return output
+
+    def _link(self, job: Job, rows: np.ndarray, objects: Sequence[str]) -> Path:
+        definitions = {
+            "TYPE": "float" if rows.dtype.kind == "f" else f"{rows.dtype.name}_t",
+            "LENGTH": _padded_size(rows) // rows.itemsize,
+            "BYTES": rows.shape[1] * rows.itemsize,
+            "RESTART": job.restart,
+            "CALL": f"({job.call})",
+        }
+        lines = [job.prelude, *(f"#define JOB_{name} {text}" for name, text in definitions.items())]
+        write_atomically(self._folder / "job.h", "\n".join(lines) + "\n")
+        program = self._folder / "program.exe"  # Windows runs nothing else, and others do not mind
+        inputs = ["-I.", RUNNER / "runner.c", *objects]
+        run_tool([*self._compiler, *inputs, *self.target.link, "-o", program], cwd=self._folder)
+        return program
+
+    def _run(self, program: Path, job: Job, rows: np.ndarray, starts: Bools | None) -> _Output:
+        marks = np.full((len(rows), 1), _ROW, np.uint8)
+        if starts is not None:
+            marks[:, 0] += starts
+        records = np.hstack([marks, rows.view(np.uint8)])
+        (self._folder / "rows").write_bytes(records.tobytes() + bytes([_END]))
+        (self._folder / "replies").write_bytes(b"")
+
+        command = self.target.run_command(program)
+        run_tool(command, cwd=self._folder, timeout=_SECONDS + _SECONDS_PER_ROW * len(rows))
+        words = np.fromfile(self._folder / "replies", "<i4").astype(np.int64)
+        width = job.extra_words + 2
+        if len(words) != (expected := len(rows) * width + 1):
+            raise ToolFailed(command, f"it wrote {len(words)} numbers, not {expected}", "")
+        table = words[:-1].reshape(len(rows), width)
+        counts = np.rint(table[:, -1] % 2**32 / self.target.ticks_per_unit).astype(np.int64)
+        return _Output(table[:, -2], table[:, :-2], counts, int(words[-1]))
+
+
+@contextmanager
+def bench(target: str, sources: Mapping[str, str], flags: Sequence[str] = ()) -> Iterator[Bench]:
+    """Compile `sources`, a dictionary from file name to text. `flags` follow the target's own."""
+    with tempfile.TemporaryDirectory(prefix="lufe-edge-") as folder:
+        yield Bench(find_target(target), sources, flags, Path(folder))
+
+
+def _as_c_rows(rows: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.ascontiguousarray(rows, np.float32 if rows.dtype.kind == "f" else rows.dtype)
+
+
+def _padded_size(rows: np.ndarray) -> int:
+    """A row's buffer is a whole number of words, so that it moves nothing else in memory."""
+    return int(-(-rows.shape[1] * rows.itemsize // 4) * 4)
