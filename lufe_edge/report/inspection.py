@@ -26,7 +26,7 @@ def facts(model: Model) -> dict[str, object]:
         "decision": model.integer.decision,
         "table_bytes": table_bytes(Shape.of(model)),
         "calibrated": calibration is not None,
-        "unsure_below": 0 if calibration is None else calibration.unsure_below / 100,
+        "unsure_below": 0 if calibration is None else calibration.unsure_below,
         "window": None if signal is None else signal.window,
         "hop": None if signal is None else signal.hop,
         "training": model.training,

@@ -1,5 +1,7 @@
 """Each window feature against its definition in floating point, within the documented bound."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -21,7 +23,7 @@ def band_amplitude(x, level):
 
 
 def sign_changes(x):
-    return sum((a < 0) != (b < 0) for a, b in zip(x[:-1], x[1:], strict=True))
+    return sum((a < 0) != (b < 0) for a, b in itertools.pairwise(x))
 
 
 # name: (the feature in floating point, whether it passes through a root)

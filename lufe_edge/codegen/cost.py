@@ -1,0 +1,192 @@
+"""What a model will cost on a board, without building it.
+
+Tables and buffers are counted exactly. The rest is a weighted sum of the terms below. The weights,
+in cost.json, are fitted by benchmarks/fit_costs.py so that no measured build exceeds its estimate.
+"""
+
+import json
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from typing import Self
+
+from lufe_edge.boards import Board
+from lufe_edge.codegen.shape import AVR_MAX_TABLE, AVR_TABLE_REACH, CONVERSION_BYTES, Shape
+from lufe_edge.codegen.windows import window_layout
+from lufe_edge.model import Signal
+
+__all__ = ["Cost", "Shape", "estimate", "firmware_overhead", "table_limit_breach"]
+
+Terms = dict[str, float]
+
+# Only AVR is simulated cycle by cycle. On other chips instructions are counted, and each is
+# assumed to take this long, which allows for loads, branches and slow flash.
+_CYCLES_PER_INSTRUCTION = 2
+
+# What an Arduino core takes beside the model and the serial loop, as flash and RAM. On AVR it is
+# measured, in cost.json. These are generous allowances, for cores that could not be built.
+_CORE_ALLOWANCE = (400_000, 100_000)
+
+
+@dataclass(frozen=True)
+class Cost:
+    flash: int = 0  # bytes
+    ram: int = 0  # bytes, with the stack
+    cycles: int = 0  # at worst, from raw values to the label; for a signal, of one sample
+    milliseconds: float = 0
+    measured: bool = True  # false where the time rests on an assumed speed
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.flash + other.flash,
+            self.ram + other.ram,
+            self.cycles + other.cycles,
+            self.milliseconds + other.milliseconds,
+            self.measured and other.measured,
+        )
+
+
+def estimate(shape: Shape, board: Board) -> Cost:
+    """The model alone: its runtime and its tables."""
+    weights = _weights()[board.cpu]
+    measured = board.cpu == "avr"
+    cycles = _weigh(time_terms(shape), weights["time"]) * (
+        1 if measured else _CYCLES_PER_INSTRUCTION
+    )
+    return Cost(
+        flash=table_bytes(shape) + _weigh(code_terms(shape), weights["flash"]),
+        ram=buffer_bytes(shape) + _weigh(stack_terms(shape), weights["ram"]),
+        cycles=cycles,
+        milliseconds=1000 * cycles / board.clock_hz,
+        measured=measured,
+    )
+
+
+def firmware_overhead(shape: Shape, board: Board) -> Cost:
+    """What the firmware adds to the model: the Arduino core, the serial loop and the labels."""
+    n_values = shape.n_inputs if shape.signal is None else len(shape.signal.channels)
+    flash, ram = _weights()["firmware"].get(board.id) or (
+        _weights()["firmware"]["leonardo"]
+        if board.cpu == "avr"
+        else (min(_CORE_ALLOWANCE[0], board.flash // 3), min(_CORE_ALLOWANCE[1], board.ram // 3))
+    )
+    return Cost(flash + shape.label_bytes, ram + 4 * n_values + shape.label_size)
+
+
+def table_limit_breach(shape: Shape, board: Board) -> str | None:
+    """Why the board's chip cannot address the tables, if it cannot."""
+    if board.cpu != "avr":
+        return None
+    name, size = max(shape.tables.items(), key=lambda table: table[1])
+    if size > AVR_MAX_TABLE:
+        return f"its {name} take {size:,} bytes, and one table on an AVR at most {AVR_MAX_TABLE:,}"
+    # The vectors and the core's own tables come first.
+    if (total := table_bytes(shape) + shape.label_bytes) > AVR_TABLE_REACH - 2048:
+        return f"its tables take {total:,} bytes, and an AVR reads only the first 64 KiB"
+    return None
+
+
+def table_bytes(shape: Shape) -> int:
+    size = sum(shape.tables.values())
+    if (signal := shape.signal) is not None:
+        size += (
+            CONVERSION_BYTES * len(signal.channels) + 4 * len(signal.tracks) + 7 * shape.n_inputs
+        )
+    return size
+
+
+def buffer_bytes(shape: Shape) -> int:
+    size = shape.n_inputs * shape.bits // 8 + 2 * shape.n_centres
+    if shape.decision == "votes" and shape.n_classes > 2:
+        size += shape.n_classes
+    return size + (0 if shape.signal is None else window_layout(shape.signal).ram)
+
+
+def code_terms(shape: Shape) -> Terms:
+    terms = stack_terms(shape) | {"curve": shape.n_curved > 0}
+    for name, count in _sums(shape).items():
+        # Sums are unrolled, and the terms left over stand outside the loop.
+        terms |= {f"{name} % {unroll}": count % unroll for unroll in (2, 4, 8, 16)}
+        terms |= {f"{name} >= {unroll}": count >= unroll for unroll in (4, 8, 16, 32)}
+    if shape.signal is not None:
+        terms |= dict.fromkeys(_statistics(shape.signal), 1)
+        terms["signal curve"] = shape.n_curved > 0
+    return terms
+
+
+def stack_terms(shape: Shape) -> Terms:
+    rule = "one score" if shape.n_scores == 1 else shape.decision
+    kernel = "rbf" if shape.n_centres else "linear"
+    terms: Terms = {f"{kernel} {shape.bits}": 1, f"{kernel} {rule}": 1}
+    if (signal := shape.signal) is not None:
+        statistics = _statistics(signal)
+        terms |= {
+            "ring" if window_layout(signal).uses_ring else "running": 1,
+            f"signal {rule}": 1,
+            "channel": len(signal.channels),
+            "roots": bool(statistics.keys() & {"std", "rms", "band", "corr"}),
+            "steps": bool(statistics.keys() & _STEP_STATISTICS),
+            "corr": "corr" in statistics,
+            "magnitude": _magnitudes(signal) > 0,
+        }
+    return terms
+
+
+def time_terms(shape: Shape) -> Terms:
+    # A signal's answer comes with its confidence, which takes about one more score for each class.
+    n_scores = shape.n_scores + (0 if shape.signal is None else shape.n_classes)
+    terms: Terms = {
+        "call": 1,
+        "one score" if shape.n_scores == 1 else f"score by {shape.decision}": n_scores,
+        "class": shape.n_classes,
+        f"product {shape.basis_bits}": n_scores * shape.n_basis,
+        f"centre {shape.bits}": shape.n_centres,
+        f"square {shape.bits}": shape.n_centres * shape.n_inputs,
+        "bound": shape.n_inputs if shape.n_centres and shape.bits == 16 else 0,
+    }
+    if (signal := shape.signal) is None:
+        return terms | {
+            "float": shape.n_inputs,
+            "curve test": shape.n_inputs * (shape.n_curved > 0),
+        }
+    layout = window_layout(signal)
+    statistics = _statistics(signal)
+    folds = signal.window if layout.uses_ring else layout.n_open
+    terms |= {
+        "channel": len(signal.channels),
+        "magnitude": _magnitudes(signal),
+        "integer": shape.n_inputs,
+        "curved integer": shape.n_curved,
+        "dispatch": folds * shape.n_inputs * len(statistics),
+    }
+    for name, count in statistics.items():
+        terms |= {f"fold {name}": count * folds, f"finish {name}": count}
+    return terms
+
+
+_STEP_STATISTICS = {"mean_abs_diff", "max_abs_diff", "drift", "crossings", "turns"}
+
+
+def _sums(shape: Shape) -> dict[str, int]:
+    sums = {f"products {shape.basis_bits}": shape.n_basis}
+    return sums | ({f"squares {shape.bits}": shape.n_inputs} if shape.n_centres else {})
+
+
+def _statistics(signal: Signal) -> Counter[str]:
+    """How often each is taken. The bands share their code, so they count as one."""
+    return Counter(feature.statistic.rstrip("12345") for feature in signal.features)
+
+
+def _magnitudes(signal: Signal) -> int:
+    return sum(len(track) == 3 for track in signal.tracks)
+
+
+def _weigh(terms: Terms, weights: Terms) -> int:
+    return math.ceil(sum(value * weights.get(name, 0) for name, value in terms.items()))
+
+
+@cache
+def _weights() -> dict:  # type: ignore[type-arg]
+    return dict(json.loads(resources.files(__package__).joinpath("cost.json").read_bytes()))
