@@ -1,0 +1,193 @@
+/* Checks a framed request and replies to it. Replies are sent as they are made, never stored. */
+#include "lufe_modes.h"
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Floats are used as they arrive, which needs a little-endian chip"
+#endif
+
+#define PROTOCOL_VERSION 1
+#define HEADER_SIZE 3
+#define CHECKSUM_SIZE 4
+#define SCORES_AT_ONCE 8 /* bounds the stack; an RBF model repeats its kernel for each batch */
+
+enum { ASK_HELLO = 0x01, ASK_PING = 0x02, ASK_VALUES = 0x04 };
+enum { WITH_DETAIL = 0x01, RESTART = 0x02 }; /* added to ASK_VALUES */
+enum { REPLY_WELCOME = 0x81, REPLY_PONG, REPLY_ANSWER, REPLY_TAKEN, REPLY_REFUSED };
+enum { DAMAGED = 1, NO_SESSION, OUT_OF_ORDER, UNKNOWN }; /* the reasons to refuse */
+
+static const char model_hash[] LUFE_FLASH = MODEL_HASH;
+
+/* One byte of CRC-32, on a value that is kept inverted. A table would cost 64 bytes or 1 KB. */
+static uint32_t crc_add(uint32_t crc, uint8_t byte)
+{
+    crc ^= byte;
+    for (uint8_t bit = 0; bit < 8; bit++)
+        crc = (crc & 1) ? (crc >> 1) ^ UINT32_C(0xEDB88320) : crc >> 1;
+    return crc;
+}
+
+static uint32_t read_u32(const uint8_t *bytes)
+{
+    uint32_t value = 0;
+    for (uint8_t i = 4; i-- > 0;)
+        value = value << 8 | bytes[i];
+    return value;
+}
+
+static uint16_t sequence_of(lufe_link_t *link)
+{
+    const uint8_t *frame = lufe_link_frame(link);
+    return (uint16_t)((uint16_t)frame[2] << 8 | frame[1]);
+}
+
+/* Sends the low `size` bytes of a value, least first, and adds them to the checksum. */
+static void put(uint32_t *crc, uint32_t value, uint8_t size)
+{
+    for (; size > 0; size--, value >>= 8) {
+        uint8_t byte = (uint8_t)value;
+        *crc = crc_add(*crc, byte);
+        if (byte >= LUFE_FRAME_START && byte <= LUFE_FRAME_ESCAPE) {
+            lufe_port_send(LUFE_FRAME_ESCAPE);
+            byte ^= 0x80;
+        }
+        lufe_port_send(byte);
+    }
+}
+
+static void begin_reply(lufe_link_t *link, uint32_t *crc, uint8_t kind)
+{
+    *crc = ~link->session;
+    lufe_port_send(LUFE_FRAME_START);
+    put(crc, kind, 1);
+    put(crc, sequence_of(link), 2);
+}
+
+static void end_reply(uint32_t *crc)
+{
+    put(crc, ~*crc, CHECKSUM_SIZE);
+    lufe_port_send(LUFE_FRAME_END);
+}
+
+static void acknowledge(lufe_link_t *link, uint8_t kind)
+{
+    uint32_t crc;
+    begin_reply(link, &crc, kind);
+    end_reply(&crc);
+}
+
+static void refuse(lufe_link_t *link, uint8_t reason)
+{
+    uint32_t crc;
+    begin_reply(link, &crc, REPLY_REFUSED);
+    put(&crc, reason, 1);
+    end_reply(&crc);
+}
+
+static void welcome(lufe_link_t *link, uint32_t token)
+{
+    uint32_t crc;
+#ifdef MODEL_WINDOW
+    if (token != link->session) { /* a repeated greeting changes nothing */
+        model_reset();
+        link->next = 0;
+        link->complete = false;
+    }
+#endif
+    link->session = token;
+    begin_reply(link, &crc, REPLY_WELCOME);
+    put(&crc, PROTOCOL_VERSION, 1);
+    for (uint8_t i = 0; i < sizeof model_hash - 1; i++)
+        put(&crc, lufe_flash_u8(&model_hash[i]), 1);
+    put(&crc, lufe_port_backlog(), 2);
+    put(&crc, MODEL_N_VALUES, 2);
+    end_reply(&crc);
+}
+
+static void put_detail(uint32_t *crc, const model_input_t *q)
+{
+    int32_t scores[MODEL_N_SCORES < SCORES_AT_ONCE ? MODEL_N_SCORES : SCORES_AT_ONCE];
+    for (uint16_t i = 0; i < MODEL_N_INPUTS; i++)
+        put(crc, (uint32_t)q[i], 2);
+    for (uint16_t i = 0; i < MODEL_N_SCORES; i++) {
+        uint16_t left = (uint16_t)(MODEL_N_SCORES - i);
+        if (i % SCORES_AT_ONCE == 0)
+            model_scores_q(q, i, left < SCORES_AT_ONCE ? left : SCORES_AT_ONCE, scores);
+        put(crc, (uint32_t)scores[i % SCORES_AT_ONCE], 4);
+    }
+}
+
+/* Classifies the row in the request, or the window that it completed. */
+static void answer(lufe_link_t *link, uint32_t began)
+{
+    model_input_t q[MODEL_N_INPUTS];
+#ifdef MODEL_WINDOW
+    uint8_t flags = model_window_q(q);
+#else
+    uint8_t flags = model_convert(lufe_link_values(link), q);
+#endif
+    lufe_result_t result = model_classify_q(q);
+    uint32_t micros = lufe_port_micros() - began;
+    uint32_t crc;
+    begin_reply(link, &crc, REPLY_ANSWER);
+    put(&crc, result.label, 1);
+    put(&crc, result.confidence, 1);
+    put(&crc, result.flags | flags, 1);
+    put(&crc, micros, 4);
+    if (lufe_link_frame(link)[0] & WITH_DETAIL)
+        put_detail(&crc, q);
+    end_reply(&crc);
+}
+
+static void take_values(lufe_link_t *link)
+{
+    uint32_t began = lufe_port_micros();
+#ifdef MODEL_WINDOW
+    uint16_t sequence = sequence_of(link);
+    if (sequence == link->next) {
+        if (lufe_link_frame(link)[0] & RESTART)
+            model_reset();
+        link->complete = model_push(lufe_link_values(link));
+        link->next++;
+    }
+    /* A repeated sample gets a reply again, but is not pushed again. */
+    uint16_t age = (uint16_t)(link->next - 1 - sequence);
+    if (age >= 0x8000)
+        refuse(link, OUT_OF_ORDER);
+    else if (age > 0 || !link->complete)
+        acknowledge(link, REPLY_TAKEN);
+    else
+#endif
+        answer(link, began);
+}
+
+/* The checksum starts from the session's token, so no other session's frame can pass. */
+static bool is_intact(const uint8_t *frame, uint16_t length, uint32_t session)
+{
+    uint32_t crc = ~session;
+    if (length < HEADER_SIZE + CHECKSUM_SIZE || length > LUFE_FRAME_ROOM)
+        return false;
+    for (; length > CHECKSUM_SIZE; length--)
+        crc = crc_add(crc, *frame++);
+    return ~crc == read_u32(frame);
+}
+
+void lufe_request_answer(lufe_link_t *link)
+{
+    const uint8_t *frame = lufe_link_frame(link);
+    uint8_t kind = frame[0];
+    bool intact = is_intact(frame, link->length, kind == ASK_HELLO ? 0 : link->session);
+    uint16_t body_size = (uint16_t)(link->length - HEADER_SIZE - CHECKSUM_SIZE);
+
+    if (intact && kind == ASK_HELLO && body_size >= 4)
+        welcome(link, read_u32(frame + HEADER_SIZE));
+    else if (link->session == 0)
+        refuse(link, NO_SESSION);
+    else if (!intact)
+        refuse(link, DAMAGED);
+    else if (kind == ASK_PING)
+        acknowledge(link, REPLY_PONG);
+    else if ((kind & ~(WITH_DETAIL | RESTART)) == ASK_VALUES && body_size == 4 * MODEL_N_VALUES)
+        take_values(link);
+    else
+        refuse(link, UNKNOWN);
+}

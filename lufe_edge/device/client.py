@@ -1,0 +1,226 @@
+"""A connected board that answers rows as its model would."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lufe_edge.arrays import Bools, Floats, Ints, Strings
+from lufe_edge.device import protocol
+from lufe_edge.device.link import Link, Request, SessionLost
+from lufe_edge.device.protocol import Kind, Message
+from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, Transport, open_serial
+from lufe_edge.errors import LufeError
+from lufe_edge.model import Answers, Model
+
+log = logging.getLogger(__name__)
+
+_MOST_RESETS = 10  # in a row, with no step forward between them
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A device's answer to one row, or to one window of a signal."""
+
+    row: int  # the input row that completed it, from 0
+    class_index: int
+    confidence: int  # percent
+    flags: int
+    seconds: float  # that the device spent on it, by its own clock
+    inputs: Ints  # these two are empty unless detail was asked for
+    scores: Ints
+
+
+class Device:
+    """A device that has shown, by its hash, that it runs `model`. Get one from `connect`."""
+
+    def __init__(self, transport: Transport, model: Model, timeout: float = DEFAULT_TIMEOUT):
+        self.model = model
+        self.resets = 0  # that were ridden out
+        self._link = Link(transport, timeout)
+        self._greet()
+
+    @property
+    def repairs(self) -> int:
+        """How often damage or silence made it check the line and send again."""
+        return self._link.repairs
+
+    @property
+    def classes_(self) -> Strings:
+        return np.array(self.model.classes)
+
+    def predict(self, X: Any) -> Strings:
+        """The label of each row, or window, of a data frame, an array or a file."""
+        from lufe_edge.data import read_inputs  # only this needs pandas
+
+        table = read_inputs(X, self.model)
+        answers = self.stream([(table.dense(), table.starts())])
+        return self.classes_[[answer.class_index for answer in answers]]
+
+    def answer(self, values: Floats, starts: Bools | None = None) -> Answers:
+        """The device's side of `Model.answer`, with quantised inputs and scores."""
+        marks = np.zeros(len(values), bool) if starts is None else starts
+        answers = list(self.stream([(values, marks)], detail=True))
+
+        def column(name: str) -> Ints:
+            return np.array([getattr(answer, name) for answer in answers], dtype=np.int64)
+
+        return Answers(
+            *map(column, ("row", "class_index", "confidence", "flags")),
+            column("inputs").reshape(-1, len(self.model.features)),
+            column("scores").reshape(-1, len(self.model.integer.biases)),
+        )
+
+    def stream(
+        self, batches: Iterable[tuple[Floats, Bools]], *, detail: bool = False
+    ) -> Iterator[Answer]:
+        """Answers as they arrive, to batches of `model.inputs` with their marks for new recordings.
+
+        Each batch is answered in full before the next is asked for.
+        """
+        rows = _Rows(self.model)
+        last_good = None
+        for values, starts in batches:
+            rows.add(values, starts)
+            try:
+                for row, reply in self._deliver(rows, detail):
+                    yield self._decode(row, reply, detail)
+                    last_good = row
+            except LufeError as error:
+                where = "before any answer" if last_good is None else f"after row {last_good + 1}"
+                raise LufeError(f"Stopped {where}: {error.cause}", error.remedy) from error
+
+    def _deliver(self, rows: "_Rows", detail: bool) -> Iterator[tuple[int, Message]]:
+        """Each reply that is due, with its row. A reset costs time, and nothing else."""
+        first, fruitless_resets = rows.done, 0
+        while True:
+            due = rows.due()
+            requests = (self._request(rows, row, row in due, detail) for row in rows.since(first))
+            try:
+                for row, reply in enumerate(self._link.exchange(requests), first):
+                    if row == rows.done:
+                        rows.done, fruitless_resets = row + 1, 0
+                        if row in due:
+                            yield row, reply
+                return
+            except SessionLost:
+                if (fruitless_resets := fruitless_resets + 1) > _MOST_RESETS:
+                    raise LufeError(
+                        f"The board on {self._link.name} keeps resetting",
+                        "Check its power supply, and that the model fits its RAM",
+                    ) from None
+                log.debug("%s lost the session before row %d", self._link.name, rows.done + 1)
+                self.resets += 1
+                self._greet()
+                first = rows.rewind()
+
+    def _request(self, rows: "_Rows", row: int, is_due: bool, detail: bool) -> Request:
+        body, restart = rows[row]
+        kind = Kind.VALUES + protocol.RESTART * restart + protocol.WITH_DETAIL * detail
+        reply_size = 16 + (self._detail_size if detail and is_due else 0)
+        # A window can be asked for again only until the next sample is pushed.
+        return Request(kind, body, reply_size, is_due and self.model.signal is not None)
+
+    @property
+    def _detail_size(self) -> int:
+        return 2 * len(self.model.features) + 4 * len(self.model.integer.biases)
+
+    def _decode(self, row: int, reply: Message, detail: bool) -> Answer:
+        head = protocol.ANSWER.size
+        if reply.kind != Kind.ANSWER or len(reply.body) < head + detail * self._detail_size:
+            raise LufeError(
+                f"The board on {self._link.name} gave no answer where one was due",
+                "Run `lufe-edge flash` again",
+            )
+        class_index, confidence, flags, microseconds = protocol.ANSWER.unpack_from(reply.body)
+        inputs = np.frombuffer(reply.body, "<i2", detail * len(self.model.features), head)
+        n_scores = detail * len(self.model.integer.biases)
+        scores = np.frombuffer(reply.body, "<i4", n_scores, head + inputs.nbytes)
+        numbers = inputs.astype(np.int64), scores.astype(np.int64)
+        return Answer(row, class_index, confidence, flags, microseconds / 1e6, *numbers)
+
+    def _greet(self) -> None:
+        welcome = self._link.greet()
+        if welcome.version != protocol.VERSION:
+            raise LufeError(
+                f"The board on {self._link.name} speaks version {welcome.version} of the protocol,"
+                f" not {protocol.VERSION}",
+                "Upgrade lufe-edge, or run `lufe-edge flash` again",
+            )
+        if welcome.hash != self.model.hash:
+            raise LufeError(
+                f"The board on {self._link.name} runs the model with hash {welcome.hash},"
+                f" not this one, {self.model.hash}",
+                "Put this one there with `lufe-edge flash`, or name the model that it runs",
+            )
+
+
+class _Rows:
+    """The rows still to be sent, and the earlier ones that a reset would make it send again."""
+
+    def __init__(self, model: Model) -> None:
+        self.done = 0  # rows that the device has taken
+        self._signal = model.signal
+        self._first = 0  # the number of the first row held
+        self._values = np.empty((0, len(model.inputs)), "<f4")
+        self._starts = np.empty(0, bool)
+
+    def add(self, values: Floats, starts: Bools) -> None:
+        if values.shape != (len(starts), width := self._values.shape[1]):
+            raise LufeError(
+                f"The values have the shape {values.shape}",
+                f"Give {len(starts)} rows, each with the model's {width} inputs",
+            )
+        spent = self._window_start() - self._first
+        with np.errstate(over="ignore", invalid="ignore"):
+            self._values = np.concatenate([self._values[spent:], values.astype("<f4")])
+        self._starts = np.concatenate([self._starts[spent:], starts])
+        self._starts[:1] = True
+        self._first += spent
+
+    def __getitem__(self, row: int) -> tuple[bytes, bool]:
+        """A row's bytes, and whether it begins a recording."""
+        return self._values[row - self._first].tobytes(), bool(self._starts[row - self._first])
+
+    def since(self, row: int) -> range:
+        return range(row, self._first + len(self._values))
+
+    def due(self) -> range | set[int]:
+        """The rows that get an answer."""
+        if self._signal is None:
+            return self.since(self._first)
+        return set((self._first + self._signal.last_rows(self._starts)).tolist())
+
+    def rewind(self) -> int:
+        """Make the first row of the next window begin a recording, and return its number."""
+        row = self._window_start()
+        self._starts[row - self._first :][:1] = True
+        return row
+
+    def _window_start(self) -> int:
+        """The first row of the oldest window that has had no answer."""
+        if self._signal is None:
+            return self.done
+        marks = np.flatnonzero(self._starts[: self.done - self._first + 1])
+        start = self._first + int(marks.max(initial=0))
+        answered = max(0, (self.done - start - self._signal.window) // self._signal.hop + 1)
+        return start + answered * self._signal.hop
+
+
+@contextmanager
+def connect(
+    port: str, model: Model, *, baud: int = DEFAULT_BAUD, timeout: float = DEFAULT_TIMEOUT
+) -> Iterator[Device]:
+    """The board on a port or a pyserial URL, once it has shown that it runs `model`.
+
+    `timeout` is how many seconds it may take to start, and then to give each answer.
+    """
+    with open_serial(port, baud) as transport:
+        try:
+            yield Device(transport, model, timeout)
+        except (KeyboardInterrupt, BrokenPipeError):
+            transport.write(b"\n")  # ends half a frame, so that the next typed line is read
+            raise

@@ -1,0 +1,99 @@
+"""The bytes on the line, as docs/protocol.md gives them. Nothing here waits, reads or writes."""
+
+import re
+import struct
+import zlib
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+VERSION = 1
+NO_SESSION = 0
+SEQUENCES = 2**16
+
+START, END, ESCAPE = b"\xf5", b"\xf6", b"\xf7"
+
+# Beside the three marks, a host hides line ends from the text mode, and from bootloaders the bytes
+# that they act on: a board may reset at any moment, and "d" alone makes Optiboot erase a page.
+_TO_ESCAPE = re.compile(rb"[\xf5-\xf7\r\n\x1b !d]")
+_ESCAPED = re.compile(rb"\xf7(.)", re.DOTALL)
+
+# A Mega's bootloader stays for as long as bytes keep coming, unless it is told to leave.
+LEAVE_BOOTLOADER = bytes.fromhex("1b0100010e1104")
+
+_HEADER = struct.Struct("<BH")
+_CHECKSUM = struct.Struct("<I")
+_LONGEST_FRAME = 2**19  # every input and score of the largest model, all escaped
+
+
+class Kind(IntEnum):
+    HELLO = 0x01
+    PING = 0x02
+    VALUES = 0x04
+    WELCOME = 0x81
+    PONG = 0x82
+    ANSWER = 0x83
+    TAKEN = 0x84
+    REFUSED = 0x85
+
+
+WITH_DETAIL = 0x01  # both are added to Kind.VALUES
+RESTART = 0x02
+
+ANSWER = struct.Struct("<BBBI")  # class, confidence, flags, microseconds
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: int
+    sequence: int
+    body: bytes = b""
+
+    def encode(self, session: int) -> bytes:
+        content = _HEADER.pack(self.kind, self.sequence) + self.body
+        content += _CHECKSUM.pack(zlib.crc32(content, session))
+        return START + _TO_ESCAPE.sub(lambda byte: ESCAPE + _flipped(byte[0]), content) + END
+
+    @classmethod
+    def decode(cls, frame: bytes, session: int) -> Self | None:
+        """What lay between two marks, unless it is damaged or belongs to another session."""
+        whole = _ESCAPED.sub(lambda pair: _flipped(pair[1]), frame)
+        content, checksum = whole[: -_CHECKSUM.size], whole[-_CHECKSUM.size :]
+        if len(content) < _HEADER.size or checksum != _CHECKSUM.pack(zlib.crc32(content, session)):
+            return None
+        kind, sequence = _HEADER.unpack_from(content)
+        return cls(kind, sequence, content[_HEADER.size :])
+
+
+@dataclass(frozen=True)
+class Welcome:
+    """What a device says of itself. Every version begins with these fields."""
+
+    version: int
+    hash: str
+    backlog: int  # bytes that it can hold unread while it works on a request
+
+    @classmethod
+    def decode(cls, body: bytes) -> Self:
+        version, model_hash, backlog = struct.unpack_from("<B16sH", body)
+        return cls(version, model_hash.decode("ascii", "replace"), backlog)
+
+
+def hello(session: int) -> Message:
+    return Message(Kind.HELLO, 0, struct.pack("<IB", session, VERSION))
+
+
+class Splitter:
+    """Finds frames in bytes that arrive in any pieces, with anything between them."""
+
+    def __init__(self) -> None:
+        self._unfinished = b""
+
+    def frames(self, data: bytes) -> list[bytes]:
+        *ended, rest = (self._unfinished + data).split(END)
+        self._unfinished = rest[-_LONGEST_FRAME:]
+        return [piece.rpartition(START)[2] for piece in ended]
+
+
+def _flipped(byte: bytes) -> bytes:
+    return bytes([byte[0] ^ 0x80])

@@ -1,0 +1,109 @@
+"""Bytes to and from a board, with no wait that lacks an end."""
+
+import errno
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol
+
+import serial
+
+from lufe_edge.errors import LufeError
+
+DEFAULT_BAUD = 115_200
+DEFAULT_TIMEOUT = 10.0  # seconds; enough for any bootloader to start the program
+POLL_SECONDS = 0.02
+
+_BITS_PER_BYTE = 10
+_BOOTLOADER_BAUD = 1200
+_WRITE_SECONDS = 5.0
+_PIECE = 256  # bytes written at once, so that no baud rate makes one write time out
+
+if sys.platform == "win32":
+    _PORT_ERRORS: tuple[type[Exception], ...] = (OSError,)
+else:
+    import termios
+
+    _PORT_ERRORS = (OSError, termios.error)
+
+
+class Transport(Protocol):
+    name: str
+    byte_seconds: float  # that one byte takes on the wire
+
+    def read(self) -> bytes:
+        """What has arrived. If nothing has, it waits about POLL_SECONDS."""
+
+    def write(self, data: bytes) -> None: ...
+
+
+class SerialTransport:
+    def __init__(self, port: serial.Serial) -> None:
+        self.name = str(port.port)
+        self.byte_seconds = _BITS_PER_BYTE / port.baudrate
+        self._port = port
+
+    def read(self) -> bytes:
+        with self._guard():
+            return self._port.read(self._port.in_waiting or 1)
+
+    def write(self, data: bytes) -> None:
+        with self._guard():
+            for first in range(0, len(data), _PIECE):
+                self._port.write(data[first : first + _PIECE])
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except serial.SerialTimeoutException as error:
+            raise LufeError(
+                f"{self.name} has stopped taking bytes", "Unplug the board and plug it in again"
+            ) from error
+        except _PORT_ERRORS as error:
+            raise LufeError(
+                f"The connection to {self.name} was lost",
+                "Check the cable, and close any other program that uses the port",
+            ) from error
+
+
+@contextmanager
+def open_serial(port: str, baud: int = DEFAULT_BAUD) -> Iterator[SerialTransport]:
+    """Open a port's name or a pyserial URL. Most boards reset when this is done."""
+    if baud <= _BOOTLOADER_BAUD:
+        raise LufeError(
+            f"{baud} baud is too slow, and {_BOOTLOADER_BAUD} starts many boards' bootloaders",
+            f"Use the firmware's rate, which is {DEFAULT_BAUD} unless you changed it",
+        )
+    # pyserial refuses a write timeout for RFC 2217, whose socket has one of its own.
+    write_timeout = None if port.lower().startswith("rfc2217://") else _WRITE_SECONDS
+    try:
+        opened = serial.serial_for_url(
+            port, baud, timeout=POLL_SECONDS, write_timeout=write_timeout, exclusive=True
+        )
+    except (*_PORT_ERRORS, ValueError, OverflowError) as error:
+        raise _cannot_open(port, error) from error
+    try:
+        yield SerialTransport(opened)
+    finally:
+        with suppress(*_PORT_ERRORS):
+            opened.close()
+
+
+def _cannot_open(port: str, error: Exception) -> LufeError:
+    code = getattr(error, "errno", None)
+    # On Windows pyserial gives the cause only in words, and "denied" there means in use.
+    if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
+        return LufeError(f"{port} is busy", "Close the serial monitor or other program that has it")
+    if code == errno.EACCES:
+        return LufeError(
+            f"You have no permission to open {port}",
+            "Join the group that owns it (often dialout or uucp), then log in again",
+        )
+    if code == errno.ENOENT or "FileNotFoundError" in str(error):
+        return LufeError(
+            f"There is no port {port}", "Plug the board in; `lufe-edge doctor` lists the ports"
+        )
+    return LufeError(
+        f"Cannot open {port} as a serial port: {error}", "Check the port's name and the baud rate"
+    )
