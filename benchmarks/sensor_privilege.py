@@ -12,7 +12,7 @@ from lufe_edge.data import read_like, read_table
 from lufe_edge.study import Dataset, Method, Plan, Procedure
 from lufe_edge.study.statistics import wilcoxon
 
-PROCEDURE = Procedure(C=(0.1, 1.0, 10.0), privileged_rank=32)
+PROCEDURE = Procedure(inner_folds=2, C=(0.1, 1.0, 10.0), privileged_reg=(10.0,), privileged_rank=32)
 GROUPED = "group"
 
 

@@ -23,11 +23,11 @@ PROCEDURE = Procedure.of(
     scaling="unit",
     kernel="rbf",
     privileged_kernel="rbf",
-    C=(0.1, 1.0, 10.0, 100.0, 1000.0),
+    C=(1.0, 10.0, 100.0),
     privileged_reg=(0.01, 1.0, 100.0),
     gamma_scale=(0.25, 1.0, 4.0),
-    privileged_gamma_scale=(0.25, 4.0),
     refine=1,
+    noise_copies=3,
 )
 
 # By training size: SVM+, separable and random against the SVM, then SVM+ against random.

@@ -1,6 +1,7 @@
 """The SVM+ solver against cvxopt on the dense dual, and how its cost grows with the rows.
 
-Times are CPU seconds on one thread. The exit status is 1 if the two solvers' weights differ.
+Both stop at the same tolerance. Times are CPU seconds on one thread.
+ The exit status is 1 if the two solvers' weights differ.
 """
 
 import argparse
@@ -20,9 +21,10 @@ from threadpoolctl import threadpool_limits
 
 from lufe_edge.arrays import Floats
 from lufe_edge.learn import SVMPlus
+from lufe_edge.learn.solver.interior import TOLERANCE
 
 C, PRIVILEGED_REG = 1.0, 1.0
-SAME_WEIGHTS = 1e-3  # relative distance; cvxopt's default tolerance allows about 1e-4
+SAME_WEIGHTS = 1e-4  # relative distance
 
 
 def make_data(rows: int, features: int, privileged: int) -> tuple[Floats, Floats, Floats]:
@@ -43,22 +45,21 @@ def ours(X: Floats, y: Floats, Z: Floats, delta: float) -> Floats:
 
 
 def dense_dual(X: Floats, y: Floats, Z: Floats) -> Floats:
-    """The textbook dual over alpha and beta, with the bounds as a sparse matrix."""
+    """The textbook dual over alpha and beta - C, with the bounds as a sparse matrix."""
     n = len(y)
     correcting = Z @ Z.T / PRIVILEGED_REG
     hessian = np.tile(correcting, (2, 2))
     hessian[:n, :n] += np.outer(y, y) * (X @ X.T)
-    linear = -C * np.tile(correcting.sum(axis=1), 2) - np.repeat([1.0, 0.0], n)
     equalities = block_diag(y, np.ones(n))
     equalities[1, :n] = 1
     result = solvers.qp(
         matrix(hessian),
-        matrix(linear),
+        matrix(np.repeat([-1.0, 0.0], n)),
         spdiag([-1.0] * (2 * n)),
-        matrix(0.0, (2 * n, 1)),
+        matrix(np.repeat([0.0, C], n)),
         matrix(equalities),
-        matrix([0.0, n * C]),
-        options={"show_progress": False, "reltol": 1e-9},
+        matrix([0.0, 0.0]),
+        options={"show_progress": False, "reltol": TOLERANCE, "abstol": 0.0},
     )
     return np.asarray((np.array(result["x"])[:n, 0] * y) @ X)
 
@@ -66,11 +67,11 @@ def dense_dual(X: Floats, y: Floats, Z: Floats) -> Floats:
 def timed(fit: Callable[[], Floats]) -> tuple[float, Floats]:
     """The best of up to five runs, stopping after ten seconds."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 10:
-        start = time.process_time()
-        with threadpool_limits(1):
+    with threadpool_limits(1):
+        while len(times) < 5 and sum(times) < 10:
+            start = time.process_time()
             weights = fit()
-        times.append(time.process_time() - start)
+            times.append(time.process_time() - start)
     return min(times), weights
 
 

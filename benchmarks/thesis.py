@@ -11,7 +11,7 @@ from lufe_edge.study import Comparison, Dataset, Method, Plan, Procedure
 K = 300
 C = (0.001, 0.01, 0.1, 1.0, 10.0)
 ALL_TASKS = Procedure.of("thesis", inner_folds=3, C=C, privileged_reg=(0.001, 1.0, 1000.0))
-SOME_TASKS = replace(ALL_TASKS, folds=5, privileged_reg=(1.0, 1000.0))
+SOME_TASKS = replace(ALL_TASKS, folds=5, C=C[:4], privileged_reg=(1.0, 1000.0))
 SELECTORS = ("rfe", "anova", "bahsic", "chi2", "mi")
 BASE = Plan(k=(K,), selectors=SELECTORS, controls=())
 

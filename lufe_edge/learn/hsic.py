@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.learn.kernels import gamma_for, sample_rows, squared_distances
+from lufe_edge.learn.kernels import centred, gamma_for, sample_rows, squared_distances
 
 MAX_ROWS = 600  # the cost is quadratic, so longer tables are sampled
 _EXACT_COLUMNS = 32
@@ -23,13 +23,13 @@ def label_kernel(labels: Ints) -> Floats:
 
 def hsic(K: Floats, L: Floats) -> float:
     """The biased estimate, trace(KHLH) / (n - 1)^2, from two kernels on the same rows."""
-    return float(np.vdot(K, _centred(L))) / (len(K) - 1) ** 2
+    return float(np.vdot(K, centred(L))) / (len(K) - 1) ** 2
 
 
 def backward_elimination(X: Floats, labels: Ints, step: float) -> Ints:
     """BAHSIC (Song et al. 2007): keep dropping the columns without which HSIC is highest."""
     rows = sample_rows(len(X), MAX_ROWS)
-    X, target = X[rows], _centred(label_kernel(labels[rows]))
+    X, target = X[rows], centred(label_kernel(labels[rows]))
     remaining = np.arange(X.shape[1])
     dropped: list[Ints] = []
     while len(remaining) > 1:
@@ -52,8 +52,3 @@ def _gain_without_each(X: Floats, target: Floats) -> Floats:
     weights = target * np.exp(-gamma * distances)
     laplacian = np.diag(weights.sum(axis=1)) - weights
     return np.asarray(np.einsum("ij,ij->j", X, laplacian @ X))
-
-
-def _centred(K: Floats) -> Floats:
-    means = K.mean(axis=0)
-    return np.asarray(K - means - means[:, None] + means.mean())

@@ -34,6 +34,12 @@ def rbf(A: Floats, B: Floats, gamma: float) -> Floats:
     return np.exp(values, out=values)
 
 
+def centred(K: Floats) -> Floats:
+    """The kernel of the same rows after their mean is moved to the origin."""
+    means = K.mean(axis=0)
+    return np.asarray(K - means - means[:, None] + means.mean())
+
+
 def median_gamma(X: Floats) -> float:
     """One over the median squared distance between rows that differ."""
     sample = X[sample_rows(len(X), _MEDIAN_ROWS)]

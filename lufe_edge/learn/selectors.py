@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
+from scipy.special import entr
+from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import RFE, chi2, f_classif, mutual_info_classif
-from sklearn.svm import LinearSVC
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.hsic import backward_elimination
+from lufe_edge.learn.svm import SVM
 
 _RIDGE = 1e-3  # against columns of unit length
 
@@ -110,19 +111,27 @@ def _chi2(request: _Request) -> Ints:
 
 def _mutual_information(request: _Request) -> Ints:
     """Columns with few distinct values are counted; the rest go by nearest neighbours."""
-    labels = np.sort(request.labels)
-    X = np.vstack([np.sort(request.X[request.labels == c], axis=0) for c in np.unique(labels)])
-    codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in X.T])
+    X, labels = request.X, request.labels
+    codes = rankdata(X, method="dense", axis=0).astype(np.int64) - 1
     discrete = codes.max(axis=0) < math.sqrt(len(X))
-    # Only each class's values matter, not their order, so sparse tables hold many repeats.
-    distinct, first, copies = np.unique(
-        np.where(discrete, codes, X), axis=1, return_index=True, return_inverse=True
-    )
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        scores = mutual_info_classif(
-            distinct, labels, discrete_features=discrete[first], random_state=request.seed
-        )
-    return _best_first(scores[copies])
+    scores = np.empty(X.shape[1])
+    scores[discrete] = _counted_information(codes[:, discrete], labels)
+    if not discrete.all():
+        scores[~discrete] = mutual_info_classif(X[:, ~discrete], labels, random_state=request.seed)
+    return _best_first(scores)
+
+
+def _counted_information(codes: Ints, labels: Ints) -> Floats:
+    """What scikit-learn gives for discrete columns, but for all at once: text has thousands."""
+    width, values = codes.shape[1], codes.max(initial=0) + 1
+    cells = codes + values * np.arange(width)
+
+    def entropy(rows: Ints) -> Floats:
+        counts = np.bincount(rows.ravel(), minlength=width * values).reshape(width, values)
+        return np.asarray(entr(counts / len(rows)).sum(axis=1))
+
+    within = (np.mean(labels == c) * entropy(cells[labels == c]) for c in np.unique(labels))
+    return entropy(cells) - sum(within)
 
 
 def _bahsic(request: _Request) -> Ints:
@@ -132,9 +141,10 @@ def _bahsic(request: _Request) -> Ints:
 def _rfe(request: _Request) -> Ints:
     X = request.standardised
     step = request.step if request.step < 1 else int(request.step)
-    svm = LinearSVC(random_state=request.seed, tol=1e-2, max_iter=200)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        rounds = RFE(svm, n_features_to_select=request.k, step=step).fit(X, request.labels).ranking_
+        rounds = (
+            RFE(SVM(), n_features_to_select=request.k, step=step).fit(X, request.labels).ranking_
+        )
     return np.lexsort((-_f_scores(X, request.labels), rounds))  # ANOVA orders each round's columns
 
 

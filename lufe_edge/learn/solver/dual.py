@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from lufe_edge.arrays import Floats
-from lufe_edge.learn.solver.interior import Inverse, Point, cholesky
+from lufe_edge.learn.kernels import centred
+from lufe_edge.learn.solver.interior import Cholesky, Point, Step
 from lufe_edge.learn.solver.problem import Problem
 
 
@@ -28,16 +28,19 @@ class Dual:
         # Both biases are free, so centring changes nothing but the conditioning.
         self._centre = problem.X.mean(axis=0)
         self._decision = (problem.X - self._centre) * problem.y[:, None]
+        size = 2 * n if self._has_t else n
+        self._system = np.zeros((size, size))  # the steps' systems differ only on its diagonals
         self._blocks = [self.scale * (self._decision @ self._decision.T)]
-        sums = [problem.y]
+        self.equalities = np.zeros((size // n, size))
+        self._system[:n, :n], self.equalities[0, :n] = self._blocks[0], problem.y
         if Z is not None:
-            correction = Z - Z.mean(axis=0)
-            kernel = (correction @ correction.T) * np.outer(problem.signs, problem.signs)
-            self._blocks.append(self.scale / problem.privileged_reg * kernel)
-            sums.append(problem.signs)
-        self._hessian: Floats = block_diag(*self._blocks)
-        self.equalities: Floats = block_diag(*sums)
-        self.linear = np.zeros(len(self._hessian))
+            kernel = centred(Z @ Z.T)
+            kernel *= np.outer(self.scale / problem.privileged_reg * problem.signs, problem.signs)
+            self._blocks.append(kernel)
+            self._system[n:, n:], self.equalities[1, n:] = kernel, problem.signs
+        self._diagonal = self._system.diagonal().copy()
+        self._factor, self._complement = Cholesky(size), Cholesky(size // n)
+        self.linear = np.zeros(size)
         self.linear[:n] = -problem.margins
         cap = [-problem.delta * cost] if self._caps_t else []
         self.lower = np.concatenate([np.zeros(n), -cost, *cap])
@@ -61,13 +64,22 @@ class Dual:
         of_t = [beta - sum(cap)] if self._has_t else []
         return np.concatenate([alpha - beta, *of_t])
 
-    def factorise(self, weights: Floats) -> Inverse:
-        n = self._n
-        alpha, beta, *cap = weights.reshape(-1, n)
-        system = self._hessian.copy()
-        rows = np.arange(n)
-        system[rows, rows] += alpha + beta
+    def factorise(self, weights: Floats) -> Step:
+        alpha, beta, *cap = weights.reshape(-1, self._n)
+        system, rows = self._system, np.arange(self._n)
+        diagonal = [alpha + beta, beta + sum(cap)] if self._has_t else [alpha + beta]
+        np.fill_diagonal(system, self._diagonal + np.concatenate(diagonal))
         if self._has_t:
-            system[rows, rows + n] -= beta
-            system[rows + n, rows + n] += beta + sum(cap)
-        return cholesky(system)
+            system[rows, rows + self._n] = -beta
+        self._factor.factorise(system)
+        solve = self._factor.solve
+        responses = np.array([solve(row) for row in self.equalities])
+        self._complement.factorise(responses @ self.equalities.T)
+
+        def step(right: Floats, sums: Floats, pull: Floats) -> tuple[Floats, Floats, Floats]:
+            x = solve(right - self.constraints_transposed(pull))
+            multipliers = self._complement.solve(self.equalities @ x - sums)
+            x -= multipliers @ responses
+            return x, multipliers, self.constraints(x)
+
+        return step

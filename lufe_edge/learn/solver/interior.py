@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from cvxopt import matrix, solvers
-from scipy.linalg import lapack
+from cvxopt import lapack, matrix, solvers
+from scipy.linalg.blas import dtrsv
 
 from lufe_edge.arrays import Floats
 
-Inverse = Callable[[Floats], Floats]
+Step = Callable[[Floats, Floats, Floats], tuple[Floats, Floats, Floats]]
 
 TOLERANCE = 1e-8
 # Rounding can end the steps early, with the status "unknown". A point this near still serves.
@@ -40,8 +40,11 @@ class Programme(Protocol):
     def constraints_transposed(self, z: Floats) -> Floats:
         """G'z."""
 
-    def factorise(self, weights: Floats) -> Inverse:
-        """Multiplication by the inverse of P + G' diag(weights) G."""
+    def factorise(self, weights: Floats) -> Step:
+        """A function from (a, b, c) to x, the multipliers y, and Gx, where E is `equalities` and
+
+        (P + G' diag(weights) G) x + E'y = a - G'c,   Ex = b.
+        """
 
 
 @dataclass(frozen=True)
@@ -71,19 +74,12 @@ def minimise(programme: Programme) -> Point:
     def newton(scaling: dict[str, Any]) -> Callable[[Any, Any, Any], None]:
         root = _view(scaling["di"]).copy()
         weights = root * root
-        inverse = programme.factorise(weights)
-        if len(equalities):
-            responses = inverse(equalities.T)
-            complement = cholesky(equalities @ responses)
+        solve = programme.factorise(weights)
 
         def step(x_out: Any, y_out: Any, z_out: Any) -> None:
-            x, z = _view(x_out), _view(z_out)
-            x[:] = inverse(x - programme.constraints_transposed(weights * z))
-            if len(equalities):
-                y = _view(y_out)
-                y[:] = complement(equalities @ x - y)
-                x -= responses @ y
-            z[:] = -root * (programme.constraints(x) + z)
+            x, y, z = _view(x_out), _view(y_out), _view(z_out)
+            x[:], y[:], values = solve(x, y, weights * z)
+            z[:] = -root * (values + z)
 
         return step
 
@@ -117,19 +113,29 @@ def minimise(programme: Programme) -> Point:
     )
 
 
-def cholesky(symmetric: Floats) -> Inverse:
-    """The inverse of a positive definite matrix. Only its upper triangle is read."""
-    factor, failed = lapack.dpotrf(symmetric.T, lower=True, clean=False)
-    if failed:  # singular to rounding, as happens in the last steps
-        nudged = symmetric + np.diag(1e-12 * symmetric.diagonal())
-        factor, failed = lapack.dpotrf(nudged.T, lower=True, clean=False)
-    if failed:
-        raise ArithmeticError("singular Newton system")
-    return lambda right: lapack.dpotrs(factor, right, lower=True)[0]
+class Cholesky:
+    """Solves one positive definite system after another, all in the same memory."""
+
+    def __init__(self, size: int) -> None:
+        self._root = matrix(0.0, (size, size))
+        self._view = np.asarray(self._root)
+
+    def factorise(self, symmetric: Floats) -> None:
+        """Reads only the upper triangle. Raises ArithmeticError if the system is singular."""
+        self._view[:] = symmetric.T
+        try:
+            lapack.potrf(self._root)
+        except ArithmeticError:  # perhaps only by rounding, as happens in the last steps
+            self._view[:] = symmetric.T + np.diag(1e-12 * symmetric.diagonal())
+            lapack.potrf(self._root)
+
+    def solve(self, right: Floats) -> Floats:
+        half = dtrsv(self._view, right, lower=True)
+        return np.asarray(dtrsv(self._view, half, lower=True, trans=True))
 
 
 def _view(vector: Any) -> Floats:
-    return np.frombuffer(vector)
+    return np.asarray(vector)[:, 0]
 
 
 def _accumulate(out: Any, term: Floats, beta: float) -> None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lufe_edge.arrays import Floats
-from lufe_edge.learn.solver.interior import Inverse, Point, cholesky
+from lufe_edge.learn.solver.interior import Cholesky, Point, Step
 from lufe_edge.learn.solver.problem import Problem
 
 _ROWS_IN_CACHE = 1024
@@ -31,6 +31,7 @@ class Primal:
         self._correction = np.empty((n, 0)) if Z is None else _design(Z, problem.signs)
         self._p = self._decision.shape[1]
         self._m = self._p + self._correction.shape[1]
+        self._planes = Cholesky(self._m)
 
         zeta_cost = (1 + delta) * cost if self._has_zeta else np.empty(0)
         self.linear = np.concatenate([np.zeros(self._p), cost @ self._correction, zeta_cost])
@@ -60,28 +61,28 @@ class Primal:
         of_zeta = [both + zeta[0]] if self._has_zeta else []
         return np.concatenate([margin @ self._decision, both @ self._correction, *of_zeta])
 
-    def factorise(self, weights: Floats) -> Inverse:
-        margin, slack, *rest = weights.reshape(-1, len(self._decision))
+    def factorise(self, weights: Floats) -> Step:
+        A, B, p, m = self._decision, self._correction, self._p, self._m
+        margin, slack, *floor = weights.reshape(-1, len(A))
         both = margin + slack
-        if not self._has_zeta:
-            return cholesky(self._normal_matrix(margin, margin, both))
-
         # zeta's block is diagonal, so it is eliminated row by row.
-        total = both + rest[0]
-        kept = rest[0] / total
-        inverse = cholesky(
-            self._normal_matrix(margin * (slack / total + kept), margin * kept, both * kept)
-        )
+        give = 1 / (both + floor[0]) if self._has_zeta else np.zeros(len(A))
+        kept = floor[0] * give if self._has_zeta else 1.0
+        normal = self._normal_matrix(margin * (slack * give + kept), margin * kept, both * kept)
+        self._planes.factorise(normal)
 
-        def solve(right: Floats) -> Floats:
-            zeta = right[self._m :] / total
-            coupled = [(margin * zeta) @ self._decision, (both * zeta) @ self._correction]
-            planes = inverse(right[: self._m] - np.concatenate(coupled))
-            zeta -= margin * (self._decision @ planes[: self._p]) / total
-            zeta -= both * (self._correction @ planes[self._p :]) / total
-            return np.concatenate([planes, zeta])
+        # Long tables outgrow the cache, so this passes over them only once in each direction.
+        def step(right: Floats, none: Floats, pull: Floats) -> tuple[Floats, Floats, Floats]:
+            pulls = pull.reshape(-1, len(A))
+            zeta = (right[m:] - pulls.sum(axis=0)) * give if self._has_zeta else np.zeros(len(A))
+            pulled = (pulls[0] + margin * zeta) @ A, (pulls[0] + pulls[1] + both * zeta) @ B
+            x = self._planes.solve(right[:m] - np.concatenate(pulled))
+            decision, correction = A @ x[:p], B @ x[p:]
+            zeta -= (margin * decision + both * correction) * give
+            values = np.concatenate([decision + correction + zeta, correction + zeta, zeta])
+            return np.concatenate([x, zeta])[: len(right)], none, values[: len(pull)]
 
-        return solve
+        return step
 
     def _normal_matrix(self, decision: Floats, mixed: Floats, correction: Floats) -> Floats:
         """The upper triangle of the system for (w, b, u, d), given each block's row weights."""
