@@ -6,7 +6,7 @@ from lufe_edge.model import Calibration, FloatModel, Model, Scaling, Signal
 from lufe_edge.model.bank import STATISTICS
 from lufe_edge.model.conversion import Conversion
 from lufe_edge.model.decision import score_count
-from lufe_edge.model.floating import expand
+from lufe_edge.model.floating import compand, expand
 from lufe_edge.training.quantise import quantise
 
 
@@ -61,7 +61,7 @@ def random_model(
     )
 
 
-def random_signal_model(seed=0, *, window=20, hop=10, statistics=None, **shape):
+def random_signal_model(seed=0, *, window=20, hop=10, statistics=None, curved=False, **shape):
     """A model on three channels that run from -10 to 10, with one feature for each statistic."""
     rng = np.random.default_rng(seed)
     tracks = [(0,), (1,), (2,), (0, 1, 2)]
@@ -86,10 +86,13 @@ def random_signal_model(seed=0, *, window=20, hop=10, statistics=None, **shape):
     )
     seen = signal.windows(random_samples(window + 40 * hop, 3, seed)).features
     model = random_model(seed, k=len(statistics), curved=False, **shape)
-    spread = seen.std(axis=0) + 1
+    knee = np.where(curved & (np.arange(len(statistics)) % 2 == 0), 64.0, 0)
+    seen = compand(seen.astype(float), knee)
+    spread = seen.std(axis=0) + np.where(knee > 0, 0.1, 1)
     scaling = model.floating.scaling
     floating = model.floating.replace(
         scaling=scaling.replace(
+            knee=knee,
             centre=seen.mean(axis=0),
             reach=4 * spread,
             scale=scaling.scale * scaling.reach / (4 * spread),

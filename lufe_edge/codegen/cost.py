@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
-from typing import Self
+from typing import Any, Self
 
 from lufe_edge.boards import Board
 from lufe_edge.codegen.shape import AVR_MAX_TABLE, AVR_TABLE_REACH, CONVERSION_BYTES, Shape
@@ -25,9 +25,10 @@ Terms = dict[str, float]
 # assumed to take this long, which allows for loads, branches and slow flash.
 _CYCLES_PER_INSTRUCTION = 2
 
-# What an Arduino core takes beside the model and the serial loop, as flash and RAM. On AVR it is
-# measured, in cost.json. These are generous allowances, for cores that could not be built.
-_CORE_ALLOWANCE = (400_000, 100_000)
+# Generous allowances for the Arduino cores that could not be built. Those for AVR are measured.
+_CORE_FLASH, _CORE_RAM = 400_000, 100_000
+
+SERIAL_LOOP_STACK = 160  # bytes above the model's own, with an interrupt on top
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ class Cost:
 def estimate(shape: Shape, board: Board) -> Cost:
     """The model alone: its runtime and its tables."""
     weights = _weights()[board.cpu]
+    time = weights.get("time") or _weights()["rv32"]["time"]  # Xtensa's were not counted
     measured = board.cpu == "avr"
-    cycles = _weigh(time_terms(shape), weights["time"]) * (
+    cycles = _weigh(time_terms(shape), time) * (
         1 if measured else _CYCLES_PER_INSTRUCTION
     )
     return Cost(
@@ -67,12 +69,13 @@ def estimate(shape: Shape, board: Board) -> Cost:
 def firmware_overhead(shape: Shape, board: Board) -> Cost:
     """What the firmware adds to the model: the Arduino core, the serial loop and the labels."""
     n_values = shape.n_inputs if shape.signal is None else len(shape.signal.channels)
-    flash, ram = _weights()["firmware"].get(board.id) or (
-        _weights()["firmware"]["leonardo"]
-        if board.cpu == "avr"
-        else (min(_CORE_ALLOWANCE[0], board.flash // 3), min(_CORE_ALLOWANCE[1], board.ram // 3))
-    )
-    return Cost(flash + shape.label_bytes, ram + 4 * n_values + shape.label_size)
+    if board.cpu == "avr":
+        built = _weights()["firmware"]
+        flash, ram = built.get(board.id) or max(built.values())
+    else:
+        flash, ram = min(_CORE_FLASH, board.flash // 3), min(_CORE_RAM, board.ram // 3)
+    ram += 4 * n_values + SERIAL_LOOP_STACK + shape.label_size
+    return Cost(flash + shape.label_bytes, ram)
 
 
 def table_limit_breach(shape: Shape, board: Board) -> str | None:
@@ -101,7 +104,11 @@ def buffer_bytes(shape: Shape) -> int:
     size = shape.n_inputs * shape.bits // 8 + 2 * shape.n_centres
     if shape.decision == "votes" and shape.n_classes > 2:
         size += shape.n_classes
-    return size + (0 if shape.signal is None else window_layout(shape.signal).ram)
+    return size + static_bytes(shape)
+
+
+def static_bytes(shape: Shape) -> int:
+    return 0 if shape.signal is None else window_layout(shape.signal).ram
 
 
 def code_terms(shape: Shape) -> Terms:
@@ -188,5 +195,5 @@ def _weigh(terms: Terms, weights: Terms) -> int:
 
 
 @cache
-def _weights() -> dict:  # type: ignore[type-arg]
+def _weights() -> dict[str, Any]:
     return dict(json.loads(resources.files(__package__).joinpath("cost.json").read_bytes()))

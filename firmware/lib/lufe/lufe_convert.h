@@ -13,8 +13,8 @@ LUFE_INLINE bool lufe_is_curved(const lufe_conversion_t *conversion)
 }
 
 /* The second line of the conversion. `size` is that of `fixed`, at most LUFE_CEILING. */
-static inline int16_t lufe_centre_and_scale(const lufe_conversion_t *conversion, uint32_t size,
-                                            bool negative, uint8_t *flags)
+LUFE_INLINE int16_t lufe_centre_and_scale(const lufe_conversion_t *conversion, uint32_t size,
+                                          bool negative, uint8_t *flags)
 {
     const int32_t fixed = negative ? -(int32_t)size : (int32_t)size;
     const int32_t away = fixed - (int32_t)lufe_flash_u32(&conversion->offset);

@@ -13,11 +13,20 @@ static const uint16_t lufe_halving_curve[65] LUFE_FLASH = {
      9329,  9228,  9129,  9031,  8933,  8837,  8742,  8648,  8555,  8463,  8371,  8281,  8192,
 };
 
+/* The halvings from the top of that curve down to the kernel's peak. */
+#define LUFE_PEAK_HALVINGS ((uint32_t)(14 - LUFE_PEAK_BITS) << 24)
+
 #ifdef LUFE_TUNED_AVR
 #include "lufe_rbf_avr.h"
 #else
-/* 2^14 * 0.5^(halvings / 2^24), for halvings below 16 * 2^24. Bits 24 and up count whole halvings,
- * the next 6 pick a step of the curve, and the next 8 a place along that step. */
+/* For a distance of at most LUFE_FARTHEST, this is below 16 * 2^24. */
+LUFE_INLINE uint32_t lufe_halvings(uint32_t distance)
+{
+    return LUFE_PEAK_HALVINGS + distance * LUFE_RATE;
+}
+
+/* 2^14 * 0.5^(halvings / 2^24). Bits 24 to 27 count whole halvings, the next 6 pick a step of the
+ * curve, and the next 8 a place along that step. */
 LUFE_INLINE uint16_t lufe_halve(uint32_t halvings)
 {
     const uint16_t *step = &lufe_halving_curve[(halvings >> 18) & 63];
@@ -42,8 +51,6 @@ LUFE_INLINE bool lufe_within_bound(const lufe_input_t *input)
     return true;
 }
 
-#define LUFE_PEAK_HALVINGS ((uint32_t)(14 - LUFE_PEAK_BITS) << 24)
-
 /* A far centre is given no short cut, so that the time hardly depends on the input. */
 static void lufe_kernel(const lufe_input_t *input, lufe_basis_t *kernel)
 {
@@ -53,7 +60,7 @@ static void lufe_kernel(const lufe_input_t *input, lufe_basis_t *kernel)
     for (const lufe_input_t(*centre)[LUFE_N_INPUTS] = lufe_centres; kernel != end; centre++) {
         uint32_t distance = near ? lufe_distance(input, *centre) : LUFE_FARTHEST;
         distance = distance < LUFE_FARTHEST ? distance : LUFE_FARTHEST;
-        *kernel++ = (lufe_basis_t)lufe_halve(distance * LUFE_RATE + LUFE_PEAK_HALVINGS);
+        *kernel++ = (lufe_basis_t)lufe_halve(lufe_halvings(distance));
     }
 }
 

@@ -1,8 +1,35 @@
-/* lufe_halve for AVR, step for step the plain C in lufe_rbf.h. */
+/* lufe_halvings and lufe_halve for AVR, step for step the plain C in lufe_rbf.h. */
 #ifndef LUFE_RBF_AVR_H
 #define LUFE_RBF_AVR_H
 
 #include "lufe_base.h"
+
+/* Adds a product to the result, starting at its byte A, B, C or D. A comes first, onto zeros. */
+#define LUFE_AVR_ADD_AT_A "movw %A[h], r0 \n"
+#define LUFE_AVR_ADD_AT_B "add %B[h], r0 \n adc %C[h], r1 \n adc %D[h], %[zero] \n"
+#define LUFE_AVR_ADD_AT_C "add %C[h], r0 \n adc %D[h], r1 \n"
+#define LUFE_AVR_ADD_AT_D "add %D[h], r0 \n"
+
+/* One byte of the distance times one of the rate, unless either is known to be zero. */
+#define LUFE_AVR_PARTIAL(byte, shift, rate_shift, place) \
+    ".if (%[farthest] >> " #shift ") && (%[rate] >> " #rate_shift ") \n" \
+    "ldi %[t], lo8(%[rate] >> " #rate_shift ") \n mul %" #byte "[d], %[t] \n" \
+    LUFE_AVR_ADD_AT_##place ".endif \n"
+
+LUFE_INLINE uint32_t lufe_halvings(uint32_t distance)
+{
+    uint32_t halvings = LUFE_PEAK_HALVINGS;
+    uint8_t scratch;
+
+    __asm__(LUFE_AVR_PARTIAL(A, 0, 0, A) LUFE_AVR_PARTIAL(A, 0, 8, B) LUFE_AVR_PARTIAL(A, 0, 16, C)
+            LUFE_AVR_PARTIAL(B, 8, 0, B) LUFE_AVR_PARTIAL(B, 8, 8, C) LUFE_AVR_PARTIAL(B, 8, 16, D)
+            LUFE_AVR_PARTIAL(C, 16, 0, C) LUFE_AVR_PARTIAL(C, 16, 8, D)
+            LUFE_AVR_PARTIAL(D, 24, 0, D) "clr r1"
+            : [h] "+&r"(halvings), [t] "=&d"(scratch)
+            : [d] "r"(distance), [zero] "r"((uint8_t)0), [rate] "n"(LUFE_RATE),
+              [farthest] "n"(LUFE_FARTHEST));
+    return halvings;
+}
 
 #define LUFE_AVR_HALVE_VALUE "lsr %B[v] \n ror %A[v] \n"
 

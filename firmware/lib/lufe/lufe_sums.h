@@ -10,39 +10,46 @@
 
 #include "lufe_base.h"
 
+/* Does `term` a constant number of times, `unroll` (4 or 8) to a round. Compilers do not unroll at
+ * -Os, and counting would otherwise take as long as the terms. */
+#define LUFE_TWICE(term) term term
+#define LUFE_REPEAT(count, unroll, term) \
+    do { \
+        for (size_t rounds = (count) / (unroll); rounds != 0; rounds--) { \
+            LUFE_TWICE(LUFE_TWICE(term)) \
+            if ((unroll) == 8) { LUFE_TWICE(LUFE_TWICE(term)) } \
+        } \
+        if ((count) % (unroll) & 4) { LUFE_TWICE(LUFE_TWICE(term)) } \
+        if ((count) & 2) { LUFE_TWICE(term) } \
+        if ((count) & 1) { term } \
+    } while (0)
+
 #if defined(LUFE_TUNED_AVR)
 #include "lufe_sums_avr.h"
 #elif defined(LUFE_TUNED_ARM)
 #include "lufe_sums_arm.h"
 #else
 
-/* Unrolled, a term on a 32-bit chip is two loads and a multiply-add, with no counting. */
-#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__AVR__)
-#define LUFE_UNROLL _Pragma("GCC unroll 4")
-#else
-#define LUFE_UNROLL
-#endif
-
 #define lufe_flash_signed(address) \
     (sizeof *(address) == 1 ? (int8_t)lufe_flash_u8(address) : (int16_t)lufe_flash_u16(address))
 
 LUFE_INLINE int32_t lufe_dot(const lufe_basis_t *basis, const lufe_basis_t *weights, int32_t sum)
 {
-    LUFE_UNROLL
-    for (size_t i = 0; i < LUFE_N_BASIS; i++) {
-        sum += (int32_t)basis[i] * lufe_flash_signed(&weights[i]);
-    }
+    LUFE_REPEAT(LUFE_N_BASIS, 4, {
+        sum += (int32_t)*basis++ * lufe_flash_signed(weights);
+        weights++;
+    });
     return sum;
 }
 
 LUFE_INLINE uint32_t lufe_distance(const lufe_input_t *input, const lufe_input_t *centre)
 {
     uint32_t sum = 0;
-    LUFE_UNROLL
-    for (size_t i = 0; i < LUFE_N_INPUTS; i++) {
-        const int difference = input[i] - lufe_flash_signed(&centre[i]);
+    LUFE_REPEAT(LUFE_N_INPUTS, 4, {
+        const int difference = *input++ - lufe_flash_signed(centre);
         sum += (uint32_t)((int32_t)difference * difference);
-    }
+        centre++;
+    });
     return sum;
 }
 

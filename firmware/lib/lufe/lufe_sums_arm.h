@@ -6,12 +6,6 @@
 
 #include "lufe_base.h"
 
-#if __GNUC__ >= 8 || defined(__clang__)
-#define LUFE_UNROLL _Pragma("GCC unroll 8")
-#else
-#define LUFE_UNROLL
-#endif
-
 /* Two 16-bit or four 8-bit numbers, at any alignment. */
 typedef struct __attribute__((packed, may_alias)) {
     uint32_t lanes;
@@ -43,43 +37,47 @@ LUFE_INLINE uint32_t lufe_add_lanes(uint32_t sum, uint32_t a, uint32_t b, bool s
     return sum;
 }
 
-/* Adds the terms in `count` whole words of `bits`-bit numbers. */
-LUFE_INLINE uint32_t lufe_add_words(uint32_t sum, const lufe_word_t *a, const lufe_word_t *b,
-                                    size_t count, uint8_t bits, bool squares)
+/* Adds the terms in one word of each vector. */
+LUFE_INLINE uint32_t lufe_add_word(uint32_t sum, const void *a, const void *b, uint8_t bits,
+                                   bool squares)
 {
-    LUFE_UNROLL
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t x = a[i].lanes, y = b[i].lanes;
-        if (bits == 16) {
-            sum = lufe_add_lanes(sum, x, y, squares);
-        } else {
-            sum = lufe_add_lanes(sum, lufe_even_bytes(x), lufe_even_bytes(y), squares);
-            sum = lufe_add_lanes(sum, lufe_odd_bytes(x), lufe_odd_bytes(y), squares);
-        }
+    const uint32_t x = ((const lufe_word_t *)a)->lanes, y = ((const lufe_word_t *)b)->lanes;
+    if (bits == 16) {
+        return lufe_add_lanes(sum, x, y, squares);
     }
-    return sum;
+    sum = lufe_add_lanes(sum, lufe_even_bytes(x), lufe_even_bytes(y), squares);
+    return lufe_add_lanes(sum, lufe_odd_bytes(x), lufe_odd_bytes(y), squares);
 }
 
-LUFE_INLINE int32_t lufe_dot(const lufe_basis_t *basis, const lufe_basis_t *weights, int32_t bias)
+/* Either way, a round of the loop takes 16 terms. */
+#define LUFE_PER_WORD(bits) (32 / (bits))
+#define LUFE_WORDS_A_ROUND(bits) ((bits) / 2)
+
+LUFE_INLINE int32_t lufe_dot(const lufe_basis_t *basis, const lufe_basis_t *weights, int32_t sum)
 {
-    const size_t per_word = 32 / LUFE_BASIS_BITS, words = LUFE_N_BASIS / per_word;
-    int32_t sum = (int32_t)lufe_add_words((uint32_t)bias, (const lufe_word_t *)basis,
-                                          (const lufe_word_t *)weights, words, LUFE_BASIS_BITS,
-                                          false);
-    for (size_t i = words * per_word; i < LUFE_N_BASIS; i++) {
-        sum += basis[i] * weights[i];
-    }
+    enum { STEP = LUFE_PER_WORD(LUFE_BASIS_BITS) };
+    LUFE_REPEAT(LUFE_N_BASIS / STEP, LUFE_WORDS_A_ROUND(LUFE_BASIS_BITS), {
+        sum = (int32_t)lufe_add_word((uint32_t)sum, basis, weights, LUFE_BASIS_BITS, false);
+        basis += STEP;
+        weights += STEP;
+    });
+    LUFE_REPEAT(LUFE_N_BASIS % STEP, 4, { sum += *basis++ * *weights++; });
     return sum;
 }
 
 LUFE_INLINE uint32_t lufe_distance(const lufe_input_t *input, const lufe_input_t *centre)
 {
-    const size_t per_word = 32 / LUFE_INPUT_BITS, words = LUFE_N_INPUTS / per_word;
-    uint32_t sum = lufe_add_words(0, (const lufe_word_t *)input, (const lufe_word_t *)centre,
-                                  words, LUFE_INPUT_BITS, true);
-    for (size_t i = words * per_word; i < LUFE_N_INPUTS; i++) {
-        sum += (uint32_t)((input[i] - centre[i]) * (input[i] - centre[i]));
-    }
+    enum { STEP = LUFE_PER_WORD(LUFE_INPUT_BITS) };
+    uint32_t sum = 0;
+    LUFE_REPEAT(LUFE_N_INPUTS / STEP, LUFE_WORDS_A_ROUND(LUFE_INPUT_BITS), {
+        sum = lufe_add_word(sum, input, centre, LUFE_INPUT_BITS, true);
+        input += STEP;
+        centre += STEP;
+    });
+    LUFE_REPEAT(LUFE_N_INPUTS % STEP, 4, {
+        const int difference = *input++ - *centre++;
+        sum += (uint32_t)(difference * difference);
+    });
     return sum;
 }
 
