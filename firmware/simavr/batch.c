@@ -5,7 +5,6 @@
  * The chip is given all the flash and RAM that it can address. A program that is too big then runs
  * unharmed, and the host can say by how much it is too big. */
 #include <err.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,24 +14,29 @@
 #include "step.h"
 
 enum { GPIOR0 = 0x3e, GPIOR1 = 0x4a, GPIOR2 = 0x4b, LAST_RAM = 0xfeff, LAST_FLASH = 0x3ffff };
-enum { OUT_MASK = 0xfe0f, OUT_SPL = 0xbe0d, OUT_SPH = 0xbe0e };
 
 static FILE *rows, *replies;
 static uint32_t figure, deepest;
 static avr_cycle_count_t started;
-static unsigned stack_at_start; /* zero while the clock is stopped */
-
-static unsigned stack_pointer(const avr_t *avr)
-{
-    return avr->data[R_SPL] | avr->data[R_SPH] << 8;
-}
+static unsigned stack_at_start, lowest_stack;
 
 static void obey(avr_t *avr, avr_io_addr_t address, uint8_t command, void *unused)
 {
-    if (command == BATCH_EXIT) exit(fclose(replies) != 0);
-    if (command == BATCH_START) started = avr->cycle;
-    stack_at_start = command == BATCH_START ? stack_pointer(avr) : 0;
-    figure = command == BATCH_STACK ? deepest : (uint32_t)(avr->cycle - started);
+    switch (command) {
+    case BATCH_START:
+        started = avr->cycle;
+        stack_at_start = lowest_stack = stack_pointer(avr);
+        break;
+    case BATCH_STOP:
+        figure = (uint32_t)(avr->cycle - started);
+        if (stack_at_start - lowest_stack > deepest) deepest = stack_at_start - lowest_stack;
+        break;
+    case BATCH_STACK:
+        figure = deepest;
+        break;
+    default:
+        exit(fclose(replies) != 0);
+    }
 }
 
 static uint8_t read_row(avr_t *avr, avr_io_addr_t address, void *unused)
@@ -73,14 +77,7 @@ int main(int argc, char **argv)
     avr_register_io_write(avr, GPIOR1, write_reply, NULL);
     avr_register_io_read(avr, GPIOR2, read_figure, NULL);
 
-    /* A function moves the stack pointer's high byte first. Until the low one follows, it is junk. */
-    bool half_moved = false;
-    do {
-        const unsigned opcode = opcode_at(avr, avr->pc) & OUT_MASK;
-        half_moved = opcode == OUT_SPH || (half_moved && opcode != OUT_SPL);
-        step(avr);
-        if (!half_moved && stack_pointer(avr) + deepest < stack_at_start)
-            deepest = stack_at_start - stack_pointer(avr);
-    } while (avr->state == cpu_Running && avr->pc != 0);
+    do step(avr, &lowest_stack);
+    while (avr->state == cpu_Running && avr->pc != 0);
     errx(1, "error: the program crashed");
 }

@@ -3,7 +3,8 @@
  *     board MCU HZ paced|fast BOOTLOADER.hex [SKETCH.hex]
  *
  * Prints the port's path. Each byte on standard input is answered with a line "cycles, cycles spent
- * waiting for the host, overruns"; 'r' presses the reset button first. Ends with its input. */
+ * waiting for the host, overruns, the sketch's deepest stack"; 'r' presses the reset button first.
+ * Ends with its input. */
 #define _GNU_SOURCE
 #include <asm/termbits.h>
 #include <err.h>
@@ -34,6 +35,7 @@ enum {
 static avr_t *avr;
 static int master, slave, openings;
 static avr_cycle_count_t waited;
+static unsigned lowest_stack;
 
 /* Returns the lowest address loaded. simavr's own reader complains of the bootloaders' files. */
 static avr_flashaddr_t load_hex(const char *path)
@@ -103,7 +105,7 @@ static bool skip_idle_turns(avr_cycle_count_t limit)
     memcpy(status, avr->sreg, sizeof status);
 
     do {
-        step(avr);
+        step(avr, &lowest_stack);
         avr_cycle_count_t turn = avr->cycle - start;
         if (avr->pc == pc && turn >= MIN_LOOP && avr->cycle < limit &&
             !memcmp(status, avr->sreg, sizeof status) &&
@@ -137,6 +139,7 @@ static bool run_slice(void)
     const avr_cycle_count_t end = avr->cycle + avr->frequency / SLICES_PER_SECOND;
     avr_cycle_count_t last_idle = 0;
     stop_unmodelled_timers();
+    if (avr->pc >= avr->reset_pc) lowest_stack = avr->ramend;
     while (running() && avr->cycle < end) {
         if (skip_idle_turns(end) || avr->state == cpu_Sleeping) last_idle = avr->cycle;
     }
@@ -174,7 +177,8 @@ static void serve_host(void)
     if (watched[1].revents) {
         if (read(STDIN_FILENO, &command, 1) != 1) exit(0);
         if (command == 'r') press_reset();
-        printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", avr->cycle, waited, uart_overruns());
+        printf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %u\n", avr->cycle, waited, uart_overruns(),
+               avr->ramend - lowest_stack);
     }
     /* An upload at the wrong rate fails, as on a board. A sketch is heard at any rate, so that
      * programs which treat the port as a plain terminal work too. */

@@ -110,7 +110,7 @@ def _silent_bootloader(output: str, board: Board, port: str) -> LufeError | None
     if _has(output, "Wrong boot mode", "Failed to connect to ESP"):
         return LufeError(
             f"The ESP32 on {port} is not in boot mode",
-            "Hold its BOOT button, tap EN or RST, let go of BOOT, and flash again",
+            "Flash again while holding its BOOT button down, and tap EN as the upload starts",
         )
     if _has(output, "Wrong --chip argument", "Expected signature for"):
         return LufeError(

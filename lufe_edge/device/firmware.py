@@ -6,6 +6,8 @@ from pathlib import Path
 
 from lufe_edge.boards import Board
 from lufe_edge.codegen import model_sources
+from lufe_edge.codegen.cost import Shape, estimate
+from lufe_edge.codegen.windows import window_layout
 from lufe_edge.device import fit
 from lufe_edge.device.diagnosis import explain_build, explain_upload
 from lufe_edge.device.elf import footprint
@@ -16,6 +18,8 @@ from lufe_edge.model import Model
 
 BUILD_SECONDS = 3600  # a first build downloads the board's compiler
 UPLOAD_SECONDS = 600
+
+_SERIAL_LOOP_STACK = 160  # bytes above the model's own, with an interrupt on top
 
 
 @dataclass(frozen=True)
@@ -65,12 +69,15 @@ def build_firmware(
     for name, text in model_sources(model).items():
         write_atomically(folder / "lib" / "model" / name, text)
     build = _build(project)
-    fit.check_ram(build.ram_bytes + firmware_stack(model), board.ram, board.id)
+    fit.check_ram(build.ram_bytes + firmware_stack(model, board), board.ram, board.id)
     return build
 
 
-def firmware_stack(model: Model) -> int:
-    return 2 * (len(model.features) + model.n_centres) + 200
+def firmware_stack(model: Model, board: Board) -> int:
+    """The most bytes of stack that the firmware takes."""
+    shape = Shape.of(model)
+    static = window_layout(model.signal).ram if model.signal else 0
+    return estimate(shape, board).ram - static + _SERIAL_LOOP_STACK + shape.label_size
 
 
 def build_sketch(

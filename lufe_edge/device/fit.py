@@ -31,12 +31,15 @@ def check_avr_reach(tables_end: int) -> None:
 
 
 def check_avr_tables(model: Model, flash: int, board: str) -> None:
-    """Refuse at once the tables that would not even compile."""
+    """Refuse at once the tables that would not even compile or link."""
     shape = Shape.of(model)
     tables = shape.tables | {"labels": shape.label_bytes}
     name, size = max(tables.items(), key=lambda table: table[1])
-    if size <= AVR_MAX_TABLE:
-        return
-    if (total := sum(tables.values())) > flash:
+    total = sum(tables.values())
+    if size <= AVR_MAX_TABLE and total <= AVR_TABLE_REACH:
+        return  # it can be built, which gives an exact figure
+    if total > flash:
         raise TooBig(total, "of flash for its tables alone", flash, f"{board} has")
-    raise TooBig(size, f"for its {name}", AVR_MAX_TABLE, "one table on an AVR can have only")
+    if size > AVR_MAX_TABLE:
+        raise TooBig(size, f"for its {name}", AVR_MAX_TABLE, "one table on an AVR can have only")
+    check_avr_reach(total)

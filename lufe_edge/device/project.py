@@ -17,6 +17,8 @@ from lufe_edge.device.toolchains import arduino_core, cache_folder, find_tool
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged, write_atomically
 
+PLATFORMIO = (sys.executable, "-m", "platformio")
+
 _SYSTEM_PLATFORM = "system-avr"
 
 # Any other inherited PLATFORMIO_ variable could change what is built, or where.
@@ -59,12 +61,12 @@ class Project:
 
     def run(self, *arguments: str, timeout: float) -> tuple[bool, str]:
         """Whether `pio run` succeeded, and what it printed."""
-        command = [sys.executable, "-m", "platformio", "run", *arguments]
+        system = self.toolchain == Toolchain.SYSTEM
         try:
             result = subprocess.run(
-                command,
+                [*PLATFORMIO, "run", *arguments],
                 cwd=self.folder,
-                env=self.environment(),
+                env=platformio_environment(self._private_core if system else None),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -78,26 +80,11 @@ class Project:
         self.log += f"$ pio run {' '.join(arguments)}\n{output}"
         return succeeded, output
 
-    def environment(self) -> dict[str, str]:
-        system = self.toolchain == Toolchain.SYSTEM
-        wanted = () if system else tuple(f"PLATFORMIO_{name}" for name in _INHERITED)
-        return {
-            **{
-                name: value
-                for name, value in os.environ.items()
-                if not name.startswith("PLATFORMIO_") or name.startswith(wanted)
-            },
-            **({"PLATFORMIO_CORE_DIR": str(self._private_core)} if system else {}),
-            "PLATFORMIO_SETTING_ENABLE_TELEMETRY": "no",
-            "PLATFORMIO_DISABLE_UPGRADE_CHECK": "true",
-            "PYTHONIOENCODING": "utf-8",
-        }
-
     def _add_system_platform(self) -> None:
         board, avr = self.board, self.board.avr
         if avr is None:
             raise LufeError(
-                f"The system toolchain builds only for AVR boards, and {board.id} has no [avr] table",
+                f"The system toolchain cannot build for {board.id}, whose file has no [avr] table",
                 "Use --toolchain platformio",
             )
         find_tool("avr-gcc")
@@ -135,6 +122,22 @@ class Project:
         write_atomically(folder / "package.json", json.dumps(package))
         write_atomically(folder / ".piopm", json.dumps(record))
         write_atomically(folder / "scons.py", "import SCons.Script\n\nSCons.Script.main()\n")
+
+
+def platformio_environment(private_core: Path | None = None) -> dict[str, str]:
+    """This process's, with no telemetry and nothing that would change a build."""
+    wanted = () if private_core else tuple(f"PLATFORMIO_{name}" for name in _INHERITED)
+    return {
+        **{
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("PLATFORMIO_") or name.startswith(wanted)
+        },
+        **({"PLATFORMIO_CORE_DIR": str(private_core)} if private_core else {}),
+        "PLATFORMIO_SETTING_ENABLE_TELEMETRY": "no",
+        "PLATFORMIO_DISABLE_UPGRADE_CHECK": "true",
+        "PYTHONIOENCODING": "utf-8",
+    }
 
 
 def copy_sources(source: Path, destination: Path) -> None:

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
-from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
 from lufe_edge.device import fit
 from lufe_edge.device.batch import Bench, Job, Measurement, bench
@@ -28,7 +27,7 @@ _QUANTIZE = Job(
 
 @dataclass(frozen=True)
 class Costs:
-    """Of model_predict; for a signal, of model_push with model_result. Times are of the worst row."""
+    """Of model_predict, or a signal's model_push and model_result. Times are the worst row's."""
 
     flash_bytes: int
     ram_bytes: int  # static data and the deepest stack
@@ -60,19 +59,20 @@ def run_on(
 
     Raises `TooBig` if the target is a board that cannot hold the model and one row.
     """
-    board_id = find_target(target).board
-    board = find_board(board_id) if board_id else None
+    board = find_target(target).board
     if board:
         fit.check_avr_tables(model, board.flash, board.id)
 
+    row_bytes = 4 * len(model.inputs)
     with bench(target, sources or c_sources(model), flags) as compiled:
         job, call = (_PUSH, "model_push") if model.signal else (_PREDICT, "model_predict")
         if board:  # on one row first, so that a refusal comes quickly
             trial = compiled.measure(job, values[:1])
+            fit.check_ram((trial.ram_bytes or 0) + row_bytes, board.ram, board.id)
             fit.check_flash((trial.flash_bytes or 0) + _AVR_START_UP, board.flash, board.id)
         whole = compiled.measure(job, values, starts)
         if board:
-            fit.check_ram((whole.ram_bytes or 0) + 4 * len(model.inputs), board.ram, board.id)
+            fit.check_ram((whole.ram_bytes or 0) + row_bytes, board.ram, board.id)
 
         answers = _answers(compiled, model, values, starts)
         from_inputs = compiled.measure(_PREDICT_Q, answers.inputs.astype(f"int{model.bits}"))

@@ -40,7 +40,8 @@ class SimulatedBoard:
     """Opening `port` resets the chip, as it does a real board."""
 
     def __init__(self, board: Board, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         self._clock_hz = board.clock_hz
         self._process, self._commands, self._replies = process, process.stdin, process.stdout
         self._one_at_a_time = threading.Lock()
@@ -51,8 +52,12 @@ class SimulatedBoard:
         self._ask(b"r")
 
     def clock(self) -> Clock:
-        cycles, waiting, overruns = map(int, self._ask(b"?").split())
+        cycles, waiting, overruns, _ = map(int, self._ask(b"?").split())
         return Clock(cycles / self._clock_hz, waiting / self._clock_hz, overruns)
+
+    def deepest_stack(self) -> int:
+        """In bytes, since the sketch last started."""
+        return int(self._ask(b"?").split()[-1])
 
     def wait(self) -> None:
         """Block for as long as the simulator runs."""

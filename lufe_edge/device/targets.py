@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from lufe_edge.boards import Board, find_board
 from lufe_edge.device.simulator import simavr_program
 from lufe_edge.device.toolchains import find_tool, host_compiler, run_tool
 from lufe_edge.errors import LufeError
@@ -25,9 +26,14 @@ class Target:
     link: tuple[str, ...] = ()
     emulator: tuple[str, ...] = ()  # takes the program's path as one more argument
     mcu: str | None = None  # an AVR, which simavr runs
-    board: str | None = None  # whose memory a model has to fit
+    board_id: str | None = None
     unit: Literal["cycles", "instructions"] | None = None
     ticks_per_unit: float = 1
+
+    @property
+    def board(self) -> Board | None:
+        """The board whose memory a model has to fit, if any."""
+        return find_board(self.board_id) if self.board_id else None
 
     def compile_command(self) -> list[str]:
         return [*([find_tool(self.compiler)] if self.compiler else host_compiler()), *self.flags]

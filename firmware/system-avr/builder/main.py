@@ -4,6 +4,8 @@ import subprocess
 
 from SCons.Script import AlwaysBuild, Default, DefaultEnvironment
 
+UPLOAD_SECONDS = 180
+
 env = DefaultEnvironment()
 board = env.BoardConfig()
 for_chip = ["-mmcu=$BOARD_MCU", "-Os", "-flto"]
@@ -49,7 +51,9 @@ def upload(target, source, env):
         "-P": port,
         "-U": f"flash:w:{source[0]}:i",
     }
-    return subprocess.call(["avrdude", "-D", *(f"{k}{v}" for k, v in options.items())])
+    # If a board falls silent halfway, avrdude goes on trying for hours.
+    command = ["avrdude", "-D", *(f"{flag}{value}" for flag, value in options.items())]
+    return subprocess.call(command, timeout=UPLOAD_SECONDS)
 
 
 AlwaysBuild(env.Alias("upload", image, env.VerboseAction(upload, "Uploading $SOURCE")))

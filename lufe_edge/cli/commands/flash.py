@@ -1,0 +1,56 @@
+"""`lufe-edge flash`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from lufe_edge.cli.console import err, out
+from lufe_edge.device.transport import DEFAULT_BAUD
+from lufe_edge.errors import LufeError
+
+
+def flash(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    board: Annotated[
+        str, typer.Option(metavar="ID", help="One of `lufe-edge boards`, or a board's .toml file.")
+    ],
+    port: Annotated[
+        str | None, typer.Option(help="Needed unless exactly one such board is attached.")
+    ] = None,
+    toolchain: Annotated[
+        Literal["platformio", "system"],
+        typer.Option(help="system uses the installed AVR tools, and downloads nothing."),
+    ] = "platformio",
+    build_only: Annotated[bool, typer.Option("--build-only", help="Do not upload.")] = False,
+    baud: Annotated[int, typer.Option(min=2400, help="The firmware's baud rate.")] = DEFAULT_BAUD,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="Keep the PlatformIO project here."),
+    ] = None,
+) -> None:
+    """Build the firmware, upload it, and confirm that the board runs this model."""
+    from lufe_edge.boards import find_board
+    from lufe_edge.device.firmware import build_firmware, firmware_stack
+    from lufe_edge.device.flashing import keep_image, upload_and_confirm, usable_port
+    from lufe_edge.model import load
+
+    loaded, chosen = load(model), find_board(board)
+    if output and output.exists() and (output.is_file() or any(output.iterdir())):
+        raise LufeError(f"{output} is in use already", "Give -o a new or empty folder")
+    port = None if build_only else usable_port(chosen, port, baud)
+
+    with tempfile.TemporaryDirectory(prefix="lufe-edge-") as scratch:
+        wait = " (a first build downloads its tools)" if toolchain == "platformio" else ""
+        err.print(f"Building for {chosen.name}{wait} ...")
+        build = build_firmware(loaded, chosen, output or Path(scratch), toolchain, baud)
+        ram = build.ram_bytes + firmware_stack(loaded, chosen)
+        out.print(f"Flash  {build.flash_bytes:,} of {chosen.flash:,} bytes")
+        out.print(f"RAM    {ram:,} of {chosen.ram:,} bytes, with room for the stack")
+        if port is None:
+            out.print(f"Built  {build.image if output else keep_image(build, loaded)}")
+            return
+        err.print(f"Uploading to {port} ...")
+        port = upload_and_confirm(build, loaded, port, baud)
+    out.print(f"The board on {port} runs model {loaded.hash}")

@@ -1,0 +1,72 @@
+"""Parity: the C equals the integer model. Fidelity: the integer model follows the float one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lufe_edge.arrays import Bools, Floats, Strings
+from lufe_edge.device.client import connect
+from lufe_edge.device.running import Costs, Run, run_on
+from lufe_edge.errors import LufeError
+from lufe_edge.model import Answers, Model
+
+_COMPARED = ("classes", "confidence", "flags", "inputs", "scores")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    host: Answers
+    device: Answers
+    mismatches: dict[int, list[str]]  # by input row, the names of what differs
+    float_agreement: float
+    accuracy: float | None  # of the device's answers, if the data has labels
+    costs: Costs | None
+
+
+def verify_target(
+    target: str, model: Model, values: Floats, starts: Bools, labels: Strings | None = None
+) -> Verdict:
+    """Run the generated C on one of `targets.TARGETS`."""
+    _require_answers(model, starts)
+    return judge(model, values, starts, labels, run_on(target, model, values, starts))
+
+
+def verify_port(
+    port: str, baud: int, model: Model, values: Floats, starts: Bools, labels: Strings | None = None
+) -> Verdict:
+    """Ask a flashed board."""
+    _require_answers(model, starts)
+    with connect(port, model, baud=baud) as device:
+        answers = device.answer(values, starts)
+    return judge(model, values, starts, labels, Run(answers, {}, None))
+
+
+def judge(model: Model, values: Floats, starts: Bools, labels: Strings | None, run: Run) -> Verdict:
+    """Compare a device's answers, and the classes from its other calls, with the host's."""
+    host, device = model.answer(values, starts), run.answers
+    rows, in_host, in_device = np.intersect1d(host.rows, device.rows, return_indices=True)
+    pairs = {name: (getattr(host, name), getattr(device, name)) for name in _COMPARED}
+    pairs |= {call: (host.classes, classes) for call, classes in run.predictions.items()}
+
+    mismatches = {int(row): ["rows"] for row in np.setxor1d(host.rows, device.rows)}
+    for name, (expected, actual) in pairs.items():
+        differs = expected[in_host] != actual[in_device]
+        for row in rows[differs.any(axis=1) if differs.ndim > 1 else differs]:
+            mismatches.setdefault(int(row), []).append(name)
+
+    agreement = np.mean(model.answer(values, starts, use_float=True).classes == host.classes)
+    accuracy = None
+    if labels is not None:
+        numbers = {name: number for number, name in enumerate(model.classes)}
+        truth = np.array([numbers.get(label, -1) for label in labels[rows].tolist()])
+        accuracy = float(np.sum(truth == device.classes[in_device]) / len(host))
+    return Verdict(
+        host, device, dict(sorted(mismatches.items())), float(agreement), accuracy, run.costs
+    )
+
+
+def _require_answers(model: Model, starts: Bools) -> None:
+    signal = model.signal
+    if not len(signal.last_rows(starts) if signal else starts):
+        what = f"whole window of {signal.window} samples" if signal else "rows"
+        raise LufeError(f"The data has no {what}, so nothing would be checked", "Give more rows")

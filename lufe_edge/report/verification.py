@@ -1,0 +1,94 @@
+"""What `verify` says."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from rich.table import Table
+
+from lufe_edge.arrays import Floats
+from lufe_edge.device.parity import Verdict
+from lufe_edge.device.running import Costs
+from lufe_edge.model import Answers, Model, flag_names
+
+_MISMATCHES_SHOWN = 3
+_PLAIN_NAMES = {"rows": "whether it answered", "classes": "label"}
+
+
+def facts(verdict: Verdict, model: Model) -> dict[str, object]:
+    """The keys are public: add to them, and never change one. Those with no value are absent."""
+    found: dict[str, object] = {
+        "hash": model.hash,
+        "rows": len(verdict.host),
+        "mismatches": len(verdict.mismatches),
+        "float_agreement": verdict.float_agreement,
+        "accuracy": verdict.accuracy,
+    }
+    if costs := verdict.costs:
+        found |= {
+            f"{costs.unit}": costs.worst,
+            f"mean_{costs.unit}": costs.mean,
+            f"quantize_{costs.unit}": costs.quantize,
+            f"predict_q_{costs.unit}": costs.predict_q,
+            "flash_bytes": costs.flash_bytes,
+            "ram_bytes": costs.ram_bytes,
+            "stack_bytes": costs.stack_bytes,
+        }
+    return {key: value for key, value in found.items() if value is not None}
+
+
+def summary(verdict: Verdict, model: Model, where: str, clock_hz: int | None) -> Table:
+    count, wrong = len(verdict.host), len(verdict.mismatches)
+    answers = f"{count:,} {'window' if model.signal else 'row'}{'s' * (count != 1)}"
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold")
+    table.add_column(overflow="fold")
+    table.add_row(
+        "Parity",
+        f"{wrong:,} mismatch{'es' * (wrong != 1)} in {answers} on {where}",
+        style="red" if wrong else None,
+    )
+    table.add_row("Fidelity", f"{verdict.float_agreement:.2%} of labels agree with the float model")
+    if verdict.accuracy is not None:
+        table.add_row("Accuracy", f"{verdict.accuracy:.2%}")
+    if verdict.costs:
+        for row in _costs(verdict.costs, "sample" if model.signal else "row", clock_hz):
+            table.add_row(*row)
+    return table
+
+
+def _costs(costs: Costs, item: str, clock_hz: int | None) -> Iterator[tuple[str, str]]:
+    if costs.worst is not None:
+        time = f" ({1000 * costs.worst / clock_hz:.2f} ms)" if clock_hz else ""
+        worst = f"{costs.worst:,} {costs.unit}{time} for the worst {item}"
+        yield "Time", f"{worst}, {costs.mean:,.0f} on average"
+        parts = {"model_quantize": costs.quantize, "model_predict_q": costs.predict_q}
+        yield "", ", ".join(f"{name} {count:,}" for name, count in parts.items() if count)
+    yield "Flash", f"{costs.flash_bytes:,} bytes"
+    yield "RAM", f"{costs.ram_bytes:,} bytes, {costs.stack_bytes:,} of them stack"
+
+
+def mismatch_lines(verdict: Verdict, model: Model, values: Floats) -> Iterator[str]:
+    """The first few mismatches in full."""
+    for row, differences in islice(verdict.mismatches.items(), _MISMATCHES_SHOWN):
+        yield f"Row {row + 1} differs in: {', '.join(_PLAIN_NAMES.get(d, d) for d in differences)}"
+        yield f"  values         {' '.join(f'{value:.9g}' for value in values[row])}"
+        sides = {"host": verdict.host, "device": verdict.device}
+        shown = {side: _working(answers, row, model) for side, answers in sides.items()}
+        for part in ("inputs", "scores", "answer"):
+            for side, working in shown.items():
+                yield f"  {f'{side} {part}':15}{working.get(part, 'none')}"
+
+
+def _working(answers: Answers, row: int, model: Model) -> dict[str, str]:
+    if row not in answers.rows:
+        return {}
+    at = int(np.flatnonzero(answers.rows == row)[0])
+    number = int(answers.classes[at])
+    label = model.classes[number] if number < len(model.classes) else f"class number {number}"
+    flags = " ".join(flag_names(int(answers.flags[at]))) or "none"
+    return {
+        "inputs": " ".join(map(str, answers.inputs[at])),
+        "scores": " ".join(map(str, answers.scores[at])),
+        "answer": f"{label}, confidence {answers.confidence[at]}%, flags {flags}",
+    }
