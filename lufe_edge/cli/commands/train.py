@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from lufe_edge.cli.console import out, progress_bar
+from lufe_edge.errors import LufeError
 
 
 def _option(panel: str, metavar: str, text: str, *flags: str) -> Any:
@@ -68,6 +69,9 @@ def train(
     unsure_below: Annotated[
         int, typer.Option(metavar="PERCENT", help="Flag answers with less confidence as unsure.")
     ] = 0,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page to read in a browser.")
+    ] = None,
 ) -> None:
     """Select features, and train the most accurate fixed-point model that fits the budget."""
     from lufe_edge.boards import find_board
@@ -76,6 +80,7 @@ def train(
     from lufe_edge.report.training import describe_training
     from lufe_edge.training import TrainingOptions, train_table
 
+    _refuse_overwriting([data, test], [output, report])
     # TrainingOptions checks these, for callers from Python too.
     choices: dict[str, Any] = {"kernel": kernel, "bits": bits, "metric": metric}
     options = TrainingOptions(
@@ -102,3 +107,18 @@ def train(
     save(result.model, output)
     out.print(describe_training(result))
     out.print(f"Wrote {output} (hash {result.model.hash})")
+    if report:
+        from lufe_edge.report.html import write_training_report
+
+        write_training_report(result, report, subject=Path(data).name)
+        out.print(f"Wrote {report}")
+
+
+def _refuse_overwriting(inputs: list[str | None], outputs: list[Path | None]) -> None:
+    taken = {Path(name).resolve() for name in inputs if name}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise LufeError(
+                f"Writing {path} would overwrite a file of this run", "Choose another name"
+            )
+        taken.add(path.resolve())

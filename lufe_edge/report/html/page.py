@@ -29,9 +29,15 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "embedded": _embedded,
         "percent": "{:.1%}".format,
+        "rounded": _rounded,
         "count": "{:,}".format,
     }
     return environment
+
+
+def _rounded(value: float) -> str:
+    """Three figures or so, and no exponent for numbers of everyday size."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def _embedded(figure: Figure) -> str:

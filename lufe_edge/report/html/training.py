@@ -1,0 +1,87 @@
+"""The page that `train --report` writes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lufe_edge.arrays import Ints
+from lufe_edge.model import Model
+from lufe_edge.report.html.page import write_page
+from lufe_edge.report.html.trade_offs import against_flash, against_k
+from lufe_edge.report.training import board_sentences, metric_name, privileged_sentence
+from lufe_edge.training.result import TrainingResult
+
+_LARGEST_MATRIX = 40  # classes; beyond that the table of classes alone is readable
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    """A share is None where there is nothing to divide by."""
+
+    name: str
+    answers: list[int]  # how many of its rows were given each class
+    recall: float | None
+    precision: float | None
+    f1: float | None
+    taken_for: str | None  # its commonest wrong answer
+
+    @property
+    def n_rows(self) -> int:
+        return sum(self.answers)
+
+
+def write_training_report(result: TrainingResult, path: Path, *, subject: str = "") -> None:
+    """The verdict, then the evidence for it. `subject` names the data, in the page's title."""
+    model, metric = result.model, metric_name(result)
+    classes = class_figures(result.held_out.confusion, model.classes)
+    tested = [each for each in classes if each.recall is not None]
+    write_page(
+        "training.html.j2",
+        path,
+        subject=subject,
+        result=result,
+        model=model,
+        metric=metric,
+        classes=classes,
+        has_matrix=len(classes) <= _LARGEST_MATRIX,
+        weakest=min(tested, key=lambda each: each.recall or 0, default=None),
+        guess=_guess(result),
+        ranges=_ranges(model),
+        privileged_sentence=privileged_sentence(result),
+        board_sentences=board_sentences(result.fit),
+        against_k=against_k(result, metric) if len(result.by_k) > 1 else None,
+        against_flash=against_flash(result, metric),
+    )
+
+
+def class_figures(confusion: Ints, names: tuple[str, ...]) -> list[ClassFigures]:
+    def share(part: int, whole: int) -> float | None:
+        return part / whole if whole else None
+
+    figures = []
+    for index, (name, answers) in enumerate(zip(names, confusion, strict=True)):
+        right, rows, answered = answers[index], answers.sum(), confusion[:, index].sum()
+        wrong = np.where(np.arange(len(names)) == index, 0, answers)
+        figures.append(
+            ClassFigures(
+                name,
+                answers.tolist(),
+                recall=share(right, rows),
+                precision=share(right, answered),
+                f1=share(2 * right, rows + answered),
+                taken_for=names[wrong.argmax()] if wrong.any() else None,
+            )
+        )
+    return figures
+
+
+def _guess(result: TrainingResult) -> float:
+    """The score of always giving one answer, the best one."""
+    _, counts = np.unique(result.held_out.truth, return_counts=True)
+    return 1 / len(counts) if result.metric == "balanced" else float(counts.max() / counts.sum())
+
+
+def _ranges(model: Model) -> dict[str, tuple[float, float]]:
+    conversion = (model.signal or model.integer).conversion
+    return {name: conversion.range(place) for place, name in enumerate(model.inputs)}
