@@ -13,6 +13,7 @@ def _option(panel: str, metavar: str, text: str, *flags: str) -> Any:
     return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel)
 
 
+_SIGNAL = "Raw signals (one sample a row)"
 _DATA, _MODEL, _BUDGET, _SEARCH = "Data", "Model (searched for, where left out)", "Budget", "Search"
 
 
@@ -33,6 +34,16 @@ def train(
     ] = None,
     test: Annotated[
         str | None, _option(_DATA, "FILE", "Measure on these rows, and hold none out.")
+    ] = None,
+    window: Annotated[int | None, _option(_SIGNAL, "N", "Samples that an answer rests on.")] = None,
+    hop: Annotated[
+        int | None, _option(_SIGNAL, "N", "Samples between answers; by default half a window.")
+    ] = None,
+    recording: Annotated[
+        str | None, _option(_SIGNAL, "COL", "Names each row's recording; no window crosses one.")
+    ] = None,
+    max_channels: Annotated[
+        int | None, _option(_SIGNAL, "N", "Keep this many sensors; the rest become privileged.")
     ] = None,
     k: Annotated[int | None, _option(_MODEL, "N", "How many features to read.", "-k")] = None,
     selector: Annotated[
@@ -77,8 +88,9 @@ def train(
     from lufe_edge.boards import find_board
     from lufe_edge.data import read_like, read_table
     from lufe_edge.model import save
+    from lufe_edge.report.signals import signal_sentences
     from lufe_edge.report.training import describe_training
-    from lufe_edge.training import TrainingOptions, train_table
+    from lufe_edge.training import TrainingOptions, Windowing, train_model
 
     _refuse_overwriting([data, test], [output, report])
     # TrainingOptions checks these, for callers from Python too.
@@ -98,14 +110,14 @@ def train(
         jobs=jobs,
         **choices,
     )
-    table = read_table(
-        data, label=label, group=group, ignore=ignore or (), privileged=privileged or ()
-    )
+    windowing = Windowing.of(window, hop, max_channels)
+    roles = {"label": label, "group": group, "recording": recording}
+    table = read_table(data, ignore=ignore or (), privileged=privileged or (), **roles)
     test_table = None if test is None else read_like(test, table)
     with progress_bar() as progress:
-        result = train_table(table, options, test=test_table, progress=progress)
+        result = train_model(table, options, windowing, test=test_table, progress=progress)
     save(result.model, output)
-    out.print(describe_training(result))
+    out.print(describe_training(result), *signal_sentences(result), sep="\n")
     out.print(f"Wrote {output} (hash {result.model.hash})")
     if report:
         from lufe_edge.report.html import write_training_report
