@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -20,6 +20,7 @@ Mark = Literal[".", ","]
 _NAMED_VALUES = {"true": 1.0, "false": 0.0} | dict.fromkeys(
     ["", "na", "n/a", "#n/a", "<na>", "null", "none", "?"], math.nan
 )
+_CELLS_JUDGED = 1000  # of each column
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS_COMMA = re.compile(r"[-+\u2212]?[1-9]\d{0,2},\d{3}")
@@ -31,17 +32,18 @@ def number(cell: str, mark: Mark = ".") -> float | None:
     """The cell's value: NaN if it is empty, None if it is a word."""
     plain = cell if mark == "." else cell.translate(_SWAP_MARKS)
     if "_" not in plain:  # Python would read the identifier 3_14 as 314
-        with suppress(ValueError):
+        try:
             return float(plain.replace("\u2212", "-"))
+        except ValueError:
+            pass
     return _NAMED_VALUES.get(cell.strip().lower())
 
 
 def looks_numeric(cell: str) -> bool:
     """Whether the cell was meant as a number, in any notation."""
-    values = number(cell), number(cell, ",")
-    return any(value is not None and not math.isnan(value) for value in values) or bool(
-        _NUMBER_LIKE.fullmatch(cell.strip())
-    )
+    if (value := number(cell)) is not None:
+        return not math.isnan(value)
+    return number(cell, ",") is not None or bool(_NUMBER_LIKE.fullmatch(cell.strip()))
 
 
 def is_word(cell: str) -> bool:
@@ -64,21 +66,22 @@ def holds(column: Column, character: str) -> Bools:
     return np.asarray(np.strings.find(column, character) >= 0)
 
 
-def decimal_mark(columns: Iterable[Column], separator: str | None) -> Mark | None:
+def decimal_mark(columns: Sequence[Column], separator: str | None) -> Mark | None:
     """The mark that the cells settle on. With None, 1,234 could be either and is not read."""
-    points = 0
-    commas: list[str] = []
-    for column in columns:
-        if column.dtype == TEXT:
-            cells = np.strings.strip(column[holds(column, ",")][:1000]).tolist()
-            commas += filter(_DECIMAL_COMMA.fullmatch, cells)
-            if commas or not points:
-                cells = column[holds(column, ".")][:1000].tolist()
-                points += sum(number(cell) is not None for cell in cells)
+
+    def holding(character: str) -> list[str]:
+        written = (column for column in columns if column.dtype == TEXT)
+        found = (column[holds(column, character)][:_CELLS_JUDGED] for column in written)
+        return [cell.strip() for column in found for cell in column.tolist()]
+
+    commas = list(filter(_DECIMAL_COMMA.fullmatch, holding(",")))
+    if not commas:
+        return None
+    points = sum(number(cell) is not None for cell in holding("."))
     if points > len(commas):
         return "."
     sure = separator == ";" or not all(map(_THOUSANDS_COMMA.fullmatch, commas))
-    return "," if commas and sure else None
+    return "," if sure else None
 
 
 def texts(column: Column) -> list[str]:

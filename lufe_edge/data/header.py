@@ -62,7 +62,7 @@ def find_layout(sample: Sequence[Row], source: str, known: Collection[str]) -> L
     def is_reading(row: Row) -> bool:
         return row.width >= width and 2 * numbers_in(row) > len(numeric)
 
-    words = {(place, row.cell(place)) for row in body for place in judged if place not in numeric}
+    words = {(place, row.cell(place)) for place in set(judged) - set(numeric) for row in body}
 
     def is_names(row: Row) -> bool:
         """Not a first reading with a word in it, which would share its label with later ones."""

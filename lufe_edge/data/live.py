@@ -73,6 +73,8 @@ class _Inputs:
     def of(self, row: Row, block: int) -> tuple[list[float], bool]:
         places = self._places = self._places or locate(_as_sheet(row, self._layout), self._wanted)
         cells = [row.cells[place] for place in places.inputs]
+        if self._mark is None and any("." in cell for cell in cells):
+            self._mark = "."
         self._mark = self._mark or decimal_mark([np.array(cells, dtype=TEXT)], self._separator)
         values = []
         for name, cell in zip(self._wanted.inputs, cells, strict=True):
