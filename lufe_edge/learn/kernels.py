@@ -73,12 +73,10 @@ class Basis:
 
     @classmethod
     def spanning(cls, rows: Floats, gamma: float | None) -> "Basis":
-        kernel = rows @ rows.T if gamma is None else rbf(rows, rows, gamma)
-        tolerance = _NEGLIGIBLE * kernel.diagonal().max()
-        root, pivots, rank, _ = lapack.dpstrf(kernel, lower=True, tol=tolerance)
-        if rank == 0:  # all zeros, which any basis maps to zeros
+        root, order = _pivoted_cholesky(rows @ rows.T if gamma is None else rbf(rows, rows, gamma))
+        if not (rank := root.shape[1]):  # all zeros, which any basis maps to zeros
             return cls(rows[:1], np.ones((1, 1)), gamma)
-        return cls(rows[pivots[:rank] - 1], np.tril(root[:rank, :rank]), gamma)
+        return cls(rows[order[:rank]], root[:rank], gamma)
 
     @classmethod
     def rbf(cls, X: Floats, gamma: Gamma, max_rank: int | None = None) -> "Basis":
@@ -104,3 +102,18 @@ def privileged_factor(Z: Floats, kernel: Kernel, gamma: Gamma, max_rank: int | N
         return Z
     directions, lengths, _ = randomized_svd(Z - Z.mean(axis=0), max_rank, random_state=0)
     return np.asarray(directions * lengths)
+
+
+def narrowed(X: Floats) -> Floats:
+    """Rows with the same dot products as X's, in no more columns than there are rows."""
+    if X.shape[1] <= len(X):
+        return X
+    root, order = _pivoted_cholesky(X @ X.T)
+    return root[np.argsort(order)]
+
+
+def _pivoted_cholesky(kernel: Floats) -> tuple[Floats, Ints]:
+    """A factor with as many columns as the kernel's rank, and the order that its rows are in."""
+    tolerance = _NEGLIGIBLE * kernel.diagonal().max()
+    root, pivots, rank, _ = lapack.dpstrf(kernel, lower=True, tol=tolerance)
+    return np.tril(root[:, :rank]), pivots - 1

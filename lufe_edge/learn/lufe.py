@@ -89,6 +89,7 @@ class LUFeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.classifier_tags.poor_score = True  # the selector may keep too few columns
         return tags
 
     def _inputs(self, X: Any) -> Floats:
@@ -101,6 +102,10 @@ class LUFeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"k must be from 1 to n_features={width}, not {self.k!r}")
         if not isinstance(self.selector, str):
             self.ranking_, kept = selectors.rank_with(self.selector, X, y)
+            if not (self.k or kept):
+                raise ValueError(
+                    f"The selector kept none of n_features={width}; loosen it, or set k"
+                )
             return self.k or kept
         validation.require_among(selectors.SELECTORS, selector=self.selector)
         validation.require_positive(step=self.step)

@@ -14,8 +14,13 @@ from lufe_edge.arrays import Floats, Ints
 
 def training_data(estimator: Any, X: Any, y: Any) -> tuple[Floats, Ints]:
     """Dense rows and class numbers. Sets the estimator's `classes_` and `n_features_in_`."""
-    X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64)
-    check_classification_targets(y)
+    numbered = type(y) is np.ndarray and y.dtype == np.int64
+    if numbered and _is_ready(X) and y.shape == X.shape[:1]:
+        estimator.n_features_in_ = X.shape[1]
+        vars(estimator).pop("feature_names_in_", None)
+    else:
+        X, y = validate_data(estimator, X, y, accept_sparse="csr", dtype=np.float64)
+        check_classification_targets(y)
     classes, labels = np.unique(y, return_inverse=True)
     if len(classes) < 2:
         raise ValueError("y holds only one class; a classifier needs at least two")
@@ -25,6 +30,9 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[Floats, Ints]:
 
 def new_data(estimator: Any, X: Any) -> Floats:
     check_is_fitted(estimator)
+    unnamed = not hasattr(estimator, "feature_names_in_")
+    if unnamed and _is_ready(X) and X.shape[1] == estimator.n_features_in_:
+        return _dense(X)
     return _dense(validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=False))
 
 
@@ -32,6 +40,8 @@ def privileged_data(X_star: Any, rows: int) -> Floats | None:
     """Dense privileged rows, or None if there are no privileged columns."""
     if X_star is None:
         return None
+    if _is_ready(X_star) and len(X_star) == rows:
+        return _dense(X_star)
     Z = check_array(
         X_star, accept_sparse="csr", dtype=np.float64, ensure_min_features=0, input_name="X_star"
     )
@@ -56,6 +66,12 @@ def require_among(choices: Collection[str], **parameters: Any) -> None:
     for name, value in parameters.items():
         if not (isinstance(value, str) and value in choices):
             raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def _is_ready(X: Any) -> bool:
+    """Whether X needs no conversion. scikit-learn's checks take as long as a small fit does."""
+    plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+    return plain and bool(np.isfinite(X).all())
 
 
 def _dense(X: Any) -> Floats:

@@ -3,12 +3,10 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed, parallel_config
 
 from lufe_edge.arrays import Ints
 from lufe_edge.errors import LufeError
@@ -19,10 +17,10 @@ from lufe_edge.study.dataset import Dataset
 from lufe_edge.study.journal import Journal, key_of
 from lufe_edge.study.settings import Method, Plan, Procedure
 from lufe_edge.study.trial import Outcome, Trial
+from lufe_edge.study.workers import as_finished
 
 log = logging.getLogger(__name__)
 
-_CONNECT_SECONDS = 10
 _USUAL_K = 16
 _IMBALANCE = 4  # the largest class against the smallest
 
@@ -50,12 +48,10 @@ def compare(
         log.info("Resuming: %d of %d results are already in %s", done, total, journal)
 
     progress("Comparing", done, total)
-    with _workers(jobs, scheduler):
-        run = Parallel(return_as="generator_unordered", batch_size=1)
-        for outcomes in run(delayed(_keyed_outcomes)(trial) for trial in waiting):
-            finished.record(outcomes)
-            done += len(outcomes)
-            progress("Comparing", done, total)
+    for outcomes in as_finished(_keyed_outcomes, waiting, jobs, scheduler):
+        finished.record(outcomes)
+        done += len(outcomes)
+        progress("Comparing", done, total)
 
     results = [
         (trial.dataset.name, method, trial.fold, finished.outcomes[key_of(trial, method)])
@@ -140,26 +136,3 @@ def _advise(dataset: Dataset, plan: Plan, procedure: Procedure, train_rows: int)
                 "%s: the %s on %d rows is approximated by %d Nystrom centres",
                 *(name, what, length, cap or kernels.NYSTROM_CENTRES),
             )
-
-
-@contextmanager
-def _workers(jobs: int, scheduler: str | None) -> Iterator[None]:
-    if scheduler is None:
-        if jobs == 0:
-            raise LufeError("--jobs is 0", "Give a count of processes, or -1 for one on each core")
-        with parallel_config(n_jobs=jobs):
-            yield
-        return
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise LufeError("--scheduler needs Dask", "Run: pip install 'lufe-edge[dask]'") from error
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise LufeError(
-            f"No Dask scheduler answers at {scheduler}",
-            "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786",
-        ) from error
-    with client, parallel_config(backend="dask", n_jobs=-1):
-        yield

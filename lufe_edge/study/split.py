@@ -124,9 +124,8 @@ class Split:
             return Z[:, : method.k].copy()
         rank = self._procedure.privileged_rank
         if gamma_scale is None:
-            Z = kernels.privileged_factor(Z, "linear", "median", rank)
-        basis = _basis(Z, gamma_scale, rank)
-        return Z if basis is None else basis.factor(Z)
+            return kernels.narrowed(kernels.privileged_factor(Z, "linear", "median", rank))
+        return kernels.privileged_factor(Z, "rbf", gamma_scale * kernels.median_gamma(Z), rank)
 
     def _selected(self, method: Method) -> Ints:
         return self.ranking(method)[: method.k or None]
@@ -143,7 +142,7 @@ class Split:
     def _scaled(self, made_up: Floats) -> Floats:
         if self._procedure.scaling == "standard":
             _standardise(made_up, made_up[:0])
-        return self._block(made_up, np.arange(made_up.shape[1]))
+        return normalize(made_up) if self._procedure.scaling == "unit" else made_up
 
     def _random(self) -> np.random.Generator:
         """A fresh stream, so that no result depends on which others were asked for."""
@@ -156,10 +155,10 @@ class Split:
         return value
 
 
-def _basis(X: Floats, gamma_scale: float | None, rank: int | None = None) -> kernels.Basis | None:
+def _basis(X: Floats, gamma_scale: float | None) -> kernels.Basis | None:
     """An RBF basis if there is a width; else a linear one if that makes X narrower."""
     if gamma_scale is not None:
-        return kernels.Basis.rbf(X, gamma_scale * kernels.median_gamma(X), rank)
+        return kernels.Basis.rbf(X, gamma_scale * kernels.median_gamma(X))
     return kernels.Basis.spanning(X, None) if X.shape[1] > len(X) else None
 
 

@@ -1,0 +1,125 @@
+import logging
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+from typer import Typer
+from typer.testing import CliRunner
+
+from lufe_edge.cli.commands.compare import compare
+from lufe_edge.errors import LufeError
+from tests.study.tables import save, table
+from tests.support import lufe
+
+QUICK = ["--folds", "3", "--inner-folds", "2", "-C", "0.1,1", "--privileged-reg", "1"]
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "a.csv", table())
+    return tmp_path / "cache"
+
+
+def run(*arguments):
+    """In this process, which saves importing scikit-learn for each case."""
+    app = Typer()
+    app.command()(compare)
+    return CliRunner().invoke(app, [*QUICK, *arguments], catch_exceptions=False).stdout
+
+
+def test_one_data_set(cache):
+    result = lufe("compare", "a.csv", "--selector", "anova,mi", "--csv", "out.csv", *QUICK)
+    scores = pd.read_csv("out.csv")
+    assert list(scores)[:6] == ["dataset", "selector", "learner", "control", "fold", "accuracy"]
+    assert len(scores) == 3 * (1 + 2 * 3)
+    plus = scores.query("selector == 'mi' and learner == 'svm+' and control == 'none'")
+    (line,) = (line for line in result.stdout.splitlines() if line.startswith("SVM+ (mi)  "))
+    assert line.split()[2] == f"{100 * plus['accuracy'].mean():.1f}"
+    assert "a: k = 4 by anova, mi" in result.stdout
+    assert "Privileged learning did not measurably help here." in result.stdout
+    assert not list(cache.rglob("*.jsonl"))
+
+
+def test_many_data_sets_with_sweeps_diagnostics_and_plots(tmp_path):
+    names = ["a.csv", *(save(tmp_path / n, table(seed=len(n))).name for n in ("=b.csv", "[c].csv"))]
+    text = run(
+        *names,
+        *("-k", "2,3", "--train-size", "50%,100%", "-C", "1", "--control", "unselected"),
+        *("--diagnostics", "--plots", "plots", "--csv", "out.csv"),
+    )
+    for expected in "Wilcoxon", "Friedman", "HSIC, selected and unselected", "[c]", "fewer than 6":
+        assert expected in text
+    assert set(pd.read_csv("out.csv")["dataset"]) == {"a", "'=b", "[c]"}
+    plots = {path.stem: imread(path) for path in (tmp_path / "plots").iterdir()}
+    assert set(plots) == {"scores", "gains", "k", "learning-curves", "diagnostics"}
+    assert all(pixels.std() > 0.05 for pixels in plots.values())
+
+
+def test_validation_and_test_files_need_no_privileged_columns(tmp_path):
+    for seed, name in enumerate(["v.csv", "t.csv"], 1):
+        rows = table(seed=seed, rows=30)
+        save(tmp_path / name, replace(rows, names=rows.names[1:], values=rows.values[:, 1:]))
+    text = run(
+        *("a.csv", "--privileged", "x0", "--validation", "v.csv", "--test", "t.csv", "--balanced"),
+        *("--train-size", "40", "--repeats", "2", "--refine", "1", "--csv", "out.csv"),
+    )
+    scores = pd.read_csv("out.csv")
+    assert "k = 7" in text
+    assert "points of balanced accuracy" in text
+    assert set(zip(scores["train_rows"], scores["test_rows"], strict=True)) == {(40, 30)}
+
+
+def test_shares_of_the_unselected():
+    text = run("a.csv", "--best", "50%", "--worst", "25,100", "--control", "none")
+    for name in "SVM+ (best 50%)  ", "SVM+ (worst 25%)  ", "SVM+  ":
+        assert name in text
+
+
+def test_ctrl_c_keeps_what_is_finished(cache, caplog):
+    arguments = ["a.csv", "--repeats", "5"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "lufe_edge", "compare", *QUICK, *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        while not any("accuracy" in path.read_text() for path in cache.rglob("*.jsonl")):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        assert "Run the same command to resume" in process.communicate()[1]
+    assert process.returncode == 130
+    with caplog.at_level(logging.INFO):
+        run(*arguments)
+    assert "Resuming" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--selector", "anova,best"], "no selector 'best'. Choose from anova"),
+        (["--learner", "svn"], "no learner 'svn'"),
+        (["--control", "fake"], "no control 'fake'"),
+        (["--protocol", "mine"], "no protocol 'mine'"),
+        (["-k", "two"], "-k cannot take 'two'"),
+        (["-C", "1,nan"], "nan is not a valid value for C"),
+        (["--best", "101"], "out of range"),
+        (["--train-size", "150%"], "cannot take '150%'"),
+        (["--folds", "1"], "at least 2 folds"),
+        (["--jobs", "0"], "--jobs is 0"),
+        (["--test", "a.csv"], "given twice"),
+        (["--csv", "a.csv"], "would overwrite"),
+        (["b.csv"], "b.csv"),
+        (["b.csv", "--test", "c.csv"], "go with one data set"),
+    ],
+)
+def test_mistakes_are_named(arguments, message):
+    with pytest.raises(LufeError, match=message):
+        run("a.csv", *arguments)
