@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
+from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.model.floating import squared_distances
 from lufe_edge.training.scaling import class_means
 from lufe_edge.training.softmax import cross_entropy, descend
@@ -18,7 +19,8 @@ _WIDTH_PULL = 2.0  # holds each log width near its start
 _WIDTH_RANGE = (-12, 3)
 _CENTRE_STEP, _WEIGHT_STEP = 3.0, 15.0  # the optimiser's units, which even out the curvature
 _JITTERED_ROWS = 1500
-_MOST_WORK = 2e8  # kernel values in one descent
+_MOST_WORK = 100_000_000  # kernel values in one descent; rows are given up first, then steps
+_FEWEST_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Smoothing:
     gamma: float  # the starting one, times the number of inputs
     C: float
     jitter: float = 0  # noise added to copies of the rows, against each class's own spread
+    patience: int = 1  # multiplies the optimiser's steps; stopping early smooths too
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,9 @@ def learn_centres(
     """Start from k-means in each class, then descend on the loss of a softmax over the kernel."""
     rng = np.random.default_rng(seed)
     start = _class_clusters(X, labels, weights, count, rng)
+    steps *= smoothing.patience
+    rows = sample_rows(len(X), max(_FEWEST_ROWS, _MOST_WORK // (steps * len(start))))
+    X, labels, weights = X[rows], labels[rows], weights[rows]
     if smoothing.jitter:
         X, labels, weights = _jittered(X, labels, weights, smoothing.jitter, rng)
     network = _Network(X, labels, weights, len(start), smoothing)

@@ -20,7 +20,7 @@ class Effort:
 EFFORTS = {
     "quick": Effort(
         selectors=("discriminant", "anova"),
-        feature_counts=(4, 8, 16),
+        feature_counts=(1, 2, 4, 8, 16),
         centre_counts=(16, 32),
         privileged_learners=("svm+",),
         settings=1,
@@ -32,7 +32,7 @@ EFFORTS = {
     ),
     "normal": Effort(
         selectors=("discriminant", "forward", "sparse", "trees", "anova"),
-        feature_counts=(2, 4, 8, 16, 32, 64),
+        feature_counts=(1, 2, 4, 8, 16, 32, 64),
         centre_counts=(8, 16, 32, 64, 128),
         privileged_learners=("svm+",),
         settings=4,

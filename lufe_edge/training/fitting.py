@@ -8,7 +8,7 @@ from scipy.linalg import cholesky, solve_triangular
 from sklearn.exceptions import ConvergenceWarning
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.learn import make_learner
+from lufe_edge.learn.learners import make_learner, parameters_of
 from lufe_edge.model import FloatModel, IntegerModel
 from lufe_edge.model.decision import Decision, score_count
 from lufe_edge.model.floating import squared_distances
@@ -19,6 +19,7 @@ from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.softmax import fit_softmax
 
 _SOFTMAX_STEPS = 100
+_DELTAS = (1, 0.1)  # where classes overlap much, SVM+ collapses at the first
 _FLAT = 1e-6  # scores that vary less than this are rounding noise
 
 
@@ -89,19 +90,22 @@ def _learn(recipe: Recipe, lesson: Lesson, X: Floats) -> tuple[Floats, Floats] |
         rows = fit_softmax(X, lesson.labels, recipe.C * lesson.weights, _SOFTMAX_STEPS)
         rows = rows[1:] - rows[:1] if len(rows) == 2 else rows
         return rows[:, :-1], rows[:, -1]
-    learner = make_learner(
-        recipe.learner,
-        C=recipe.C,
-        privileged_reg=recipe.privileged_reg,
-        teacher_C=10 / recipe.privileged_reg,
-        class_weight="balanced" if lesson.terms.balanced else None,
-        multi_class="ovo" if recipe.decision == "votes" else "ovr",
-    )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        learner.fit(X, lesson.labels, lesson.privileged(recipe) if recipe.is_privileged else None)
-    if learner.collapsed_ or not learner.converged_:
-        return None
-    return learner.coef_, learner.intercept_
+    Z = lesson.privileged(recipe) if recipe.is_privileged else None
+    for delta in _DELTAS if Z is not None and "delta" in parameters_of(recipe.learner) else (0,):
+        learner = make_learner(
+            recipe.learner,
+            C=recipe.C / (1 + delta),  # so that unexplained slack costs what the plain SVM's does
+            delta=delta,
+            privileged_reg=recipe.C / recipe.privileged_C,
+            teacher_C=recipe.privileged_C,
+            class_weight="balanced" if lesson.terms.balanced else None,
+            multi_class="ovo" if recipe.decision == "votes" else "ovr",
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            learner.fit(X, lesson.labels, Z)
+        if learner.converged_ and not learner.collapsed_:
+            return learner.coef_, learner.intercept_
+    return None
 
 
 def _for_all_classes(

@@ -12,7 +12,7 @@ from lufe_edge.training.centres import Centres, learn_centres
 from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.rows import Rows
 from lufe_edge.training.scaling import class_means, fit_scaling
-from lufe_edge.training.selection import ELIMINATORS, rank
+from lufe_edge.training.selection import rank
 
 _MOST_CELLS = 8_000_000  # held as an ordinary array
 _FEWEST_COLUMNS = 500
@@ -26,7 +26,7 @@ class Terms:
 
     selectable: Ints  # the table's columns that a device can read
     privileged: Ints
-    most_k: int
+    feature_counts: tuple[int, ...]  # the values of k to try, rising
     balanced: bool
     steps: int
     seed: int
@@ -39,7 +39,7 @@ class Lesson:
         self.rows, self.terms = rows, terms
         self.classes, self.labels = np.unique(rows.labels, return_inverse=True)
         self.weights = rows.weights(terms.balanced)
-        self._rankings: dict[tuple[str, int], Ints] = {}
+        self._rankings: dict[object, Ints] = {}
         self._centres: dict[object, Centres] = {}
         self._privileged: dict[tuple[str, int], Floats | None] = {}
 
@@ -47,7 +47,9 @@ class Lesson:
     def columns(self) -> Ints:
         """The selectable columns. Of too many to hold, those whose class means differ most."""
         columns = self.terms.selectable
-        room = max(_MOST_CELLS // len(self.rows), _FEWEST_COLUMNS, 2 * self.terms.most_k)
+        room = max(
+            _MOST_CELLS // len(self.rows), _FEWEST_COLUMNS, 2 * self.terms.feature_counts[-1]
+        )
         if len(columns) <= room:
             return columns
         parts = np.array_split(columns, len(columns) // room + 1)
@@ -64,10 +66,11 @@ class Lesson:
 
     def selected(self, recipe: Recipe) -> Ints:
         """The recipe's features, best first, as places in `columns`."""
-        depth = recipe.k if recipe.selector in ELIMINATORS else self.terms.most_k
-        if (key := (recipe.selector, depth)) not in self._rankings:
+        # One ranking serves every k, except that rfe's last round has no order of its own.
+        counts = (recipe.k,) if recipe.selector == "rfe" else self.terms.feature_counts
+        if (key := (recipe.selector, counts)) not in self._rankings:
             self._rankings[key] = rank(
-                recipe.selector, self.scaled, self.labels, self.weights, depth, self.terms.seed
+                recipe.selector, self.scaled, self.labels, self.weights, counts, self.terms.seed
             )
         return self._rankings[key][: recipe.k]
 

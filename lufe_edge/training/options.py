@@ -8,13 +8,14 @@ from lufe_edge.boards import Board
 from lufe_edge.errors import LufeError
 from lufe_edge.learn import DEPLOYABLE
 from lufe_edge.model import Bits
-from lufe_edge.model.fields import MAX_CENTRES, MAX_INPUTS
+from lufe_edge.model.fields import MAX_INPUTS
 from lufe_edge.training.effort import EFFORTS
 from lufe_edge.training.selection import SELECTORS
 
 Kernel = Literal["linear", "rbf"]
 Metric = Literal["accuracy", "balanced"]
 
+MOST_CENTRES = 2048  # learning them takes memory by the square of their number
 LEARNERS = (*DEPLOYABLE, "softmax")
 
 
@@ -58,7 +59,7 @@ class TrainingOptions:
                 )
         for flag, value, low, high in (
             ("-k", self.k, 1, MAX_INPUTS),
-            ("--centres", self.centres, 1, MAX_CENTRES),
+            ("--centres", self.centres, 1, MOST_CENTRES),
             ("--unsure-below", self.unsure_below, 0, 100),
             ("--seed", self.seed, 0, 2**32 - 1),
         ):

@@ -88,6 +88,9 @@ class _Training:
                 "with refitted weights. --bits 16 would be more faithful, and larger"
             )
 
+        if recipe.centres < (space.options.centres or 0):
+            log.warning(f"There are rows enough for only {recipe.centres:,} centres")
+
         lesson, final = self._refit(recipe) or (plan.lesson, fitted)
         shape, budget = self._shape(final), space.budget
         result = TrainingResult(

@@ -62,7 +62,7 @@ def make_plan(
     terms = Terms(
         selectable,
         np.flatnonzero(is_privileged),
-        _most_k(options.k, effort, len(selectable), table.source),
+        _feature_counts(options.k, effort, len(selectable), table.source),
         metric == "balanced",
         effort.steps,
         seed,
@@ -79,7 +79,7 @@ def make_plan(
     )
 
 
-def _most_k(k: int | None, effort: Effort, n_features: int, source: str) -> int:
+def _feature_counts(k: int | None, effort: Effort, n_features: int, source: str) -> tuple[int, ...]:
     if not n_features:
         raise LufeError(f"Every feature of {source} is privileged", "Mark fewer with --privileged")
     if k is not None and k > n_features:
@@ -87,7 +87,7 @@ def _most_k(k: int | None, effort: Effort, n_features: int, source: str) -> int:
             f"k is {k:,}, but {source} has only {counted(n_features, 'feature')} to choose from",
             f"Give -k {n_features} or less, or leave it out",
         )
-    return k or min(effort.feature_counts[-1], n_features)
+    return (k,) if k else tuple(sorted({min(each, n_features) for each in effort.feature_counts}))
 
 
 def _metric(counts: Ints, classes: tuple[str, ...]) -> Metric:

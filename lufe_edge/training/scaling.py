@@ -1,7 +1,6 @@
 """Each input's fill value, curve, centre and range, learnt from training rows."""
 
 import math
-import warnings
 
 import numpy as np
 
@@ -15,6 +14,7 @@ _OUTLIERS = 0.005  # the share of values, at each end, that has no say in the ra
 _REACH = 6  # standard deviations
 _HEADROOM = 1.25
 _CURVED_REACH = 7.99  # doublings; the device holds no more
+_LEAST_CURVED_SPREAD = 0.2  # doublings; the device's steps are too coarse for less
 _FLOAT32 = np.finfo(np.float32)
 
 
@@ -48,8 +48,10 @@ def class_means(values: Floats, labels: Ints) -> Floats:
 
 
 def _median(values: Floats, default: float) -> Floats:
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of empty columns
-        return np.nan_to_num(np.nanmedian(values, axis=0), nan=default)
+    """Of each column's numbers. `np.nanmedian` is many times slower on a wide table."""
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    middles = np.take_along_axis(np.sort(values, axis=0), np.array([counts - 1, counts]) // 2, 0)
+    return np.where(counts > 0, middles.mean(axis=0), default)
 
 
 def _trimmed(values: Floats) -> Floats:
@@ -73,7 +75,8 @@ def _best_knees(values: Floats, labels: Ints) -> Floats:
             fit = -np.log(within + 1e-6 * curved.var(axis=0)) / 2
         if not knee.any():
             return np.asarray(fit + _CURVE_PRICE)
-        # The curve's slope, smoothed over each doubling.
-        return np.asarray(fit - np.log(np.maximum(size * math.log(2), knee)).mean(axis=0))
+        doublings = np.floor(np.abs(curved) - 1).clip(min=0).mean(axis=0)
+        log_slope = -np.log(knee) - doublings * math.log(2)
+        return np.where(curved.std(axis=0) < _LEAST_CURVED_SPREAD, -np.inf, fit + log_slope)
 
     return np.asarray(np.choose(np.argmax([likelihood(knee) for knee in knees], axis=0), knees))

@@ -17,21 +17,24 @@ _SHORTLIST = 48
 _JUDGED_SCORES = 30_000  # rows x classes
 _HOPELESS = 0.02  # a row whose class gets less belief than this hardly counts
 _ELIMINATED_FROM = 1000
+_ENDGAME = 32
+
+Counts = tuple[int, ...]
 
 
-def rank(selector: str, X: Floats, labels: Ints, weights: Floats, k: int, seed: int) -> Ints:
-    """The best k of the standardised columns, best first. Every class has rows."""
+def rank(selector: str, X: Floats, labels: Ints, weights: Floats, ks: Counts, seed: int) -> Ints:
+    """Standardised columns, in an order whose first k are the choice for each k of `ks`."""
     if selector not in _WRAPPERS:
-        return learn.rank_features(selector, X, labels, k, seed=seed)[:k]
+        return learn.rank_features(selector, X, labels, max(ks), seed=seed)[: max(ks)]
     varies = np.ptp(X, axis=0) > 0
     columns = np.flatnonzero(varies)
     if len(columns) > 1:
-        order = _WRAPPERS[selector](X[:, columns], labels, weights, min(k, len(columns)), seed)
-        columns = columns[order]
-    return np.concatenate([columns, np.flatnonzero(~varies)])[:k]
+        possible = tuple(min(k, len(columns)) for k in ks)
+        columns = columns[_WRAPPERS[selector](X[:, columns], labels, weights, possible, seed)]
+    return np.concatenate([columns, np.flatnonzero(~varies)])[: max(ks)]
 
 
-def _discriminant(X: Floats, labels: Ints, weights: Floats, k: int, seed: int) -> Ints:
+def _discriminant(X: Floats, labels: Ints, weights: Floats, ks: Counts, seed: int) -> Ints:
     """Add the feature that most lowers a linear discriminant's log loss.
 
     Unlike least squares, this loss ignores classes that are already told apart.
@@ -46,9 +49,9 @@ def _discriminant(X: Floats, labels: Ints, weights: Floats, k: int, seed: int) -
     scores = np.tile(np.log(prior)[:, None], len(X))
 
     # X, means and variance hold what the chosen features leave unexplained.
-    factor = np.zeros((k, X.shape[1]))
+    factor = np.zeros((max(ks), X.shape[1]))
     chosen: list[int] = []
-    while len(chosen) < k:
+    while len(chosen) < max(ks):
         errors = -softmax(scores, axis=0)
         errors[own] += 1
         errors *= weights
@@ -72,14 +75,14 @@ def _discriminant(X: Floats, labels: Ints, weights: Floats, k: int, seed: int) -
     return np.array(chosen)
 
 
-def _sparse(X: Floats, labels: Ints, weights: Floats, k: int, seed: int) -> Ints:
+def _sparse(X: Floats, labels: Ints, weights: Floats, ks: Counts, seed: int) -> Ints:
     """Drop the features with the least weight in a softmax model, and shrink the weak ones more.
 
     The shrinking makes near copies compete, as a group lasso would.
     """
     order = _by_anova(X, labels)
     gate, model = np.ones(len(order)), None
-    for size, kept in _rounds(len(order), k, far=0.7, near=0.9):
+    for size, kept in _rounds(len(order), ks, far=0.7, near=0.9):
         model = fit_softmax(X[:, order[:size]] * gate, labels, weights / 10, 25, model)
         effect = model[:, :-1] * gate
         strength = np.linalg.norm(effect, axis=0) + 1e-12
@@ -87,41 +90,40 @@ def _sparse(X: Floats, labels: Ints, weights: Floats, k: int, seed: int) -> Ints
         order[:size], best = order[best], best[:kept]
         gate = np.sqrt(strength[best] / strength[best].mean())
         model = np.column_stack([effect[:, best] / gate, model[:, -1]])
-    return order[:k]
+    return order
 
 
-def _trees(X: Floats, labels: Ints, weights: Floats, k: int, seed: int) -> Ints:
+def _trees(X: Floats, labels: Ints, weights: Floats, ks: Counts, seed: int) -> Ints:
     """Drop the features that randomised trees use least. They see what no straight line can."""
     order = _by_anova(X, labels)
     rows = sample_rows(len(X), 1500)
-    for size, _ in _rounds(len(order), k, far=0.4, near=0.7):
+    for size, _ in _rounds(len(order), ks, far=0.4, near=0.7):
         forest = ExtraTreesClassifier(
             30, max_features=0.3 if size < 64 else "sqrt", random_state=seed
         )
         forest.fit(X[np.ix_(rows, order[:size])], labels[rows], weights[rows])
         order[:size] = order[np.argsort(-forest.feature_importances_, kind="stable")]
-    return order[:k]
+    return order
 
 
 def _by_anova(X: Floats, labels: Ints) -> Ints:
     return learn.rank_features("anova", X, labels, 1)
 
 
-def _rounds(size: int, k: int, *, far: float, near: float) -> Iterator[tuple[int, int]]:
-    """How many features enter and leave each round. Steps shorten as k comes near."""
-    size = min(size, max(_ELIMINATED_FROM, 2 * k))
+def _rounds(size: int, ks: Counts, *, far: float, near: float) -> Iterator[tuple[int, int]]:
+    """How many features enter and leave each round. Steps shorten towards the end."""
+    size = min(size, max(_ELIMINATED_FROM, 2 * max(ks)))
     while True:
-        kept = max(k, int(size * (far if size > 3 * k else near)))
+        kept = max(min(ks), int(size * (far if size > max(_ENDGAME, 3 * min(ks)) else near)))
         yield size, kept
-        if kept == k:
+        if kept == min(ks):
             return
         size = kept
 
 
-_WRAPPERS: dict[str, Callable[[Floats, Ints, Floats, int, int], Ints]] = {
+_WRAPPERS: dict[str, Callable[[Floats, Ints, Floats, Counts, int], Ints]] = {
     "discriminant": _discriminant,
     "sparse": _sparse,
     "trees": _trees,
 }
 SELECTORS = (*learn.SELECTORS, *_WRAPPERS)
-ELIMINATORS = ("rfe", "sparse", "trees")  # their best few are not the first of their best many

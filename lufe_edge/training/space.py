@@ -18,20 +18,20 @@ from lufe_edge.training.recipe import Recipe
 # In each list the most generally useful comes first, and a lower effort stops sooner.
 _SMOOTHINGS = (
     Smoothing(gamma=2, C=10),
-    Smoothing(gamma=4, C=100),
-    Smoothing(gamma=2, C=10, jitter=0.4),
-    Smoothing(gamma=0.7, C=1),
-    Smoothing(gamma=1, C=100),
+    Smoothing(gamma=4, C=100, patience=2),
+    Smoothing(gamma=2, C=5, jitter=0.4),
+    Smoothing(gamma=0.5, C=2),
+    Smoothing(gamma=2, C=2),
     Smoothing(gamma=8, C=10),
-    Smoothing(gamma=4, C=1000),
+    Smoothing(gamma=4, C=1000, patience=2),
     Smoothing(gamma=1, C=10, jitter=0.7),
 )
 _LINEAR_CS = (1.0, 0.1, 10.0, 0.01, 0.3, 3.0, 0.03, 100.0)
 _SVM_SHARES = (0.3, 3.0, 0.03, 1.0, 0.1, 10.0)  # of the C that suited the softmax
-_PRIVILEGED_REGS = (1.0, 0.03, 30.0)
+_PRIVILEGED_CS = (10.0, 0.3, 100.0)
 _FIRST_K, _FIRST_CENTRES, _FEWEST_CENTRES = 16, 32, 2
 _MOST_PAIR_WEIGHTS = 16_000  # past this, votes among pairs cost more than they are worth
-_FEW_PAIRS = 30
+_FEW_SCORES = 16
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,9 @@ class Space:
 
     def openings(self) -> list[Recipe]:
         """For each selector and kernel, the recipe nearest a middling size that fits."""
-        counts = [k for k in self._feature_counts if k <= _FIRST_K] or self._feature_counts[:1]
+        # Selectors differ only where they must leave something out.
+        middling = min(_FIRST_K, len(self.lesson.columns) // 2)
+        counts = [k for k in self._feature_counts if k <= max(middling, self._feature_counts[0])]
         openings = []
         for selector in self._selectors:
             for kernel in self.options.kernels:
@@ -103,7 +105,7 @@ class Space:
         shape = self.shape(paired := replace(recipe, decision="votes"))
         if shape.n_scores * shape.n_basis <= _MOST_PAIR_WEIGHTS and self.allows(paired):
             recipe = paired
-        shares = _SVM_SHARES[: max(1, self.effort.settings * 3 // 4)]
+        shares = _SVM_SHARES[: self._settings(recipe, cheap=3 / 4, dear=1 / 2)]
         return [replace(recipe, learner="svm", C=recipe.C * share) for share in shares]
 
     def privileged_twins(self, svm: Recipe) -> list[Recipe]:
@@ -114,30 +116,32 @@ class Space:
         if self.lesson.privileged(svm) is None:  # each of them is then a plain SVM
             return [asked] if self.options.learner else []
         learners = (asked.learner,) if self.options.learner else self.effort.privileged_learners
-        cheap = self.shape(svm).n_scores <= _FEW_PAIRS
-        count = max(1, self.effort.settings // (2 if cheap else 4))
+        count = self._settings(svm, cheap=1 / 2, dear=1 / 4)
         return [
-            replace(svm, learner=learner, privileged_reg=reg)
+            replace(svm, learner=learner, privileged_C=C)
             for learner in learners
-            for reg in _PRIVILEGED_REGS[:count]
+            for C in _PRIVILEGED_CS[:count]
         ]
 
     @property
     def _selectors(self) -> tuple[str, ...]:
         if self.options.selector is not None:
             return (self.options.selector,)
-        takes_all = self._feature_counts == [len(self.lesson.columns)]
+        takes_all = self._feature_counts == (len(self.lesson.columns),)
         return self.effort.selectors[:1] if takes_all else self.effort.selectors
 
     @property
-    def _feature_counts(self) -> list[int]:
-        if self.options.k is not None:
-            return [self.options.k]
-        return sorted({min(k, self.lesson.terms.most_k) for k in (1, *self.effort.feature_counts)})
+    def _feature_counts(self) -> tuple[int, ...]:
+        return self.lesson.terms.feature_counts
 
     @property
     def _bits(self) -> tuple[Bits, ...]:
         return (16, 8) if self.options.bits is None else (self.options.bits,)
+
+    def _settings(self, recipe: Recipe, *, cheap: float, dear: float) -> int:
+        """A share of the effort's settings. Each score is one more problem for the solver."""
+        share = cheap if self.shape(recipe).n_scores <= _FEW_SCORES else dear
+        return max(1, int(self.effort.settings * share))
 
     def _first(self, selector: str, kernel: Kernel, k: int) -> Recipe:
         decision: Decision = "votes" if self.lesson.rows.n_classes == 2 else "largest"

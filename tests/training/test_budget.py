@@ -1,0 +1,67 @@
+"""A model accepted for a budget is within it, and a refusal names one that works."""
+
+import re
+
+import numpy as np
+import pytest
+
+from lufe_edge.boards import find_board
+from lufe_edge.codegen.cost import Shape, estimate, firmware_overhead
+from lufe_edge.errors import CheckFailed
+from lufe_edge.training import TrainingOptions
+from lufe_edge.training.lesson import Lesson
+from lufe_edge.training.plan import make_plan
+from lufe_edge.training.recipe import Recipe
+from tests.training.tables import accuracy, blobs, rings, table_of, train
+
+UNO = find_board("uno")
+MEASURES = {"max_flash": "flash", "max_ram": "ram", "max_latency": "milliseconds"}
+
+
+def cost_of(model):
+    return estimate(Shape.of(model), UNO)
+
+
+@pytest.mark.parametrize("limit", MEASURES)
+def test_the_search_fills_a_budget_and_never_passes_it(limit):
+    allowed = getattr(estimate(Shape(2, 6, 2, "votes", 16), UNO), MEASURES[limit])
+    result = train(table_of(*rings()), k=2, selector="trees", **{limit: allowed})
+    assert result.fit.model == cost_of(result.model)
+    for cost in (result.fit.model, *(candidate.cost for candidate in result.candidates)):
+        assert getattr(cost, MEASURES[limit]) <= allowed
+    assert accuracy(result.model, *rings(seed=1)) > 0.97
+
+
+@pytest.mark.parametrize("fixed", [{}, {"k": 5, "kernel": "rbf"}, {"centres": 9, "bits": 16}])
+def test_an_impossible_budget_gets_the_nearest_that_works(fixed):
+    table = table_of(*blobs())
+    with pytest.raises(CheckFailed, match="nearest budget") as refusal:
+        train(table, max_flash=10, max_latency=0.001, **fixed)
+    flash, latency = re.findall(r"--max-\w+ ([\d.]+)", refusal.value.remedy)
+    cost = cost_of(train(table, max_flash=int(flash), max_latency=float(latency), **fixed).model)
+    assert cost.flash <= int(flash)
+    assert cost.milliseconds <= float(latency)
+
+
+def test_a_board_keeps_room_for_the_sketch():
+    shape = Shape(4, 8, 3, "largest", 16, label_size=3)
+    needed = (estimate(shape, UNO) + firmware_overhead(shape, UNO)).ram
+    options = {"k": 4, "centres": 8, "bits": 16, "learner": "softmax"}
+    roomy, tight = (UNO.model_copy(update={"ram": needed + spare}) for spare in (512, 511))
+    assert train(table_of(*blobs()), board=roomy, **options).fit.misfit is None
+    with pytest.raises(CheckFailed, match=f"needs {needed} bytes of RAM, and {needed - 1} are"):
+        train(table_of(*blobs()), board=tight, **options)
+
+
+def test_a_lesson_can_keep_the_features_that_were_costed():
+    X, y = blobs()
+    plan = make_plan(table_of(X, y), None, TrainingOptions(k=2), None)
+    other = Lesson(
+        make_plan(table_of(X[:, ::-1], y), None, TrainingOptions(), None).unseen, plan.lesson.terms
+    )
+    recipe = Recipe("anova", 2, 0, None, "largest")
+    assert set(plan.lesson.selected(recipe)) == {0, 1}
+    assert set(other.selected(recipe)) == {8, 9}
+    other.adopt_features(plan.lesson)
+    assert set(other.selected(recipe)) == {0, 1}
+    assert np.array_equal(other.scaling.knee, plan.lesson.scaling.knee)

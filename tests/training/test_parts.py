@@ -1,0 +1,152 @@
+"""The parts of training, each against an independent account of it."""
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn.linear_model import LogisticRegression
+
+from lufe_edge.training.centres import RIDGE, Smoothing, _Network, learn_centres
+from lufe_edge.training.fitting import fit
+from lufe_edge.training.lesson import Lesson, Terms
+from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.result import Evaluation, PrivilegedEffect
+from lufe_edge.training.rows import Rows, folds, hold_out
+from lufe_edge.training.scaling import fit_scaling
+from lufe_edge.training.selection import rank
+from lufe_edge.training.softmax import fit_softmax
+from tests.training.tables import blobs, rings, table_of
+
+
+def rows_of(X, y, groups=None, n_classes=3):
+    return Rows.of(table_of(X, y, groups), tuple(f"c{label}" for label in range(n_classes)))
+
+
+def lesson_of(rows):
+    columns = np.arange(len(rows.table.names))
+    return Lesson(rows, Terms(columns, columns[:0], (2,), balanced=False, steps=30, seed=0))
+
+
+def test_softmax_matches_scikit_learn():
+    X, y = blobs(apart=1)
+    costs = np.random.default_rng(0).uniform(0.5, 2, len(X))
+    peer = LogisticRegression(tol=1e-10, max_iter=1000).fit(X, y, sample_weight=costs)
+    expected = np.column_stack([peer.coef_, peer.intercept_])
+    assert fit_softmax(X, y, costs, 500) == pytest.approx(expected, abs=2e-3)
+
+
+def test_the_centres_descend_on_the_stated_loss():
+    rng = np.random.default_rng(0)
+    (X, y), costs = blobs(40, features=3, apart=1), rng.uniform(0.5, 2, 40)
+    network = _Network(X, y, costs, 4, Smoothing(gamma=1, C=5))
+
+    def stated(flat):
+        log_widths, places, weights, biases = network.unpack(flat)
+
+        def kernel(rows):
+            return np.exp(-((rows[:, None] - places) ** 2) @ (np.exp(log_widths) / 3))
+
+        scores = kernel(X) @ weights.T + biases
+        losses = np.log(np.exp(scores).sum(axis=1)) - scores[np.arange(40), y]
+        norm = np.trace(weights @ (kernel(places) + RIDGE * np.eye(4)) @ weights.T)
+        return (costs @ losses + norm / 10 + log_widths @ log_widths) / costs.sum()
+
+    flat = network.pack(X[:4])
+    flat += rng.normal(0, 0.1, len(flat))
+    slopes = [(stated(flat + h) - stated(flat - h)) / 2e-6 for h in 1e-6 * np.eye(len(flat))]
+    loss, gradient = network.loss(flat)
+    assert loss == pytest.approx(stated(flat), rel=1e-5)
+    assert gradient == pytest.approx(slopes, abs=1e-4)
+
+
+def test_inputs_that_are_noise_get_wide_kernels():
+    X, y = rings()
+    scales = learn_centres(X, y, np.ones(len(X)), 6, Smoothing(2, 10), 100, 0).scales
+    assert scales[:2].min() > 1.4 * scales[2:].max()
+
+
+@pytest.mark.parametrize("selector", ["discriminant", "sparse"])
+def test_a_near_copy_is_passed_over_for_a_weaker_feature_that_adds_something(selector):
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    X = rng.normal(size=(600, 12))
+    X[:, :4] = (X[:, 0] + 1.5 * y)[:, None] + 0.05 * X[:, 4:8]
+    X[:, 11] += 1.2 * y
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    assert max(rank("anova", X, y, np.ones(600), (2,), 0)) < 4
+    copy, other = sorted(rank(selector, X, y, np.ones(600), (2,), 0))
+    assert (copy < 4, other) == (True, 11)
+
+
+def test_only_heavy_tails_are_curved():
+    rng = np.random.default_rng(0)
+    normal = rng.normal(size=1000)
+    values = np.column_stack([normal, normal + 50, rng.random(1000), np.exp(1.5 * normal)])
+    assert (fit_scaling(values, np.arange(1000) % 2).knee > 0).tolist() == [False] * 3 + [True]
+
+
+def test_gaps_are_filled_with_the_median():
+    values = np.array([[1, np.nan], [np.nan, np.nan], [2, np.nan], [10, np.nan], [4, np.nan]])
+    assert fit_scaling(values, np.array([0, 1, 0, 1, 0])).fill.tolist() == [3, 0]
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_folds_judge_each_row_once_and_keep_groups_whole(grouped):
+    X, y = blobs()
+    X[:, 0] = np.arange(150)
+    unit = np.arange(150) // 7 if grouped else np.arange(150)
+    rows = rows_of(X, y, unit if grouped else None)
+    splits = folds(rows, 4, 0, seed=0)
+    judged = np.concatenate([unseen.table.values[:, 0] for _, unseen in splits])
+    assert sorted(judged) == list(range(150))
+    for split in [*splits, hold_out(rows, seed=0)]:
+        train, unseen = (set(unit[side.table.values[:, 0].astype(int)]) for side in split)
+        assert not train & unseen
+        assert train | unseen == set(unit)
+
+
+def test_a_sample_keeps_a_rare_class():
+    y = np.repeat([0, 1, 2], [6000, 3990, 10])
+    assert rows_of(np.zeros((len(y), 1)), y).sample(1000, 0).counts.tolist() == [600, 399, 10]
+
+
+@pytest.mark.parametrize("decision", ["votes", "largest"])
+@pytest.mark.parametrize("absent", [[0], [2], [0, 3]])
+def test_a_class_that_a_fold_lacks_never_wins(absent, decision):
+    X, y = blobs(200, classes=4, apart=8)
+    kept = ~np.isin(y, absent)
+    recipe = Recipe("forward", 2, 0, None, decision, learner="svm")
+    fitted = fit(recipe, lesson_of(rows_of(X[kept], y[kept], n_classes=4)))
+    predicted = fitted.integer.predict(X[:, fitted.columns])
+    assert (predicted[kept] == y[kept]).all()
+    assert not np.isin(predicted, absent).any()
+
+
+def test_a_table_too_wide_to_hold_keeps_its_telling_columns(monkeypatch):
+    monkeypatch.setattr("lufe_edge.training.lesson._MOST_CELLS", 1000)
+    X, y = blobs(features=1500)
+    lesson = lesson_of(rows_of(X[:, ::-1], y))
+    assert len(lesson.columns) == 500
+    assert set(fit(Recipe("forward", 2, 0, None, "largest"), lesson).columns) == {1498, 1499}
+
+
+def evaluation(right, rows=100):
+    return Evaluation(np.zeros(rows, int), (np.arange(rows) >= right).astype(int), 2, "accuracy")
+
+
+def test_the_interval_is_wilsons():
+    expected = binomtest(83, 100).proportion_ci(method="wilson")
+    assert evaluation(83).interval == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("right", "verdict"),
+    [
+        (80, "made no clear difference"),
+        (85, "made no clear difference"),
+        (86, "helped"),
+        (74, "hurt"),
+    ],
+)
+def test_privileged_learning_is_said_to_help_only_beyond_chance(right, verdict):
+    # Five wins and no losses have a two-sided p of 1/16; six have 1/32.
+    assert PrivilegedEffect("svm+", 0, evaluation(80), evaluation(right)).verdict == verdict
