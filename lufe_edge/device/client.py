@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.device import protocol
 from lufe_edge.device.link import Link, Request, SessionLost
 from lufe_edge.device.protocol import Kind, Message
-from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, Transport, open_serial
+from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, Transport, open_board
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Answers, Model
 
@@ -218,9 +218,10 @@ def connect(
 
     `timeout` is how many seconds it may take to start, and then to give each answer.
     """
-    with open_serial(port, baud) as transport:
+    with open_board(port, baud) as transport:
+        device = Device(transport, model, timeout)
         try:
-            yield Device(transport, model, timeout)
-        except (KeyboardInterrupt, BrokenPipeError):
-            transport.write(b"\n")  # ends half a frame, so that the next typed line is read
-            raise
+            yield device
+        finally:
+            with suppress(LufeError):
+                transport.write(b"\n")  # ends any half-sent frame, so that a typed line is read

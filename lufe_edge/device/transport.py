@@ -1,13 +1,17 @@
 """Bytes to and from a board, with no wait that lacks an end."""
 
 import errno
+import os
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import replace
 from typing import Protocol
 
 import serial
 
+from lufe_edge.device.ports import UsbPort, usb_ports
 from lufe_edge.errors import LufeError
 
 DEFAULT_BAUD = 115_200
@@ -38,10 +42,24 @@ class Transport(Protocol):
 
 
 class SerialTransport:
-    def __init__(self, port: serial.Serial) -> None:
-        self.name = str(port.port)
-        self.byte_seconds = _BITS_PER_BYTE / port.baudrate
-        self._port = port
+    """A port's name or a pyserial URL, opened. Most boards reset when that is done."""
+
+    def __init__(self, name: str, baud: int) -> None:
+        if baud <= _BOOTLOADER_BAUD:
+            raise LufeError(
+                f"{baud} baud is too slow, and {_BOOTLOADER_BAUD} starts many boards' bootloaders",
+                f"Use the firmware's rate, which is {DEFAULT_BAUD} unless you changed it",
+            )
+        self.name = name
+        self.byte_seconds = _BITS_PER_BYTE / baud
+        # pyserial refuses a write timeout for RFC 2217, whose socket has one of its own.
+        write_timeout = None if name.lower().startswith("rfc2217://") else _WRITE_SECONDS
+        try:
+            self._port = serial.serial_for_url(
+                name, baud, timeout=POLL_SECONDS, write_timeout=write_timeout, exclusive=True
+            )
+        except (*_PORT_ERRORS, ValueError, OverflowError) as error:
+            raise _cannot_open(name, error) from error
 
     def read(self) -> bytes:
         with self._guard():
@@ -51,6 +69,10 @@ class SerialTransport:
         with self._guard():
             for first in range(0, len(data), _PIECE):
                 self._port.write(data[first : first + _PIECE])
+
+    def close(self) -> None:
+        with suppress(*_PORT_ERRORS):
+            self._port.close()
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -67,27 +89,51 @@ class SerialTransport:
             ) from error
 
 
-@contextmanager
-def open_serial(port: str, baud: int = DEFAULT_BAUD) -> Iterator[SerialTransport]:
-    """Open a port's name or a pyserial URL. Most boards reset when this is done."""
-    if baud <= _BOOTLOADER_BAUD:
-        raise LufeError(
-            f"{baud} baud is too slow, and {_BOOTLOADER_BAUD} starts many boards' bootloaders",
-            f"Use the firmware's rate, which is {DEFAULT_BAUD} unless you changed it",
-        )
-    # pyserial refuses a write timeout for RFC 2217, whose socket has one of its own.
-    write_timeout = None if port.lower().startswith("rfc2217://") else _WRITE_SECONDS
-    try:
-        opened = serial.serial_for_url(
-            port, baud, timeout=POLL_SECONDS, write_timeout=write_timeout, exclusive=True
-        )
-    except (*_PORT_ERRORS, ValueError, OverflowError) as error:
-        raise _cannot_open(port, error) from error
-    try:
-        yield SerialTransport(opened)
-    finally:
-        with suppress(*_PORT_ERRORS):
-            opened.close()
+class UsbTransport:
+    """A board with its own USB leaves the bus when it resets. Until it is back, this is silent."""
+
+    def __init__(self, usb: UsbPort, baud: int) -> None:
+        self._usb, self._baud = usb, baud
+        self._serial: SerialTransport | None = SerialTransport(usb.name, baud)
+        self.name, self.byte_seconds = usb.name, self._serial.byte_seconds
+
+    def read(self) -> bytes:
+        try:
+            if self._serial is not None:
+                return self._serial.read()
+            time.sleep(POLL_SECONDS)
+            if found := next(filter(self._is_the_board, usb_ports()), None):
+                self._serial = SerialTransport(found.name, self._baud)
+        except LufeError:
+            self.close()
+        return b""
+
+    def write(self, data: bytes) -> None:
+        try:
+            if self._serial is not None:
+                self._serial.write(data)
+        except LufeError:
+            self.close()
+
+    def close(self) -> None:
+        if self._serial is not None:
+            self._serial.close()
+        self._serial = None
+
+    def _is_the_board(self, port: UsbPort) -> bool:
+        """Its name may have changed. Its bootloader has another USB id, and is left alone."""
+        return replace(port, name=self._usb.name, description=self._usb.description) == self._usb
+
+
+def open_serial(port: str, baud: int = DEFAULT_BAUD) -> AbstractContextManager[SerialTransport]:
+    return closing(SerialTransport(port, baud))
+
+
+def open_board(port: str, baud: int) -> AbstractContextManager[Transport]:
+    """Like `open_serial`, but a USB board is found again if a reset takes its port away."""
+    names = port.lower(), os.path.realpath(port).lower()
+    usb = next((usb for usb in usb_ports() if usb.name.lower() in names), None)
+    return closing(SerialTransport(port, baud) if usb is None else UsbTransport(usb, baud))
 
 
 def _cannot_open(port: str, error: Exception) -> LufeError:

@@ -63,10 +63,12 @@ static uint32_t leading_bits(const uint8_t *mantissa)
     uint32_t bits = 0;
     for (uint8_t i = TOP; i > TOP - 4; i--)
         bits = bits << 8 | mantissa[i];
-    uint8_t high = mantissa[TOP - 4], middle = mantissa[TOP - 5], low = mantissa[TOP - 6];
+    /* A double ends three bits short of the end of `low`, so 4 there is half of its last place. */
+    uint8_t high = mantissa[5], middle = mantissa[4], low = mantissa[3];
     if ((high & middle & (low | 3)) == 0xFF && bits != UINT32_MAX)
         return bits + 1;
-    return bits | ((high | middle | (low & 0xFC)) != 0);
+    low |= (mantissa[2] | mantissa[1] | mantissa[0]) != 0;
+    return bits | ((high | middle) != 0 || low > 4);
 }
 
 /* The float nearest to bits * 2^(exponent - 158), ties to even. The top bit is set. */

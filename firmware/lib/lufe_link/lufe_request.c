@@ -17,13 +17,19 @@ enum { DAMAGED = 1, NO_SESSION, OUT_OF_ORDER, UNKNOWN }; /* the reasons to refus
 
 static const char model_hash[] LUFE_FLASH = MODEL_HASH;
 
-/* One byte of CRC-32, on a value that is kept inverted. A table would cost 64 bytes or 1 KB. */
+/* CRC-32's usual table of 256 is linear, so an entry is the XOR of those for its two nibbles. */
+static const uint32_t crc_low[16] LUFE_FLASH = {
+    0x00000000, 0x77073096, 0xEE0E612C, 0x990951BA, 0x076DC419, 0x706AF48F, 0xE963A535, 0x9E6495A3,
+    0x0EDB8832, 0x79DCB8A4, 0xE0D5E91E, 0x97D2D988, 0x09B64C2B, 0x7EB17CBD, 0xE7B82D07, 0x90BF1D91};
+static const uint32_t crc_high[16] LUFE_FLASH = {
+    0x00000000, 0x1DB71064, 0x3B6E20C8, 0x26D930AC, 0x76DC4190, 0x6B6B51F4, 0x4DB26158, 0x5005713C,
+    0xEDB88320, 0xF00F9344, 0xD6D6A3E8, 0xCB61B38C, 0x9B64C2B0, 0x86D3D2D4, 0xA00AE278, 0xBDBDF21C};
+
+/* The running value is kept inverted. */
 static uint32_t crc_add(uint32_t crc, uint8_t byte)
 {
-    crc ^= byte;
-    for (uint8_t bit = 0; bit < 8; bit++)
-        crc = (crc & 1) ? (crc >> 1) ^ UINT32_C(0xEDB88320) : crc >> 1;
-    return crc;
+    byte ^= (uint8_t)crc;
+    return crc >> 8 ^ lufe_flash_u32(&crc_low[byte & 15]) ^ lufe_flash_u32(&crc_high[byte >> 4]);
 }
 
 static uint32_t read_u32(const uint8_t *bytes)

@@ -1,0 +1,143 @@
+"""`lufe-edge record`, from replays of what sketches print and from the logging sketch itself."""
+
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from lufe_edge.boards import find_board
+from lufe_edge.data import read_table
+from lufe_edge.device.firmware import build_sketch
+from lufe_edge.device.recording import Recorder
+from lufe_edge.device.simulator import simulate
+from lufe_edge.errors import LufeError
+from lufe_edge.files import packaged
+from tests.link.rig import BOOT_TEXT, Script
+from tests.support import lufe, require
+
+SILENCE = [b""] * 3
+ROWS = [(1, -2.5, "3e-05"), (4, 5, 6), (7, 8, 9), (10, 11, 12)]
+BODY = "1,-2.5,3e-05,wave\n4,5,6,wave\n7,8,9,wave\n10,11,12,wave\n"
+UNNAMED, NAMED = "channel1,channel2,channel3,label\n", "x,y,z,label\n"
+
+
+def printed(form="{},{},{}\r\n"):
+    return "".join(form.format(*row) for row in ROWS).encode()
+
+
+def record(path, *pieces, label="wave", columns=(), silence=SILENCE, **limits):
+    pieces = [*silence, *pieces]
+    turns = iter(range(len(pieces), -1, -1))
+    recorder = Recorder(path, label, columns)
+    recorder.run(Script(pieces), lambda: next(turns) == 0, **limits)
+    return recorder.so_far
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "new folder" / "samples.csv"
+
+
+@pytest.mark.parametrize(
+    ("before", "form", "header"),
+    [
+        (b"", "{},{},{}\r\n", UNNAMED),
+        (b"", "{}\t{}\t{}\t\n", UNNAMED),
+        (b"", "  {}  {} {}\n", UNNAMED),
+        (b"", "{}, {}, {},\r\n\r\n", UNNAMED),
+        (b"", "{},{},{}\nsent\n", UNNAMED),
+        (b"", "x:{},y:{},z:{}\r\n", NAMED),
+        (b"", "x: {}\ty: {} z = {}\n", NAMED),
+        (b"x, y, z\r\nready\r\n", "{},{},{}\n", NAMED),
+        (b"IMU is ready\n", "{} {} {}\n", UNNAMED),
+        (BOOT_TEXT + b"\n115200\nrate: 100\n", "{},{},{}\n", UNNAMED),
+        (b"=A1,+b,@c\n", "{},{},{}\n", UNNAMED),
+    ],
+)
+def test_each_way_of_printing_in_any_pieces(path, before, form, header):
+    data = before + printed(form)
+    assert record(path, *(data[i : i + 7] for i in range(0, len(data), 7))).samples == 4
+    assert path.read_text() == header + BODY
+
+
+def test_torn_lines_are_skipped_and_leave_a_gap(path):
+    pieces = b"23,4,5\n", printed(), b"13,1", b"7,8,9\n", b"1,\xff2,3\n", printed(), b"13,14,1"
+    done = record(path, *pieces, silence=[])
+    assert path.read_text() == UNNAMED + BODY + "\n" + BODY
+    assert (done.samples, done.skipped) == (8, 3)
+
+
+def test_an_early_stop_keeps_even_one_sample(path):
+    record(path, b"nan,inf,ovf\n")
+    assert path.read_text() == UNNAMED + "nan,inf,nan,wave\n"
+
+
+def test_runs_append_as_recordings_of_their_own(path):
+    record(path, printed(), columns=["x", "y", "z"], label='Größe, "big"')
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().rstrip())  # as an editor may save it
+    record(path, printed("X:{} Y:{} Z:{}\n"), samples=3)
+    record(path, printed())
+    table = read_table(path)
+    assert table.names == ("x", "y", "z")
+    assert table.labels.tolist() == ['Größe, "big"'] * 4 + ["wave"] * 7
+    assert table.starts().nonzero()[0].tolist() == [0, 4, 7]
+
+
+@pytest.mark.parametrize(
+    ("content", "form", "options", "message"),
+    [
+        (NAMED, "{},{}\n", {}, "has the columns x, y, z, but the sketch prints 2 values"),
+        (NAMED, "y:{},x:{},z:{}\n", {}, "but the sketch prints y, x, z"),
+        (NAMED, "{},{},{}\n", {"columns": ["a"]}, "prints 3 values, but --columns names 1"),
+        (NAMED, "{},{},{}\n", {"label": " "}, "The label is empty"),
+        ("", "a:{},a:{}\n", {}, "repeat a name"),
+        ('{"model": 1}', "{},{},{}\n", {}, "not a CSV file whose last column is label"),
+        (NAMED, "Sensor not found\n", {}, "No readings .* it printed 'Sensor not found'"),
+    ],
+)
+def test_a_refusal_leaves_the_file_alone(tmp_path, content, form, options, message):
+    (path := tmp_path / "samples.csv").write_text(content)
+    with pytest.raises(LufeError, match=message):
+        record(path, printed(form), **options)
+    assert path.read_text() == content
+
+
+def test_a_silent_port_has_a_deadline(path):
+    with pytest.raises(LufeError, match=r"No readings came from the test port\. Check --baud"):
+        Recorder(path, "wave").run(Script(), lambda: False, timeout=0.1)
+    assert not path.exists()
+
+
+def test_a_lost_port_says_what_was_kept(path):
+    def pieces():
+        yield from [*SILENCE, printed()]
+        raise LufeError("The connection was lost", "Check the cable")
+
+    with pytest.raises(LufeError, match="was lost; 4 samples are safe in"):
+        Recorder(path, "wave").run(Script(pieces()), lambda: False)
+    assert path.read_text() == UNNAMED + BODY
+
+
+def test_the_logging_sketch_on_a_simulated_uno(tmp_path, path):
+    require("avr-gcc")
+    uno = find_board("uno")
+    build = build_sketch(packaged("firmware") / "examples" / "logger", uno, tmp_path / "build")
+    assert "warning" not in build.log
+    with simulate(uno, build.image) as board:
+        options = ["--port", board.port, "-o", str(path), "--timeout", "60"]
+        result = lufe("record", *options, "--label", "still", "--samples", 30)
+        assert re.search(r"30 samples, [\d.]+ a second", result.stdout)
+
+        command = [sys.executable, "-m", "lufe_edge", "record", *options, "--label", "wave"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            while process.poll() is None and path.read_text().count("wave") < 20:
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            counted = int(re.search(r"(\d+) samples", process.communicate(timeout=60)[0])[1])
+    assert process.returncode == 0
+    assert counted >= 20
+    zeros = "0.0000," * 3  # nothing is wired to the simulated pins
+    assert path.read_text() == NAMED + f"{zeros}still\n" * 30 + "\n" + f"{zeros}wave\n" * counted
