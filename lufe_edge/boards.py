@@ -1,5 +1,6 @@
 """Board descriptions, read from `boards/*.toml` or from a user's own file."""
 
+import re
 import tomllib
 from enum import StrEnum
 from pathlib import Path
@@ -12,7 +13,7 @@ from lufe_edge.files import packaged
 
 Cpu = Literal["avr", "cortex-m0", "cortex-m4", "rv32", "xtensa"]
 
-_Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$")]
+_Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*$")]
 _Line = Annotated[str, StringConstraints(pattern=r"^[^\r\n]+$")]
 _UsbId = Annotated[
     str, StringConstraints(pattern=r"^[0-9a-fA-F]{4}:[0-9a-fA-F]{4}$", to_lower=True)
@@ -44,7 +45,7 @@ class AvrBuild(_Strict):
 
 
 class Board(_Strict):
-    id: _Word  # the file's name
+    id: _Word  # the file's name, in letters that PlatformIO allows
     name: str
     aliases: tuple[str, ...] = ()
     cpu: Cpu  # the nearest one that `verify` can run
@@ -84,7 +85,9 @@ def _read(path: Path) -> Board:
     remedy = f"Start from a copy of {packaged('boards') / 'pico.toml'}"
     try:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Board.model_validate({"id": "-".join(path.stem.split())} | fields)
+        return Board.model_validate(
+            {"id": re.sub(r"[^\w-]+", "_", path.stem, flags=re.ASCII)} | fields
+        )
     except OSError as error:
         raise LufeError(f"Cannot read {path}: {error.strerror}", "Check the path") from error
     except ValidationError as error:

@@ -112,7 +112,7 @@ def _silent_bootloader(output: str, board: Board, port: str) -> LufeError | None
             f"The ESP32 on {port} is not in boot mode",
             "Flash again while holding its BOOT button down, and tap EN as the upload starts",
         )
-    if _has(output, "Wrong --chip argument", "Expected signature for"):
+    if _has(output, "Wrong --chip argument", "expected signature for"):
         return LufeError(
             f"The chip on {port} is not that of {board.id}",
             "Give the right --board; `lufe-edge boards` lists them",

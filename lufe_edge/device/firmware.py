@@ -6,8 +6,7 @@ from pathlib import Path
 
 from lufe_edge.boards import Board
 from lufe_edge.codegen import model_sources
-from lufe_edge.codegen.cost import Shape, estimate
-from lufe_edge.codegen.windows import window_layout
+from lufe_edge.codegen.cost import SERIAL_LOOP_STACK, Shape, estimate, static_bytes
 from lufe_edge.device import fit
 from lufe_edge.device.diagnosis import explain_build, explain_upload
 from lufe_edge.device.elf import footprint
@@ -18,8 +17,6 @@ from lufe_edge.model import Model
 
 BUILD_SECONDS = 3600  # a first build downloads the board's compiler
 UPLOAD_SECONDS = 600
-
-_SERIAL_LOOP_STACK = 160  # bytes above the model's own, with an interrupt on top
 
 
 @dataclass(frozen=True)
@@ -76,8 +73,7 @@ def build_firmware(
 def firmware_stack(model: Model, board: Board) -> int:
     """The most bytes of stack that the firmware takes."""
     shape = Shape.of(model)
-    static = window_layout(model.signal).ram if model.signal else 0
-    return estimate(shape, board).ram - static + _SERIAL_LOOP_STACK + shape.label_size
+    return estimate(shape, board).ram - static_bytes(shape) + SERIAL_LOOP_STACK + shape.label_size
 
 
 def build_sketch(

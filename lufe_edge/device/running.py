@@ -17,8 +17,8 @@ _NO_ANSWER = -1  # from a sample that completes no window
 
 _AVR_START_UP = 256  # bytes of vectors and start-up code that even the smallest program has
 
-_PREDICT = Job("model_predict(row)")
-_PUSH = Job(f"model_push(row) ? model_result().label : {_NO_ANSWER}", restart="model_reset()")
+PREDICT = Job("model_predict(row)")
+PUSH = Job(f"model_push(row) ? model_result().label : {_NO_ANSWER}", restart="model_reset()")
 _PREDICT_Q = Job("model_predict_q(row)")
 _QUANTIZE = Job(
     "model_quantize(row, q), 0", '#include "model.h"\nstatic model_input_t q[MODEL_N_INPUTS];'
@@ -65,7 +65,7 @@ def run_on(
 
     row_bytes = 4 * len(model.inputs)
     with bench(target, sources or c_sources(model), flags) as compiled:
-        job, call = (_PUSH, "model_push") if model.signal else (_PREDICT, "model_predict")
+        job, call = (PUSH, "model_push") if model.signal else (PREDICT, "model_predict")
         if board:  # on one row first, so that a refusal comes quickly
             trial = compiled.measure(job, values[:1])
             fit.check_ram((trial.ram_bytes or 0) + row_bytes, board.ram, board.id)
@@ -97,7 +97,7 @@ def run_on(
 
 def _answers(compiled: Bench, model: Model, values: Floats, starts: Bools | None) -> Answers:
     k, n_scores = len(model.features), len(model.integer.biases)
-    restart = _PUSH.restart if model.signal else ""
+    restart = PUSH.restart if model.signal else ""
     job = Job("answer(row)", '#include "answer.h"', restart, extra_words=2 + k + n_scores)
     output = compiled.measure(job, values, starts)
     rows = np.flatnonzero(output.values != _NO_ANSWER)

@@ -1,0 +1,111 @@
+"""Where an 8-bit counter, a 16-bit int or a 16-bit address ends: right answers, or a refusal."""
+
+import numpy as np
+import pytest
+
+from lufe_edge.boards import find_board
+from lufe_edge.device.client import connect
+from lufe_edge.device.firmware import build_firmware
+from lufe_edge.device.fit import TooBig
+from lufe_edge.device.parity import judge, verify_target
+from lufe_edge.device.running import Run
+from lufe_edge.device.simulator import simulate
+from tests.models import random_model, random_rows
+from tests.targets.tools import require_arduino, require_target
+
+
+def check(target, model, n_rows=4):
+    require_target(target)
+    rows = random_rows(model, n_rows)
+    verdict = verify_target(target, model, rows, np.arange(n_rows) == 0)
+    assert verdict.mismatches == {}
+    assert len(np.unique(verdict.device.scores, axis=0)) > 1
+    return verdict
+
+
+@pytest.mark.parametrize("count", [127, 128, 129, 255, 256, 257])
+def test_counts_round_128_and_256(count):
+    check("mega", random_model(k=count, centres=3))
+    check("mega", random_model(k=count, bits=8))
+    check("mega", random_model(k=3, centres=count, bits=8))
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"n_classes": 17},  # 136 scores
+        {"n_classes": 24},  # 276
+        {"n_classes": 128, "bits": 8, "k": 2},  # 8,128, the most whose biases fit one table
+        {"n_classes": 127, "decision": "largest"},
+        {"n_classes": 129, "decision": "largest"},
+        {"n_classes": 255, "decision": "largest"},
+        {"n_classes": 256, "decision": "largest"},
+    ],
+    ids=str,
+)
+def test_many_scores(shape):
+    check("mega", random_model(**shape))
+
+
+def test_the_most_scores_there_can_be():
+    check("cortex-m0", random_model(k=2, n_classes=256))
+
+
+def test_a_table_of_32767_bytes_works():
+    check("mega", random_model(k=151, centres=217, n_classes=2, bits=8))
+
+
+@pytest.mark.parametrize(
+    ("shape", "words"),
+    [
+        ({"k": 128, "centres": 256, "bits": 8}, "32,768 bytes for its centres.*32,767"),
+        ({"k": 128, "n_classes": 128, "decision": "largest"}, "32,768 bytes for its weights"),
+        ({"k": 2, "n_classes": 129, "bits": 8}, "33,024 bytes for its biases"),
+    ],
+)
+def test_a_larger_table_is_refused_on_avr_only(shape, words):
+    model = random_model(**shape)
+    with pytest.raises(TooBig, match=words):
+        check("mega", model)
+    check("rv32", model)
+
+
+def near_64_kib(centres):
+    """Each centre adds 256 bytes of tables to some 1,500 others."""
+    return random_model(k=64, centres=centres, n_classes=64, decision="largest")
+
+
+def test_mega_tables_just_under_64_kib_work_in_the_firmware(tmp_path):
+    require_arduino()
+    model, mega = near_64_kib(246), find_board("mega")
+    assert check("mega", model).costs.flash_bytes > 65536
+    rows = random_rows(model, 3)
+    image = build_firmware(model, mega, tmp_path).image
+    with simulate(mega, image, paced=False) as board, connect(board.port, model) as device:
+        run = Run(device.answer(rows), {}, None)
+    assert judge(model, rows, np.arange(3) == 0, None, run).mismatches == {}
+
+
+def test_mega_tables_past_64_kib_are_refused(tmp_path):
+    require_arduino()
+    with pytest.raises(TooBig, match="reads only the first 65,536"):
+        check("mega", near_64_kib(252))
+    # These tables would fit by themselves, but not behind the vectors and the firmware's own.
+    with pytest.raises(TooBig, match="reads only the first 65,536"):
+        build_firmware(near_64_kib(249), find_board("mega"), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("shape", "words", "available"),
+    [
+        ({"k": 64, "centres": 240}, "of flash, and uno has 32,256", 32256),
+        ({"k": 300, "centres": 300}, "of flash for its tables alone", 32256),
+        ({"k": 2, "centres": 1020}, "of RAM with its stack, and uno has 2,048", 2048),
+        ({"k": 350}, "of RAM with its stack", 2048),
+    ],
+)
+def test_a_model_too_big_for_the_uno_is_refused(shape, words, available):
+    with pytest.raises(TooBig, match=f"{words}.*--centres") as raised:
+        check("uno", random_model(**shape))
+    assert raised.value.needed > raised.value.available == available
+    assert raised.value.exit_code == 1
