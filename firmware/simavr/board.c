@@ -92,13 +92,22 @@ static bool running(void)
     return avr->state == cpu_Running || avr->state == cpu_Sleeping;
 }
 
+/* Changes when the program sets a peripheral going, which its memory may not show. */
+static avr_cycle_count_t sum_of_deadlines(void)
+{
+    avr_cycle_count_t sum = 0;
+    for (avr_cycle_timer_slot_p due = avr->cycle_timers.timer; due; due = due->next)
+        sum += due->when;
+    return sum;
+}
+
 /* If the program comes round to the very same state, it will go on doing so until the next timer
  * or byte is due. Skipping those turns changes nothing that it can see. */
 static bool skip_idle_turns(avr_cycle_count_t limit)
 {
     static uint8_t memory[MAX_RAM], status[sizeof avr->sreg];
     const avr_flashaddr_t pc = avr->pc;
-    const avr_cycle_count_t start = avr->cycle;
+    const avr_cycle_count_t start = avr->cycle, deadlines = sum_of_deadlines();
     if (avr->cycle_timers.timer && avr->cycle_timers.timer->when < limit)
         limit = avr->cycle_timers.timer->when;
     memcpy(memory, avr->data, avr->ramend + 1u);
@@ -108,7 +117,7 @@ static bool skip_idle_turns(avr_cycle_count_t limit)
         step(avr, &lowest_stack);
         avr_cycle_count_t turn = avr->cycle - start;
         if (avr->pc == pc && turn >= MIN_LOOP && avr->cycle < limit &&
-            !memcmp(status, avr->sreg, sizeof status) &&
+            deadlines == sum_of_deadlines() && !memcmp(status, avr->sreg, sizeof status) &&
             !memcmp(memory, avr->data, avr->ramend + 1u)) {
             avr->cycle += (limit - avr->cycle) / turn * turn;
             return true;

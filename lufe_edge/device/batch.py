@@ -116,7 +116,7 @@ class Bench:
         lines = [job.prelude, *(f"#define JOB_{name} {text}" for name, text in definitions.items())]
         write_atomically(self._folder / "job.h", "\n".join(lines) + "\n")
         program = self._folder / "program.exe"  # Windows runs nothing else, and others do not mind
-        inputs = ["-I.", RUNNER / "runner.c", *objects]
+        inputs = ["-I.", str(RUNNER / "runner.c"), *objects]
         run_tool([*self._compiler, *inputs, *self.target.link, "-o", program], cwd=self._folder)
         return program
 

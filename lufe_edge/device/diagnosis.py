@@ -45,10 +45,11 @@ def _too_big(output: str, board: Board) -> TooBig | None:
     if found := _OVER_SIZE.search(output):
         return TooBig(int(found[1]), "of flash", int(found[2]), holder)
     if found := _OVERFLOW.search(output):
-        in_ram = _has(found[1], "ram", "data")
-        size = board.ram if in_ram else board.flash
-        memory = "RAM" if in_ram else "flash"
-        return TooBig(size + int(found[2]), f"of {memory} by the linker's count", size, holder)
+        if _has(found[1], "ram", "data"):
+            return TooBig(board.ram + int(found[2]), "of RAM before its stack", board.ram, holder)
+        # An AVR's linker counts the bootloader's share of the flash as free.
+        region = 1 << (board.flash - 1).bit_length() if board.cpu == "avr" else board.flash
+        return TooBig(region + int(found[2]), "of flash", board.flash, holder)
     if found := _DATA_OVERFLOW.search(output):
         start = _AVR_RAM_START.get(board.avr.mcu if board.avr else "", 0x100)
         return TooBig(int(found[1], 16) - start, "of RAM before its stack", board.ram, holder)

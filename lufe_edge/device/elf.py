@@ -5,6 +5,7 @@ from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 _NOT_MEMORY = (".eeprom", ".fuse", ".lock", ".signature", ".note")
 
@@ -24,11 +25,16 @@ def footprint(program: Path) -> Footprint:
             for section in elf.iter_sections()
             if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and not section.name.startswith(_NOT_MEMORY)
         ]
-        # The AVR linker puts the constructors' list straight after the tables.
-        symbols = elf.get_section_by_name(".symtab")
-        marks = symbols.get_symbol_by_name("__ctors_start") if elf["e_machine"] == "EM_AVR" else []
         return Footprint(
             flash=sum(s["sh_size"] for s in sections if s["sh_type"] != "SHT_NOBITS"),
             static_ram=sum(s["sh_size"] for s in sections if s["sh_flags"] & SH_FLAGS.SHF_WRITE),
-            avr_tables_end=marks[0]["st_value"] if marks else 0,
+            avr_tables_end=_avr_tables_end(elf) if elf["e_machine"] == "EM_AVR" else 0,
         )
+
+
+def _avr_tables_end(elf: ELFFile) -> int:
+    """The linker puts the list of constructors straight after the tables, even an empty list."""
+    symbols = elf.get_section_by_name(".symtab")
+    assert isinstance(symbols, SymbolTableSection)
+    [mark] = symbols.get_symbol_by_name("__ctors_start") or []
+    return int(mark["st_value"])

@@ -1,5 +1,6 @@
 """A PlatformIO project set up for one board, and PlatformIO run on it."""
 
+import io
 import json
 import os
 import shutil
@@ -10,7 +11,7 @@ from configparser import RawConfigParser
 from enum import StrEnum
 from pathlib import Path
 
-from platformio.dependencies import get_core_dependencies
+from platformio.dependencies import get_core_dependencies  # type: ignore[import-untyped]
 
 from lufe_edge.boards import Board
 from lufe_edge.device.toolchains import arduino_core, cache_folder, find_tool
@@ -55,9 +56,8 @@ class Project:
             "board": board.board,
             "build_flags": "\n".join([*board.build_flags, *flags]),
         }
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with (self.folder / "platformio.ini").open("w", encoding="utf-8") as file:
-            settings.write(file)
+        settings.write(text := io.StringIO())
+        write_atomically(self.folder / "platformio.ini", text.getvalue())
 
     def run(self, *arguments: str, timeout: float) -> tuple[bool, str]:
         """Whether `pio run` succeeded, and what it printed."""

@@ -100,6 +100,12 @@ BUILDS = {
         "needs 984,040 bytes of flash",
         1,
     ),
+    "an AVR's flash overflows": (
+        "uno",
+        "ld: region `text' overflowed by 1000 bytes\n",
+        "needs 33,768 bytes of flash, and uno has 32,256",
+        1,
+    ),
     "RAM overflows": (
         "uno",
         "ld: address 0x800a00 of firmware.elf section `.bss' is not within region `data'\n",
