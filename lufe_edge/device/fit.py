@@ -1,8 +1,11 @@
 """Refusing a model that a chip cannot hold, before it can give a wrong answer."""
 
+from lufe_edge.codegen.cost import table_bytes
 from lufe_edge.codegen.shape import AVR_MAX_TABLE, AVR_TABLE_REACH, Shape
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Model
+
+_AVR_TABLE_ROOM = AVR_TABLE_REACH - 2048  # the vectors and the core's own tables come first
 
 
 class TooBig(CheckFailed):
@@ -35,11 +38,11 @@ def check_avr_tables(model: Model, flash: int, board: str) -> None:
     shape = Shape.of(model)
     tables = shape.tables | {"labels": shape.label_bytes}
     name, size = max(tables.items(), key=lambda table: table[1])
-    total = sum(tables.values())
-    if size <= AVR_MAX_TABLE and total <= AVR_TABLE_REACH:
+    total = table_bytes(shape) + shape.label_bytes
+    if size <= AVR_MAX_TABLE and total <= _AVR_TABLE_ROOM:
         return  # it can be built, which gives an exact figure
     if total > flash:
         raise TooBig(total, "of flash for its tables alone", flash, f"{board} has")
     if size > AVR_MAX_TABLE:
         raise TooBig(size, f"for its {name}", AVR_MAX_TABLE, "one table on an AVR can have only")
-    check_avr_reach(total)
+    raise TooBig(total, "for tables", _AVR_TABLE_ROOM, "the 64 KiB that an AVR reads has room for")

@@ -5,7 +5,7 @@ import pytest
 
 from lufe_edge.boards import find_board
 from lufe_edge.device.client import connect
-from lufe_edge.device.firmware import build_firmware
+from lufe_edge.device.firmware import build_firmware, build_sketch
 from lufe_edge.device.fit import TooBig
 from lufe_edge.device.parity import judge, verify_target
 from lufe_edge.device.running import Run
@@ -77,8 +77,8 @@ def near_64_kib(centres):
 
 def test_mega_tables_just_under_64_kib_work_in_the_firmware(tmp_path):
     require_arduino()
-    model, mega = near_64_kib(246), find_board("mega")
-    assert check("mega", model).costs.flash_bytes > 65536
+    model, mega = near_64_kib(242), find_board("mega")
+    assert check("mega", model).costs.flash_bytes > 63488
     rows = random_rows(model, 3)
     image = build_firmware(model, mega, tmp_path).image
     with simulate(mega, image, paced=False) as board, connect(board.port, model) as device:
@@ -86,13 +86,24 @@ def test_mega_tables_just_under_64_kib_work_in_the_firmware(tmp_path):
     assert judge(model, rows, np.arange(3) == 0, None, run).mismatches == {}
 
 
-def test_mega_tables_past_64_kib_are_refused(tmp_path):
+@pytest.mark.parametrize("centres", [243, 252])
+def test_mega_tables_near_or_past_64_kib_are_refused(centres, tmp_path):
+    with pytest.raises(TooBig, match="64 KiB that an AVR reads has room for 63,488"):
+        check("mega", near_64_kib(centres))
+    with pytest.raises(TooBig, match="64 KiB that an AVR reads has room for 63,488"):
+        build_firmware(near_64_kib(centres), find_board("mega"), tmp_path)
+
+
+def test_tables_that_link_past_64_kib_are_caught_afterwards(tmp_path):
     require_arduino()
+    (tmp_path / "big").mkdir()
+    (tmp_path / "big/big.ino").write_text(
+        "const char a[32700] PROGMEM = {1}, b[32700] PROGMEM = {2};\n"
+        "void setup() { GPIOR0 = pgm_read_byte(a + GPIOR1) + pgm_read_byte(b + GPIOR1); }\n"
+        "void loop() {}\n"
+    )
     with pytest.raises(TooBig, match="reads only the first 65,536"):
-        check("mega", near_64_kib(252))
-    # These tables would fit by themselves, but not behind the vectors and the firmware's own.
-    with pytest.raises(TooBig, match="reads only the first 65,536"):
-        build_firmware(near_64_kib(249), find_board("mega"), tmp_path)
+        build_sketch(tmp_path / "big", find_board("mega"), tmp_path / "build")
 
 
 @pytest.mark.parametrize(
