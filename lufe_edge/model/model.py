@@ -3,11 +3,13 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import JsonValue, model_validator
 
 from lufe_edge.arrays import Bools, Floats, Ints
@@ -76,6 +78,16 @@ class Model(Part):
         """Where each of `inputs` stands in a full-width row."""
         place = {name: index for index, name in enumerate(self.columns)}
         return tuple(place[name] for name in self.inputs)
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        """The classes as Python values: numbers or booleans, if that keeps their spelling."""
+        for parse in (int, float, "True".__eq__):
+            with suppress(ValueError):
+                parsed = np.array([parse(name) for name in self.classes])
+                if tuple(map(str, parsed.tolist())) == self.classes:
+                    return parsed
+        return np.array(self.classes)
 
     @property
     def kernel(self) -> Literal["linear", "rbf"]:

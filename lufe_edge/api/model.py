@@ -1,0 +1,162 @@
+"""A deployable model, with everything that can be done with one."""
+
+import io
+import os
+import tempfile
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from rich.console import Console
+
+from lufe_edge import model as core
+from lufe_edge.boards import find_board
+from lufe_edge.codegen import packages
+from lufe_edge.data import Source, read_inputs
+from lufe_edge.device.client import Device, connect
+from lufe_edge.device.firmware import build_firmware
+from lufe_edge.device.flashing import upload_and_confirm, usable_port
+from lufe_edge.device.parity import verify_port, verify_target
+from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
+from lufe_edge.errors import LufeError
+from lufe_edge.report import inspection, verification
+
+if TYPE_CHECKING:
+    from lufe_edge.training import TrainingResult
+
+AnyPath = str | os.PathLike[str]
+
+
+class Model:
+    """Get one from `train`, `load` or `from_sklearn`.
+
+    Wherever a method takes `X`, it may be a data frame, an array, a file or a folder. Columns are
+    matched by name; an array has either every column of the training data, or just `inputs`.
+    """
+
+    def __init__(self, model: core.Model, training: "TrainingResult | None" = None) -> None:
+        self._model, self._training = model, training
+
+    def __repr__(self) -> str:
+        model = self._model
+        kind = f"{model.bits}-bit {model.kernel}, {len(model.features)} features"
+        return f"<lufe_edge.Model {model.hash}: {kind}, {len(model.classes)} classes>"
+
+    @property
+    def hash(self) -> str:
+        return self._model.hash
+
+    @property
+    def features(self) -> list[str]:
+        """The selected features, in the order that the classifier takes them."""
+        return list(self._model.features)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that the device is given: the features, or a signal's channels."""
+        return list(self._model.inputs)
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self._model.labels
+
+    def inspect(self) -> dict[str, Any]:
+        """What `lufe-edge inspect --json` prints."""
+        return inspection.facts(self._model)
+
+    def predict(self, X: Source, *, use_float: bool = False) -> NDArray[Any]:
+        """The device's label for each row, or for each window of a signal."""
+        return self.classes_[self._answer(X, use_float).classes]
+
+    def answers(self, X: Source, *, use_float: bool = False) -> pd.DataFrame:
+        """What `lufe-edge predict` prints, indexed by the row that completed each answer."""
+        answers = self._answer(X, use_float)
+        calibrated = self._model.integer.calibration is not None
+        columns = {
+            "label": self.classes_[answers.classes],
+            "confidence": answers.confidence if calibrated else np.nan,
+            "flags": [" ".join(core.flag_names(flags)) for flags in answers.flags.tolist()],
+        }
+        return pd.DataFrame(columns, index=answers.rows)
+
+    def save(self, path: AnyPath) -> None:
+        core.save(self._model, Path(path))
+
+    def export(self, folder: AnyPath, *, name: str = "model", format: str = "c") -> list[Path]:
+        """Write the C, as `lufe-edge export` does. Returns the files."""
+        return packages.export(self._model, folder, name, format)
+
+    def verify(
+        self,
+        X: Source,
+        *,
+        target: str | None = None,
+        port: str | None = None,
+        baud: int = DEFAULT_BAUD,
+    ) -> dict[str, Any]:
+        """What `lufe-edge verify --json` prints. With no target and no port, the C runs here."""
+        if target is not None and port is not None:
+            raise LufeError("verify needs one place to run the C", "Give a target or a port")
+        table = read_inputs(X, self._model)
+        rows = self._model, table.dense(), table.starts(), table.labels
+        if port is None:
+            verdict = verify_target(target or "native", *rows)
+        else:
+            verdict = verify_port(port, baud, *rows)
+        return verification.facts(verdict, self._model)
+
+    def flash(
+        self,
+        board: AnyPath,
+        *,
+        port: str | None = None,
+        toolchain: str = "platformio",
+        baud: int = DEFAULT_BAUD,
+    ) -> str:
+        """Build, upload and confirm the hash. Returns the port on which the board answered."""
+        chosen = find_board(os.fspath(board))
+        port = usable_port(chosen, port, baud)
+        with tempfile.TemporaryDirectory(prefix="lufe-edge-") as folder:
+            build = build_firmware(self._model, chosen, Path(folder), toolchain, baud)
+            return upload_and_confirm(build, self._model, port, baud)
+
+    def connect(
+        self, port: str, *, baud: int = DEFAULT_BAUD, timeout: float = DEFAULT_TIMEOUT
+    ) -> AbstractContextManager[Device]:
+        """A board that runs this model. It has `predict` and `classes_`, like an estimator."""
+        return connect(port, self._model, baud=baud, timeout=timeout)
+
+    def summary(self) -> str:
+        """What `lufe-edge train` prints; for a model not just trained, what `inspect` does."""
+        text = io.StringIO()
+        console = Console(file=text, width=100, markup=False, emoji=False, color_system=None)
+        if self._training is None:
+            console.print(inspection.description(self._model))
+        else:
+            from lufe_edge.report.training import describe_training
+
+            console.print(describe_training(self._training))
+        return text.getvalue()
+
+    def report(self, path: AnyPath) -> None:
+        """Write the page of `lufe-edge train --report`."""
+        if self._training is None:
+            raise LufeError(
+                "A report needs the results of training, which a model file does not keep",
+                "Call report on the model that train returns",
+            )
+        from lufe_edge.report.html import write_training_report
+
+        write_training_report(self._training, Path(path))
+
+    def _answer(self, X: Source, use_float: bool) -> core.Answers:
+        table = read_inputs(X, self._model)
+        return self._model.answer(table.dense(), table.starts(), use_float=use_float)
+
+
+def load(path: AnyPath) -> Model:
+    """Read a model file, and check it in full."""
+    return Model(core.load(Path(path)))

@@ -1,0 +1,66 @@
+"""The two ways to make a model: train one, or bring a scikit-learn pipeline."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from lufe_edge.api.model import AnyPath, Model
+from lufe_edge.boards import find_board
+from lufe_edge.data import Source, Table, from_arrays, read_like
+from lufe_edge.model import Bits
+from lufe_edge.training import TrainingOptions, Windowing, imported, train_model
+
+
+def train(
+    X: Source,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    recordings: Any = None,
+    ignore: str | Sequence[str] = (),
+    privileged: str | Sequence[str] = (),
+    test: Source | tuple[Source, Any] | None = None,
+    window: int | None = None,
+    hop: int | None = None,
+    max_channels: int | None = None,
+    board: AnyPath | None = None,
+    **options: Any,
+) -> Model:
+    """What `lufe-edge train` does, on a data frame, an array, a file or a folder.
+
+    `y`, `groups` and `recordings` each name a column of `X`, or hold one. `test` is labelled data,
+    or a pair `(X, y)`. The options are the command's other flags: `k`, `selector`, `learner`,
+    `kernel`, `centres`, `bits`, `max_flash`, `max_ram`, `max_latency`, `metric`, `unsure_below`,
+    `effort`, `seed` and `jobs`.
+    """
+    chosen = TrainingOptions(board=find_board(os.fspath(board)) if board else None, **options)
+    windowing = Windowing.of(window, hop, max_channels)
+    table = from_arrays(
+        X, y, groups=groups, recordings=recordings, ignore=ignore, privileged=privileged
+    )
+    result = train_model(table, chosen, windowing, test=unseen_rows(test, table))
+    return Model(result.model, result)
+
+
+def unseen_rows(test: Source | tuple[Source, Any] | None, like: Table) -> Table | None:
+    if test is None:
+        return None
+    return read_like(test[0], like, test[1]) if isinstance(test, tuple) else read_like(test, like)
+
+
+def from_sklearn(
+    pipeline: Any, *, sample: Any = None, names: Sequence[str] | None = None, bits: Bits = 16
+) -> Model:
+    """A fitted pipeline of a scaler, selectors and an SVC or a LinearSVC, with nothing retrained.
+
+    `sample` holds typical rows, which set the inputs' ranges. `names` names the columns, if no data
+    frame did.
+    """
+    return Model(imported.from_sklearn(pipeline, sample=sample, names=names, bits=bits))
+
+
+def export(model: Any, folder: AnyPath, *, name: str = "model", format: str = "c") -> list[Path]:
+    """Write a `Model`, or a pipeline that `from_sklearn` takes, as C. Returns the files."""
+    deployable = model if isinstance(model, Model) else from_sklearn(model)
+    return deployable.export(folder, name=name, format=format)

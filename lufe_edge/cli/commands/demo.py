@@ -1,0 +1,104 @@
+"""`lufe-edge demo`."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lufe_edge.cli.console import out, progress_bar
+from lufe_edge.errors import CheckFailed
+from lufe_edge.files import write_atomically
+
+if TYPE_CHECKING:
+    from lufe_edge.model import Model
+
+_SIDE = 8  # pixels
+_TEST_ROWS = 360
+
+
+def demo(
+    folder: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Where to keep its files.")
+    ] = Path("lufe-demo"),
+) -> None:
+    """Do the whole job on handwritten digits, with no board."""
+    from lufe_edge.boards import find_board
+    from lufe_edge.codegen.packages import export
+    from lufe_edge.data import read_like, read_table
+    from lufe_edge.model import save
+    from lufe_edge.report.training import describe_training
+    from lufe_edge.training import TrainingOptions, train_table
+
+    _step(1, "Train: an 8x8 optical sensor, of which the device will read only 16 pixels")
+    train_file, test_file = _write_digits(folder)
+    table = read_table(train_file)
+    options = TrainingOptions(k=16, learner="svm+", board=find_board("uno"), effort="quick")
+    with progress_bar() as progress:
+        result = train_table(table, options, test=read_like(test_file, table), progress=progress)
+    model, model_file = result.model, folder / "digits.json"
+    save(model, model_file)
+    out.print(describe_training(result))
+    out.print("\nThe pixels that it reads (#). The others only taught it:")
+    for row in range(_SIDE):
+        marks = ("#" if _pixel(row, column) in model.features else "." for column in range(_SIDE))
+        out.print("   ", *marks)
+
+    _step(2, "Export: fixed-point C, with no heap and no floating-point arithmetic")
+    export(model, folder / "digits-c")
+    out.print(f"The model is {model_file}, and its C is in {folder / 'digits-c'}.")
+
+    _step(3, "Stream and verify: the firmware's serial loop, built for this computer")
+    _stream(model, test_file)
+
+    _step(4, "With an Arduino Uno plugged in, the same on the board")
+    _show_command("flash", model_file, "--board", "uno")
+    _show_command("stream", model_file, test_file, "--port", "PORT")
+
+
+def _step(number: int, title: str) -> None:
+    out.print(("\n" if number > 1 else "") + f"{number}. {title}", style="bold cyan")
+
+
+def _pixel(row: int, column: int) -> str:
+    return f"pixel_{row}_{column}"
+
+
+def _write_digits(folder: Path) -> tuple[Path, Path]:
+    from sklearn.datasets import load_digits
+
+    digits = load_digits(as_frame=True).frame.rename(columns={"target": "label"}).astype(int)
+    files = folder / "digits.train.csv", folder / "digits.test.csv"
+    for file, rows in zip(files, (digits[:-_TEST_ROWS], digits[-_TEST_ROWS:]), strict=True):
+        write_atomically(file, rows.to_csv(index=False))
+    return files
+
+
+def _stream(model: "Model", test_file: Path) -> None:
+    from lufe_edge.data import read_inputs
+    from lufe_edge.device.native import connect_native
+    from lufe_edge.device.parity import judge
+    from lufe_edge.device.running import Run
+    from lufe_edge.report.verification import summary
+
+    table = read_inputs(test_file, model)
+    rows = table.dense(), table.starts()
+    with connect_native(model) as device:
+        answers = device.answer(*rows)
+    assert table.labels is not None
+    for row in range(5):
+        label, confidence = model.classes[answers.classes[row]], answers.confidence[row]
+        out.print(f"    sent a {table.labels[row]}; the device says {label}, {confidence}% sure")
+    out.print("    ...")
+    verdict = judge(model, *rows, table.labels, Run(answers, {}, None))
+    out.print(summary(verdict, model, "the native build", None))
+    if verdict.mismatches:
+        raise CheckFailed("The C does not match the host", "Report it as a bug")
+
+
+def _show_command(*arguments: str | Path) -> None:
+    """As it can be typed here, where the program need not be on the PATH."""
+    program = ["lufe-edge"] if shutil.which("lufe-edge") else [sys.executable, "-m", "lufe_edge"]
+    out.print("   ", shlex.join([*program, *map(str, arguments)]))
