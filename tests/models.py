@@ -61,30 +61,37 @@ def random_model(
     )
 
 
-def random_signal_model(seed=0, *, window=20, hop=10, statistics=None, curved=False, **shape):
-    """A model on three channels that run from -10 to 10, with one feature for each statistic."""
+def random_signal_model(
+    seed=0, *, window=20, hop=10, channels=3, statistics=None, curved=False, **shape
+):
+    """A model on channels that run from -10 to 10, with one feature for each statistic."""
     rng = np.random.default_rng(seed)
-    tracks = [(0,), (1,), (2,), (0, 1, 2)]
+    tracks = [(c,) for c in range(channels)] + [
+        (c, c + 1, c + 2) for c in range(0, channels - 2, 3)
+    ]
     if statistics is None:
         statistics = [name for name, kind in STATISTICS.items() if kind.min_window <= window]
     signal = Signal(
-        channels=("acc_x", "acc_y", "acc_z"),
+        channels=[f"acc{c // 3 or ''}_{'xyz'[c % 3]}" for c in range(channels)],
         conversion=Conversion(
-            exponent=[12] * 3,
-            curved=[0] * 3,
-            offset=[0] * 3,
-            span=[40960] * 3,
-            gain=[13106] * 3,
-            fill=[5, -7, 0],
+            exponent=[12] * channels,
+            curved=[0] * channels,
+            offset=[0] * channels,
+            span=[40960] * channels,
+            gain=[13106] * channels,
+            fill=np.resize([5, -7, 0], channels),
         ),
         window=window,
         hop=hop,
         features=[
-            {"statistic": name, "tracks": rng.permutation(np.array(tracks, object))[:n].tolist()}
+            {
+                "statistic": name,
+                "tracks": [tracks[i] for i in np.resize(rng.permutation(len(tracks)), n)],
+            }
             for name, n in ((name, STATISTICS[name].n_tracks) for name in statistics)
         ],
     )
-    seen = signal.windows(random_samples(window + 40 * hop, 3, seed)).features
+    seen = signal.windows(random_samples(window + 40 * hop, channels, seed)).features
     model = random_model(seed, k=len(statistics), curved=False, **shape)
     knee = np.where(curved & (np.arange(len(statistics)) % 2 == 0), 64.0, 0)
     seen = compand(seen.astype(float), knee)

@@ -51,12 +51,11 @@ class Cost:
 
 def estimate(shape: Shape, board: Board) -> Cost:
     """The model alone: its runtime and its tables."""
-    weights = _weights()[board.cpu]
-    time = weights.get("time") or _weights()["rv32"]["time"]  # Xtensa's were not counted
+    kind = "table" if shape.signal is None else "signal"
+    weights = _weights()[board.cpu][kind]
+    time = weights.get("time") or _weights()["rv32"][kind]["time"]  # Xtensa's were not counted
     measured = board.cpu == "avr"
-    cycles = _weigh(time_terms(shape), time) * (
-        1 if measured else _CYCLES_PER_INSTRUCTION
-    )
+    cycles = _weigh(time_terms(shape), time) * (1 if measured else _CYCLES_PER_INSTRUCTION)
     return Cost(
         flash=table_bytes(shape) + _weigh(code_terms(shape), weights["flash"]),
         ram=buffer_bytes(shape) + _weigh(stack_terms(shape), weights["ram"]),
@@ -80,8 +79,10 @@ def firmware_overhead(shape: Shape, board: Board) -> Cost:
 
 def table_limit_breach(shape: Shape, board: Board) -> str | None:
     """Why the board's chip cannot address the tables, if it cannot."""
-    if board.cpu != "avr":
-        return None
+    return avr_table_breach(shape) if board.cpu == "avr" else None
+
+
+def avr_table_breach(shape: Shape) -> str | None:
     name, size = max(shape.tables.items(), key=lambda table: table[1])
     if size > AVR_MAX_TABLE:
         return f"its {name} take {size:,} bytes, and one table on an AVR at most {AVR_MAX_TABLE:,}"
@@ -113,25 +114,23 @@ def static_bytes(shape: Shape) -> int:
 
 def code_terms(shape: Shape) -> Terms:
     terms = stack_terms(shape) | {"curve": shape.n_curved > 0}
+    terms.pop("channel", None)
+    if shape.signal is not None:
+        return terms | dict.fromkeys(_statistics(shape.signal), 1)
     for name, count in _sums(shape).items():
         # Sums are unrolled, and the terms left over stand outside the loop.
-        terms |= {f"{name} % {unroll}": count % unroll for unroll in (2, 4, 8, 16)}
-        terms |= {f"{name} >= {unroll}": count >= unroll for unroll in (4, 8, 16, 32)}
-    if shape.signal is not None:
-        terms |= dict.fromkeys(_statistics(shape.signal), 1)
-        terms["signal curve"] = shape.n_curved > 0
+        terms |= {f"{name} & {bit}": bool(count & bit) for bit in (1, 2, 4, 8)}
+        terms |= {f"{name} >= {size}": count >= size for size in (4, 8, 16, 32)}
+    terms["large frame"] = shape.n_centres >= 32  # AVR reaches only 63 bytes of it directly
     return terms
 
 
 def stack_terms(shape: Shape) -> Terms:
-    rule = "one score" if shape.n_scores == 1 else shape.decision
-    kernel = "rbf" if shape.n_centres else "linear"
-    terms: Terms = {f"{kernel} {shape.bits}": 1, f"{kernel} {rule}": 1}
+    terms: Terms = {f"{_kernel(shape)} {shape.bits}": 1, f"{_kernel(shape)} {_rule(shape)}": 1}
     if (signal := shape.signal) is not None:
         statistics = _statistics(signal)
         terms |= {
-            "ring" if window_layout(signal).uses_ring else "running": 1,
-            f"signal {rule}": 1,
+            "ring": window_layout(signal).uses_ring,
             "channel": len(signal.channels),
             "roots": bool(statistics.keys() & {"std", "rms", "band", "corr"}),
             "steps": bool(statistics.keys() & _STEP_STATISTICS),
@@ -144,33 +143,46 @@ def stack_terms(shape: Shape) -> Terms:
 def time_terms(shape: Shape) -> Terms:
     # A signal's answer comes with its confidence, which takes about one more score for each class.
     n_scores = shape.n_scores + (0 if shape.signal is None else shape.n_classes)
+    rule = f"{_rule(shape)} {shape.basis_bits}"
     terms: Terms = {
-        "call": 1,
-        "one score" if shape.n_scores == 1 else f"score by {shape.decision}": n_scores,
-        "class": shape.n_classes,
+        _kernel(shape): 1,
+        f"score, {rule}": n_scores,
         f"product {shape.basis_bits}": n_scores * shape.n_basis,
         f"centre {shape.bits}": shape.n_centres,
         f"square {shape.bits}": shape.n_centres * shape.n_inputs,
-        "bound": shape.n_inputs if shape.n_centres and shape.bits == 16 else 0,
     }
     if (signal := shape.signal) is None:
         return terms | {
+            _rule(shape): 1,
+            f"looping score, {rule}": n_scores * (shape.n_basis >= 4),
+            f"bound {shape.bits}": shape.n_inputs * (shape.n_centres > 0),
             "float": shape.n_inputs,
             "curve test": shape.n_inputs * (shape.n_curved > 0),
         }
     layout = window_layout(signal)
     statistics = _statistics(signal)
-    folds = signal.window if layout.uses_ring else layout.n_open
+    store, folds = ("ring", signal.window) if layout.uses_ring else ("running", layout.n_open)
     terms |= {
         "channel": len(signal.channels),
         "magnitude": _magnitudes(signal),
         "integer": shape.n_inputs,
         "curved integer": shape.n_curved,
-        "dispatch": folds * shape.n_inputs * len(statistics),
+        f"{store} fold": folds * shape.n_inputs,
+        # Each statistic that is compiled in is one more test, and wide ones take registers.
+        "test": folds * shape.n_inputs * len(statistics),
+        "wide registers": folds * shape.n_inputs * (layout.wide[-1] > 0),
     }
     for name, count in statistics.items():
         terms |= {f"fold {name}": count * folds, f"finish {name}": count}
     return terms
+
+
+def _kernel(shape: Shape) -> str:
+    return "rbf" if shape.n_centres else "linear"
+
+
+def _rule(shape: Shape) -> str:
+    return "one score" if shape.n_scores == 1 else shape.decision
 
 
 _STEP_STATISTICS = {"mean_abs_diff", "max_abs_diff", "drift", "crossings", "turns"}

@@ -2,12 +2,13 @@
 
 import re
 
+from lufe_edge.codegen.cost import avr_table_breach
 from lufe_edge.codegen.rendering import render
+from lufe_edge.codegen.shape import Shape
 from lufe_edge.codegen.windows import window_layout
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 from lufe_edge.model import Model
-from lufe_edge.model.integer import weight_bits
 
 RUNTIME_FORMAT = 1
 
@@ -36,7 +37,7 @@ def check_name(name: str) -> None:
 def model_sources(model: Model, name: str = "model") -> dict[str, str]:
     """The generated files, by name."""
     check_name(name)
-    integer = model.integer
+    integer, shape = model.integer, Shape.of(model)
     context = {
         "name": name,
         "model": model,
@@ -44,8 +45,9 @@ def model_sources(model: Model, name: str = "model") -> dict[str, str]:
         "kernel": integer.kernel,
         "signal": model.signal,
         "window_layout": window_layout,
-        "basis_bits": weight_bits(integer.bits, integer.kernel),
-        "label_size": max(len(label.encode()) for label in model.classes) + 1,
+        "basis_bits": shape.basis_bits,
+        "label_size": shape.label_size,
+        "avr_breach": avr_table_breach(shape),
         "runtime_format": RUNTIME_FORMAT,
     }
     return {

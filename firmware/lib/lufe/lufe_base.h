@@ -15,10 +15,13 @@
 #endif
 #endif
 
+/* Inlining is not left to the compiler, so that a model's size and time follow from its shape. */
 #ifdef __GNUC__
 #define LUFE_INLINE static inline __attribute__((always_inline))
+#define LUFE_CALLED static __attribute__((noinline))
 #else
 #define LUFE_INLINE static inline
+#define LUFE_CALLED static
 #endif
 
 /* How one raw value x becomes an input:

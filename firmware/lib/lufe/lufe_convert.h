@@ -85,6 +85,9 @@ static inline int16_t lufe_convert_int(const lufe_conversion_t *conversion, int3
     if (exponent < 0) {
         size = exponent < -32 ? 0 : lufe_shift_round(size, (uint8_t)-exponent);
     }
+    for (; exponent >= 8 && size != 0 && size < LUFE_CEILING >> 8; exponent -= 8) {
+        size <<= 8; /* an AVR moves a byte as quickly as a bit */
+    }
     for (; exponent > 0 && size != 0 && size < LUFE_CEILING; exponent--) {
         size <<= 1;
     }

@@ -7,7 +7,7 @@
 
 #include "lufe_sums.h"
 
-static int32_t lufe_score(const lufe_basis_t *basis, uint16_t index)
+LUFE_CALLED int32_t lufe_score(const lufe_basis_t *basis, uint16_t index)
 {
     return lufe_dot(basis, lufe_weights[index], (int32_t)lufe_flash_u32(&lufe_biases[index]));
 }
@@ -21,7 +21,7 @@ LUFE_INLINE uint8_t lufe_winner(const lufe_basis_t *basis)
 
 #elif LUFE_BY_VOTES
 
-static uint8_t lufe_winner(const lufe_basis_t *basis)
+LUFE_CALLED uint8_t lufe_winner(const lufe_basis_t *basis)
 {
     uint8_t votes[LUFE_N_CLASSES];
     uint8_t winner = 0;
@@ -44,7 +44,7 @@ static uint8_t lufe_winner(const lufe_basis_t *basis)
 
 #else
 
-static uint8_t lufe_winner(const lufe_basis_t *basis)
+LUFE_CALLED uint8_t lufe_winner(const lufe_basis_t *basis)
 {
     int32_t best = INT32_MIN;
     uint8_t winner = 0;

@@ -52,7 +52,7 @@ LUFE_INLINE bool lufe_within_bound(const lufe_input_t *input)
 }
 
 /* A far centre is given no short cut, so that the time hardly depends on the input. */
-static void lufe_kernel(const lufe_input_t *input, lufe_basis_t *kernel)
+LUFE_CALLED void lufe_kernel(const lufe_input_t *input, lufe_basis_t *kernel)
 {
     const lufe_basis_t *const end = kernel + LUFE_N_CENTRES;
     const bool near = lufe_within_bound(input);

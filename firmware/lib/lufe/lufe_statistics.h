@@ -62,8 +62,8 @@ static inline int32_t lufe_correlation(const int32_t *sums, const int64_t *produ
 }
 
 /* Takes in the sample at `position` in its window. Nothing need be cleared beforehand. */
-static void lufe_fold(uint8_t statistic, int32_t *narrow, int64_t *wide, uint16_t position,
-                      int16_t x, int16_t y)
+LUFE_CALLED void lufe_fold(uint8_t statistic, int32_t *narrow, int64_t *wide, uint16_t position,
+                           int16_t x, int16_t y)
 {
     const bool first = position == 0;
 #define LUFE_ADD(total, term) ((total) = (first ? 0 : (total)) + (term))
@@ -126,7 +126,7 @@ static void lufe_fold(uint8_t statistic, int32_t *narrow, int64_t *wide, uint16_
 #undef LUFE_ADD
 }
 
-static int32_t lufe_finish(uint8_t statistic, const int32_t *narrow, const int64_t *wide)
+LUFE_CALLED int32_t lufe_finish(uint8_t statistic, const int32_t *narrow, const int64_t *wide)
 {
     if (LUFE_IS(LUFE_STD)) {
         return lufe_root(lufe_scatter(wide[0], narrow[0], narrow[0]));

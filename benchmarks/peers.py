@@ -1,0 +1,165 @@
+"""lufe-edge beside m2cgen, micromlgen and emlearn, by one method in the same simulators."""
+
+import argparse
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from experiment import print_table
+from peer_ports import JOB, Port, with_emlearn, with_m2cgen, with_micromlgen
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from lufe_edge.arrays import Floats
+from lufe_edge.boards import find_board
+from lufe_edge.codegen import c_sources
+from lufe_edge.data import read_table
+from lufe_edge.device.batch import Job, Measurement, bench
+from lufe_edge.device.running import PREDICT, run_on
+from lufe_edge.device.toolchains import ToolFailed
+from lufe_edge.errors import CheckFailed
+from lufe_edge.model import Bits
+from lufe_edge.training import TrainingOptions, train_table
+from lufe_edge.training.imported import from_sklearn
+
+UNO = find_board("uno")
+TIMED_ROWS = 20
+MOST_VECTORS = 200  # past this the peers' code is several times an Uno's flash, and slow to build
+BITS: tuple[Bits, ...] = (16, 8)
+
+
+def measured(target: str, port: Port, job: Job, rows: Floats) -> Measurement | None:
+    """None if the chip cannot even link it."""
+    try:
+        with bench(target, port.sources, port.flags) as compiled:
+            return compiled.measure(job, rows)
+    except (ToolFailed, CheckFailed):
+        if target != "uno":
+            raise
+        return None
+
+
+def worst(found: Measurement) -> int:
+    assert found.counts is not None
+    return int(found.counts.max())
+
+
+def kernel_rows(svc: Any, X: Floats) -> Iterator[list[object]]:
+    rows = X[:TIMED_ROWS]
+    for name, port in ("m2cgen", with_m2cgen(svc)), ("micromlgen", with_micromlgen(svc)):
+        uno, m4 = (measured(target, port, JOB, rows) for target in ("uno", "cortex-m4"))
+        assert uno is not None
+        assert m4 is not None
+        yield [name, worst(uno), "", uno.flash_bytes, uno.ram_bytes, worst(m4), ""]
+    for bits in BITS:
+        model = from_sklearn(svc, bits=bits)
+        avr, arm = (run_on(target, model, rows).costs for target in ("uno", "cortex-m4"))
+        assert avr is not None
+        assert arm is not None
+        sizes = avr.flash_bytes, avr.ram_bytes
+        yield [
+            f"lufe-edge, {bits} bits",
+            avr.predict_q,
+            avr.quantize,
+            *sizes,
+            arm.predict_q,
+            arm.quantize,
+        ]
+
+
+def kernels() -> None:
+    """One two-class SVC through each exporter. A tiny C makes every row a support vector."""
+    header = ["Uno cycles", "+ to convert", "Flash", "RAM", "M4F instructions", "+ to convert"]
+    for title, k, kernel in (
+        ("Linear, k = 32", 32, "linear"),
+        ("RBF, k = 16, 32 centres", 16, "rbf"),
+    ):
+        X = np.random.default_rng(0).normal(size=(32, k))
+        svc = SVC(kernel=kernel, C=0.001, gamma=1 / k).fit(X, np.arange(32) % 2)
+        print_table([title, *header], map(formatted, kernel_rows(svc, X)))
+
+
+def contenders(X: Floats, y: Any) -> Iterator[tuple[str, Port | None, Job]]:
+    """Each peer's model of the features that lufe-edge selected."""
+    scaler = StandardScaler().fit(X)
+    Z, k = scaler.transform(X), X.shape[1]
+    linear = GridSearchCV(SVC(kernel="linear"), {"C": [0.1, 1, 10]}, cv=3).fit(Z, y)
+    grid = {"C": [1, 10, 100], "gamma": [0.25 / k, 1 / k, 4 / k]}
+    rbf = GridSearchCV(SVC(), grid, cv=3).fit(Z, y)
+    for kind, svc in ("linear", linear.best_estimator_), ("RBF", rbf.best_estimator_):
+        name = f"{kind} SVC" + (f", {len(svc.support_)} vectors" if kind == "RBF" else "")
+        few = len(svc.support_) <= MOST_VECTORS
+        yield f"{name}, m2cgen", with_m2cgen(svc, scaler) if few or kind == "linear" else None, JOB
+        yield f"{name}, micromlgen", with_micromlgen(svc, scaler) if few else None, JOB
+        imported = from_sklearn(make_pipeline(scaler, svc))
+        yield f"{name}, lufe-edge", Port(c_sources(imported)), PREDICT
+    for trees, depth in (10, None), (3, 6):
+        forest = RandomForestClassifier(trees, max_depth=depth, random_state=0).fit(X, y)
+        limit = f" of depth {depth}" if depth else ""
+        yield f"{trees} trees{limit}, emlearn", with_emlearn(forest), JOB
+    network = MLPClassifier(16, max_iter=500, random_state=0).fit(Z, y)
+    yield "16 hidden units, emlearn", with_emlearn(network, scaler), JOB
+
+
+def whole_job(folder: Path, name: str) -> None:
+    k = int(pd.read_csv(folder / "usual-recipe.csv", index_col="name")["k"][name])
+    train, test = (pd.read_csv(folder / f"{name}.{part}.csv.gz") for part in ("train", "test"))
+    table = read_table(train, group="group" if "group" in train else None)
+    model = train_table(table, TrainingOptions(k=k, board=UNO)).model
+    (X, y), (rows, truth) = (
+        (
+            part[list(model.features)].to_numpy(float),
+            part["label"].astype(str).map(model.classes.index),
+        )
+        for part in (train, test)
+    )
+    kind = f"RBF, {model.n_centres} centres" if model.n_centres else "linear"
+    ours = f"**`--board uno`: {kind}, {model.bits} bits**", Port(c_sources(model)), PREDICT
+    lines = []
+    for title, port, job in (ours, *contenders(X, y)):
+        if port is None:
+            lines.append([title, "not built", "", "", "", "", ""])
+            continue
+        native, m4 = (
+            measured("native", port, job, rows),
+            measured("cortex-m4", port, job, rows[:TIMED_ROWS]),
+        )
+        assert native is not None
+        assert m4 is not None
+        costs: list[object] = ["", "", "", "no"]
+        if uno := measured("uno", port, job, rows[:TIMED_ROWS]):
+            fits = (uno.flash_bytes or 0) <= UNO.flash and (uno.ram_bytes or 0) <= UNO.ram
+            costs = [worst(uno), uno.flash_bytes, uno.ram_bytes, "yes" if fits else "no"]
+        lines.append([title, f"{np.mean(native.values == truth):.1%}", *costs, worst(m4)])
+    header = [
+        f"{name}, k = {k}",
+        "Accuracy",
+        "Uno cycles",
+        "Flash",
+        "RAM",
+        "Fits",
+        "M4F instructions",
+    ]
+    print_table(header, map(formatted, lines))
+
+
+def formatted(line: list[object]) -> list[str]:
+    return [f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in line]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?", help="the data folder; else only the kernels")
+    parser.add_argument("--sets", nargs="+", default=["gas_drift", "sonar", "wall_robot"])
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")  # of the peers' networks not converging
+    kernels()
+    for data_set in arguments.sets if arguments.data else ():
+        whole_job(arguments.data / "sensors", data_set)
