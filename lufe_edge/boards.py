@@ -52,6 +52,7 @@ class Board(_Strict):
     clock_hz: PositiveInt
     flash: PositiveInt  # bytes left for a sketch
     ram: PositiveInt  # bytes
+    stack: PositiveInt | None = None  # bytes, where a sketch's stack cannot grow through the RAM
     platform: _Line  # `platform`, `board` and `build_flags` go into platformio.ini
     board: _Word
     build_flags: tuple[_Line, ...] = ()

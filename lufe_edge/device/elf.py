@@ -9,6 +9,9 @@ from elftools.elf.sections import SymbolTableSection
 
 _NOT_MEMORY = (".eeprom", ".fuse", ".lock", ".signature", ".note")
 
+# By name, since some cores mark their constants as writable, or give the free heap a section.
+_VARIABLES = (".data", ".bss", ".noinit")
+
 
 @dataclass(frozen=True)
 class Footprint:
@@ -27,7 +30,7 @@ def footprint(program: Path) -> Footprint:
         ]
         return Footprint(
             flash=sum(s["sh_size"] for s in sections if s["sh_type"] != "SHT_NOBITS"),
-            static_ram=sum(s["sh_size"] for s in sections if s["sh_flags"] & SH_FLAGS.SHF_WRITE),
+            static_ram=sum(s["sh_size"] for s in sections if s.name.endswith(_VARIABLES)),
             avr_tables_end=_avr_tables_end(elf) if elf["e_machine"] == "EM_AVR" else 0,
         )
 

@@ -58,6 +58,8 @@ def build_firmware(
     baud: int | None = None,
 ) -> Build:
     """The model behind the serial loop, built in `folder`. Refuses what the board cannot hold."""
+    stack = firmware_stack(model, board)
+    fit.check_stack(stack, board.stack, board.id)
     if board.cpu == "avr":
         fit.check_avr_tables(model, board.flash, board.id)
     project = Project(folder, board, Toolchain(toolchain), [f"-DLUFE_BAUD={baud}"] if baud else [])
@@ -66,7 +68,7 @@ def build_firmware(
     for name, text in model_sources(model).items():
         write_atomically(folder / "lib" / "model" / name, text)
     build = _build(project)
-    fit.check_ram(build.ram_bytes + firmware_stack(model, board), board.ram, board.id)
+    fit.check_ram(build.ram_bytes + stack, board.ram, board.id)
     return build
 
 

@@ -28,6 +28,11 @@ def check_ram(needed: int, available: int, board: str) -> None:
         raise TooBig(needed, "of RAM with its stack", available, f"{board} has")
 
 
+def check_stack(needed: int, available: int | None, board: str) -> None:
+    if available is not None and needed > available:
+        raise TooBig(needed, "of stack", available, f"a sketch on {board} has")
+
+
 def check_avr_reach(tables_end: int) -> None:
     if tables_end > AVR_TABLE_REACH:
         raise TooBig(tables_end, "for tables", AVR_TABLE_REACH, "an AVR reads only the first")

@@ -7,6 +7,7 @@ import pytest
 
 from lufe_edge.device import toolchains
 from lufe_edge.device.batch import Job, bench
+from lufe_edge.device.elf import footprint
 from lufe_edge.device.toolchains import MissingTool, ToolFailed
 from tests.support import unavailable
 from tests.targets.tools import require_target
@@ -61,6 +62,15 @@ def test_sizes_count_tables_statics_and_stack_but_not_unused_code(target):
     assert 3000 < result.flash_bytes < 3200
     assert 700 <= result.stack_bytes < 750
     assert result.ram_bytes - result.stack_bytes == pytest.approx(400, abs=4)
+
+
+def test_a_cores_heap_and_writable_constants_are_not_static_ram(tmp_path):
+    require_target("cortex-m4")
+    sizes = {".dram0.data": 100, ".bss": 20, ".flash.rodata": 5000, ".heap": 70000}
+    lines = (f'.section {name}, "aw"\n.space {size}\n' for name, size in sizes.items())
+    (tmp_path / "core.s").write_text("".join(lines))
+    toolchains.run_tool(["arm-none-eabi-gcc", "-c", "core.s"], cwd=tmp_path)
+    assert footprint(tmp_path / "core.o").static_ram == 120
 
 
 @pytest.mark.parametrize("target", ["native", "uno", "cortex-m0", "cortex-m4"])

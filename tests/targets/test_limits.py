@@ -8,6 +8,7 @@ from lufe_edge.device.client import connect
 from lufe_edge.device.firmware import build_firmware, build_sketch
 from lufe_edge.device.fit import TooBig
 from lufe_edge.device.parity import judge, verify_target
+from lufe_edge.device.project import Project
 from lufe_edge.device.running import Run
 from lufe_edge.device.simulator import simulate
 from tests.models import random_model, random_rows
@@ -104,6 +105,12 @@ def test_tables_that_link_past_64_kib_are_caught_afterwards(tmp_path):
     )
     with pytest.raises(TooBig, match="reads only the first 65,536"):
         build_sketch(tmp_path / "big", find_board("mega"), tmp_path / "build")
+
+
+def test_an_esp32_has_ram_to_spare_but_a_small_stack(tmp_path, monkeypatch):
+    monkeypatch.delattr(Project, "run")  # so that a failure here cannot start a download
+    with pytest.raises(TooBig, match="of stack, and a sketch on esp32dev has 7,168"):
+        build_firmware(random_model(k=2, centres=4000), find_board("esp32"), tmp_path, "platformio")
 
 
 @pytest.mark.parametrize(
