@@ -26,6 +26,7 @@ _SURELY_TIME = re.compile(
 _PERHAPS_TIME = re.compile(rf"(ts?|ms|zeit|epoch|ticks?|seconds|elapsed|.*time){_UNIT}")
 _SURELY_ROW_NUMBER = re.compile(r"unnamed: \d+|(row|sample|record)[ _]?(id|no\.?|number)|id")
 _PERHAPS_ROW_NUMBER = re.compile(r"|#|i|n|no\.?|nr\.?|idx|index|row|sample|seq|counter|frame")
+_DRESSED_NUMBER = re.compile(r"\s*([^\W\d]\w*\s*[:=]\s*)?[-+]?\d+([.,]\d+)?\D{0,6}")
 _ROLE_FLAGS = {"group": "--group", "subject": "--group", "recording": "--recording"}
 _UNIX_TIME = 1e9  # seconds, passed in 2001
 _ENOUGH_TO_JUDGE = 20  # rows; fewer show a pattern by chance
@@ -143,10 +144,11 @@ def _text_or_refuse(sheet: Sheet, place: int, unread: Bools) -> str:
     balance = sum((cell in numeric) - (cell in words) for cell in written)
     if balance >= 0 or len(numeric) > len(words):
         raise sheet.stray_word(place, unread)
-    if not numeric:
-        return "text"
     row = int(unread.argmax())
-    return f"mostly text, such as {quoted(written[row])} in {sheet.where(row)}"
+    example = f"such as {quoted(written[row])} in {sheet.where(row)}"
+    if all(map(_DRESSED_NUMBER.fullmatch, words)):
+        return f"numbers with a name or a unit, {example}; only bare numbers are read"
+    return f"mostly text, {example}" if numeric else "text"
 
 
 def _refuse_infinite(sheet: Sheet, place: int, values: Floats) -> None:

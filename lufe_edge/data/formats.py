@@ -103,11 +103,13 @@ def _read_workbook(data: bytes, source: str, known: Collection[str]) -> Sheet:
 def _cells_of(page: Any, source: str) -> list[list[str]]:
     page.reset_dimensions()  # some programs state them wrongly, which would lose rows
     rows: list[list[str]] = []
-    width = 0
+    width = size = 0
     for values in page.iter_rows(values_only=True):
         rows.append(["" if value is None else str(value) for value in values])
         width = max(width, len(values))
+        size += sum(map(len, rows[-1]))  # a workbook stores a repeated text only once
         limits.check_shape(len(rows), width, source)
+        limits.BYTES.check(size, source)
     return rows
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data import features
-from lufe_edge.data.cells import Column
+from lufe_edge.data.cells import Column, texts
 from lufe_edge.data.frames import to_column
 from lufe_edge.data.labels import learnable, numbered, spell
 from lufe_edge.data.sheet import Sheet
@@ -173,7 +173,7 @@ def recording_numbers(sheet: Sheet, place: int | None) -> Ints:
 
 
 def _groups(sheet: Sheet, place: int) -> Ints:
-    if (empty := spell(sheet.columns[place]) == "").any():
+    if (empty := np.array([not cell.strip() for cell in texts(sheet.columns[place])])).any():
         raise LufeError(
             f"Column {quoted(sheet.names[place])} is empty in {sheet.where(int(empty.argmax()))}",
             "Give every row its group",

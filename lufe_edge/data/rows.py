@@ -29,9 +29,7 @@ def to_sheet(
     separator: str | None = None,
 ) -> Sheet:
     """`at_most` bounds the number of rows, so that too large a table is refused unread."""
-    sample = list(islice((row for row in rows if row.width), 1))
-    room = _CELLS_AT_ONCE // len(sample[0].cells) if sample else 0
-    sample += islice(rows, min(SAMPLE_ROWS, max(room, 8)))
+    sample = _sample(rows)
     layout = find_layout([row for row in sample if row.width], source, known)
     limits.check_shape(at_most - len(layout.preamble), layout.width, source)
 
@@ -51,6 +49,19 @@ def to_sheet(
     header = None if layout.header is None else tuple(layout.header.cells[: layout.width])
     sheet = Sheet(source, header, columns, lines, blocks, decimal_mark(columns, separator) or ".")
     return _without_total(sheet)
+
+
+def _sample(rows: Iterator[Row]) -> list[Row]:
+    """The first rows, and fewer of them where they are wide."""
+    sample = []
+    n_filled = n_cells = 0
+    for row in rows:
+        sample.append(row)
+        n_filled += row.width > 0
+        n_cells += row.width
+        if n_filled == SAMPLE_ROWS or (n_cells > 10 * _CELLS_AT_ONCE and n_filled > 3):
+            break
+    return sample
 
 
 class Sieve:

@@ -20,23 +20,24 @@ class Text:
 
     @classmethod
     def decode(cls, data: bytes, source: str) -> Self:
-        content = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-        ends = content.count("\n") + content.count("\r") - content.count("\r\n")
-        n_lines = ends + (not content.endswith(("\n", "\r")))
+        # Checked first, since decoded text can take four times the memory of its bytes.
+        n_lines = max(data.count(b"\n"), data.count(b"\r"))
         limits.ROWS.check(n_lines - 1, source)
-        _check_line_lengths(content, source)
-        return cls(source, content, n_lines)
+        limits.CELLS.check(n_lines + max(map(data.count, b",;\t")), source)
+        _check_line_lengths(data, source)
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        return cls(source, decoded.unicode_markup or "", n_lines)
 
     def lines(self) -> Iterator[str]:
         """One at a time, with their ends."""
         return (match[0] for match in _LINE.finditer(self.content))
 
 
-def _check_line_lengths(content: str, source: str) -> None:
+def _check_line_lengths(data: bytes, source: str) -> None:
     """Leaps from one line end to the last within reach, so a huge file takes a moment."""
     start, reach = 0, limits.LINE.most + 1
-    while start + reach <= len(content):
-        end = max(content.rfind(character, start, start + reach) for character in "\r\n")
+    while start + reach <= len(data):
+        end = max(data.rfind(byte, start, start + reach) for byte in b"\r\n")
         if end < 0:
             limits.LINE.check(reach, source)
         start = end + 1

@@ -56,10 +56,10 @@ CASES = {
     "Parquet text": (repeated_text, "500,000,000 bytes"),
     "Parquet rows": (long_parquet, "5,000,000 rows"),
     "rows": (writing(lambda: "v,label\n" + "1,a\n" * 5_000_001), "5,000,000 rows"),
-    "columns": (writing(lambda: ("1," * 200_000 + "a\n") * 3), "200,000 columns"),
+    "columns": (writing(lambda: "title\n" + ("10," * 200_000 + "a\n") * 200), "200,000 columns"),
     "svmlight columns": (writing(lambda: "a 1:1\nb 2000000000:1\n"), "200,000 columns"),
     "cells": (writing(lambda: ("1," * 99 + "a\n") * 500_001), "50,000,000 cells"),
-    "line": (writing(lambda: "1,a\n" * 10**6 + "1" * 5_000_001), "5,000,000 characters"),
+    "line": (writing(lambda: "1,a\n" * 10**6 + "1" * 5_000_001), "5,000,000 bytes"),
 }
 
 

@@ -62,6 +62,12 @@ def test_a_measurement_that_resembles_a_clock_is_kept(read, name, cells):
     assert read(with_column(name, cells)).names == (name, *NAMES)
 
 
+@pytest.mark.parametrize("form", ["{} °C", "temp:{}"])
+def test_numbers_with_words_round_them_are_not_passed_off_as_text(read, caplog, form):
+    assert read(with_column("probe", map(form.format, VALUES[:, 0]))).names == NAMES
+    assert "only bare numbers are read" in caplog.text
+
+
 def test_true_and_false_are_one_and_zero(read):
     assert read(with_column("on", ["TRUE", "false"] * 30)).values[:2, 0].tolist() == [1, 0]
 

@@ -9,6 +9,7 @@ from lufe_edge.arrays import Ints
 from lufe_edge.model import Model
 from lufe_edge.report.html.page import write_page
 from lufe_edge.report.html.trade_offs import against_flash, against_k
+from lufe_edge.report.signals import signal_sentences
 from lufe_edge.report.training import board_sentences, metric_name, privileged_sentence
 from lufe_edge.training.result import TrainingResult
 
@@ -50,6 +51,7 @@ def write_training_report(result: TrainingResult, path: Path, *, subject: str = 
         ranges=_ranges(model),
         privileged_sentence=privileged_sentence(result),
         board_sentences=board_sentences(result.fit),
+        signal_sentences=signal_sentences(result),
         against_k=against_k(result, metric) if len(result.by_k) > 1 else None,
         against_flash=against_flash(result, metric),
     )
