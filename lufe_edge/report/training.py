@@ -6,6 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from lufe_edge.report.signals import signal_sentences
 from lufe_edge.training.result import BoardFit, Candidate, TrainingResult
 
 _MOST_NAMES = 64
@@ -24,7 +25,7 @@ def describe_training(result: TrainingResult) -> RenderableType:
         Text("Trade-off, by cross-validation", style="bold"),
         _trade_off(result),
         Text(),
-        *map(_paragraph, board_sentences(result.fit)),
+        *map(_paragraph, board_sentences(result.fit) + signal_sentences(result)),
     )
 
 

@@ -32,7 +32,7 @@ def _answers(lesson: Lesson, unseen: Rows, grid: tuple[tuple[float, float], ...]
     X = lesson.scaled
 
     def distances(rows: Floats) -> Floats:
-        return squared_distances(rows, X) / X.shape[1]
+        return np.asarray(squared_distances(rows, X) / X.shape[1])
 
     among = distances(X)
     weight = "balanced" if lesson.terms.balanced else None

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from typing import Self
 
 from lufe_edge.boards import Board, find_board
-from lufe_edge.codegen.cost import Cost, Shape, estimate, firmware_overhead, table_limit_breach
+from lufe_edge.codegen.cost import (
+    SERIAL_LOOP_STACK,
+    Cost,
+    Shape,
+    estimate,
+    firmware_overhead,
+    static_bytes,
+    table_limit_breach,
+)
 from lufe_edge.errors import CheckFailed
 from lufe_edge.training.options import TrainingOptions
 
@@ -52,6 +60,9 @@ class Budget:
                     f"it needs {needed:,} bytes of {memory}, and {max(0, size - spare):,} are "
                     f"available once {spare:,} are left for your sketch"
                 )
+        stack = self.cost(shape).ram - static_bytes(shape) + SERIAL_LOOP_STACK + shape.label_size
+        if self.board.stack is not None and stack > self.board.stack:
+            return f"it needs {stack:,} bytes of stack, and {self.board.stack:,} are available"
         return table_limit_breach(shape, self.board)
 
     def refusal(self, smallest: Iterable[Shape]) -> CheckFailed:

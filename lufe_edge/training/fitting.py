@@ -19,7 +19,7 @@ from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.softmax import fit_softmax
 
 _SOFTMAX_STEPS = 100
-_DELTAS = (1, 0.1)  # where classes overlap much, SVM+ collapses at the first
+_SAFE_DELTA = 0.1  # where classes overlap much, SVM+ collapses at a larger one
 _FLAT = 1e-6  # scores that vary less than this are rounding noise
 
 
@@ -91,7 +91,8 @@ def _learn(recipe: Recipe, lesson: Lesson, X: Floats) -> tuple[Floats, Floats] |
         rows = rows[1:] - rows[:1] if len(rows) == 2 else rows
         return rows[:, :-1], rows[:, -1]
     Z = lesson.privileged(recipe) if recipe.is_privileged else None
-    for delta in _DELTAS if Z is not None and "delta" in parameters_of(recipe.learner) else (0,):
+    has_delta = Z is not None and "delta" in parameters_of(recipe.learner)
+    for delta in (recipe.delta, _SAFE_DELTA) if has_delta else (0,):
         learner = make_learner(
             recipe.learner,
             C=recipe.C / (1 + delta),  # so that unexplained slack costs what the plain SVM's does

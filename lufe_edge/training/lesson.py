@@ -114,7 +114,7 @@ class Lesson:
         if len(Z) * (len(self.classes) - 1) > _SHORT_TABLE:
             Z = privileged_factor(Z, "linear", "median", _PRIVILEGED_RANK)
         elif Z.shape[1] > len(Z):  # the same dot products, in fewer columns
-            Z = np.linalg.qr(Z.T, mode="r").T
+            Z = np.linalg.qr(Z.T).R.T
         return np.asarray(Z / np.sqrt(np.square(Z).sum(axis=1).mean()))
 
     def _separation(self, columns: Ints) -> Floats:

@@ -8,7 +8,6 @@ from pydantic import JsonValue
 from threadpoolctl import threadpool_limits
 
 from lufe_edge.arrays import Ints
-from lufe_edge.codegen.cost import Shape
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model, Signal
@@ -34,6 +33,8 @@ from lufe_edge.training.space import Space
 from lufe_edge.training.trials import Jury, judge
 
 log = logging.getLogger(__name__)
+
+_OWN_ROWS_FIDELITY = 0.998  # training pushes its own rows away from the boundaries
 
 
 def train_table(
@@ -71,14 +72,13 @@ class _Training:
     def run(self) -> TrainingResult:
         plan, space = self._plan, self._space
         outcome = self._search.run()
+        recipe, fitted, lesson, final = self._finish(outcome.ranked)
 
-        self._progress("Measuring on unseen rows", 0, 3)
-        recipe, fitted = self._first_that_trains(outcome)
+        self._progress("Measuring on unseen rows", 0, 2)
         verdicts = judge(fitted, plan.unseen)
-        self._progress("Measuring on unseen rows", 1, 3)
         plain = self._evaluate(outcome.svm)
         effect = self._effect(outcome, plain)
-        self._progress("Measuring on unseen rows", 2, 3)
+        self._progress("Measuring on unseen rows", 1, 2)
         ceiling = all_features_svm(
             self._jury.folds, plan.lesson, plan.unseen, space.effort.settings
         )
@@ -87,12 +87,10 @@ class _Training:
                 f"At 8 bits only {verdicts.fidelity:.1%} of answers match the float model's, even "
                 "with refitted weights. --bits 16 would be more faithful, and larger"
             )
-
         if recipe.centres < (space.options.centres or 0):
             log.warning(f"There are rows enough for only {recipe.centres:,} centres")
 
-        lesson, final = self._refit(recipe) or (plan.lesson, fitted)
-        shape, budget = self._shape(final), space.budget
+        shape, budget = replace(space, lesson=lesson).shape(recipe), space.budget
         result = TrainingResult(
             model=self._model(recipe, final),
             selector=recipe.selector,
@@ -124,10 +122,16 @@ class _Training:
             self._fits[recipe] = fit(recipe, self._plan.lesson)
         return self._fits[recipe]
 
-    def _first_that_trains(self, outcome: Outcome) -> tuple[Recipe, Fitted]:
-        for recipe in outcome.ranked:
+    def _finish(self, ranked: list[Recipe]) -> tuple[Recipe, Fitted, Lesson, Fitted]:
+        """The first recipe that trains well, its model to measure, and the one to save."""
+        self._progress("Training the winner", 0, 1)
+        for recipe in ranked:
             if fitted := self._fit(recipe):
-                return recipe, fitted
+                lesson, final = self._refit(recipe) or (self._plan.lesson, fitted)
+                can_widen = recipe.bits == 8 and replace(recipe, bits=16) in ranked
+                if not can_widen or self._stays_faithful(fitted, lesson, final):
+                    return recipe, fitted, lesson, final
+                log.info("Widening to 16 bits: at 8, the final model strayed from its float twin")
         raise LufeError(
             "Every model that was tried has all its weights at zero, so it would always give one "
             "answer",
@@ -135,23 +139,29 @@ class _Training:
             + (", or leave out --learner" if self._space.options.learner else ""),
         )
 
+    def _stays_faithful(self, fitted: Fitted, lesson: Lesson, final: Fitted) -> bool:
+        """Looks at no label, and at no test file."""
+        if self._plan.final is not None and judge(fitted, self._plan.unseen).fidelity < FIDELITY:
+            return False
+        return judge(final, lesson.rows).fidelity >= _OWN_ROWS_FIDELITY
+
     def _refit(self, recipe: Recipe) -> tuple[Lesson, Fitted] | None:
         """On every row. That selects afresh, and other features may cost more."""
         if (lesson := self._plan.final) is None:
             return None
-        self._progress("Training on all rows", 0, 1)
         if not replace(self._space, lesson=lesson).allows(recipe):
             lesson.adopt_features(self._plan.lesson)
         fitted = fit(recipe, lesson)
-        return fitted and (lesson, fitted)
+        return None if fitted is None else (lesson, fitted)
 
     def _evaluation(self, answers: Ints) -> Evaluation:
         unseen = self._plan.unseen
         return Evaluation(unseen.labels, answers, unseen.n_classes, self._plan.metric)
 
     def _evaluate(self, recipe: Recipe | None) -> Evaluation | None:
-        fitted = recipe and self._fit(recipe)
-        return fitted and self._evaluation(judge(fitted, self._plan.unseen).answers)
+        if recipe is None or (fitted := self._fit(recipe)) is None:
+            return None
+        return self._evaluation(judge(fitted, self._plan.unseen).answers)
 
     def _effect(self, outcome: Outcome, plain: Evaluation | None) -> PrivilegedEffect | None:
         svm, twin = outcome.svm, outcome.privileged
@@ -173,19 +183,6 @@ class _Training:
             self._jury.verdicts[recipe].fidelity,
             self._space.cost(recipe),
             chosen=recipe == chosen,
-        )
-
-    def _shape(self, fitted: Fitted) -> Shape:
-        integer, signal = fitted.integer, self._space.signal
-        return Shape(
-            len(fitted.columns),
-            0 if integer.kernel is None else len(integer.kernel.centres),
-            integer.n_classes,
-            integer.decision,
-            integer.bits,
-            int(integer.conversion.curved.sum()),
-            None if signal is None else signal.keeping(fitted.columns.tolist()),
-            self._space.label_size,
         )
 
     def _model(self, recipe: Recipe, fitted: Fitted) -> Model:

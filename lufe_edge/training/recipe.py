@@ -18,6 +18,7 @@ class Recipe:
     bits: Bits = 16
     learner: str = "softmax"
     C: float = 1.0
+    delta: float = 1.0
     privileged_C: float = 10.0  # how closely the privileged features are fitted
 
     @property

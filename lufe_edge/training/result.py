@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import binomtest
 
-from lufe_edge.arrays import Ints
+from lufe_edge.arrays import Floats, Ints
 from lufe_edge.boards import Board
 from lufe_edge.codegen.cost import Cost
 from lufe_edge.model import Model
@@ -56,7 +56,7 @@ class Evaluation:
         cells = self.truth[known] * self.n_classes + self.answers[known]
         return np.bincount(cells, minlength=self.n_classes**2).reshape(self.n_classes, -1)
 
-    def _recalls(self) -> tuple[Ints, Ints]:
+    def _recalls(self) -> tuple[Floats, Ints]:
         _, places, counts = np.unique(self.truth, return_inverse=True, return_counts=True)
         return np.bincount(places, self.truth == self.answers) / counts, counts
 

@@ -66,7 +66,7 @@ def _best_knees(values: Floats, labels: Ints) -> Floats:
     """For each column, the curve under which the classes look most like equal bells (Box-Cox)."""
     size = np.abs(values)
     typical = 2 ** np.round(np.log2(_median(np.where(size > 0, size, np.nan), default=1)))
-    knees = [np.zeros_like(typical), *(typical * multiple for multiple in _KNEES)]
+    knees: list[Floats] = [np.zeros_like(typical), *(typical * multiple for multiple in _KNEES)]
 
     def likelihood(knee: Floats) -> Floats:
         curved = compand(values, knee)

@@ -28,7 +28,7 @@ _SMOOTHINGS = (
 )
 _LINEAR_CS = (1.0, 0.1, 10.0, 0.01, 0.3, 3.0, 0.03, 100.0)
 _SVM_SHARES = (0.3, 3.0, 0.03, 1.0, 0.1, 10.0)  # of the C that suited the softmax
-_PRIVILEGED_CS = (10.0, 0.3, 100.0)
+_PRIVILEGED_SETTINGS = ((1.0, 10.0), (4.0, 3.0), (1.0, 100.0), (16.0, 0.3))  # delta, and C
 _FIRST_K, _FIRST_CENTRES, _FEWEST_CENTRES = 16, 32, 2
 _MOST_PAIR_WEIGHTS = 16_000  # past this, votes among pairs cost more than they are worth
 _FEW_SCORES = 16
@@ -118,9 +118,9 @@ class Space:
         learners = (asked.learner,) if self.options.learner else self.effort.privileged_learners
         count = self._settings(svm, cheap=1 / 2, dear=1 / 4)
         return [
-            replace(svm, learner=learner, privileged_C=C)
+            replace(svm, learner=learner, delta=delta, privileged_C=C)
             for learner in learners
-            for C in _PRIVILEGED_CS[:count]
+            for delta, C in _PRIVILEGED_SETTINGS[:count]
         ]
 
     @property

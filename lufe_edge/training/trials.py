@@ -103,4 +103,4 @@ def _try_recipes(fold: Fold, recipes: list[Recipe]) -> tuple[Fold, list[Verdicts
     lesson, unseen = fold
     with threadpool_limits(1):  # threads would change the order of sums, and so the model
         models = (fit(recipe, lesson) for recipe in recipes)
-        return fold, [fitted and judge(fitted, unseen) for fitted in models]
+        return fold, [None if fitted is None else judge(fitted, unseen) for fitted in models]

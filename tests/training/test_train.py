@@ -186,6 +186,15 @@ def test_eight_bits_are_chosen_only_where_they_are_surely_faithful(caplog):
     assert "Keeping 16 bits" in caplog.text
 
 
+def test_a_final_model_that_strays_at_eight_bits_is_widened(monkeypatch, caplog):
+    monkeypatch.setattr("lufe_edge.training.search.FIDELITY", 0.9)  # so that the search takes 8
+    monkeypatch.setattr("lufe_edge.training.search._TIE", 0.02)
+    with caplog.at_level(logging.INFO, "lufe_edge"):
+        result = train(table_of(*blobs(1500, 12, apart=1)), k=8, kernel="linear", learner="softmax")
+    assert "Widening to 16 bits" in caplog.text
+    assert result.model.bits == 16
+
+
 def test_eight_bits_that_were_asked_for_stay_with_a_warning(caplog):
     table, test = table_of(*blobs(600, 12, apart=1)), table_of(*blobs(3000, 12, apart=1, seed=1))
     result = train(table, test, k=8, kernel="linear", learner="softmax", bits=8)

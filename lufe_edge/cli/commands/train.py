@@ -88,7 +88,6 @@ def train(
     from lufe_edge.boards import find_board
     from lufe_edge.data import read_like, read_table
     from lufe_edge.model import save
-    from lufe_edge.report.signals import signal_sentences
     from lufe_edge.report.training import describe_training
     from lufe_edge.training import TrainingOptions, Windowing, train_model
 
@@ -117,7 +116,7 @@ def train(
     with progress_bar() as progress:
         result = train_model(table, options, windowing, test=test_table, progress=progress)
     save(result.model, output)
-    out.print(describe_training(result), *signal_sentences(result), sep="\n")
+    out.print(describe_training(result))
     out.print(f"Wrote {output} (hash {result.model.hash})")
     if report:
         from lufe_edge.report.html import write_training_report
