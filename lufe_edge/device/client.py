@@ -69,9 +69,12 @@ class Device:
             return np.array([getattr(answer, name) for answer in answers], dtype=np.int64)
 
         return Answers(
-            *map(column, ("row", "class_index", "confidence", "flags")),
-            column("inputs").reshape(-1, len(self.model.features)),
-            column("scores").reshape(-1, len(self.model.integer.biases)),
+            rows=column("row"),
+            classes=column("class_index"),
+            confidence=column("confidence"),
+            flags=column("flags"),
+            inputs=column("inputs").reshape(-1, len(self.model.features)),
+            scores=column("scores").reshape(-1, len(self.model.integer.biases)),
         )
 
     def stream(

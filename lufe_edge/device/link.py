@@ -5,6 +5,7 @@ empty, and then sends again whatever has no reply. Only a reset needs more: a ne
 """
 
 import itertools
+import re
 import secrets
 import time
 from collections import deque
@@ -60,6 +61,7 @@ class Link:
         self._sequence = 0
         self._pending: deque[_Pending] = deque()
         self._patience = _LEAST_PATIENCE
+        self._deadline = 0.0
 
     def greet(self) -> Welcome:
         """Begin a new session, in which nothing from an earlier one can pass the checksum."""
@@ -67,7 +69,8 @@ class Link:
         self._sequence = 0
         self._pending.clear()
         greeting = protocol.hello(self._session).encode(NO_SESSION)
-        for frame in self._call(greeting, time.monotonic() + self._timeout):
+        self._deadline = time.monotonic() + self._timeout
+        for frame in self._call(greeting):
             reply = Message.decode(frame, self._session)
             if reply is not None and reply.kind == Kind.WELCOME:
                 welcome = Welcome.decode(reply.body)
@@ -110,14 +113,13 @@ class Link:
         self._transport.write(data)
 
     def _await(self, oldest: _Pending) -> Message:
-        on_wire = (len(oldest.frame) + oldest.request.reply_size) * self._transport.byte_seconds
-        began = time.monotonic()
-        deadline = began + self._timeout + 2 * on_wire
+        began, on_wire = time.monotonic(), self._seconds_on_wire(oldest)
+        self._renew_deadline(oldest)
         while oldest.reply is None:
             frame = self._next_frame(began + self._patience + on_wire)
             reply = None if frame is None else self._take(frame)
             if oldest.reply is None and self._shows_a_loss(reply):
-                self._clear_the_line(deadline)
+                self._clear_the_line()
                 if oldest.reply is None:
                     began = time.monotonic()
                 self._transmit()
@@ -125,16 +127,22 @@ class Link:
         self._patience = max(_LEAST_PATIENCE, 3 * slowness, 0.95 * self._patience)
         return oldest.reply
 
+    def _seconds_on_wire(self, entry: _Pending) -> float:
+        return (len(entry.frame) + entry.request.reply_size) * self._transport.byte_seconds
+
+    def _renew_deadline(self, entry: _Pending) -> None:
+        self._deadline = time.monotonic() + self._timeout + 2 * self._seconds_on_wire(entry)
+
     def _shows_a_loss(self, reply: Message | None) -> bool:
         """Silence, damage, a refusal or a later request's reply do. An old reply does not."""
         if reply is None or reply.kind == Kind.REFUSED:
             return True
         return self._answered_by(reply) is not None
 
-    def _clear_the_line(self, deadline: float) -> None:
+    def _clear_the_line(self) -> None:
         self.repairs += 1
         ping = Message(Kind.PING, self.repairs % SEQUENCES)
-        for frame in self._call(ping.encode(self._session), deadline):
+        for frame in self._call(ping.encode(self._session)):
             reply = self._take(frame)
             if reply is not None and (reply.kind, reply.sequence) == (Kind.PONG, ping.sequence):
                 for entry in self._pending:
@@ -148,8 +156,9 @@ class Link:
         if reply is None:
             if (plain := Message.decode(frame, NO_SESSION)) and plain.kind == Kind.REFUSED:
                 raise SessionLost
-        elif entry := self._answered_by(reply):
+        elif (entry := self._answered_by(reply)) and entry.reply is None:
             entry.reply, self._heard = reply, b""
+            self._renew_deadline(entry)
         return reply
 
     def _answered_by(self, reply: Message) -> _Pending | None:
@@ -157,14 +166,15 @@ class Link:
             return None
         return next((entry for entry in self._pending if entry.sequence == reply.sequence), None)
 
-    def _call(self, frame: bytes, deadline: float) -> Iterator[bytes]:
+    def _call(self, frame: bytes) -> Iterator[bytes]:
         """Send a short frame again and again until the deadline, and yield all that comes back."""
         on_wire = (self._backlog + _SHORT_MESSAGES) * self._transport.byte_seconds
         for interval in itertools.chain(_CALL_INTERVALS, itertools.repeat(_CALL_INTERVALS[-1])):
-            if (now := time.monotonic()) >= deadline:
+            if (now := time.monotonic()) >= self._deadline:
                 return
             self._transport.write(protocol.LEAVE_BOOTLOADER + frame)
-            while (heard := self._next_frame(min(now + interval + on_wire, deadline))) is not None:
+            until = min(now + interval + on_wire, self._deadline)
+            while (heard := self._next_frame(until)) is not None:
                 yield heard
 
     def _next_frame(self, deadline: float) -> bytes | None:
@@ -182,7 +192,7 @@ class Link:
                 f"{self.name} sent nothing in {self._timeout:g} s",
                 "Check the port and --baud, and that `lufe-edge flash` has put a model there",
             )
-        if self._heard.isascii() and self._heard.decode().strip().splitlines():
+        if re.fullmatch(rb"[ -~\t\r\n]+", self._heard):
             return LufeError(
                 f"{self.name} prints {self._heard.decode()!r}, but does not answer the greeting",
                 "It runs another program: put the model there with `lufe-edge flash`",

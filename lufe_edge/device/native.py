@@ -25,7 +25,8 @@ class PipeTransport:
     byte_seconds = 0.0
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         self._process, self._input, self._output = process, process.stdin, process.stdout
         self._arrived: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self.reader = threading.Thread(target=self._collect, daemon=True)

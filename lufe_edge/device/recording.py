@@ -19,11 +19,7 @@ _LABEL_COLUMN = "label"
 class Recorded:
     samples: int
     skipped: int  # lines that were no whole reading
-    seconds: float  # from the first sample to the last
-
-    @property
-    def rate(self) -> float:
-        return (self.samples - 1) / self.seconds if self.seconds else 0.0
+    rate: float  # samples a second, on average
 
 
 class Recorder:
@@ -36,11 +32,12 @@ class Recorder:
         self._sifter = Sifter()
         self._header, self._lead_in = _existing_header(path)
         self._samples = 0
-        self._first = self._last = 0.0
+        self._rate = 0.0
+        self._began_at, self._began_with = 0.0, 0  # the time and the count at the first write
 
     @property
     def so_far(self) -> Recorded:
-        return Recorded(self._samples, self._sifter.skipped, self._last - self._first)
+        return Recorded(self._samples, self._sifter.skipped, self._rate)
 
     def run(
         self,
@@ -52,17 +49,20 @@ class Recorder:
         timeout: float = DEFAULT_TIMEOUT,
     ) -> None:
         """Record until told to stop, or for so many samples, or seconds from the first one."""
-        began = time.monotonic()
+        give_up = time.monotonic() + timeout
+
+        def is_over() -> bool:
+            if self._samples == 0:
+                return time.monotonic() > give_up
+            elapsed = time.monotonic() - self._began_at
+            return self._samples == samples or (seconds is not None and elapsed >= seconds)
+
         try:
-            while not should_stop() and self._samples != samples:
-                self._append(self._sifter.sift(transport.read()), samples)
-                now = time.monotonic()
-                if self._samples == 0 and now - began > timeout:
+            while not is_over():
+                if should_stop():
+                    self._append(self._sifter.finish(), samples)
                     break
-                if self._samples and seconds is not None and now - self._first >= seconds:
-                    return
-            else:
-                self._append(self._sifter.finish(), samples)
+                self._append(self._sifter.sift(transport.read()), samples)
         except LufeError as error:
             if self._samples == 0:
                 raise
@@ -88,8 +88,10 @@ class Recorder:
                 file.write(text)
         except OSError as error:
             raise _cannot_use(self._path, error.strerror) from error
-        self._last = time.monotonic()
-        self._first = self._first if self._samples else self._last
+        if self._samples == 0:
+            self._began_at, self._began_with = time.monotonic(), count
+        elif elapsed := time.monotonic() - self._began_at:
+            self._rate = (count - self._began_with) / elapsed
         self._samples = count
 
     def _opening(self) -> str:
@@ -125,7 +127,7 @@ class Recorder:
         heard = self._sifter.last_skipped
         return LufeError(
             f"No readings came from {port}" + (heard and f"; it printed {heard[:60]!r}"),
-            f"Check --baud, and that the sketch prints a line of numbers for each, as {sketch} does",
+            f"Check --baud, and that the sketch prints lines of numbers, as {sketch} does",
         )
 
 
