@@ -1,6 +1,7 @@
 """Fit the weights of lufe_edge/codegen/cost.json to measured builds, or check them on new ones.
 
-Run `fit` after any change to the runtime or the firmware, and then `check`.
+Run `python -m benchmarks.fit_costs fit` after any change to the runtime or the firmware, and then
+`check`. The models are the tests' made-up ones.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from lufe_edge.device.running import PREDICT, PUSH
 from lufe_edge.files import write_atomically
 from lufe_edge.model import Model
 from lufe_edge.model.bank import STATISTICS
+from lufe_edge.model.rbf import MAX_RATE
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
 
 WEIGHTS = Path(cost.__file__).with_suffix(".json")
@@ -52,7 +54,12 @@ def drawn_model(seed: int) -> Model:
         "curved": bool(rng.integers(2)),
     }
     if seed % 5 > 1:
-        return random_model(seed, k=size(96), **shape)
+        model = random_model(seed, k=size(96), **shape)
+        if (kernel := model.integer.kernel) is None:
+            return model
+        # A narrower kernel has more bytes to multiply, and longer shifts.
+        kernel = kernel.replace(rate=min(MAX_RATE, kernel.rate * size(1000)))
+        return model.replace(integer=model.integer.replace(kernel=kernel))
     kinds = rng.choice(list(STATISTICS), size(12), replace=False)
     window = int(rng.integers(32, 128))
     hop = max(1, window // int(rng.choice([1, 2, 2, 2, 3, 4, 16, 32])))
@@ -94,7 +101,7 @@ def upper_fit(
     solution = linprog(
         shares.sum(axis=0),
         A_ub=-table,
-        b_ub=-(rest + totals * share + extra),
+        b_ub=-(rest * (1 + share) + extra),
         bounds=[(weight * (1 + share), None) for weight in least],
     )
     weights = np.ceil(solution.x * 100 - 1e-6) / 100
@@ -104,7 +111,7 @@ def upper_fit(
 def fit_kind(samples: Sequence[Sample], slack: float, stack: int) -> dict[str, cost.Terms]:
     flash, ram = [sample.flash for sample in samples], [sample.ram for sample in samples]
     weights = {
-        "flash": upper_fit(samples, cost.code_terms, cost.table_bytes, flash, slack, 0),
+        "flash": upper_fit(samples, cost.code_terms, cost.table_bytes, flash, slack, 12),
         "ram": upper_fit(samples, cost.stack_terms, cost.buffer_bytes, ram, 0, stack),
     }
     if times := [sample.time for sample in samples if sample.time is not None]:

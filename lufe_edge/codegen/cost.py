@@ -121,7 +121,6 @@ def code_terms(shape: Shape) -> Terms:
         # Sums are unrolled, and the terms left over stand outside the loop.
         terms |= {f"{name} & {bit}": bool(count & bit) for bit in (1, 2, 4, 8)}
         terms |= {f"{name} >= {size}": count >= size for size in (4, 8, 16, 32)}
-    terms["large frame"] = shape.n_centres >= 32  # AVR reaches only 63 bytes of it directly
     return terms
 
 
@@ -143,10 +142,9 @@ def stack_terms(shape: Shape) -> Terms:
 def time_terms(shape: Shape) -> Terms:
     # A signal's answer comes with its confidence, which takes about one more score for each class.
     n_scores = shape.n_scores + (0 if shape.signal is None else shape.n_classes)
-    rule = f"{_rule(shape)} {shape.basis_bits}"
     terms: Terms = {
         _kernel(shape): 1,
-        f"score, {rule}": n_scores,
+        f"score, {_rule(shape)} {shape.basis_bits}": n_scores,
         f"product {shape.basis_bits}": n_scores * shape.n_basis,
         f"centre {shape.bits}": shape.n_centres,
         f"square {shape.bits}": shape.n_centres * shape.n_inputs,
@@ -154,7 +152,8 @@ def time_terms(shape: Shape) -> Terms:
     if (signal := shape.signal) is None:
         return terms | {
             _rule(shape): 1,
-            f"looping score, {rule}": n_scores * (shape.n_basis >= 4),
+            f"loop {shape.basis_bits}": n_scores * (shape.n_basis >= 4),
+            "row multiply": n_scores * (n_scores > 1) * (shape.n_basis.bit_count() > 1),
             f"bound {shape.bits}": shape.n_inputs * (shape.n_centres > 0),
             "float": shape.n_inputs,
             "curve test": shape.n_inputs * (shape.n_curved > 0),

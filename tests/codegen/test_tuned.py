@@ -1,0 +1,120 @@
+"""The tuned paths in simulators: equal to plain C and to Python, and no slower than they were."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+from lufe_edge.boards import find_board
+from lufe_edge.codegen.cost import Shape, estimate
+from lufe_edge.device.parity import judge
+from lufe_edge.device.running import run_on
+from tests.models import extreme_rows, random_model, random_rows, random_signal_model
+from tests.targets.tools import require_target
+
+
+def run_checked(target, model, rows, flags=()):
+    require_target(target)
+    starts = np.arange(len(rows)) == 0
+    run = run_on(target, model, rows, starts, flags=flags)
+    assert judge(model, rows, starts, None, run).mismatches == {}
+    return run.costs
+
+
+def with_kernel(model, **changes):
+    kernel = model.integer.kernel.replace(**changes)
+    return model.replace(integer=model.integer.replace(kernel=kernel))
+
+
+@pytest.mark.parametrize("target", ["uno", "cortex-m4"])
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize(("k", "centres"), [(1, 0), (39, 0), (3, 2), (23, 19)])
+def test_tuned_and_plain_paths_agree_with_python(target, bits, k, centres):
+    model = random_model(k, k=k, centres=centres, bits=bits)
+    rows = np.vstack([random_rows(model, 50), extreme_rows(model, 250)])
+    tuned = run_checked(target, model, rows)
+    if k > 20:
+        assert tuned.predict_q < run_checked(target, model, rows, ["-DLUFE_PORTABLE"]).predict_q
+
+
+@pytest.mark.parametrize(("rate", "peak_bits"), [(255, 14), (256, 9), (65536, 13), (2**23, 14)])
+def test_every_size_of_rate_on_avr(rate, peak_bits):
+    model = with_kernel(random_model(k=2, centres=9, bits=8), rate=rate, peak_bits=peak_bits)
+    run_checked("uno", model, random_rows(model, 300))
+
+
+def test_every_float_exponent_on_avr():
+    """With the mantissas that round up, round down and carry."""
+    mantissas = [0, 1, 0x1FF, 0x200, 0x3FFFFF, 0x400000, 0x7FFDFF, 0x7FFE00, 0x7FFFFF]
+    bits = (np.arange(512, dtype=np.uint32)[:, None] << 23) | np.array(mantissas, np.uint32)
+    with np.errstate(invalid="ignore"):
+        values = bits.view(np.float32).astype(float).reshape(-1, 1)
+    model = random_model(k=6, n_classes=2)
+    conversion = model.integer.conversion.replace(
+        exponent=[-97, 120, 0, 0, 3, 10],
+        curved=[0, 1, 1, 0, 0, 1],
+        offset=[0, 0, 0, 2**29, -(2**23), 300_000],
+        span=[32767] * 6,
+        gain=[65535] * 6,
+    )
+    model = model.replace(integer=model.integer.replace(conversion=conversion))
+    run_checked("uno", model, values.repeat(6, axis=1))
+
+
+@pytest.mark.parametrize("target", ["uno", "cortex-m4", "rv32"])
+@pytest.mark.parametrize(("window", "hop"), [(32, 2), (4096, 4096)])
+def test_signals_at_full_scale(target, window, hop):
+    model = random_signal_model(window=window, hop=hop, curved=True)
+    time = np.arange(window)[:, None]
+    shapes = [10.0 * (-1) ** (time >> level) * [1, -1, 1] for level in (0, 20)]
+    run_checked(target, model, np.vstack([*shapes, extreme_rows(model, 64)]))
+
+
+# Worst cycles of model_predict_q and of model_quantize, then bytes of flash and RAM.
+RECORDED_WITH = "5.4.0"
+UNO_COSTS = {
+    (32, 0, 16): (1098, 4760, 1032, 79),
+    (32, 0, 8): (466, 4692, 970, 46),
+    (16, 32, 16): (19755, 2456, 2504, 141),
+    (16, 32, 8): (11963, 2420, 1944, 124),
+}
+PROMISED_CYCLES = {
+    (32, 0, 16): 1250,
+    (32, 0, 8): 500,
+    (16, 32, 16): 44 * 512,
+    (16, 32, 8): 24 * 512,
+}
+
+
+@pytest.mark.parametrize("shape", UNO_COSTS)
+def test_cycles_and_sizes_on_the_uno(shape):
+    """The simulator counts exactly, so this is no timed test."""
+    k, centres, bits = shape
+    model = random_model(k=k, centres=centres, bits=bits, n_classes=2)
+    costs = run_checked("uno", model, np.vstack([random_rows(model, 20), extreme_rows(model, 20)]))
+    assert costs.predict_q <= PROMISED_CYCLES[shape]
+    assert costs.quantize <= 160 * k
+    if subprocess.check_output(["avr-gcc", "-dumpversion"], text=True).strip() == RECORDED_WITH:
+        found = costs.predict_q, costs.quantize, costs.flash_bytes, costs.ram_bytes
+        assert found == UNO_COSTS[shape]
+
+
+@pytest.mark.parametrize(("board", "target"), [("uno", "uno"), ("nano33ble", "cortex-m4")])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"k": 16, "n_classes": 6},
+        {"k": 30, "n_classes": 2, "bits": 8},
+        {"k": 16, "n_classes": 6, "centres": 32, "bits": 8},
+        {"k": 8, "n_classes": 19, "centres": 128, "decision": "largest"},
+    ],
+)
+def test_estimates_are_above_the_measurement_by_at_most_a_tenth(board, target, shape):
+    model = random_model(99, **shape)
+    costs = run_checked(target, model, random_rows(model, 20))
+    estimated = estimate(Shape.of(model), find_board(board))
+    assert 1 <= estimated.flash / costs.flash_bytes <= 1.1
+    assert estimated.ram >= costs.ram_bytes
+    assert estimated.measured == (target == "uno")
+    if estimated.measured:
+        assert 1 <= estimated.cycles / costs.worst <= 1.1

@@ -1,0 +1,131 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lufe_edge
+from lufe_edge.data import from_arrays
+from lufe_edge.errors import LufeError
+from lufe_edge.training.signals.bank import three_axis_sensors, whole_bank
+from lufe_edge.training.signals.windows import grouped, window_table
+from tests.support import lufe, require
+
+QUICK = {"effort": "quick", "kernel": "linear"}
+
+
+def recordings(count=8, length=120, seed=0):
+    """acc_y shakes at a rate that tells the class, and lab reads the class outright."""
+    rng = np.random.default_rng(seed)
+    parts = []
+    for number, (label, period) in enumerate([("slow", 32), ("brisk", 8), ("fast", 3)] * count):
+        noise = rng.normal(scale=0.3, size=(length, 5))
+        part = pd.DataFrame(noise, columns=["acc_x", "acc_y", "acc_z", "light", "lab"])
+        part["acc_y"] += np.sin(2 * np.pi * np.arange(length) / period + rng.uniform(0, 6))
+        part["lab"] += period / 10
+        parts.append(part.assign(take=f"r{number}", label=label))
+    return pd.concat(parts, ignore_index=True)
+
+
+def windows_of(frame, window, hop, **roles):
+    samples = from_arrays(frame, "label", **roles)
+    bank, names = whole_bank(samples, window, hop)
+    return samples, bank, window_table(samples, bank, names)
+
+
+@pytest.mark.parametrize(
+    ("channels", "sensors"),
+    [
+        (("aX", "aY", "aZ", "gX", "gY", "gZ"), {(0, 1, 2): "a", (3, 4, 5): "g"}),
+        (("gyro_z", "t", "gyro_x", "gyro_y"), {(2, 3, 0): "gyro"}),
+        (("A_X [mg]", "A_Y [mg]", "A_Z [mg]"), {(0, 1, 2): "A [mg]"}),
+        (("x_acc", "y_acc", "z_acc"), {(0, 1, 2): "acc"}),
+        (("x1", "x2", "x3", "humidity", "lux"), {}),
+    ],
+)
+def test_axes_are_found_by_name(channels, sensors):
+    assert three_axis_sensors(channels) == sensors
+
+
+def test_the_bank_names_its_features_and_marks_the_privileged():
+    _, _, windows = windows_of(recordings(2), 32, 16, recordings="take", privileged=["lab"])
+    assert sum(name.startswith("light.") for name in windows.names) >= 12
+    assert {"acc_x.std", "acc.magnitude.band2", "acc_x.corr.acc_y"} <= set(windows.names)
+    assert windows.privileged == {name for name in windows.names if "lab" in name}
+
+
+@pytest.mark.parametrize(("count", "length"), [(6, 100), (1, 900), (2, 130)])
+def test_no_sample_is_in_windows_of_two_groups(count, length, caplog):
+    frame = recordings(count, length)
+    samples, bank, windows = windows_of(frame, 40, 10, recordings="take")
+    last_rows = bank.last_rows(samples.starts())
+    windows.values[:, 0] = last_rows  # to follow each window through the grouping
+    with caplog.at_level("INFO"):
+        windows = grouped(windows, samples, bank)
+
+    members = windows.values[:, :1].astype(int) - np.arange(40)
+    assert (frame["take"].to_numpy()[members] == frame["take"].to_numpy()[members[:, :1]]).all()
+    owners = pd.Series(windows.groups.repeat(40)).groupby(members.ravel())
+    assert owners.nunique().max() == 1
+    assert ("by time" in caplog.text) == (count < 5)
+    assert len(set(windows.groups)) == {6: 18, 1: 15, 2: 6}[count]
+
+
+def test_max_channels_keeps_the_sensor_that_matters(tmp_path):
+    require("cc")
+    train, test, model = (tmp_path / name for name in ("train.csv", "test.csv", "model.json"))
+    recordings().to_csv(train, index=False)
+    unseen = recordings(2, seed=1).drop(columns="lab")
+    unseen.to_csv(test, index=False)
+    flags = "--window 32 --recording take --privileged lab --max-channels 1 -k 3 --effort quick"
+
+    said = " ".join(
+        lufe("train", train, "-o", model, "--test", test, *flags.split()).stdout.split()
+    )
+
+    assert "left off the board: acc_x, acc_z, light, lab. That " in said
+    assert "samples a second" in said
+    facts = json.loads(lufe("inspect", model, "--json").stdout)
+    assert (facts["inputs"], facts["window"], facts["hop"]) == (["acc_y"], 32, 16)
+    answers = pd.read_csv(io.StringIO(lufe("predict", model, test).stdout))
+    assert answers["label"].tolist() == np.repeat(["slow", "brisk", "fast"] * 2, 6).tolist()
+    verdict = json.loads(lufe("verify", model, test, "--target", "native", "--json").stdout)
+    assert (verdict["rows"], verdict["mismatches"], verdict["accuracy"]) == (36, 0, 1)
+
+
+def test_windows_of_one_recording_do_not_flatter():
+    """Each recording has a level of its own and a random label, which only a leak could learn."""
+    rng = np.random.default_rng(0)
+    levels, labels = (
+        rng.normal(size=(100, 3)).repeat(80, axis=0),
+        rng.integers(0, 2, 100).repeat(80),
+    )
+    samples = levels + rng.normal(scale=0.01, size=levels.shape)
+    takes = np.arange(100).repeat(80)
+    model = lufe_edge.train(
+        samples, labels, recordings=takes, window=16, centres=32, effort="quick"
+    )
+    assert model.inspect()["training"]["accuracy"] < 0.8
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        ({"window": 121}, "longest run .* has 120. Lower --window"),
+        ({"window": 5000}, "--window cannot be 5000"),
+        ({"window": 8, "hop": 9}, "--hop cannot be 9. Give 1 to 8"),
+        ({"hop": 4}, "Add --window"),
+        ({"window": 8, "max_channels": 0}, "--max-channels cannot be 0"),
+    ],
+)
+def test_bad_windows_are_refused(flags, complaint):
+    with pytest.raises(LufeError, match=complaint):
+        lufe_edge.train(recordings(2), "label", recordings="take", **flags, **QUICK)
+
+
+def test_a_class_with_no_whole_window_is_named():
+    frame = recordings(2)
+    frame = frame[(frame["label"] != "fast") | (frame.index % 120 < 20)]
+    with pytest.raises(LufeError, match="No recording of 'fast' is 32 samples long"):
+        lufe_edge.train(frame, "label", recordings="take", window=32, **QUICK)
