@@ -1,32 +1,55 @@
 """The `lufe-edge` program."""
 
-import importlib
+import io
 import logging
-import pkgutil
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
-from lufe_edge.cli import commands
+from lufe_edge.cli.commands.boards import boards
+from lufe_edge.cli.commands.compare import compare
+from lufe_edge.cli.commands.demo import demo
+from lufe_edge.cli.commands.doctor import doctor
+from lufe_edge.cli.commands.export import export
+from lufe_edge.cli.commands.flash import flash
+from lufe_edge.cli.commands.inspect import inspect
+from lufe_edge.cli.commands.predict import predict
+from lufe_edge.cli.commands.record import record
+from lufe_edge.cli.commands.simulate import simulate
+from lufe_edge.cli.commands.stream import stream
+from lufe_edge.cli.commands.train import train
+from lufe_edge.cli.commands.verify import verify
 from lufe_edge.cli.console import Notices, err
 from lufe_edge.errors import LufeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+for _command in (demo, train, inspect, predict, export, compare):
+    app.command(rich_help_panel="On this computer")(_command)
+for _command in (flash, stream, verify, record, simulate, boards, doctor):
+    app.command(rich_help_panel="With a board, or a simulated one")(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"lufe-edge {metadata.version('lufe-edge')}")
+        raise typer.Exit
+
 
 @app.callback()
-def _about() -> None:
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
     """Train with every sensor feature; ship a fixed-point classifier that reads only k of them."""
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    if len(sys.argv) < 2 or sys.argv[1] in (_module.name, "--help"):
-        app.command(_module.name)(
-            getattr(importlib.import_module(f"{commands.__name__}.{_module.name}"), _module.name)
-        )
-
-
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # labels keep their spelling in any locale
     log = logging.getLogger("lufe_edge")
     log.setLevel(logging.INFO)
     log.addHandler(Notices())

@@ -8,6 +8,7 @@ from lufe_edge.model.decision import Decision, score_count
 
 AVR_MAX_TABLE = 32_767  # an object's size must fit a 16-bit ptrdiff_t
 AVR_TABLE_REACH = 65_536  # LPM takes a 16-bit address, and the linker does not warn of more
+AVR_TABLE_ROOM = AVR_TABLE_REACH - 2048  # the vectors and the core's own tables come first
 
 CONVERSION_BYTES = 12  # a lufe_conversion_t
 

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lufe_edge.arrays import Floats
 from lufe_edge.data import cells, limits
 from lufe_edge.data.features import bookkeeping
 from lufe_edge.data.labels import are_among, labelled, numbered, respell, spell
-from lufe_edge.data.meaning import recording_numbers, stacked
+from lufe_edge.data.meaning import per_row, recording_numbers, stacked
 from lufe_edge.data.sheet import Sheet
 from lufe_edge.data.sources import Source, open_source
 from lufe_edge.data.table import Table
@@ -62,13 +62,18 @@ def read_inputs(source: Source, model: Model) -> Table:
     return replace(table, values=table.dense())
 
 
-def read_like(source: Source, table: Table) -> Table:
-    """Labelled rows to test on, with the columns of `table`. Absent privileged ones are NaN."""
+def read_like(source: Source, table: Table, y: Any = None) -> Table:
+    """Labelled rows to test on, with the columns of `table`. Absent privileged ones are NaN.
+
+    `y` holds the labels, if no column does.
+    """
     assert table.labels is not None
     roles = table.label_column, table.group_column, table.recording_column
     inputs = tuple(name for name in table.names if name not in table.privileged)
     wanted = Wanted(inputs, table.columns, tuple(np.unique(table.labels).tolist()), *roles)
     opened = open_source(source, wanted.names)
+    if y is not None:
+        opened = replace(opened, labels=spell(per_row(y, "y", len(opened))))
     like = _matched(opened, replace(wanted, inputs=table.names), optional=table.privileged)
     if like.labels is None or not (like.labels != "").any():
         column = f"the column {listed([table.label_column])}" if table.label_column else "a column"

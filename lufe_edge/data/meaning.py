@@ -63,7 +63,7 @@ def from_arrays(
     label, group, recording = (v if isinstance(v, str) else None for v in arguments.values())
     opened = open_source(X, [label, group, recording])
     given = {
-        role: _per_row(value, role, len(opened))
+        role: per_row(value, role, len(opened))
         for role, value in arguments.items()
         if value is not None and not isinstance(value, str)
     }
@@ -84,7 +84,7 @@ def from_arrays(
     return replace(table, **numbers)
 
 
-def _per_row(values: Any, role: str, n_rows: int) -> Column:
+def per_row(values: Any, role: str, n_rows: int) -> Column:
     if np.shape(values) not in ((n_rows,), (n_rows, 1)):
         raise LufeError(
             f"{role} has the shape {np.shape(values)}, but the data has {counted(n_rows, 'row')}",

@@ -1,12 +1,13 @@
 """Building the firmware, or any sketch, in a copy of the PlatformIO project, and uploading it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lufe_edge.boards import Board
 from lufe_edge.codegen import model_sources
-from lufe_edge.codegen.cost import SERIAL_LOOP_STACK, Shape, estimate, static_bytes
+from lufe_edge.codegen.cost import firmware_stack
+from lufe_edge.codegen.shape import Shape
 from lufe_edge.device import fit
 from lufe_edge.device.diagnosis import explain_build, explain_upload
 from lufe_edge.device.elf import footprint
@@ -23,7 +24,8 @@ UPLOAD_SECONDS = 600
 class Build:
     project: Project
     flash_bytes: int
-    ram_bytes: int  # static data; the stack comes on top
+    ram_bytes: int  # static data
+    stack_bytes: int = 0  # a bound, known only for the project's own firmware
 
     @property
     def elf(self) -> Path:
@@ -58,7 +60,7 @@ def build_firmware(
     baud: int | None = None,
 ) -> Build:
     """The model behind the serial loop, built in `folder`. Refuses what the board cannot hold."""
-    stack = firmware_stack(model, board)
+    stack = firmware_stack(Shape.of(model), board)
     fit.check_stack(stack, board.stack, board.id)
     if board.cpu == "avr":
         fit.check_avr_tables(model, board.flash, board.id)
@@ -69,13 +71,7 @@ def build_firmware(
         write_atomically(folder / "lib" / "model" / name, text)
     build = _build(project)
     fit.check_ram(build.ram_bytes + stack, board.ram, board.id)
-    return build
-
-
-def firmware_stack(model: Model, board: Board) -> int:
-    """The most bytes of stack that the firmware takes."""
-    shape = Shape.of(model)
-    return estimate(shape, board).ram - static_bytes(shape) + SERIAL_LOOP_STACK + shape.label_size
+    return replace(build, stack_bytes=stack)
 
 
 def build_sketch(

@@ -1,11 +1,9 @@
 """Refusing a model that a chip cannot hold, before it can give a wrong answer."""
 
 from lufe_edge.codegen.cost import table_bytes
-from lufe_edge.codegen.shape import AVR_MAX_TABLE, AVR_TABLE_REACH, Shape
+from lufe_edge.codegen.shape import AVR_MAX_TABLE, AVR_TABLE_REACH, AVR_TABLE_ROOM, Shape
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Model
-
-_AVR_TABLE_ROOM = AVR_TABLE_REACH - 2048  # the vectors and the core's own tables come first
 
 
 class TooBig(CheckFailed):
@@ -44,10 +42,10 @@ def check_avr_tables(model: Model, flash: int, board: str) -> None:
     tables = shape.tables | {"labels": shape.label_bytes}
     name, size = max(tables.items(), key=lambda table: table[1])
     total = table_bytes(shape) + shape.label_bytes
-    if size <= AVR_MAX_TABLE and total <= _AVR_TABLE_ROOM:
+    if size <= AVR_MAX_TABLE and total <= AVR_TABLE_ROOM:
         return  # it can be built, which gives an exact figure
     if total > flash:
         raise TooBig(total, "of flash for its tables alone", flash, f"{board} has")
     if size > AVR_MAX_TABLE:
         raise TooBig(size, f"for its {name}", AVR_MAX_TABLE, "one table on an AVR can have only")
-    raise TooBig(total, "for tables", _AVR_TABLE_ROOM, "the 64 KiB that an AVR reads has room for")
+    raise TooBig(total, "for tables", AVR_TABLE_ROOM, "the 64 KiB that an AVR reads has room for")

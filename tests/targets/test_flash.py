@@ -14,7 +14,7 @@ import serial
 from lufe_edge.boards import find_board
 from lufe_edge.device import flashing
 from lufe_edge.device.client import connect
-from lufe_edge.device.firmware import build_firmware, firmware_stack
+from lufe_edge.device.firmware import build_firmware
 from lufe_edge.device.fit import TooBig
 from lufe_edge.device.ports import UsbPort
 from lufe_edge.device.project import Project, Toolchain, platformio_environment
@@ -101,7 +101,7 @@ def test_other_bootloaders_and_the_room_left_for_the_stack(name, model, tmp_path
         assert flashing.upload_and_confirm(build, model, simulated.port, 250_000) == simulated.port
         with connect(simulated.port, model, baud=250_000) as device:
             assert np.array_equal(device.answer(rows).scores, model.answer(rows).scores)
-        assert 20 < simulated.deepest_stack() <= firmware_stack(model, board)
+        assert 20 < simulated.deepest_stack() <= build.stack_bytes
 
 
 def test_confirming_follows_a_moving_port_and_checks_the_hash(tmp_path, monkeypatch):

@@ -32,7 +32,7 @@ def flash(
 ) -> None:
     """Build the firmware, upload it, and confirm that the board runs this model."""
     from lufe_edge.boards import find_board
-    from lufe_edge.device.firmware import build_firmware, firmware_stack
+    from lufe_edge.device.firmware import build_firmware
     from lufe_edge.device.flashing import keep_image, upload_and_confirm, usable_port
     from lufe_edge.model import load
 
@@ -45,7 +45,7 @@ def flash(
         wait = " (a first build downloads its tools)" if toolchain == "platformio" else ""
         err.print(f"Building for {chosen.name}{wait} ...")
         build = build_firmware(loaded, chosen, output or Path(scratch), toolchain, baud)
-        ram = build.ram_bytes + firmware_stack(loaded, chosen)
+        ram = build.ram_bytes + build.stack_bytes
         out.print(f"Flash  {build.flash_bytes:,} of {chosen.flash:,} bytes")
         out.print(f"RAM    {ram:,} of {chosen.ram:,} bytes, with room for the stack")
         if port is None:

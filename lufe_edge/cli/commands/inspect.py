@@ -1,3 +1,5 @@
+"""`lufe-edge inspect`."""
+
 import json
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +10,7 @@ from lufe_edge.cli.console import out
 
 
 def inspect(
-    model: Annotated[Path, typer.Argument(help="A model file.")],
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show what a model reads, computes and answers."""

@@ -1,8 +1,11 @@
 """From a table of samples to a signal model."""
 
+import logging
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
+
+import numpy as np
 
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
@@ -16,6 +19,9 @@ from lufe_edge.training.signals.bank import whole_bank
 from lufe_edge.training.signals.channels import choose_channels
 from lufe_edge.training.signals.windows import features_reading, grouped, window_table
 
+log = logging.getLogger(__name__)
+
+_SHORTEST_RECORDING = 8
 _USUAL_K = 16  # at which channels are compared, when the user leaves k open
 
 
@@ -71,7 +77,17 @@ def train_model(
         return _train_signal(table, options, windowing, test, progress)
     if table.groups is None and table.recording_column is not None:
         table = replace(table, groups=table.recordings)
+    elif table.groups is None and _looks_like_recordings(table):
+        log.info(
+            "The rows come in runs of one label each. If they are raw samples, give --window: "
+            "neighbours are near copies, and would flatter the accuracy"
+        )
     return train_table(table, options, test=test, progress=progress)
+
+
+def _looks_like_recordings(table: Table) -> bool:
+    count = 0 if table.recordings is None else len(np.unique(table.recordings))
+    return 1 < count == table.starts().sum() <= len(table) / _SHORTEST_RECORDING
 
 
 def _train_signal(

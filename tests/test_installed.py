@@ -1,0 +1,64 @@
+"""The package works away from the checkout. Its dependencies are borrowed, so pip stays offline."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import require
+from tests.targets.tools import require_arduino
+
+CHECKOUT = Path(__file__).parent.parent
+
+
+def run(*command, cwd, **environment):
+    result = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=os.environ | environment,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def wheel_by_way_of_an_sdist(folder):
+    run(sys.executable, "-m", "build", "--no-isolation", "-o", folder, CHECKOUT, cwd=folder)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder):
+    require("git")
+    source = folder / "source"
+    shutil.copytree(CHECKOUT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "build"))
+    shutil.copy(CHECKOUT / ".gitignore", source)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in ["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Copy"]:
+        run("git", *command, cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.parametrize("make", [wheel_by_way_of_an_sdist, git_url])
+def test_demo_and_firmware_build(make, tmp_path):
+    require_arduino()
+    site = tmp_path / "site"
+    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
+    run(sys.executable, "-m", "pip", "install", *offline, "-t", site, make(tmp_path), cwd=tmp_path)
+
+    def installed(*arguments):
+        return run(sys.executable, *arguments, cwd=tmp_path, PYTHONPATH=str(site))
+
+    home = installed("-c", "from lufe_edge.files import packaged; print(packaged('firmware'))")
+    assert Path(home.strip()) == site / "lufe_edge" / "firmware"
+    program = site / "bin" / "lufe-edge"
+    shown = installed(program, "demo")
+    assert "0 mismatches in 360 rows" in shown
+    assert "flash lufe-demo/digits.json --board uno" in shown
+    flags = ["--board", "uno", "--build-only", "--toolchain", "system", "-o", "project"]
+    installed(program, "flash", "lufe-demo/digits.json", *flags)
+    assert list((tmp_path / "project").rglob("firmware.hex"))
+    assert not list(site.rglob(".pio"))
