@@ -15,12 +15,12 @@ _REACH = 6  # standard deviations
 _HEADROOM = 1.25
 _CURVED_REACH = 7.99  # doublings; the device holds no more
 _LEAST_CURVED_SPREAD = 0.2  # doublings; the device's steps are too coarse for less
-_FLOAT32 = np.finfo(np.float32)
+_TINY, _HUGE = 1e-30, 1e30  # the sizes that the device's conversion can work with
 
 
 def fit_scaling(values: Floats, labels: Ints) -> Scaling:
     """Scale to unit variance. Outliers saturate, so that they do not use up the range."""
-    finite = np.where(np.abs(values) <= _FLOAT32.max, values, np.nan)
+    finite = np.where(np.abs(values) < _HUGE, values, np.nan)
     fill = _median(finite, default=0)
     filled = np.where(np.isnan(finite), fill, finite)
     trimmed = _trimmed(filled)
@@ -29,7 +29,7 @@ def fit_scaling(values: Floats, labels: Ints) -> Scaling:
 
     centre, spread = trimmed.mean(axis=0), trimmed.std(axis=0)
     # Differences that the device's floats cannot hold are no differences.
-    varies = np.ptp(trimmed.astype(np.float32), axis=0) > 0
+    varies = np.ptp(trimmed.astype(np.float32), axis=0) > _TINY
     usual, furthest = (np.abs(part - centre).max(axis=0) for part in (trimmed, curved))
     reach = np.minimum(_HEADROOM * furthest, np.maximum(_REACH * spread, usual))
     reach = np.where(knee > 0, reach.clip(max=_CURVED_REACH), reach)
@@ -65,7 +65,7 @@ def _trimmed(values: Floats) -> Floats:
 def _best_knees(values: Floats, labels: Ints) -> Floats:
     """For each column, the curve under which the classes look most like equal bells (Box-Cox)."""
     size = np.abs(values)
-    typical = 2 ** np.round(np.log2(_median(np.where(size > 0, size, np.nan), default=1)))
+    typical = 2 ** np.round(np.log2(_median(np.where(size > _TINY, size, np.nan), default=1)))
     knees: list[Floats] = [np.zeros_like(typical), *(typical * multiple for multiple in _KNEES)]
 
     def likelihood(knee: Floats) -> Floats:

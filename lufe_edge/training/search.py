@@ -101,8 +101,8 @@ class Search:
         faithful = self._jury.verdicts[narrow].faithful
         if _least_share(int(faithful.sum()), n_rows) < FIDELITY:
             log.info(
-                f"Keeping 16 bits: at 8, even with refitted weights, {faithful.mean():.1%} of "
-                f"answers matched the float model's, which does not assure {FIDELITY:.1%}"
+                f"Keeping 16 bits: at 8, {(~faithful).sum():,} of {n_rows:,} answers differed from "
+                f"the float model's, too many to be sure of {FIDELITY:.1%} fidelity"
             )
             return []
         return [narrow] if self.score(narrow) >= self.score(recipe) - _TIE else []

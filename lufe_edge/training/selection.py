@@ -80,7 +80,7 @@ def _sparse(X: Floats, labels: Ints, weights: Floats, ks: Counts, seed: int) -> 
 
     The shrinking makes near copies compete, as a group lasso would.
     """
-    order = _by_anova(X, labels)
+    order = _entrants(X, labels, ks)
     gate, model = np.ones(len(order)), None
     for size, kept in _rounds(len(order), ks, far=0.7, near=0.9):
         model = fit_softmax(X[:, order[:size]] * gate, labels, weights / 10, 25, model)
@@ -95,7 +95,7 @@ def _sparse(X: Floats, labels: Ints, weights: Floats, ks: Counts, seed: int) -> 
 
 def _trees(X: Floats, labels: Ints, weights: Floats, ks: Counts, seed: int) -> Ints:
     """Drop the features that randomised trees use least. They see what no straight line can."""
-    order = _by_anova(X, labels)
+    order = _entrants(X, labels, ks)
     rows = sample_rows(len(X), 1500)
     for size, _ in _rounds(len(order), ks, far=0.4, near=0.7):
         forest = ExtraTreesClassifier(
@@ -106,13 +106,12 @@ def _trees(X: Floats, labels: Ints, weights: Floats, ks: Counts, seed: int) -> I
     return order
 
 
-def _by_anova(X: Floats, labels: Ints) -> Ints:
-    return learn.rank_features("anova", X, labels, 1)
+def _entrants(X: Floats, labels: Ints, ks: Counts) -> Ints:
+    return learn.rank_features("anova", X, labels, 1)[: max(_ELIMINATED_FROM, 2 * max(ks))]
 
 
 def _rounds(size: int, ks: Counts, *, far: float, near: float) -> Iterator[tuple[int, int]]:
     """How many features enter and leave each round. Steps shorten towards the end."""
-    size = min(size, max(_ELIMINATED_FROM, 2 * max(ks)))
     while True:
         kept = max(min(ks), int(size * (far if size > max(_ENDGAME, 3 * min(ks)) else near)))
         yield size, kept

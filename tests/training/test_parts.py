@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from lufe_edge.training.centres import RIDGE, Smoothing, _Network, learn_centres
 from lufe_edge.training.fitting import fit
 from lufe_edge.training.lesson import Lesson, Terms
+from lufe_edge.training.quantise import linear_conversion
 from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.result import Evaluation, PrivilegedEffect
 from lufe_edge.training.rows import Rows, folds, hold_out
@@ -77,11 +78,28 @@ def test_a_near_copy_is_passed_over_for_a_weaker_feature_that_adds_something(sel
     assert (copy < 4, other) == (True, 11)
 
 
+@pytest.mark.parametrize("selector", ["discriminant", "sparse", "trees"])
+def test_one_ranking_of_a_wide_table_serves_every_k(selector):
+    X, y = blobs(60, features=1200)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    order = rank(selector, X[:, ::-1], y, np.ones(60), (2, 40), 0)
+    assert set(order[:2]) == {1198, 1199}
+    assert len(set(order)) == 40
+
+
 def test_only_heavy_tails_are_curved():
     rng = np.random.default_rng(0)
     normal = rng.normal(size=1000)
     values = np.column_stack([normal, normal + 50, rng.random(1000), np.exp(1.5 * normal)])
     assert (fit_scaling(values, np.arange(1000) % 2).knee > 0).tolist() == [False] * 3 + [True]
+
+
+def test_sizes_that_the_device_cannot_hold_do_not_stop_training():
+    X, y = blobs(features=4)
+    X[:, 2], X[::3, 3] = np.exp(3 * X[:, 2]) * 1e-44, np.finfo(np.float32).max
+    scaling = fit_scaling(X, y)
+    assert (scaling.scale[2], scaling.reach[3] < 10) == (0, True)
+    assert linear_conversion(scaling, 127).limits[3] == 127
 
 
 def test_gaps_are_filled_with_the_median():
