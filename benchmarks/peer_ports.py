@@ -1,6 +1,8 @@
 """scikit-learn models as C through other exporters, each behind `int peer(const float *row)`."""
 
+import contextlib
 import re
+import tempfile
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,8 +53,10 @@ def with_micromlgen(svc: Any, scaler: Any = None) -> Port:
 
 
 def with_emlearn(estimator: Any, scaler: Any = None) -> Port:
-    how = {"method": "inline", "dtype": "float"} if hasattr(estimator, "estimators_") else {}
-    code = emlearn.convert(estimator, **how or {"method": "loadable"}).save(name="ported")
+    is_forest = hasattr(estimator, "estimators_")
+    how = {"method": "inline", "dtype": "float"} if is_forest else {"method": "loadable"}
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):  # it builds in ./tmp
+        code = emlearn.convert(estimator, **how).save(name="ported")
     entry = _entry(scaler, f"return ported_predict(x, {estimator.n_features_in_});")
     return Port({"peer.c": code + entry}, (f"-I{emlearn.includedir}",))
 

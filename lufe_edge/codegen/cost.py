@@ -28,7 +28,7 @@ _CYCLES_PER_INSTRUCTION = 2
 # Generous allowances for the Arduino cores that could not be built. Those for AVR are measured.
 _CORE_FLASH, _CORE_RAM = 400_000, 100_000
 
-_SERIAL_LOOP_STACK = 160  # bytes above the model's own, with an interrupt on top
+SERIAL_LOOP_STACK = 160  # bytes above the model's own, with an interrupt on top
 
 
 @dataclass(frozen=True)
@@ -73,19 +73,17 @@ def firmware_overhead(shape: Shape, board: Board) -> Cost:
         flash, ram = built.get(board.id) or max(built.values())
     else:
         flash, ram = min(_CORE_FLASH, board.flash // 3), min(_CORE_RAM, board.ram // 3)
-    ram += 4 * n_values + _SERIAL_LOOP_STACK + shape.label_size
+    ram += 4 * n_values + SERIAL_LOOP_STACK + shape.label_size
     return Cost(flash + shape.label_bytes, ram)
 
 
 def firmware_stack(shape: Shape, board: Board) -> int:
     """The most bytes of stack that the firmware takes."""
-    return estimate(shape, board).ram - static_bytes(shape) + _SERIAL_LOOP_STACK + shape.label_size
+    return estimate(shape, board).ram - static_bytes(shape) + SERIAL_LOOP_STACK + shape.label_size
 
 
 def table_limit_breach(shape: Shape, board: Board) -> str | None:
-    """Why the board cannot address the tables, or hold the stack, if it cannot."""
-    if board.stack is not None and (stack := firmware_stack(shape, board)) > board.stack:
-        return f"it needs {stack:,} bytes of stack, and a sketch has {board.stack:,}"
+    """Why the board's chip cannot address the tables, if it cannot."""
     return avr_table_breach(shape) if board.cpu == "avr" else None
 
 
