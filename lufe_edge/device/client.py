@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lufe_edge.arrays import Bools, Floats, Ints, Strings
+from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.device import protocol
 from lufe_edge.device.link import Link, Request, SessionLost
 from lufe_edge.device.protocol import Kind, Message
@@ -49,10 +50,10 @@ class Device:
         return self._link.repairs
 
     @property
-    def classes_(self) -> Strings:
-        return np.array(self.model.classes)
+    def classes_(self) -> NDArray[Any]:
+        return self.model.labels
 
-    def predict(self, X: Any) -> Strings:
+    def predict(self, X: Any) -> NDArray[Any]:
         """The label of each row, or window, of a data frame, an array or a file."""
         from lufe_edge.data import read_inputs  # only this needs pandas
 

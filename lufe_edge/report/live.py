@@ -49,7 +49,7 @@ class StreamView:
 
     def summary(self) -> str:
         total, seconds = self._rate.total, time.monotonic() - self._began
-        each = f", {1000 * self._device_seconds / total:.2f} ms each on the device" if total else ""
+        each = f", {1000 * self._device_seconds / total:.3f} ms each on the device" if total else ""
         return f"{total:,} answers in {seconds:.1f} s{each}; {self._health()}."
 
     def __rich__(self) -> Table | Text:
@@ -65,7 +65,7 @@ class StreamView:
             meter.add_row(f"{answer.confidence:3}%", ProgressBar(100, answer.confidence, width=30))
             grid.add_row("confidence", meter)
         grid.add_row("rate", f"{self._rate.per_second():.1f} answers a second")
-        grid.add_row("latency", f"{1000 * answer.seconds:.2f} ms on the device")
+        grid.add_row("latency", f"{1000 * answer.seconds:.3f} ms on the device")
         commonest = self._counts.most_common(_LABELS_SHOWN)
         tally = ", ".join(f"{self._name(index)} {count:,}" for index, count in commonest if count)
         grid.add_row("so far", Text(f"{self._rate.total:,}: {tally}"))

@@ -39,6 +39,7 @@ def soak(model_path, rows, folder, resets):
 
 if __name__ == "__main__":
     path, source, count = (*sys.argv[1:], 10_000)[:3]
-    values = read_inputs(source, load(path)).dense()
+    values = read_inputs(source, load(Path(path))).dense()
     with tempfile.TemporaryDirectory() as scratch:
-        print(soak(path, np.resize(values, (int(count), values.shape[1])), Path(scratch), resets=6))
+        rows = np.resize(values, (int(count), values.shape[1]))
+        print(soak(Path(path), rows, Path(scratch), resets=6))

@@ -38,7 +38,9 @@ def record(
 
     def progress() -> str:
         done = recorder.so_far
-        return f"{done.samples:,} samples, {done.rate:.1f} a second, {done.skipped:,} lines skipped"
+        return (
+            f"{done.samples:,} samples, {done.rate:.1f} a second; lines skipped: {done.skipped:,}"
+        )
 
     # A flag, not an exception, so that Ctrl-C cannot fall between reading a line and saving it.
     stop = threading.Event()

@@ -24,7 +24,9 @@ def stream(
     json_lines: Annotated[bool, typer.Option("--json", help="Print JSON lines, not CSV.")] = False,
     live: Annotated[
         bool | None,
-        typer.Option(help="Show the latest answer, rate and latency. On in a terminal."),
+        typer.Option(
+            help="Show label, confidence, rate and latency. On when output is redirected."
+        ),
     ] = None,
 ) -> None:
     """Send rows to a flashed board, and print each answer as it arrives."""
@@ -39,8 +41,8 @@ def stream(
     loaded = load(model)
     batches = iter_inputs(data, loaded)
     if live is None:
-        # The view would draw over rows that are being typed.
-        live = err.is_terminal and not (data == "-" and sys.stdin.isatty())
+        # Unasked, it keeps out of the way of answers that scroll by and of rows being typed.
+        live = err.is_terminal and not (sys.stdout.isatty() or (data == "-" and sys.stdin.isatty()))
     with connect(port, loaded, baud=baud, timeout=timeout) as device:
         view = StreamView(device)
         # Answers bound for the same terminal must pass through the view, to scroll above it.
