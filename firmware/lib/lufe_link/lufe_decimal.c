@@ -145,7 +145,10 @@ static uint8_t next_state(lufe_decimal_t *number, uint8_t character)
         return E_SIGN;
     }
     if (state <= SIGN)
-        return character == '.' ? BARE_POINT : letter == 'n' ? WORD_N : letter == 'i' ? WORD_I : BAD;
+        return character == '.' ? BARE_POINT
+               : letter == 'n'  ? WORD_N
+               : letter == 'i'  ? WORD_I
+                                : BAD;
     if (state == WHOLE && character == '.')
         return FRACTION;
     return (state == WHOLE || state == FRACTION) && letter == 'e' ? LETTER_E : BAD;
