@@ -117,8 +117,7 @@ def static_bytes(shape: Shape) -> int:
 
 
 def code_terms(shape: Shape) -> Terms:
-    terms = stack_terms(shape) | {"curve": shape.n_curved > 0}
-    terms.pop("channel", None)
+    terms = _paths(shape) | {"curve": shape.n_curved > 0}
     if shape.signal is not None:
         return terms | dict.fromkeys(_statistics(shape.signal), 1)
     for name, count in _sums(shape).items():
@@ -129,12 +128,20 @@ def code_terms(shape: Shape) -> Terms:
 
 
 def stack_terms(shape: Shape) -> Terms:
+    if (signal := shape.signal) is None:
+        return _paths(shape)
+    layout = window_layout(signal)
+    padded = 0 if layout.uses_ring else layout.n_open
+    return _paths(shape) | {"channel": len(signal.channels), "padded window": padded}
+
+
+def _paths(shape: Shape) -> Terms:
+    """Which parts of the runtime are compiled in."""
     terms: Terms = {f"{_kernel(shape)} {shape.bits}": 1, f"{_kernel(shape)} {_rule(shape)}": 1}
     if (signal := shape.signal) is not None:
         statistics = _statistics(signal)
         terms |= {
             "ring": window_layout(signal).uses_ring,
-            "channel": len(signal.channels),
             "roots": bool(statistics.keys() & {"std", "rms", "band", "corr"}),
             "steps": bool(statistics.keys() & _STEP_STATISTICS),
             "corr": "corr" in statistics,
