@@ -65,10 +65,10 @@ def dense_dual(X: Floats, y: Floats, Z: Floats) -> Floats:
 
 
 def timed(fit: Callable[[], Floats]) -> tuple[float, Floats]:
-    """The best of up to five runs, stopping after ten seconds."""
+    """The best of up to 25 runs, stopping after ten seconds."""
     times: list[float] = []
     with threadpool_limits(1):
-        while len(times) < 5 and sum(times) < 10:
+        while len(times) < 25 and sum(times) < 10:
             start = time.process_time()
             weights = fit()
             times.append(time.process_time() - start)

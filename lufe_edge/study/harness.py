@@ -113,7 +113,8 @@ def _check(dataset: Dataset, plan: Plan, train_rows: int) -> None:
 
 def _advise(dataset: Dataset, plan: Plan, procedure: Procedure, train_rows: int) -> None:
     name = dataset.name
-    if not dataset.n_privileged and (max(plan.k) == dataset.n_features or 0 in plan.unselected):
+    none_left = max(plan.k) == dataset.n_features or 0 in plan.unselected
+    if none_left and not dataset.n_privileged and any(m.is_privileged for m in plan.methods()):
         log.warning("Where %s has no features left over, no learner has any privilege", name)
     counts = np.unique(dataset.train.labels, return_counts=True)[1]
     if not procedure.balanced and counts.max() > _IMBALANCE * counts.min():
