@@ -7,12 +7,11 @@ from typing import Self
 
 from lufe_edge.boards import Board, find_board
 from lufe_edge.codegen.cost import (
-    SERIAL_LOOP_STACK,
     Cost,
     Shape,
     estimate,
     firmware_overhead,
-    static_bytes,
+    firmware_stack,
     table_limit_breach,
 )
 from lufe_edge.errors import CheckFailed
@@ -60,7 +59,7 @@ class Budget:
                     f"it needs {needed:,} bytes of {memory}, and {max(0, size - spare):,} are "
                     f"available once {spare:,} are left for your sketch"
                 )
-        stack = self.cost(shape).ram - static_bytes(shape) + SERIAL_LOOP_STACK + shape.label_size
+        stack = firmware_stack(shape, self.board)
         if self.board.stack is not None and stack > self.board.stack:
             return f"it needs {stack:,} bytes of stack, and {self.board.stack:,} are available"
         return table_limit_breach(shape, self.board)

@@ -15,6 +15,7 @@ class Effort:
     verdicts: int  # small tables are split again, until about this many rows have been judged
     search_rows: int
     final_rows: int
+    taught: bool = False  # whether the `teacher` selector and the `mimic` learner compete
 
 
 EFFORTS = {
@@ -53,5 +54,6 @@ EFFORTS = {
         verdicts=1200,
         search_rows=10_000,
         final_rows=100_000,
+        taught=True,
     ),
 }

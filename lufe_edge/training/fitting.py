@@ -17,6 +17,7 @@ from lufe_edge.training.lesson import Lesson
 from lufe_edge.training.quantise import TooFewBits, quantise, quantised_basis
 from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.softmax import fit_softmax
+from lufe_edge.training.teacher import mimic
 
 _SOFTMAX_STEPS = 100
 _SAFE_DELTA = 0.1  # where classes overlap much, SVM+ collapses at a larger one
@@ -86,8 +87,12 @@ def _penalty_root(model: FloatModel) -> Floats:
 
 
 def _learn(recipe: Recipe, lesson: Lesson, X: Floats) -> tuple[Floats, Floats] | None:
-    if recipe.learner == "softmax":
-        rows = fit_softmax(X, lesson.labels, recipe.C * lesson.weights, _SOFTMAX_STEPS)
+    if recipe.learner in ("softmax", "mimic"):
+        costs = recipe.C * lesson.weights
+        if recipe.learner == "mimic":
+            rows = mimic(X, lesson.teacher, costs)
+        else:
+            rows = fit_softmax(X, lesson.labels, costs, _SOFTMAX_STEPS)
         rows = rows[1:] - rows[:1] if len(rows) == 2 else rows
         return rows[:, :-1], rows[:, -1]
     Z = lesson.privileged(recipe) if recipe.is_privileged else None

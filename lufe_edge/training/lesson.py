@@ -13,6 +13,7 @@ from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.rows import Rows
 from lufe_edge.training.scaling import class_means, fit_scaling
 from lufe_edge.training.selection import rank
+from lufe_edge.training.teacher import rank_by_scores, teacher_scores
 
 _MOST_CELLS = 8_000_000  # held as an ordinary array
 _FEWEST_COLUMNS = 500
@@ -64,15 +65,30 @@ class Lesson:
     def scaled(self) -> Floats:
         return self.scaling.apply(self.rows.values(self.columns))
 
+    @cached_property
+    def training_only(self) -> Floats:
+        """The columns that no device can read, scaled."""
+        values = self.rows.values(self.terms.privileged)
+        return fit_scaling(values, self.labels).apply(values) if values.size else values
+
+    @cached_property
+    def teacher(self) -> Floats:
+        """The scores of a model that sees every column."""
+        everything = np.hstack([self.scaled, self.training_only])
+        return teacher_scores(everything, self.labels, self.weights)
+
     def selected(self, recipe: Recipe) -> Ints:
         """The recipe's features, best first, as places in `columns`."""
         # One ranking serves every k, except that rfe's last round has no order of its own.
         counts = (recipe.k,) if recipe.selector == "rfe" else self.terms.feature_counts
         if (key := (recipe.selector, counts)) not in self._rankings:
-            self._rankings[key] = rank(
-                recipe.selector, self.scaled, self.labels, self.weights, counts, self.terms.seed
-            )
+            self._rankings[key] = self._rank(*key)
         return self._rankings[key][: recipe.k]
+
+    def _rank(self, selector: str, counts: tuple[int, ...]) -> Ints:
+        if selector == "teacher":
+            return rank_by_scores(self.scaled, self.teacher, counts[-1])
+        return rank(selector, self.scaled, self.labels, self.weights, counts, self.terms.seed)
 
     def adopt_features(self, other: "Lesson") -> None:
         """Select and scale exactly as `other` did, so that a recipe costs what it did there."""
@@ -102,10 +118,7 @@ class Lesson:
         unselected features.
         """
         if (key := (recipe.selector, recipe.k)) not in self._privileged:
-            kinds = [np.delete(self.scaled, self.selected(recipe), axis=1)]
-            if len(self.terms.privileged):
-                values = self.rows.values(self.terms.privileged)
-                kinds.append(fit_scaling(values, self.labels).apply(values))
+            kinds = [np.delete(self.scaled, self.selected(recipe), axis=1), self.training_only]
             parts = [self._condensed(kind) for kind in kinds if kind.any()]
             self._privileged[key] = np.hstack(parts) if parts else None
         return self._privileged[key]

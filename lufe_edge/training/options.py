@@ -16,7 +16,7 @@ Kernel = Literal["linear", "rbf"]
 Metric = Literal["accuracy", "balanced"]
 
 MOST_CENTRES = 2048  # learning them takes memory by the square of their number
-LEARNERS = (*DEPLOYABLE, "softmax")
+LEARNERS = (*DEPLOYABLE, "softmax", "mimic")
 
 
 @dataclass(frozen=True, kw_only=True)

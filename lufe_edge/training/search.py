@@ -54,6 +54,7 @@ class Search:
 
         ranked = self._ranked(self._eligible(leaders + svms + twins))
         ranked = [*self._narrowed(ranked[0]), *ranked] if ranked else []
+        twins += [each for each in leaders if each.is_privileged]
         return Outcome(ranked, svm, max(twins, key=self.score, default=None))
 
     def _vary(

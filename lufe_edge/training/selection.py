@@ -125,4 +125,4 @@ _WRAPPERS: dict[str, Callable[[Floats, Ints, Floats, Counts, int], Ints]] = {
     "sparse": _sparse,
     "trees": _trees,
 }
-SELECTORS = (*learn.SELECTORS, *_WRAPPERS)
+SELECTORS = (*learn.SELECTORS, *_WRAPPERS, "teacher")  # the last is in teacher.py

@@ -73,7 +73,7 @@ class Space:
             for kernel in self.options.kernels:
                 sizes = (self._shrunk(self._first(selector, kernel, k)) for k in counts[::-1])
                 if (recipe := next(filter(None, sizes), None)) is not None:
-                    openings.append(recipe)
+                    openings += [replace(recipe, learner=each) for each in self._quick_learners]
         if not openings:
             raise self.budget.refusal(map(self.shape, self._smallest()))
         return openings
@@ -111,7 +111,7 @@ class Space:
     def privileged_twins(self, svm: Recipe) -> list[Recipe]:
         """The plain SVM's recipe, with each learner that uses privileged features."""
         asked = replace(svm, learner=self.options.learner or "svm+")
-        if not asked.is_privileged:
+        if not asked.is_privileged or asked.learner == "mimic":
             return []
         if self.lesson.privileged(svm) is None:  # each of them is then a plain SVM
             return [asked] if self.options.learner else []
@@ -127,8 +127,21 @@ class Space:
     def _selectors(self) -> tuple[str, ...]:
         if self.options.selector is not None:
             return (self.options.selector,)
-        takes_all = self._feature_counts == (len(self.lesson.columns),)
-        return self.effort.selectors[:1] if takes_all else self.effort.selectors
+        if self._feature_counts == (len(self.lesson.columns),):
+            return self.effort.selectors[:1]
+        return (*self.effort.selectors, "teacher") if self._taught else self.effort.selectors
+
+    @property
+    def _quick_learners(self) -> tuple[str, ...]:
+        """Those that settle the features and the centres, before any SVM is trained."""
+        if self.options.learner == "mimic":
+            return ("mimic",)
+        return ("softmax", "mimic") if self._taught and not self.options.learner else ("softmax",)
+
+    @property
+    def _taught(self) -> bool:
+        # A bank of window features is highly redundant, which is where a teacher has most to add.
+        return self.effort.taught or self.signal is not None
 
     @property
     def _feature_counts(self) -> tuple[int, ...]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.stats import binomtest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from lufe_edge.training.centres import RIDGE, Smoothing, _Network, learn_centres
 from lufe_edge.training.fitting import fit
@@ -15,6 +15,7 @@ from lufe_edge.training.rows import Rows, folds, hold_out
 from lufe_edge.training.scaling import fit_scaling
 from lufe_edge.training.selection import rank
 from lufe_edge.training.softmax import fit_softmax
+from lufe_edge.training.teacher import mimic, rank_by_scores
 from tests.training.tables import blobs, rings, table_of
 
 
@@ -85,6 +86,24 @@ def test_one_ranking_of_a_wide_table_serves_every_k(selector):
     order = rank(selector, X[:, ::-1], y, np.ones(60), (2, 40), 0)
     assert set(order[:2]) == {1198, 1199}
     assert len(set(order)) == 40
+
+
+def test_the_teachers_pupils_match_scikit_learns_ridge():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 9)) @ rng.normal(size=(9, 9))
+    scores, costs = X @ rng.normal(size=(9, 3)), rng.uniform(0.5, 2, 80)
+    peer = Ridge().fit(X[:, :4], scores, costs)
+    expected = np.column_stack([peer.coef_, peer.intercept_])
+    assert mimic(X[:, :4], scores, costs) == pytest.approx(expected)
+
+    def loss(columns):
+        ridge = Ridge(8).fit(X[:, columns], scores)
+        return np.square(ridge.predict(X[:, columns]) - scores).sum() + 8 * (ridge.coef_**2).sum()
+
+    chosen = []
+    for _ in range(5):
+        chosen.append(min(set(range(9)) - set(chosen), key=lambda more: loss([*chosen, more])))
+    assert rank_by_scores(X, scores, 5).tolist() == chosen
 
 
 def test_only_heavy_tails_are_curved():

@@ -44,8 +44,9 @@ def test_the_search_finds_the_kernel_and_the_features_that_the_data_needs():
 
 def test_of_models_that_tie_the_smallest_wins():
     result = train(table_of(*blobs(classes=2, apart=9)))
-    assert sum(candidate.score == 1 for candidate in result.candidates) > 3
-    assert (result.model.kernel, len(result.model.features)) == ("linear", 1)
+    sizes = {candidate.cost.flash for candidate in result.candidates if candidate.score == 1}
+    assert len(sizes) > 3
+    assert result.fit.model.flash == min(sizes)
 
 
 def test_random_labels_give_chance():

@@ -51,13 +51,16 @@ def train(
         _option(
             _MODEL,
             "NAME",
-            "discriminant, forward, sparse, trees, forest, anova, chi2, mi, bahsic, rfe or random.",
+            "discriminant, forward, sparse, trees, teacher, forest, anova, chi2, mi, bahsic, rfe "
+            "or random.",
         ),
     ] = None,
     learner: Annotated[
         str | None,
         _option(
-            _MODEL, "NAME", "svm+, dsvm+, svm-delta+, margin-transfer, distill, svm or softmax."
+            _MODEL,
+            "NAME",
+            "svm+, dsvm+, svm-delta+, margin-transfer, distill, mimic, svm or softmax.",,
         ),
     ] = None,
     kernel: Annotated[str | None, _option(_MODEL, "linear|rbf", "The kernel.")] = None,
