@@ -7,7 +7,7 @@ from lufe_edge.training.softmax import fit_softmax
 
 _TEACHER_C = 0.1
 _TEACHER_STEPS = 60
-_SELECTION_RIDGE = 0.1  # against columns of unit variance
+_SELECTION_RIDGE = 0.003  # against columns of unit variance
 
 
 def teacher_scores(X: Floats, labels: Ints, weights: Floats) -> Floats:

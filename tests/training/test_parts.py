@@ -97,8 +97,10 @@ def test_the_teachers_pupils_match_scikit_learns_ridge():
     assert mimic(X[:, :4], scores, costs) == pytest.approx(expected)
 
     def loss(columns):
-        ridge = Ridge(8).fit(X[:, columns], scores)
-        return np.square(ridge.predict(X[:, columns]) - scores).sum() + 8 * (ridge.coef_**2).sum()
+        ridge = Ridge(0.24).fit(X[:, columns], scores)
+        return (
+            np.square(ridge.predict(X[:, columns]) - scores).sum() + 0.24 * (ridge.coef_**2).sum()
+        )
 
     chosen = []
     for _ in range(5):
