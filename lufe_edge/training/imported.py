@@ -17,7 +17,10 @@ from sklearn.utils.validation import check_is_fitted
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data.words import position_name
 from lufe_edge.errors import LufeError
-from lufe_edge.model import Bits, FloatModel, Model, Scaling
+from lufe_edge.model import Bits, FloatModel, IntegerModel, Model, Scaling
+from lufe_edge.model.integer import MAX_SCORE, largest, score_bounds
+from lufe_edge.model.rbf import MAX_PEAK_BITS
+from lufe_edge.model.rounding import nearest
 from lufe_edge.training.quantise import quantise
 
 log = logging.getLogger(__name__)
@@ -27,10 +30,16 @@ _WHAT_WORKS = (
     "Use a pipeline of at most one StandardScaler, MinMaxScaler, MaxAbsScaler or RobustScaler, "
     "any feature selectors, and an SVC or a LinearSVC"
 )
-_SPREADS = 32  # an input's reach when only its standard deviation or quartiles are known
-_HEADROOM = 4  # its reach in half-ranges, when its extremes are known
+# An input's reach in spreads, when its extremes are not known. Quartiles say nothing of the tails.
+_DEVIATIONS, _QUARTILE_RANGES = 32, 96
+_SPREADS_BESIDE_CENTRES = 8  # an RBF model's support vectors mark the tails themselves
+_HEADROOM = 4  # an input's reach in half-ranges, when its extremes are known
+_MOST_WIDENING = 16
 _KERNEL_FADES = 3.0  # this far from every centre the kernel is exp(-9), so clipping does no harm
+_UNSEEN_REACH = 1.5  # in the kernel's widths, for an input that never varied in training
+_WIDE = 64  # inputs; with more, steps are scarce, and one that saturates matters less
 _GOOD_AGREEMENT = 0.995
+_PROBES = 256  # centres at which roundings are compared
 
 
 @dataclass(frozen=True)
@@ -67,10 +76,14 @@ def from_sklearn(
     `sample` holds typical full-width rows. They set each input's range, and the model's agreement
     with the pipeline is measured on them. `names` names the columns, if no data frame did.
     """
+    if bits not in (8, 16):
+        raise LufeError(f"bits cannot be {bits!r}", "Give 8 or 16")
     *transforms, classifier = steps = _steps(pipeline)
     columns = _column_names(steps[0], names)
-    inputs = _follow(transforms, len(columns))
+    inputs = _follow(transforms, len(columns), _is_rbf(classifier))
     if sample is not None:
+        if hasattr(sample, "iloc") and hasattr(steps[0], "feature_names_in_"):
+            sample = sample.reindex(columns=steps[0].feature_names_in_)
         rows = _sample_rows(sample, columns)[:, inputs.indices]
         if not inputs.clipped:
             unknown = np.full(len(inputs.indices), np.nan)
@@ -81,7 +94,7 @@ def from_sklearn(
         features=tuple(columns[index] for index in inputs.indices),
         classes=tuple(str(label) for label in classifier.classes_),
         floating=floating,
-        integer=quantise(floating, bits),
+        integer=_rebalanced(quantise(floating, bits), floating),
         training={"imported": [type(step).__name__ for step in steps]},
     )
     if sample is not None:
@@ -90,6 +103,8 @@ def from_sklearn(
         )
         level = logging.INFO if agreement >= _GOOD_AGREEMENT else logging.WARNING
         log.log(level, f"The {bits}-bit model agrees with the pipeline on {agreement:.2%} of rows")
+    elif bits == 8:
+        log.warning("Ranges that are guessed waste most of 8 bits. Give typical rows as sample")
     return model
 
 
@@ -122,6 +137,10 @@ def _steps(pipeline: Any) -> list[Any]:
     return steps
 
 
+def _is_rbf(classifier: Any) -> bool:
+    return type(classifier) is SVC and classifier.kernel == "rbf"
+
+
 def _flattened(step: Any) -> list[Any]:
     if isinstance(step, Pipeline):
         return [inner for _, part in step.steps for inner in _flattened(part)]
@@ -150,18 +169,18 @@ def _sample_rows(sample: Any, columns: tuple[str, ...]) -> Floats:
     return rows
 
 
-def _follow(transforms: list[Any], width: int) -> _Inputs:
+def _follow(transforms: list[Any], width: int, rbf: bool) -> _Inputs:
     unknown = np.full(width, np.nan)
     inputs = _Inputs(np.arange(width), np.ones(width), np.zeros(width), unknown, unknown)
     for step in transforms:
         if isinstance(step, SelectorMixin):
             inputs = inputs.take(step.get_support(indices=True))
         else:
-            inputs = _scaled(inputs, step)
+            inputs = _scaled(inputs, step, rbf)
     return inputs
 
 
-def _scaled(inputs: _Inputs, scaler: Any) -> _Inputs:
+def _scaled(inputs: _Inputs, scaler: Any, rbf: bool) -> _Inputs:
     """Every one of these scalers also remembers something of where the training values lay."""
     ones = np.ones(len(inputs.indices))
     clipped = getattr(scaler, "clip", False)
@@ -180,7 +199,8 @@ def _scaled(inputs: _Inputs, scaler: Any) -> _Inputs:
         gain = ones if scaler.scale_ is None else 1 / scaler.scale_
         shift = -known * gain if centred else 0 * ones
         middle = np.nan * ones if known is None or scaler.scale_ is None else known
-        reach = _SPREADS / gain
+        spreads = _DEVIATIONS if standard else _QUARTILE_RANGES
+        reach = (_SPREADS_BESIDE_CENTRES if rbf else spreads) / gain
     return _Inputs(inputs.indices, gain, shift, middle - reach, middle + reach, clipped)
 
 
@@ -189,28 +209,37 @@ def _float_model(classifier: Any, inputs: _Inputs) -> FloatModel:
     pairwise = type(classifier) is SVC or n_classes == 2
     # With several classes, libsvm's score for a pair favours its first class; ours, the second.
     sign = -1 if pairwise and n_classes > 2 else 1
+    rbf = _is_rbf(classifier)
     if type(classifier) is SVC:
         vectors = (_dense(classifier.support_vectors_) - inputs.shift) / inputs.gain
-        inputs = inputs.covering(vectors)
+        if rbf or np.isnan(inputs.low).any():
+            inputs = inputs.covering(vectors)
     if np.isnan(inputs.low).any():
         raise LufeError(
             "Nothing in this pipeline says what range its inputs have",
-            "Give some typical rows as sample, or put a StandardScaler before the LinearSVC",
+            "Call from_sklearn with typical rows as sample, or put a StandardScaler first",
         )
 
     low, high, scale, biases = inputs.low, inputs.high, inputs.gain, classifier.intercept_
-    rbf = getattr(classifier, "kernel", "linear") == "rbf"
     if rbf:
         scale = scale * np.sqrt(classifier._gamma)  # what gamma="scale" came to has no public name
-        low = np.maximum(low, vectors.min(axis=0) - _KERNEL_FADES / scale)
-        high = np.minimum(high, vectors.max(axis=0) + _KERNEL_FADES / scale)
+        spans = np.ptp(vectors, axis=0) * scale
+        margin = min(_KERNEL_FADES, spans.max() / 2) if len(scale) > _WIDE else _KERNEL_FADES
+        low = np.maximum(low, vectors.min(axis=0) - margin / scale)
+        high = np.minimum(high, vectors.max(axis=0) + margin / scale)
     centre = (low + high) / 2
+    reach = np.where(high > low, (high - low) / 2, 1 / scale)
     if rbf:
         centres, weights = (vectors - centre) * scale, _pair_weights(classifier)
+        # Inputs share one step, so each can reach as far as the widest.
+        widest = np.where(spans > 0, reach * scale, _UNSEEN_REACH).max() / scale
     else:
         centres, weights = None, _dense(classifier.coef_)
         biases = biases + weights @ (centre * inputs.gain + inputs.shift)
-    reach = np.where(high > low, (high - low) / 2, 1 / scale)
+        # An input with little say in the scores can reach further, and cost them little precision.
+        say = np.abs(weights).max(axis=0) * reach * scale
+        widest = reach * (say.mean() / say.clip(min=np.finfo(float).eps)).clip(1, _MOST_WIDENING)
+    reach = reach if inputs.clipped else widest
     return FloatModel(
         scaling=Scaling(fill=centre, knee=0 * centre, centre=centre, reach=reach, scale=scale),
         centres=centres,
@@ -219,6 +248,36 @@ def _float_model(classifier: Any, inputs: _Inputs) -> FloatModel:
         decision="votes" if pairwise else "largest",
         n_classes=n_classes,
     )
+
+
+def _rebalanced(integer: IntegerModel, floating: FloatModel) -> IntegerModel:
+    """With a score's bits shared between the weights and the kernel as suits an SVC.
+
+    Where classes overlap, most weights are exactly C. With C a whole number they lose nothing to
+    rounding, and can spare bits for the kernel.
+    """
+    if integer.kernel is None or floating.centres is None:
+        return integer
+    scaling, size = floating.scaling, np.abs(floating.weights).max()
+    probes = floating.centres[:: len(floating.centres) // _PROBES + 1] / scaling.scale
+    probes += scaling.centre
+    exact, (inputs, _) = floating.scores(probes), integer.conversion.from_floats(probes)
+
+    weights, candidates = floating.weights / size, [integer]
+    for peak_bits in range(integer.kernel.peak_bits, MAX_PEAK_BITS + 1):
+        kernel = integer.kernel.replace(peak_bits=peak_bits)
+        biases = floating.biases / size * 2**peak_bits
+        slack = score_bounds(0.5 * (weights != 0), np.ones_like(biases), integer.bits, kernel)
+        room = (MAX_SCORE - 2 * slack) / score_bounds(weights, biases, integer.bits, kernel)
+        if (whole := min(int(room.min()), largest(16))) > 0:
+            rounded, unit = nearest(weights * whole), float(whole / size * 2**peak_bits)
+            # The biases take up whatever error all rows share.
+            best = (exact * unit - kernel.values(inputs) @ rounded.T).mean(axis=0)
+            best = nearest(best.clip(biases * whole - slack, biases * whole + slack))
+            candidates.append(
+                integer.replace(kernel=kernel, weights=rounded, biases=best, unit=unit)
+            )
+    return min(candidates, key=lambda each: np.abs(each.scores(inputs) / each.unit - exact).mean())
 
 
 def _pair_weights(svc: Any) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_digits, make_classification
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFE, SelectKBest, VarianceThreshold
@@ -60,6 +60,22 @@ def test_other_arrangements(steps):
     assert agreement(from_sklearn(pipeline), pipeline, unseen * 1.5) >= 0.995
 
 
+@pytest.mark.parametrize("steps", [[MinMaxScaler(), SVC()], [StandardScaler(), LinearSVC()]])
+def test_pixels_that_training_seldom_saw_lit(steps):
+    X, y = load_digits(return_X_y=True)
+    pipeline = make_pipeline(*steps).fit(X[:500], y[:500].astype(str))
+    assert agreement(from_sklearn(pipeline), pipeline, X[500:]) >= 0.997
+
+
+@pytest.mark.parametrize(("n_rows", "width", "most"), [(400, 200, 0.0025), (2500, 10, 0.008)])
+def test_scores_stay_close_with_wide_inputs_or_many_support_vectors(n_rows, width, most):
+    X, y = make_classification(n_rows + 500, width, n_informative=5, flip_y=0.8, random_state=0)
+    pipeline = make_pipeline(StandardScaler(), SVC()).fit(X[:n_rows], y[:n_rows])
+    model, exact = from_sklearn(pipeline), pipeline.decision_function(X[n_rows:])
+    error = model.answer(X[n_rows:]).scores[:, 0] / model.integer.unit - exact
+    assert np.sqrt(np.mean(error**2)) < most * exact.std()
+
+
 def test_a_pipeline_fitted_on_a_sparse_matrix():
     X, y, unseen = problem(3)
     pipeline = make_pipeline(MaxAbsScaler(), SVC()).fit(csr_matrix(X), y)
@@ -85,7 +101,7 @@ def test_names_come_from_the_data_frame_and_the_model_can_be_saved(tmp_path):
     X, y, _ = problem(2)
     frame = pd.DataFrame(X).add_prefix("sensor ")
     pipeline = make_pipeline(StandardScaler(), SelectKBest(k=3), SVC()).fit(frame, y)
-    save(from_sklearn(pipeline), tmp_path / "model.json")
+    save(from_sklearn(pipeline, sample=frame.iloc[:, ::-1]), tmp_path / "model.json")
     assert load(tmp_path / "model.json").features == tuple(pipeline[:-1].get_feature_names_out())
 
 
@@ -109,3 +125,9 @@ def test_anything_else_is_refused_by_name(steps, named):
 def test_an_unfitted_pipeline_is_refused():
     with pytest.raises(LufeError, match="StandardScaler is not fitted"):
         from_sklearn(make_pipeline(StandardScaler(), SVC()))
+
+
+def test_other_widths_than_8_and_16_bits_are_refused():
+    X, y, _ = problem(2, units=False)
+    with pytest.raises(LufeError, match="bits cannot be 12"):
+        from_sklearn(SVC().fit(X, y), bits=12)
