@@ -23,7 +23,8 @@ _NAMED_VALUES = {"true": 1.0, "false": 0.0} | dict.fromkeys(
 _CELLS_JUDGED = 1000  # of each column
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d*,\d+([eE][-+]?\d+)?")
-_THOUSANDS_COMMA = re.compile(r"[-+\u2212]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[,.]\d{3}")
+_HUNDREDS_AS_PROOF = 5  # different ones, since -999 may stand for a gap
 # As people write numbers, which is more ways than can be read safely: (5), 5-, 1 234,5.
 _NUMBER_LIKE = re.compile(r"[-+\u2212(]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?[-)]?")
 
@@ -57,9 +58,25 @@ def numbers(column: Column, mark: Mark) -> tuple[Floats, Bools]:
         return column.astype(np.float64), no_words
     if mark == "." and not holds(column, "_").any():
         with suppress(ValueError):
-            return column.astype(np.float64), no_words
-    values = [number(cell, mark) for cell in column.tolist()]
-    return np.array(values, dtype=np.float64), np.array([v is None for v in values], dtype=bool)
+            values = column.astype(np.float64)
+            return values, _grouped_thousands(column, values, mark)
+    read = [number(cell, mark) for cell in column.tolist()]
+    values, words = np.array(read, dtype=np.float64), np.array([v is None for v in read], bool)
+    return values, words | _grouped_thousands(column, values, mark)
+
+
+def _grouped_thousands(column: Column, values: Floats, mark: Mark) -> Bools:
+    """Marks 1.250 among 980 and 875: no program writes decimals like that, only thousands."""
+    unmarked = np.zeros(len(column), dtype=bool)
+    size = np.abs(values)
+    hundreds = (size >= 100) & (size == np.round(size))
+    if hundreds.sum() < _HUNDREDS_AS_PROOF or (size >= 1000).any():
+        return unmarked
+    marked = holds(column, mark)
+    if len(np.unique(values[hundreds & ~marked])) < _HUNDREDS_AS_PROOF:
+        return unmarked
+    written = map(str.strip, column[marked].tolist())
+    return marked if all(map(_THOUSANDS.fullmatch, written)) else unmarked
 
 
 def holds(column: Column, character: str) -> Bools:
@@ -80,7 +97,7 @@ def decimal_mark(columns: Sequence[Column], separator: str | None) -> Mark | Non
     points = sum(number(cell) is not None for cell in holding("."))
     if points > len(commas):
         return "."
-    sure = separator == ";" or not all(map(_THOUSANDS_COMMA.fullmatch, commas))
+    sure = separator == ";" or not all(map(_THOUSANDS.fullmatch, commas))
     return "," if sure else None
 
 

@@ -23,7 +23,7 @@ _UNIT = r"([ _]?[\[(]?(s|secs?|seconds|[mnu\u03bc]s|utc|unix)[\])]?)?"
 _SURELY_TIME = re.compile(
     rf"(time|(.*[ _])?(time[ _]?stamp|date[ _]?time)|date|millis|micros){_UNIT}"
 )
-_PERHAPS_TIME = re.compile(rf"(ts?|ms|zeit|epoch|ticks?|seconds|elapsed|.*time){_UNIT}")
+_PERHAPS_TIME = re.compile(rf"(ts?|ms|zeit|epoch|ticks?|seconds){_UNIT}|.*(time|elapsed).*")
 _SURELY_ROW_NUMBER = re.compile(r"unnamed: \d+|(row|sample|record)[ _]?(id|no\.?|number)|id")
 _PERHAPS_ROW_NUMBER = re.compile(r"|#|i|n|no\.?|nr\.?|idx|index|row|sample|seq|counter|frame")
 _DRESSED_NUMBER = re.compile(r"\s*([^\W\d]\w*\s*[:=]\s*)?[-+]?\d+([.,]\d+)?\D{0,6}")
@@ -73,9 +73,17 @@ def bookkeeping(sheet: Sheet, place: int, values: Floats) -> str | None:
         return "row number"
     if long_enough and place == 0 and np.mean(steps > 0) >= 0.95:
         usual = np.nanmedian(steps)
-        if np.mean(abs(steps - usual) <= usual / 4) >= 0.9 or np.nanmin(values) > _UNIX_TIME:
+        even = np.mean(abs(steps - usual) <= usual / 4) >= 0.9
+        if even or (values == np.round(values)).all() or np.nanmin(values) > _UNIX_TIME:
             return "timestamp"
     return None
+
+
+def may_be_labels(sheet: Sheet, place: int) -> bool:
+    """Not so for what loggers and spreadsheets add at the right: a clock, or an empty column."""
+    first = next(filter(None, map(str.strip, cells.texts(sheet.columns[place]))), "")
+    is_clock = first[:1].isdigit() and _SURELY_TIME.fullmatch(fold(sheet.names[place]))
+    return bool(first) and not is_clock
 
 
 def _runs_on(steps: Floats) -> bool:

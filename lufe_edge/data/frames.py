@@ -12,6 +12,8 @@ from lufe_edge.data.table import Table
 from lufe_edge.data.words import LABEL_NAMES, fold, position_name
 from lufe_edge.errors import LufeError
 
+_GIVE_A_TABLE = "Give a table of equally long rows, one for each sample"
+
 
 def in_memory(data: Any, source: str, known: Collection[str]) -> Sheet | Table:
     """A data frame, an array or a list of rows; a sparse matrix becomes a table at once."""
@@ -21,12 +23,14 @@ def in_memory(data: Any, source: str, known: Collection[str]) -> Sheet | Table:
         data = data.to_pandas()
     if hasattr(data, "iloc") and data.ndim == 2:
         return frame_sheet(data, source, known)
-    array = np.asarray(data, dtype=None if isinstance(data, np.ndarray) else object)
+    if np.ma.isMaskedArray(data):
+        data = data.tolist()  # with None, a gap, under the mask
+    try:
+        array = np.asarray(data, dtype=None if isinstance(data, np.ndarray) else object)
+    except ValueError as error:
+        raise LufeError(f"{source} holds parts of different shapes", _GIVE_A_TABLE) from error
     if array.ndim != 2:
-        raise LufeError(
-            f"{source} has the shape {array.shape}",
-            "Give a table of equally long rows, one for each sample",
-        )
+        raise LufeError(f"{source} has the shape {array.shape}", _GIVE_A_TABLE)
     limits.check_shape(len(array), array.shape[1], source)
     return typed_sheet(source, None, [to_column(column) for column in array.T])
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Layout:
     header: Row | None
-    preamble: list[Row]  # everything above the data, the header included
+    preamble: list[Row]  # everything above the data, the header included if it is there
     width: int
 
 
@@ -77,12 +77,14 @@ def find_layout(sample: Sequence[Row], source: str, known: Collection[str]) -> L
     if not numeric or _is_header_of_numbers(sample[first], sample[first + 1 :], numeric, known):
         header, top = sample[first], first + 1
     elif named := [row for row in sample[:first] if is_names(row)]:
-        header = max(named, key=lambda row: _merit(row, known))
+        length = max(len(row.cells) for row in body)  # a title may run on past the table
+        header = max(named, key=lambda row: (row.width <= length, _merit(row, known)))
         top = sample.index(header) + 1
         while top < first and _is_units(sample[top], numeric):
             top += 1
     else:
-        return _without_header(sample, first, body, source)
+        layout = _without_header(sample, first, body, source)
+        return replace(layout, header=_late_header(sample[first:], layout.width))
     # A column may lack its name, and a row its last values, but not the separators before them.
     width = max(header.width, min(width, len(header.cells)))
     return Layout(header, list(sample[:top]), width)
@@ -131,6 +133,16 @@ def _is_header_of_numbers(
 def _ascends(row: Row) -> bool:
     values = [value for value in map(number, row.cells[: row.width]) if value is not None]
     return len(values) >= 8 and all(left < right for left, right in pairwise(values))
+
+
+def _late_header(rows: Sequence[Row], width: int) -> Row | None:
+    """A log that was opened in mid-run has no names until the board resets."""
+    for row, below in pairwise(rows):
+        names = row.cells[: row.width]
+        distinct = len(names) == width > 1 and all(map(is_word, names)) and len(set(names)) == width
+        if distinct and below.has_number:
+            return row
+    return None
 
 
 def _without_header(sample: Sequence[Row], first: int, body: Sequence[Row], source: str) -> Layout:

@@ -68,7 +68,9 @@ class _Inputs:
         self._wanted, self._layout, self._separator = wanted, layout, separator
         self._places: Places | None = None
         self._mark: Mark | None = None
-        self._recording: list[str | int] | None = None
+        self._roles: list[str] | None = None
+        self._block = 0
+        self._spacing = 1  # blank lines after every row, as a terminal makes of a board's CR LF
 
     def of(self, row: Row, block: int) -> tuple[list[float], bool]:
         places = self._places = self._places or locate(_as_sheet(row, self._layout), self._wanted)
@@ -81,11 +83,16 @@ class _Inputs:
             if (value := number(cell, self._mark or ".")) is None:
                 raise not_a_number(cell, name, f"row {row.line} of {STANDARD_INPUT}")
             values.append(value)
-        before = self._recording
+        return values, self._starts_anew(row, block, places)
+
+    def _starts_anew(self, row: Row, block: int, places: Places) -> bool:
         roles = places.label, places.group, places.recording
-        self._recording = [row.cells[place].strip() for place in roles if place is not None]
-        self._recording.append(block if places.recording is None else 0)
-        return values, self._recording != before
+        before, blanks = self._roles, block - self._block
+        self._roles = [row.cells[place].strip() for place in roles if place is not None]
+        self._block = block
+        if before is not None:
+            self._spacing = min(self._spacing, blanks)
+        return self._roles != before or (places.recording is None and blanks > self._spacing)
 
 
 def _arriving(lines: _Lines, wanted: Wanted) -> Iterator[Batch]:

@@ -14,9 +14,9 @@ from lufe_edge.data.features import bookkeeping
 from lufe_edge.data.labels import are_among, labelled, numbered, respell, spell
 from lufe_edge.data.meaning import per_row, recording_numbers, stacked
 from lufe_edge.data.sheet import Sheet
-from lufe_edge.data.sources import Source, open_source
+from lufe_edge.data.sources import IN_MEMORY, Source, open_source
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first
+from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first, position_name
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
 
@@ -78,7 +78,7 @@ def read_like(source: Source, table: Table, y: Any = None) -> Table:
     if like.labels is None or not (like.labels != "").any():
         column = f"the column {listed([table.label_column])}" if table.label_column else "a column"
         raise LufeError(f"{like.source} has no labels to test against", f"Put them in {column}")
-    like = like.take(labelled(like.labels, opened.where))
+    like = like.keeping(labelled(like.labels, opened.where))
     values = like.dense() if isinstance(table.values, np.ndarray) else like.values
     return replace(like, values=values, privileged=table.privileged, full_width=table.full_width)
 
@@ -187,7 +187,9 @@ def _from_sparse(table: Table, wanted: Wanted) -> Table:
 
     numbered_already = all(re.fullmatch(r"x\d+", name) for name in wanted.columns)
     names: Sequence[str] = table.names
-    if not numbered_already and not set(wanted.inputs) <= set(names):
+    if table.source == IN_MEMORY and names == tuple(map(position_name, range(len(names)))):
+        names = _matrix_columns(table, wanted, numbered_already)
+    elif not numbered_already and not set(wanted.inputs) <= set(names):
         if len(names) > len(wanted.columns):
             raise LufeError(
                 f"{table.source} has {len(names):,} features, and training had "
@@ -200,3 +202,18 @@ def _from_sparse(table: Table, wanted: Wanted) -> Table:
     values.resize(len(table), len(names) + 1)
     values = values[:, [place_of.get(name, len(names)) for name in wanted.inputs]]
     return replace(table, names=wanted.inputs, values=values)
+
+
+def _matrix_columns(table: Table, wanted: Wanted, numbered_already: bool) -> Sequence[str]:
+    """A matrix states its width, so a wrong one is a mistake and not a run of zeros."""
+    width = len(table.names)
+    for names in (wanted.columns, wanted.inputs):
+        if len(names) == width:
+            return names
+    if numbered_already and set(wanted.columns) <= set(table.names):  # training left some out
+        return table.names
+    raise LufeError(
+        f"{table.source} has {counted(width, 'column')}",
+        f"Give all {len(wanted.columns)} features in the training data's order, "
+        f"or only {listed(wanted.inputs)}",
+    )

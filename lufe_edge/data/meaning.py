@@ -95,7 +95,7 @@ def per_row(values: Any, role: str, n_rows: int) -> Column:
 
 def _matching(globs: Globs, opened: Sheet | Table, flag: str) -> frozenset[str]:
     matched: set[str] = set()
-    for glob in [globs] if isinstance(globs, str) else globs:
+    for glob in [globs] if isinstance(globs, str) else map(str, globs):
         if not (found := _matches(glob, opened.names)):
             raise LufeError(
                 f"{flag} {quoted(glob)} matches no column of {opened.source}",
@@ -152,6 +152,7 @@ def _from_sheet(sheet: Sheet, roles: _Roles) -> tuple[Table, Bools]:
         recording_column=None if recording is None else sheet.names[recording],
         group_column=None if group is None else sheet.names[group],
         full_width=tuple(name for name in measured if name not in roles.privileged),
+        stretches=np.cumsum(~rows, dtype=np.int64)[rows],
     )
     features.report_gaps(table)
     features.warn_of_giveaways(table)
@@ -191,11 +192,16 @@ def _label_place(sheet: Sheet, label: str | None, free: list[int]) -> int | None
         log.info(f"Labels come from the column {quoted(sheet.names[place])}")
     elif sheet.labels is not None:
         log.info(f"Labels come from the names in {sheet.source}: {listed(np.unique(sheet.labels))}")
-    elif free:
-        place = free[-1]
-        log.info(
-            f"Labels come from the last column, {quoted(sheet.names[place])}; --label names another"
+    elif len(sheet.columns) == 1:
+        raise LufeError(
+            f"{sheet.source} has only one column, {quoted(sheet.names[0])}",
+            "Give it a column of labels too. If a spreadsheet has put each whole row in one "
+            "cell, split them with Text to Columns",
         )
+    elif free:
+        place = next((p for p in reversed(free) if features.may_be_labels(sheet, p)), free[-1])
+        which = "the last column," if place == free[-1] else "the column"
+        log.info(f"Labels come from {which} {quoted(sheet.names[place])}; --label names another")
     else:
         raise LufeError(
             f"{sheet.source} has no column left for the labels", "Name one with --label"
@@ -221,7 +227,7 @@ def _from_sparse(table: Table, roles: _Roles) -> tuple[Table, Bools]:
     if table.labels is None:
         raise LufeError(f"{table.source} has no labels", "Give them as y")
     rows = learnable(table.labels, table.source, table.where)
-    table = table.take(rows)
+    table = table.keeping(rows)
     kept = [index for index, name in enumerate(table.names) if name not in roles.ignored]
     values = table.values[:, kept]
     if (abs(values.data) > features.LARGEST).any():

@@ -45,7 +45,7 @@ def to_sheet(
     columns = [np.concatenate([part[:, place] for part in parts]) for place in range(layout.width)]
     lines, blocks = np.concatenate(places).T
     if len(blocks) > 10 and np.diff(blocks).all():  # a double-spaced file
-        blocks = np.zeros_like(blocks)
+        blocks = blocks - np.arange(len(blocks))
     header = None if layout.header is None else tuple(layout.header.cells[: layout.width])
     sheet = Sheet(source, header, columns, lines, blocks, decimal_mark(columns, separator) or ".")
     return _without_total(sheet)

@@ -19,6 +19,7 @@ Source = str | os.PathLike[str] | Any
 """A file, a folder, "-" for standard input, a data frame, an array or a sparse matrix."""
 
 STANDARD_INPUT = "standard input"
+IN_MEMORY = "<data>"
 
 
 def is_standard_input(source: Source) -> bool:
@@ -31,7 +32,7 @@ def open_source(source: Source, expected: Iterable[str | None] = ()) -> Sheet | 
         return source
     known = {fold(name) for name in expected if name}
     if not isinstance(source, str | os.PathLike):
-        return in_memory(source, "<data>", known)
+        return in_memory(source, IN_MEMORY, known)
 
     def read(path: Path) -> Sheet | Table:
         with path.open("rb") as file:

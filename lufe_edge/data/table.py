@@ -23,6 +23,7 @@ class Table:
     recording_column: str | None = None
     group_column: str | None = None
     full_width: tuple[str, ...] = ()  # `names` with the constant and duplicate columns still in
+    stretches: Ints | None = None  # rises wherever rows of the source were left out
 
     def __len__(self) -> int:
         return int(self.values.shape[0])
@@ -42,16 +43,20 @@ class Table:
 
     def take(self, rows: Ints | Bools) -> Self:
         """The same columns, with only these rows."""
-        per_row = {"labels": self.labels, "groups": self.groups, "recordings": self.recordings}
-        taken: dict[str, Any] = {
-            name: column[rows] for name, column in per_row.items() if column is not None
-        }
+        taken = {name: column[rows] for name, column in self._per_row().items()}
         return replace(self, values=self.values[rows], **taken)
 
+    def keeping(self, kept: Bools) -> Self:
+        """Only these rows, remembering that those either side of a gap are not neighbours."""
+        return replace(self, stretches=np.cumsum(~kept, dtype=np.int64)).take(kept)
+
     def starts(self) -> Bools:
-        """Marks the rows that no window may reach back across: a new recording, group or label."""
+        """The rows that no window may reach back across: a new recording, group or label, a gap."""
         starts: Bools = np.arange(len(self)) == 0
-        for column in (self.labels, self.groups, self.recordings):
-            if column is not None:
-                starts[1:] |= column[1:] != column[:-1]
+        for column in self._per_row().values():
+            starts[1:] |= column[1:] != column[:-1]
         return starts
+
+    def _per_row(self) -> dict[str, Any]:
+        names = "labels", "groups", "recordings", "stretches"
+        return {name: column for name in names if (column := getattr(self, name)) is not None}

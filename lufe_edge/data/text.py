@@ -1,5 +1,6 @@
 """Decoded text, known to be within the limits."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from typing import Self
 from bs4.dammit import UnicodeDammit
 
 from lufe_edge.data import limits
+
+log = logging.getLogger(__name__)
 
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
@@ -26,6 +29,8 @@ class Text:
         limits.CELLS.check(n_lines + max(map(data.count, b",;\t")), source)
         _check_line_lengths(data, source)
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        if decoded.original_encoding == "windows-1252":
+            log.info(f"{source} is not UTF-8 throughout, so it is read as Windows-1252")
         return cls(source, decoded.unicode_markup or "", n_lines)
 
     def lines(self) -> Iterator[str]:

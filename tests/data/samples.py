@@ -56,6 +56,7 @@ FORMS = {
     "blank rows": text("", HEADER, "", *ROWS[:9], "  ", ",,,,", *ROWS[9:], "", ""),
     "title": text("Bench run 7, 3 March", "", HEADER, *ROWS),
     "padded title and details": text("Bench run,,,,", "Rate,100,,,", ",,,,", HEADER, *ROWS),
+    "title wider than the table": text("Board,Nano,Operator,Ann,Site,Lab", HEADER, *ROWS),
     "units": text(HEADER, "g,deg/s,°C,lx,", *ROWS),
     "headings above the names": text("IMU,IMU,Room,Room,Truth", HEADER, *ROWS),
     "separator named for Excel": "sep=;\n" + _EUROPEAN,

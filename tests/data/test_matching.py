@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 from lufe_edge.data import iter_inputs, read_inputs, read_like
 from lufe_edge.errors import LufeError
@@ -155,3 +156,30 @@ def test_rows_before_a_bad_one_are_delivered(pipe):
     assert next(batches)[0].tolist() == [[1, 2], [3, 4]]
     with pytest.raises(LufeError, match="row 3 of standard input"):
         next(batches)
+
+
+def test_a_sparse_matrix_is_matched_by_position():
+    counted_from_zero = MODEL.replace(columns=["x0", "x1", "x2", "x3"], features=["x3", "x0"])
+    for model in MODEL, counted_from_zero:
+        for values in VALUES, INPUTS:
+            np.testing.assert_array_equal(read_inputs(csr_array(values), model).values, INPUTS)
+        with pytest.raises(LufeError, match="has 3 columns"):
+            read_inputs(csr_array(VALUES[:, :3]), model)
+
+
+def test_no_window_reaches_across_rows_with_no_label(read, tmp_path):
+    labels = ["walk"] * 20 + [""] * 5 + ["walk"] * 15 + ["idle"] * 20
+    content = FRAME.assign(label=labels).to_csv(index=False)
+    table = read(content)
+    for each in table, read_like(save(tmp_path / "test.csv", content), table):
+        assert np.flatnonzero(each.starts()).tolist() == [0, 20, 35]
+
+
+def test_double_spacing_is_no_break_in_a_signal(inputs, pipe):
+    lines = FRAME.to_csv(index=False).splitlines()
+    content = text(*lines[:31], "", *lines[31:]).replace("\n", "\n\n")
+    pipe.write(content.encode())
+    pipe.close()
+    piped = np.concatenate([starts for _, starts in iter_inputs("-", MODEL)])
+    for starts in piped, inputs(content).starts():
+        assert np.flatnonzero(starts).tolist() == [0, 30]

@@ -35,6 +35,8 @@ def relabelled(labels):
         ("t", np.tile(np.arange(10) / 50, 6), "timestamp"),
         ("when", 5000 + 20 * np.arange(60) + RNG.integers(0, 2, 60), "timestamp"),
         ("when", 1.7e9 + RNG.uniform(1, 90, 60).cumsum(), "timestamp"),
+        ("when", (np.arange(60) * 17 % 36 + 5).cumsum(), "timestamp"),
+        ("seconds_elapsed", np.arange(60) ** 1.5, "timestamp"),
         ("when", [f"{day % 28 + 1:02}.01.2024" for day in range(60)], "text"),
         ("", RNG.permutation(60), "row number"),
         ("reading", range(1, 61), "row number"),
@@ -253,3 +255,55 @@ def test_arrays_of_the_wrong_shape_are_refused():
         from_arrays(VALUES, LABELS[1:])
     with pytest.raises(LufeError, match=r"shape \(60,\)"):
         from_arrays(VALUES[:, 0], LABELS)
+
+
+@pytest.mark.parametrize(("name", "cell"), [("timestamp", "170000000{}"), ("notes", "")])
+def test_a_clock_or_an_empty_column_at_the_right_is_not_the_label(read, name, cell):
+    rows = (f"{row},{cell.format(index // 20)}" for index, row in enumerate(ROWS))
+    table = read(text(f"{HEADER.replace('label', 'activity')},{name}", *rows))
+    assert (table.names, table.labels.tolist()) == (NAMES, LABELS)
+
+
+def test_whole_rows_in_one_cell_are_explained(read):
+    with pytest.raises(LufeError, match=r"only one column.*Text to Columns"):
+        read(text(*(f'"{line}"' for line in [HEADER, *ROWS])))
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_thousands_are_not_taken_for_decimals(read, mark):
+    rows = (f"{900 + 7 * index:,};{label}" for index, label in enumerate(LABELS))
+    with pytest.raises(LufeError, match=rf"'1\{mark}005' in row 17 .* more than one number"):
+        read(text("lux;label", *rows).replace(",", mark))
+
+
+@pytest.mark.parametrize(
+    "cells", [["-999", "1.250", "2.375"] * 20, [f"{100 + n / 8:g}" for n in range(60, 0, -1)]]
+)
+def test_decimals_among_whole_numbers_are_read(read, cells):
+    assert read(with_column("lux", cells)).values[:, 0].tolist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize("boot", [[], ["0.3,1", "rst:0x1"]])
+def test_a_header_that_first_comes_with_a_reset_names_the_columns(read, boot):
+    table = read(text(*ROWS[:9], *boot, HEADER, *ROWS[9:]))
+    assert (table.names, table.labels.tolist()) == (NAMES, LABELS)
+    np.testing.assert_array_equal(table.values, VALUES)
+
+
+def test_windows_1252_gets_a_notice(read, caplog):
+    read(CLEAN)
+    assert "Windows-1252" not in caplog.text
+    read(CLEAN.encode() + "1,2,3,4,Grö".encode()[:-1])
+    assert "read as Windows-1252" in caplog.text
+
+
+def test_masked_values_are_gaps():
+    table = from_arrays(np.ma.masked_greater(VALUES, 1500), LABELS)
+    np.testing.assert_array_equal(table.values, np.where(VALUES > 1500, np.nan, VALUES))
+
+
+def test_slips_in_python_are_explained():
+    with pytest.raises(LufeError, match="parts of different shapes"):
+        from_arrays([VALUES, LABELS])
+    with pytest.raises(LufeError, match=r"'0' matches no column.*'x1'"):
+        from_arrays(VALUES, LABELS, ignore=[0])
