@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import stat
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -31,10 +32,18 @@ def iter_inputs(source: Source, model: Model) -> Iterator[Batch]:
 
     From a pipe or a terminal, a batch is whatever has arrived: no row waits for a later one.
     """
-    if is_standard_input(source) and not sys.stdin.buffer.seekable():
+    if is_standard_input(source) and _input_is_live():
         return _arriving(_Lines(sys.stdin.fileno()), Wanted.by(model))
     table = read_inputs(source, model)
     return iter([(table.dense(), table.starts())])
+
+
+def _input_is_live() -> bool:
+    """`seekable` will not do: Windows says that a pipe is."""
+    try:
+        return not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    except io.UnsupportedOperation:  # replaced by a stream in memory
+        return False
 
 
 class _Lines(Iterator[str]):
