@@ -20,6 +20,7 @@ from lufe_edge.errors import LufeError
 _MOST_PENDING = 16
 _LEAST_PATIENCE = 0.05  # seconds of silence before a ping; it grows to suit the device
 _CALL_INTERVALS = (0.1, 0.1, 0.2, 0.4, 0.5)  # between pings or greetings; the last repeats
+_LONGEST_TICK = 0.5  # seconds between two looks at the clock, while this process is running
 _SHORT_MESSAGES = 64  # bytes, at most, of a ping or greeting with its reply
 _QUOTED = 40  # bytes of what a strange device printed
 
@@ -45,6 +46,19 @@ class _Pending:
     reply: Message | None = None
 
 
+class _Stopwatch:
+    """Seconds, less any that this process spent suspended: those are not the device's fault."""
+
+    def __init__(self) -> None:
+        self._seconds, self._last_look = 0.0, time.monotonic()
+
+    def __call__(self) -> float:
+        now = time.monotonic()
+        self._seconds += min(now - self._last_look, _LONGEST_TICK)
+        self._last_look = now
+        return self._seconds
+
+
 class Link:
     """`timeout` is how many seconds the device may go without a useful reply."""
 
@@ -53,6 +67,7 @@ class Link:
         self.repairs = 0  # times that the line had to be cleared
         self._transport = transport
         self._timeout = timeout
+        self._now = _Stopwatch()
         self._splitter = protocol.Splitter()
         self._frames: deque[bytes] = deque()
         self._heard = b""  # the latest bytes since the last good frame, for error messages
@@ -69,7 +84,7 @@ class Link:
         self._sequence = 0
         self._pending.clear()
         greeting = protocol.hello(self._session).encode(NO_SESSION)
-        self._deadline = time.monotonic() + self._timeout
+        self._deadline = self._now() + self._timeout
         for frame in self._call(greeting):
             reply = Message.decode(frame, self._session)
             if reply is not None and reply.kind == Kind.WELCOME:
@@ -113,7 +128,7 @@ class Link:
         self._transport.write(data)
 
     def _await(self, oldest: _Pending) -> Message:
-        began, on_wire = time.monotonic(), self._seconds_on_wire(oldest)
+        began, on_wire = self._now(), self._seconds_on_wire(oldest)
         self._renew_deadline(oldest)
         while oldest.reply is None:
             frame = self._next_frame(began + self._patience + on_wire)
@@ -121,17 +136,18 @@ class Link:
             if oldest.reply is None and self._shows_a_loss(reply):
                 self._clear_the_line()
                 if oldest.reply is None:
-                    began = time.monotonic()
+                    began = self._now()
                 self._transmit()
-        slowness = time.monotonic() - began - on_wire
-        self._patience = max(_LEAST_PATIENCE, 3 * slowness, 0.95 * self._patience)
+        slowness = self._now() - began - on_wire
+        suitable = max(_LEAST_PATIENCE, 3 * slowness, 0.95 * self._patience)
+        self._patience = min(suitable, self._timeout / 2)  # leaves time to repair a loss
         return oldest.reply
 
     def _seconds_on_wire(self, entry: _Pending) -> float:
         return (len(entry.frame) + entry.request.reply_size) * self._transport.byte_seconds
 
     def _renew_deadline(self, entry: _Pending) -> None:
-        self._deadline = time.monotonic() + self._timeout + 2 * self._seconds_on_wire(entry)
+        self._deadline = self._now() + self._timeout + 2 * self._seconds_on_wire(entry)
 
     def _shows_a_loss(self, reply: Message | None) -> bool:
         """Silence, damage, a refusal or a later request's reply do. An old reply does not."""
@@ -170,7 +186,7 @@ class Link:
         """Send a short frame again and again until the deadline, and yield all that comes back."""
         on_wire = (self._backlog + _SHORT_MESSAGES) * self._transport.byte_seconds
         for interval in itertools.chain(_CALL_INTERVALS, itertools.repeat(_CALL_INTERVALS[-1])):
-            if (now := time.monotonic()) >= self._deadline:
+            if (now := self._now()) >= self._deadline:
                 return
             self._transport.write(protocol.LEAVE_BOOTLOADER + frame)
             until = min(now + interval + on_wire, self._deadline)
@@ -179,7 +195,7 @@ class Link:
 
     def _next_frame(self, deadline: float) -> bytes | None:
         while not self._frames:
-            if time.monotonic() >= deadline:
+            if self._now() >= deadline:
                 return None
             data = self._transport.read()
             self._heard = (self._heard + data)[-_QUOTED:]

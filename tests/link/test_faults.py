@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import time
 
 import numpy as np
 import pytest
@@ -140,6 +141,37 @@ def test_a_port_that_never_greets(model, pieces, message):
         Device(Script(pieces), model, timeout=0.2)
 
 
+def test_time_spent_suspended_is_not_held_against_the_board(model, board, monkeypatch):
+    line, rows = Line(board), random_rows(model, 50)
+    device, clock, pauses = Device(line, model), time.monotonic, []
+
+    def ctrl_z_and_fg(data):
+        pauses.append(3600)
+        line.inward = lambda later: setattr(line, "inward", bytes) or data + later
+        return b""
+
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + sum(pauses))
+    line.inward = ctrl_z_and_fg
+    assert_same(device.answer(rows), model.answer(rows))
+
+
+def test_a_loss_after_a_very_late_reply_is_still_repaired(model, board):
+    line, rows = Line(board), random_rows(model, 1)
+    device, held, until = Device(line, model, timeout=4), bytearray(), time.monotonic() + 1.5
+
+    def stall(data):
+        held.extend(data)
+        if time.monotonic() < until:
+            return b""
+        line.inward = bytes
+        return bytes(held)
+
+    line.inward = stall
+    device.answer(rows)
+    line.outward = lambda data: setattr(line, "outward", bytes) or b""
+    assert_same(device.answer(rows), model.answer(rows))
+
+
 def until_failure(model, line, fail, timeout=1):
     """Fails the line after 30 answers. Those given must be right, and the error must count them."""
     device, rows, given = Device(line, model), random_rows(model, 500), []
@@ -211,7 +243,7 @@ def test_a_simulated_board_through_damage_and_resets(tmp_path, board_id, make):
     assert min(line.outward.count, line.inward.count) > 0
 
 
-def test_a_slow_board_is_waited_for_and_never_flooded(tmp_path):
+def test_a_slow_board_is_waited_for(tmp_path):
     """An answer takes far longer than the host's first patience, and than a request on the wire."""
     model = random_model(k=40, n_classes=2, centres=150)
     rows = random_rows(model, 12)
