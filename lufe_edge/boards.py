@@ -15,6 +15,7 @@ Cpu = Literal["avr", "cortex-m0", "cortex-m4", "rv32", "xtensa"]
 
 _Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*$")]
 _Line = Annotated[str, StringConstraints(pattern=r"^[^\r\n]+$")]
+_Setting = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.]+ *=[^\r\n]*$")]
 _UsbId = Annotated[
     str, StringConstraints(pattern=r"^[0-9a-fA-F]{4}:[0-9a-fA-F]{4}$", to_lower=True)
 ]
@@ -53,9 +54,10 @@ class Board(_Strict):
     flash: PositiveInt  # bytes left for a sketch
     ram: PositiveInt  # bytes
     stack: PositiveInt | None = None  # bytes, where a sketch's stack cannot grow through the RAM
-    platform: _Line  # `platform`, `board` and `build_flags` go into platformio.ini
+    platform: _Line  # this and the next three go into platformio.ini
     board: _Word
     build_flags: tuple[_Line, ...] = ()
+    settings: tuple[_Setting, ...] = ()  # such as "upload_protocol = serial"
     usb_ids: tuple[_UsbId, ...] = ()  # vendor:product of the ports that it shows up as
     twin: _Word | None = None  # a board that looks the same but has another bootloader
     tested: Evidence = Evidence.NOTHING

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lufe_edge.boards import Board
 from lufe_edge.device.fit import TooBig
+from lufe_edge.device.ports import no_permission, no_such_port, port_busy
 from lufe_edge.device.toolchains import first_error
 from lufe_edge.errors import LufeError
 
@@ -81,30 +82,16 @@ def _build_failure(output: str, board: Board) -> LufeError:
 
 
 def _port_failure(output: str, port: str) -> LufeError | None:
+    # A tool that is missing or forbidden is reported in the same words, but on another line.
+    said = "\n".join(line for line in output.splitlines() if _has(line, port, "open"))
     # Windows says "access is denied" of a port that another program holds.
-    if _has(output, "resource busy", "Access is denied", "exclusively lock"):
-        return LufeError(
-            f"{port} is in use by another program",
-            "Close any serial monitor, Arduino IDE or `lufe-edge stream` that has it open",
-        )
-    if _has(output, "Permission denied"):
+    if _has(said, "resource busy", "Access is denied", "exclusively lock"):
+        return port_busy(port)
+    if _has(said, "Permission denied"):
         return no_permission(port)
-    if _has(output, "No such file or directory", "cannot find the file", "port doesn't exist"):
+    if _has(said, "No such file or directory", "cannot find the file", "port doesn't exist"):
         return no_such_port(port)
     return None
-
-
-def no_permission(port: str) -> LufeError:
-    return LufeError(
-        f"You have no permission to open {port}",
-        "Run `sudo usermod -aG dialout $USER` (the group is uucp on Arch), then log in again",
-    )
-
-
-def no_such_port(port: str) -> LufeError:
-    return LufeError(
-        f"There is no port {port}", "Plug the board in; `lufe-edge doctor` lists the ports"
-    )
 
 
 def _silent_bootloader(output: str, board: Board, port: str) -> LufeError | None:

@@ -12,8 +12,7 @@ import numpy as np
 
 from lufe_edge.boards import all_boards, find_board
 from lufe_edge.device.batch import Job, bench
-from lufe_edge.device.diagnosis import no_permission
-from lufe_edge.device.ports import UsbPort, usb_ports
+from lufe_edge.device.ports import UsbPort, no_permission, usb_ports
 from lufe_edge.device.project import PLATFORMIO, platformio_environment
 from lufe_edge.device.simulator import simulate
 from lufe_edge.device.targets import TARGETS, Target

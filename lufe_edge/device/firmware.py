@@ -1,5 +1,6 @@
 """Building the firmware, or any sketch, in a copy of the PlatformIO project, and uploading it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,8 +17,12 @@ from lufe_edge.device.toolchains import find_tool, keep_log
 from lufe_edge.files import packaged, write_atomically
 from lufe_edge.model import Model
 
+log = logging.getLogger(__name__)
+
 BUILD_SECONDS = 3600  # a first build downloads the board's compiler
 UPLOAD_SECONDS = 600
+
+_BAUD_TOLERANCE = 0.03  # the share by which a UART's rate may be off
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,8 @@ def build_firmware(
     fit.check_stack(stack, board.stack, board.id)
     if board.cpu == "avr":
         fit.check_avr_tables(model, board.flash, board.id)
+        if baud:
+            _warn_of_inexact_baud(baud, board)
     project = Project(folder, board, Toolchain(toolchain), [f"-DLUFE_BAUD={baud}"] if baud else [])
     for part in ("src", "lib"):
         copy_sources(packaged("firmware") / part, folder / part)
@@ -89,6 +96,19 @@ def build_sketch(
     for library in libraries:
         copy_sources(library, folder / "lib" / library.name)
     return _build(project)
+
+
+def _warn_of_inexact_baud(baud: int, board: Board) -> None:
+    """An AVR's UART divides an eighth of its clock by a whole number."""
+    fastest = board.clock_hz / 8
+    nearest = fastest / max(1, round(fastest / baud))
+    if abs(nearest / baud - 1) > _BAUD_TOLERANCE:
+        log.warning(
+            "The UART of %s runs at %.0f baud, not %d, so it may not be heard; give that as --baud",
+            board.id,
+            nearest,
+            baud,
+        )
 
 
 def _build(project: Project) -> Build:

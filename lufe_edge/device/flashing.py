@@ -7,7 +7,14 @@ from pathlib import Path
 from lufe_edge.boards import Board
 from lufe_edge.device.client import connect
 from lufe_edge.device.firmware import Build
-from lufe_edge.device.ports import UsbPort, choose_port, follow_port, usb_ports
+from lufe_edge.device.ports import (
+    UsbPort,
+    check_profile,
+    choose_port,
+    follow_port,
+    usb_port_named,
+    usb_ports,
+)
 from lufe_edge.device.toolchains import cache_folder
 from lufe_edge.device.transport import open_serial
 from lufe_edge.errors import LufeError
@@ -20,7 +27,10 @@ _RETRY_SECONDS = 0.25
 
 def usable_port(board: Board, port: str | None, baud: int) -> str:
     """The given port, or the only plausible one, if it can be opened. Ask before a long build."""
-    port = port or choose_port(board, usb_ports())
+    attached = usb_ports()
+    port = port or choose_port(board, attached)
+    if usb := usb_port_named(port, attached):
+        check_profile(board, usb)
     with open_serial(port, baud):
         return port
 
@@ -44,13 +54,16 @@ def upload_and_confirm(build: Build, model: Model, port: str, baud: int) -> str:
 
 def confirm(model: Model, board: Board, port: str, baud: int, before: Sequence[UsbPort]) -> str:
     deadline = time.monotonic() + RETURN_SECONDS
-    failure = LufeError(f"The board did not come back on {port}", "Unplug it and plug it in again")
+    cause = f"The board did not come back on {port}"
     while time.monotonic() < deadline:
         if found := follow_port(port, board, before, usb_ports()):
             try:
                 with connect(found, model, baud=baud):
                     return found
             except LufeError as error:  # it may have been the bootloader's port, about to vanish
-                failure = error
+                cause = error.cause
         time.sleep(_RETRY_SECONDS)
-    raise LufeError(f"Uploaded, but not confirmed: {failure.cause}", failure.remedy)
+    raise LufeError(
+        f"Uploaded, but not confirmed: {cause}",
+        "Press its reset button and try `lufe-edge stream`, or check --board and --baud",
+    )

@@ -1,11 +1,12 @@
-"""Which serial port a board is on, before an upload and after it."""
+"""Which serial port a board is on, before an upload and after it, and why it will not open."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from serial.tools import list_ports
 
-from lufe_edge.boards import Board
+from lufe_edge.boards import Board, all_boards
 from lufe_edge.errors import LufeError
 
 
@@ -32,6 +33,12 @@ def usb_ports() -> list[UsbPort]:
     ]
 
 
+def usb_port_named(name: str, ports: Sequence[UsbPort]) -> UsbPort | None:
+    """Also through a link, such as those in /dev/serial/by-id."""
+    names = name.lower(), os.path.realpath(name).lower()
+    return next((port for port in ports if port.name.lower() in names), None)
+
+
 def choose_port(board: Board, ports: Sequence[UsbPort]) -> str:
     """The only port that could be `board`. Uploading to a guess could overwrite something else."""
     plausible = [port for port in ports if port.could_be(board)]
@@ -42,10 +49,25 @@ def choose_port(board: Board, ports: Sequence[UsbPort]) -> str:
             "No board is attached",
             "Plug it in with a data cable, name its port with --port, or use --build-only",
         )
+    if not plausible:
+        for port in ports:
+            check_profile(board, port)
     raise LufeError(
         f"{len(plausible) or 'No'} ports look like {board.id}",
         f"Name one with --port: {', '.join(map(str, plausible or ports))}",
     )
+
+
+def check_profile(board: Board, port: UsbPort) -> None:
+    """An ESP32-S3 or C3 takes an upload at either socket, but then talks at only one of them."""
+    if port.could_be(board):
+        return
+    for other in all_boards():
+        if other.board == board.board and other.id != board.id and port.could_be(other):
+            raise LufeError(
+                f"{port} is the socket for {other.id}, where {board.id} would be silent",
+                f"Use --board {other.id}, or move the cable",
+            )
 
 
 def follow_port(
@@ -73,3 +95,23 @@ def follow_port(
         if len(matches) == 1:
             return matches[0].name
     return None
+
+
+def port_busy(port: str) -> LufeError:
+    return LufeError(
+        f"{port} is busy",
+        "Close the serial monitor, Arduino IDE or other program that has it open",
+    )
+
+
+def no_permission(port: str) -> LufeError:
+    return LufeError(
+        f"You have no permission to open {port}",
+        "Run `sudo usermod -aG dialout $USER` (the group is uucp on Arch), then log in again",
+    )
+
+
+def no_such_port(port: str) -> LufeError:
+    return LufeError(
+        f"There is no port {port}", "Plug the board in; `lufe-edge doctor` lists the ports"
+    )

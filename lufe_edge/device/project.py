@@ -51,7 +51,9 @@ class Project:
         settings = RawConfigParser()
         settings.read(packaged("firmware") / "platformio.ini", encoding="utf-8")
         settings["platformio"] = {"default_envs": board.id}
+        pairs = (setting.split("=", 1) for setting in board.settings)
         settings[f"env:{board.id}"] = {
+            **{key.strip(): value.strip() for key, value in pairs},
             "platform": platform,
             "board": board.board,
             "build_flags": "\n".join([*board.build_flags, *flags]),

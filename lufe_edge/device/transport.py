@@ -1,7 +1,7 @@
 """Bytes to and from a board, with no wait that lacks an end."""
 
 import errno
-import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -11,7 +11,14 @@ from typing import Protocol
 
 import serial
 
-from lufe_edge.device.ports import UsbPort, usb_ports
+from lufe_edge.device.ports import (
+    UsbPort,
+    no_permission,
+    no_such_port,
+    port_busy,
+    usb_port_named,
+    usb_ports,
+)
 from lufe_edge.errors import LufeError
 
 DEFAULT_BAUD = 115_200
@@ -58,7 +65,7 @@ class SerialTransport:
             self._port = serial.serial_for_url(
                 name, baud, timeout=POLL_SECONDS, write_timeout=write_timeout, exclusive=True
             )
-        except (*_PORT_ERRORS, ValueError, OverflowError) as error:
+        except (*_PORT_ERRORS, ValueError, OverflowError, re.error) as error:
             raise _cannot_open(name, error) from error
 
     def read(self) -> bytes:
@@ -131,8 +138,7 @@ def open_serial(port: str, baud: int = DEFAULT_BAUD) -> AbstractContextManager[S
 
 def open_board(port: str, baud: int) -> AbstractContextManager[Transport]:
     """Like `open_serial`, but a USB board is found again if a reset takes its port away."""
-    names = port.lower(), os.path.realpath(port).lower()
-    usb = next((usb for usb in usb_ports() if usb.name.lower() in names), None)
+    usb = usb_port_named(port, usb_ports())
     return closing(SerialTransport(port, baud) if usb is None else UsbTransport(usb, baud))
 
 
@@ -140,16 +146,11 @@ def _cannot_open(port: str, error: Exception) -> LufeError:
     code = getattr(error, "errno", None)
     # On Windows pyserial gives the cause only in words, and "denied" there means in use.
     if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
-        return LufeError(f"{port} is busy", "Close the serial monitor or other program that has it")
+        return port_busy(port)
     if code == errno.EACCES:
-        return LufeError(
-            f"You have no permission to open {port}",
-            "Join the group that owns it (often dialout or uucp), then log in again",
-        )
+        return no_permission(port)
     if code == errno.ENOENT or "FileNotFoundError" in str(error):
-        return LufeError(
-            f"There is no port {port}", "Plug the board in; `lufe-edge doctor` lists the ports"
-        )
+        return no_such_port(port)
     return LufeError(
         f"Cannot open {port} as a serial port: {error}", "Check the port's name and the baud rate"
     )

@@ -97,6 +97,7 @@ def test_ports_that_cannot_be_opened(pty, tmp_path):
         for port, baud, message in [
             (str(tmp_path / "absent"), 115200, "There is no port .*doctor"),
             (str(tmp_path / "file"), 115200, "Cannot open .* as a serial port"),
+            ("hwgrep://(", 115200, "Cannot open .*unterminated"),
             ("nonsense://", 115200, "Cannot open .*'nonsense' not known"),
             (f"socket://127.0.0.1:{unheard.getsockname()[1]}", 115200, "Cannot open .*refused"),
             (pty[0], 115200, "is busy. Close the serial monitor"),
@@ -111,7 +112,7 @@ def test_a_forbidden_port(monkeypatch):
         raise serial.SerialException(errno.EACCES, "could not open port: Permission denied")
 
     monkeypatch.setattr(serial, "serial_for_url", refuse)  # a test run as root may open anything
-    with pytest.raises(LufeError, match=r"no permission to open the port\. Join the group"):
+    with pytest.raises(LufeError, match=r"no permission to open the port\. Run .*dialout"):
         transport.open_serial("the port")
 
 

@@ -83,6 +83,7 @@ def test_a_user_can_describe_a_board_in_notepad(tmp_path, name):
         ("ram = 20_480", "ram = 0", "ram: input should be greater than 0"),
         ("ram = 20_480", "ram = 20 KB", "is not TOML"),
         ("flash", "flsah", "flsah: extra inputs"),
+        ("ram = 20_480", 'ram = 1\nsettings = ["serial"]', "settings.0: string should match"),
         ("cortex-m0", "z80", "cpu: input should be 'avr'"),
         ("ststm32", r"ststm32\nextra_scripts = x.py", "platform: string should match"),
     ],

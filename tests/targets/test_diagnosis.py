@@ -33,7 +33,7 @@ avrdude error: unable to open programmer arduino on port {PORT}
 
 UPLOADS = {
     "no permission": ("uno", avrdude_cannot_open("Permission denied"), "no permission.*dialout"),
-    "busy": ("uno", avrdude_cannot_open("Device or resource busy"), "in use.*serial monitor"),
+    "busy": ("uno", avrdude_cannot_open("Device or resource busy"), "busy.*serial monitor"),
     "unplugged": ("uno", avrdude_cannot_open("No such file or directory"), "no port /dev/ttyUSB0"),
     "old Nano as new": ("nano", NO_SYNC, "the other one. Try --board nanoatmega328 "),
     "new Nano as old": ("nano-old", NO_SYNC, "the other one. Try --board nanoatmega328new "),
@@ -62,12 +62,12 @@ UPLOADS = {
     "ESP32 locked": (
         "esp32",
         f"{ESPTOOL_CANNOT_OPEN}([Errno 11] Could not exclusively lock port {PORT})\n",
-        "in use by another program",
+        "is busy",
     ),
     "ESP32 busy on Windows": (
         "esp32",
-        f"{ESPTOOL_CANNOT_OPEN}(PermissionError(13, 'Access is denied.', None, 5))\n",
-        "in use by another program",
+        f"{ESPTOOL_CANNOT_OPEN}(could not open port: PermissionError(13, 'Access is denied.'))\n",
+        "is busy",
     ),
     "ESP32 without permission": (
         "esp32",
@@ -78,6 +78,11 @@ UPLOADS = {
         "leonardo",
         "Waiting for the new upload port...\nError: Couldn't find a board on the selected port.\n",
         "did not start its bootloader.*reset button",
+    ),
+    "a missing uploader": (
+        "esp32",
+        "Error: [Errno 2] No such file or directory: 'esptool.py'\n",
+        "The upload failed: .*esptool.py",
     ),
     "something new": ("uno", "Uploading\nError: the moon is full.\n", "failed: Error: the moon"),
 }

@@ -65,11 +65,12 @@ def test_train_simulate_flash_and_stream_give_what_predict_gives(tmp_path):
     lufe("train", data, "-o", model, "-k", 4, "--kernel", "linear", "--effort", "quick")
 
     with simulate_command("--board", "uno") as port:
-        flashed = lufe("flash", model, "--board", "uno", "--port", port, *SYSTEM).stdout
+        flashed = lufe("flash", model, "--board", "uno", "--port", port, *SYSTEM)
         streamed = lufe("stream", model, data, "--port", port).stdout
         verified = json.loads(lufe("verify", model, data, "--port", port, "--json").stdout)
 
-    assert f"{port} runs model {load(model).hash}" in flashed
+    assert f"{port} runs model {load(model).hash}" in flashed.stdout
+    assert "warning" not in flashed.stderr
     assert streamed == lufe("predict", model, data).stdout
     assert {line.split(",")[0] for line in streamed.splitlines()[1:]} == {"idle", "walk", "Größe"}
     assert (verified["rows"], verified["mismatches"]) == (90, 0)
@@ -118,7 +119,7 @@ def test_confirming_follows_a_moving_port_and_checks_the_hash(tmp_path, monkeypa
             flashing.confirm(random_model(1), UNO, board.port, 115200, [])
 
 
-def test_the_wrong_chip_is_named_and_the_log_kept(model_file, tmp_path):
+def test_the_wrong_chip_is_named(model_file, tmp_path):
     text = (packaged("boards") / "uno.toml").read_text().replace("atmega328p", "atmega328")
     (tmp_path / "other.toml").write_text(text)
     with simulate(UNO) as board:
@@ -145,7 +146,7 @@ def test_build_only_keeps_a_project_and_overwrites_nothing(model_file, tmp_path)
     assert not list(packaged("firmware").rglob(".pio"))
 
 
-def test_the_default_toolchain_uses_the_boards_platform_and_flags(tmp_path, monkeypatch):
+def test_the_default_toolchain_uses_the_boards_platform_flags_and_settings(tmp_path, monkeypatch):
     # A platform and a core folder that are already on this computer leave nothing to download.
     Project(tmp_path / "tools", UNO, Toolchain.SYSTEM)
     monkeypatch.setenv("PLATFORMIO_CORE_DIR", str(tmp_path / "tools/.pio/core"))
@@ -153,10 +154,13 @@ def test_the_default_toolchain_uses_the_boards_platform_and_flags(tmp_path, monk
     monkeypatch.setenv("PLATFORMIO_BUILD_DIR", str(tmp_path / "elsewhere"))
     platform = f"symlink://{tmp_path / 'tools/system-avr'}"
     flags = ("-DSERIAL_RX_BUFFER_SIZE=256",)
-    board = UNO.model_copy(update={"platform": platform, "build_flags": flags})
+    settings = ("lib_ldf_mode = deep",)
+    changes = {"platform": platform, "build_flags": flags, "settings": settings}
+    board = UNO.model_copy(update=changes)
     build = build_firmware(random_model(), board, tmp_path / "build", "platformio")
     assert build.image.suffix == ".hex"
     assert build.ram_bytes > 256 + 64
+    assert "Finder ~ deep" in build.log
 
 
 def test_telemetry_is_off_whatever_was_set(monkeypatch):
@@ -179,6 +183,11 @@ def test_firmware_that_overflows_the_flash_exits_1(tmp_path):
 def test_firmware_whose_stack_would_overflow_is_refused(tmp_path):
     with pytest.raises(TooBig, match="of RAM with its stack, and uno has 2,048"):
         build_firmware(random_model(k=2, centres=900), UNO, tmp_path)
+
+
+def test_a_baud_rate_that_the_uart_cannot_make_is_warned_of(model_file):
+    options = model_file, "--board", "uno", "--build-only", *SYSTEM, "--baud", 460_800
+    assert "runs at 500000 baud, not 460800" in lufe("flash", *options).stderr
 
 
 def test_the_system_toolchain_is_for_avr_only(model_file):

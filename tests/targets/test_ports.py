@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from lufe_edge.boards import find_board
+from lufe_edge.device import flashing
 from lufe_edge.device.ports import UsbPort, choose_port, follow_port
 from lufe_edge.errors import LufeError
 
@@ -27,6 +28,21 @@ def test_the_only_plausible_port_is_chosen():
 def test_otherwise_the_choices_are_listed(ports, words):
     with pytest.raises(LufeError, match=words):
         choose_port(find_board("uno"), ports)
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize(
+    ("board", "usb_id", "right"),
+    [
+        ("esp32-s3", "303a:1001", "esp32-s3-devkitc-1-usb"),
+        ("esp32-c3-usb", "10c4:ea60", "esp32-c3-devkitm-1"),
+    ],
+)
+def test_a_cable_in_an_esp32s_other_socket(board, usb_id, right, named, monkeypatch):
+    port = UsbPort("a port", "a board", usb_id)
+    monkeypatch.setattr(flashing, "usb_ports", lambda: [port])
+    with pytest.raises(LufeError, match=f"Use --board {right}, or move the cable"):
+        flashing.usable_port(find_board(board), port.name if named else None, 115200)
 
 
 @pytest.mark.parametrize(

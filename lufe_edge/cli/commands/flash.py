@@ -41,7 +41,8 @@ def flash(
         raise LufeError(f"{output} is in use already", "Give -o a new or empty folder")
     port = None if build_only else usable_port(chosen, port, baud)
 
-    with tempfile.TemporaryDirectory(prefix="lufe-edge-") as scratch:
+    # After Ctrl-C a compiler may still be writing there, and on Windows a virus scanner reading.
+    with tempfile.TemporaryDirectory(prefix="lufe-edge-", ignore_cleanup_errors=True) as scratch:
         wait = " (a first build downloads its tools)" if toolchain == "platformio" else ""
         err.print(f"Building for {chosen.name}{wait} ...")
         build = build_firmware(loaded, chosen, output or Path(scratch), toolchain, baud)
