@@ -7,6 +7,7 @@ import numpy as np
 from lufe_edge.arrays import Bools, Floats, Strings
 from lufe_edge.device.client import connect
 from lufe_edge.device.running import Costs, Run, run_on
+from lufe_edge.device.transport import DEFAULT_TIMEOUT
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Answers, Model
 
@@ -19,7 +20,7 @@ class Verdict:
     device: Answers
     mismatches: dict[int, list[str]]  # by input row, the names of what differs
     float_agreement: float
-    accuracy: float | None  # of the device's answers, if the data has labels
+    accuracy: float | None  # of the device's answers, on the rows that have a label
     costs: Costs | None
 
 
@@ -32,11 +33,18 @@ def verify_target(
 
 
 def verify_port(
-    port: str, baud: int, model: Model, values: Floats, starts: Bools, labels: Strings | None = None
+    port: str,
+    baud: int,
+    model: Model,
+    values: Floats,
+    starts: Bools,
+    labels: Strings | None = None,
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> Verdict:
     """Ask a flashed board."""
     _require_answers(model, starts)
-    with connect(port, model, baud=baud) as device:
+    with connect(port, model, baud=baud, timeout=timeout) as device:
         answers = device.answer(values, starts)
     return judge(model, values, starts, labels, Run(answers, {}, None))
 
@@ -56,10 +64,10 @@ def judge(model: Model, values: Floats, starts: Bools, labels: Strings | None, r
 
     agreement = np.mean(model.answer(values, starts, use_float=True).classes == host.classes)
     accuracy = None
-    if labels is not None:
+    if labels is not None and (labelled := np.count_nonzero(labels[host.rows] != "")):
         numbers = {name: number for number, name in enumerate(model.classes)}
         truth = np.array([numbers.get(label, -1) for label in labels[rows].tolist()])
-        accuracy = float(np.sum(truth == device.classes[in_device]) / len(host))
+        accuracy = float(np.sum(truth == device.classes[in_device]) / labelled)
     return Verdict(
         host, device, dict(sorted(mismatches.items())), float(agreement), accuracy, run.costs
     )

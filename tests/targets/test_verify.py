@@ -120,7 +120,7 @@ def test_the_json_reports_parity_fidelity_accuracy_and_costs(files):
     require_target("uno")
     model, rows, model_file, data = files
     labels = np.array(model.classes)[model.answer(rows).classes]
-    labels[:10] = "never seen"
+    labels[:9], labels[-4:] = "never seen", ""  # rows with no label are neither right nor wrong
     lines = data.read_text().splitlines()
     data.write_text("\n".join(map(",".join, zip(lines, ["label", *labels], strict=True))) + "\n")
     report = json.loads(lufe("verify", model_file, data, "--target", "uno", "--json").stdout)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.device.transport import DEFAULT_BAUD
+from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.errors import CheckFailed, LufeError
 
 
@@ -26,6 +26,9 @@ def verify(
         str | None, typer.Option(help="Check the flashed board on this port instead.")
     ] = None,
     baud: Annotated[int, typer.Option(help="The firmware's baud rate.")] = DEFAULT_BAUD,
+    timeout: Annotated[
+        float, typer.Option(min=0.1, help="Seconds that the board may go without answering.")
+    ] = DEFAULT_TIMEOUT,
     rows: Annotated[int | None, typer.Option(min=1, help="Use only the first rows.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
@@ -49,7 +52,7 @@ def verify(
     if chosen:
         verdict = verify_target(chosen.name, loaded, values, starts, labels)
     else:
-        verdict = verify_port(str(port), baud, loaded, values, starts, labels)
+        verdict = verify_port(str(port), baud, loaded, values, starts, labels, timeout=timeout)
 
     where = chosen.name if chosen else str(port)
     if as_json:
