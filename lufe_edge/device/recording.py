@@ -34,6 +34,7 @@ class Recorder:
         self._samples = 0
         self._rate = 0.0
         self._began_at, self._began_with = 0.0, 0  # the time and the count at the first write
+        self._heard_at = 0.0  # the time of the last write
 
     @property
     def so_far(self) -> Recorded:
@@ -48,12 +49,18 @@ class Recorder:
         seconds: float | None = None,
         timeout: float = DEFAULT_TIMEOUT,
     ) -> None:
-        """Record until told to stop, or for so many samples, or seconds from the first one."""
-        give_up = time.monotonic() + timeout
+        """Record until told to stop, or for so many samples, or seconds from the first one.
+
+        `timeout` bounds the wait for the first, and for each of a number of `samples`.
+        """
+        self._heard_at = time.monotonic()
+
+        def is_overdue() -> bool:
+            return time.monotonic() - self._heard_at > timeout
 
         def is_over() -> bool:
             if self._samples == 0:
-                return time.monotonic() > give_up
+                return is_overdue()
             elapsed = time.monotonic() - self._began_at
             return self._samples == samples or (seconds is not None and elapsed >= seconds)
 
@@ -63,6 +70,11 @@ class Recorder:
                     self._append(self._sifter.finish(), samples)
                     break
                 self._append(self._sifter.sift(transport.read()), samples)
+                if self._samples and samples and is_overdue():
+                    raise LufeError(
+                        f"No reading has come from {transport.name} for {timeout:g} s",
+                        "Check the board and its sensors, or raise --timeout",
+                    )
         except LufeError as error:
             if self._samples == 0:
                 raise
@@ -92,7 +104,7 @@ class Recorder:
             self._began_at, self._began_with = time.monotonic(), count
         elif elapsed := time.monotonic() - self._began_at:
             self._rate = (count - self._began_with) / elapsed
-        self._samples = count
+        self._samples, self._heard_at = count, time.monotonic()
 
     def _opening(self) -> str:
         """What goes before the first sample, once the columns are known to suit the file."""

@@ -111,6 +111,13 @@ def test_a_silent_port_has_a_deadline(path):
     assert not path.exists()
 
 
+def test_a_board_that_stops_short_of_the_samples_wanted(path):
+    port = Script([*SILENCE, printed()])
+    with pytest.raises(LufeError, match=r"No reading has come .* 4 samples are safe in"):
+        Recorder(path, "wave").run(port, lambda: False, samples=5, timeout=1)
+    assert path.read_text() == UNNAMED + BODY
+
+
 def test_a_lost_port_says_what_was_kept(path):
     def pieces():
         yield from [*SILENCE, printed()]

@@ -25,7 +25,8 @@ def record(
     samples: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
     seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
     timeout: Annotated[
-        float, typer.Option(min=0.1, help="Seconds to wait for the first readings.")
+        float,
+        typer.Option(min=0.1, help="Seconds to wait for the first reading, or each of --samples."),
     ] = DEFAULT_TIMEOUT,
 ) -> None:
     """Collect labelled samples from a sketch that prints its readings, until Ctrl-C."""
