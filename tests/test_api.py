@@ -66,7 +66,7 @@ def test_labels_are_numbers_only_if_that_keeps_their_spelling(classes, labels):
 
 
 def test_a_test_pair_is_what_the_accuracy_is_measured_on(tmp_path):
-    model = lufe_edge.train(X[::2], y[::2], test=(X[1::2], y[1::2]), **OPTIONS)
+    model = lufe_edge.train(X[::2], y[::2], test=[X[1::2], y[1::2]], seed=np.int64(1), **OPTIONS)
     accuracy = np.mean(model.predict(X[1::2]) == y[1::2])
     assert model.inspect()["training"]["accuracy"] == round(accuracy, 4)
     model.report(tmp_path / "report.html")

@@ -1,9 +1,12 @@
 """The two ways to make a model: train one, or bring a scikit-learn pipeline."""
 
+import numbers
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from lufe_edge.api.model import AnyPath, Model
 from lufe_edge.boards import find_board
@@ -34,8 +37,9 @@ def train(
     `kernel`, `centres`, `bits`, `max_flash`, `max_ram`, `max_latency`, `metric`, `unsure_below`,
     `effort`, `seed` and `jobs`.
     """
+    options = {name: _plain(value) for name, value in options.items()}
     chosen = TrainingOptions(board=find_board(os.fspath(board)) if board else None, **options)
-    windowing = Windowing.of(window, hop, max_channels)
+    windowing = Windowing.of(*map(_plain, (window, hop, max_channels)))
     table = from_arrays(
         X, y, groups=groups, recordings=recordings, ignore=ignore, privileged=privileged
     )
@@ -43,10 +47,17 @@ def train(
     return Model(result.model, result)
 
 
+def _plain(value: Any) -> Any:
+    """A whole number of numpy's, or written as 2.0, as an int."""
+    is_whole = isinstance(value, numbers.Real) and float(value).is_integer()
+    return int(value) if is_whole else value
+
+
 def unseen_rows(test: Source | tuple[Source, Any] | None, like: Table) -> Table | None:
     if test is None:
         return None
-    return read_like(test[0], like, test[1]) if isinstance(test, tuple) else read_like(test, like)
+    is_pair = isinstance(test, tuple | list) and len(test) == 2 and np.ndim(test[0]) == 2
+    return read_like(test[0], like, test[1]) if is_pair else read_like(test, like)
 
 
 def from_sklearn(

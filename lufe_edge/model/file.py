@@ -1,6 +1,7 @@
 """The model file: one JSON document, checked in full when it is read."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,7 @@ def save(model: Model, path: Path) -> None:
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "hash": model.hash,
-        "indices": model.indices,
+        **_derived(model),
         **model.model_dump(mode="json"),
     }
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
@@ -45,7 +45,7 @@ def load(path: Path) -> Model:
         )
     if version != FORMAT_VERSION:
         raise LufeError(f"{path} is damaged: it has no valid format_version", _RESTORE)
-    saved_hash, saved_indices = document.pop("hash", None), document.pop("indices", None)
+    saved = {key: document.pop(key, None) for key in ("hash", "checksum", "indices")}
     try:
         model = Model.model_validate(document)
     except ValidationError as error:
@@ -53,11 +53,17 @@ def load(path: Path) -> Model:
         place = ".".join(map(str, fault["loc"])) or "model"
         complaint = fault["msg"].removeprefix("Value error, ").rstrip(".")
         raise LufeError(f"{path} is damaged at {place!r}: {complaint}", _RESTORE) from error
-    if saved_hash != model.hash:
-        raise LufeError(f"{path} is damaged: its contents do not match its hash", _RESTORE)
-    if saved_indices != list(model.indices):
-        raise LufeError(f"{path} is damaged: its indices do not match its names", _RESTORE)
+    for key, found in _derived(model).items():
+        if saved[key] != found:
+            raise LufeError(f"{path} is damaged: its contents do not match its {key}", _RESTORE)
     return model
+
+
+def _derived(model: Model) -> dict[str, Any]:
+    """The hash covers only what the device computes; the checksum, the names and floats too."""
+    content = model.model_dump(mode="json", exclude={"training"}, exclude_defaults=True)
+    checksum = zlib.crc32(json.dumps(content, sort_keys=True).encode())
+    return {"hash": model.hash, "checksum": f"{checksum:08x}", "indices": list(model.indices)}
 
 
 def _read_document(path: Path) -> dict[str, Any]:

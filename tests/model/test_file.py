@@ -67,7 +67,7 @@ def test_damage_anywhere_is_refused_or_harmless(damage, tmp_path):
         node[key] = damage
         path.write_text(json.dumps(document))
         try:
-            assert load(path).hash == model.hash
+            assert load(path).model_dump() == model.model_dump()
         except LufeError:
             refusals += 1
     assert refusals > 60
@@ -81,6 +81,7 @@ def test_damage_anywhere_is_refused_or_harmless(damage, tmp_path):
         (lambda text: '{"a": 1}', "not a lufe-edge model"),
         (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade"),
         (lambda text: text.replace('"rate": ', '"rate": 1'), "do not match its hash"),
+        (lambda text: text.replace('"x2"', '"renamed"'), "do not match its checksum"),
         (lambda text: text.replace('"007"', '"+1"'), "a name twice"),
         (lambda text: text.replace('"007"', r'"\ud800"'), "damaged"),
     ],

@@ -124,6 +124,11 @@ def test_bad_windows_are_refused(flags, complaint):
         lufe_edge.train(recordings(2), "label", recordings="take", **flags, **QUICK)
 
 
+def test_recordings_too_short_to_split_are_refused():
+    with pytest.raises(LufeError, match="too short to keep windows of 60 samples for testing"):
+        lufe_edge.train(recordings(1), "label", recordings="take", window=60, **QUICK)
+
+
 def test_a_class_with_no_whole_window_is_named():
     frame = recordings(2)
     frame = frame[(frame["label"] != "fast") | (frame.index % 120 < 20)]

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from lufe_edge.cli.console import err
+
 
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
@@ -25,4 +27,6 @@ def predict(
     loaded = load(model)
     table = read_inputs(data, loaded)
     answers = loaded.answer(table.dense(), table.starts(), use_float=use_float)
+    if loaded.signal and not len(answers):
+        err.print(f"warning: No recording has a whole window of {loaded.signal.window} samples")
     AnswerWriter(loaded, sys.stdout, json_lines=json_lines).write_all(answers)

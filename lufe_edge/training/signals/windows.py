@@ -65,7 +65,9 @@ def grouped(windows: Table, samples: Table, signal: Signal) -> Table:
     to_cut = np.isin(groups, groups[np.isin(windows.labels, scarce)])
     blocks, kept = _time_blocks(stretches, gap=math.ceil(signal.window / signal.hop))
     groups = np.where(to_cut, groups.max() + 1 + blocks, groups)
-    return replace(windows, groups=groups).take(kept | ~to_cut)
+    windows = replace(windows, groups=groups).take(kept | ~to_cut)
+    _check_blocks(windows, signal)
+    return windows
 
 
 def _time_blocks(stretches: Ints, gap: int) -> tuple[Ints, Bools]:
@@ -91,6 +93,17 @@ def _check_count(n_windows: int, samples: Table, signal: Signal) -> None:
             f"{n_windows:,} windows of {len(signal.features):,} features pass the limit of "
             f"{MAX_CELLS:,} values",
             "Raise --hop",
+        )
+
+
+def _check_blocks(windows: Table, signal: Signal) -> None:
+    assert windows.labels is not None
+    assert windows.groups is not None
+    labels = np.unique(windows.labels)
+    if max(len(np.unique(windows.groups[windows.labels == label])) for label in labels) < 2:
+        raise LufeError(
+            f"The recordings are too short to keep windows of {signal.window} samples for testing",
+            "Lower --window, or make more or longer recordings",
         )
 
 
