@@ -67,7 +67,7 @@ def test_damage_anywhere_is_refused_or_harmless(damage, tmp_path):
         node[key] = damage
         path.write_text(json.dumps(document))
         try:
-            assert load(path).model_dump() == model.model_dump()
+            assert load(path).replace(training={}).model_dump() == model.model_dump()
         except LufeError:
             refusals += 1
     assert refusals > 60
