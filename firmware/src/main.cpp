@@ -25,8 +25,10 @@ uint16_t lufe_port_backlog(void)
 
 void setup() { Serial.begin(LUFE_BAUD); }
 
+// It returns even while bytes keep coming, since some cores feed their watchdog only then.
 void loop()
 {
-    for (int received; (received = Serial.read()) >= 0;)
+    int received;
+    for (uint8_t left = 64; left > 0 && (received = Serial.read()) >= 0; left--)
         lufe_link_receive(&serial_link, (uint8_t)received);
 }
