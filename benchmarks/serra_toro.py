@@ -61,7 +61,7 @@ def make_bananas(count: int, random: np.random.Generator) -> Rows:
 
     def arc(which: int, along: Floats) -> Floats:
         angle = np.pi * (0.375 - 1.25 * along if which else 0.125 + 1.25 * along)
-        return np.subtract(5 * np.column_stack([np.sin(angle), np.cos(angle)]), 3.75 * which)
+        return np.asarray(5 * np.column_stack([np.sin(angle), np.cos(angle)]) - 3.75 * which)
 
     X = random.normal(np.vstack([arc(which, random.random(count // 2)) for which in (0, 1)]))
     distances = [cdist(X, arc(which, np.linspace(0, 1, 2000))).min(axis=1) for which in (0, 1)]
