@@ -1,6 +1,5 @@
 """How a device holds a signal's windows in RAM."""
 
-import math
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -34,7 +33,7 @@ class WindowLayout:
 def window_layout(signal: Signal) -> WindowLayout:
     statistics = [STATISTICS[feature.statistic] for feature in signal.features]
     return WindowLayout(
-        n_open=math.ceil(signal.window / signal.hop),
+        n_open=signal.overlapping,
         narrow=[0, *accumulate(statistic.narrow for statistic in statistics)],
         wide=[0, *accumulate(statistic.wide for statistic in statistics)],
         ring_bytes=2 * signal.window * len(signal.tracks),

@@ -63,6 +63,11 @@ class Signal(Part):
         return self
 
     @property
+    def overlapping(self) -> int:
+        """The most windows that hold any one sample."""
+        return -(-self.window // self.hop)
+
+    @property
     def tracks(self) -> list[Track]:
         return sorted({track for feature in self.features for track in feature.tracks})
 

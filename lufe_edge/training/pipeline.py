@@ -53,7 +53,7 @@ def train_table(
     """
     with threadpool_limits(1):  # threads would change the order of sums, and so the model
         progress("Preparing", 0, 1)
-        plan = make_plan(table, test, options, narrow)
+        plan = make_plan(table, test, options, narrow, signal)
         label_size = max(len(label.encode()) for label in plan.classes) + 1
         effort = EFFORTS[options.effort]
         space = Space(options, effort, Budget.of(options), plan.lesson, signal, label_size)

@@ -10,6 +10,7 @@ from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
 from lufe_edge.data.words import counted, listed
 from lufe_edge.errors import LufeError
+from lufe_edge.model import Signal
 from lufe_edge.training.effort import EFFORTS, Effort
 from lufe_edge.training.lesson import Lesson, Terms
 from lufe_edge.training.options import Metric, TrainingOptions
@@ -39,6 +40,7 @@ def make_plan(
     test: Table | None,
     options: TrainingOptions,
     narrow: Callable[[Table], Table] | None,
+    signal: Signal | None = None,
 ) -> Plan:
     if table.labels is None:
         raise LufeError(f"{table.source} has no labels", "Name their column with --label")
@@ -47,13 +49,14 @@ def make_plan(
     rows = Rows.of(table, classes)
     if len(rows) > effort.final_rows:
         log.info(f"Training on about {effort.final_rows:,} of the rows. More --effort takes more")
+    noun, gap = ("row", 0) if signal is None else ("window", signal.overlapping)
     if test is None:
         seen, unseen = _held_out(rows, classes, seed)
-        held_out_by = f"{counted(len(unseen), 'row')} held out"
+        held_out_by = f"{counted(len(unseen), noun)} held out"
         held_out_by += f" ({counted(unseen.n_groups, 'whole group')})" if rows.n_groups else ""
     else:
         seen, unseen = rows, Rows.of(test, classes)
-        held_out_by = f"{counted(len(unseen), 'row')} of {test.source}"
+        held_out_by = f"{counted(len(unseen), noun)} of {test.source}"
 
     privileged = (table if narrow is None else narrow(seen.table)).privileged
     is_privileged = np.array([name in privileged for name in table.names])
@@ -67,7 +70,7 @@ def make_plan(
         effort.steps,
         seed,
     )
-    splits = _folds(seen.sample(effort.search_rows, seed), effort, seed)
+    splits = _folds(seen.sample(effort.search_rows, seed), effort, seed, gap)
     return Plan(
         classes,
         metric,
@@ -120,14 +123,14 @@ def _held_out(rows: Rows, classes: tuple[str, ...], seed: int) -> Split:
     return split
 
 
-def _folds(rows: Rows, effort: Effort, seed: int) -> list[Split]:
+def _folds(rows: Rows, effort: Effort, seed: int, gap: int) -> list[Split]:
     splits = folds(rows, effort.folds, effort.verdicts, seed)
     if not splits and rows.n_groups:
         log.warning(
             "There are too few groups to validate by, so the search compares its candidates on "
             "runs of neighbouring rows. The reported accuracy still comes from other data"
         )
-        splits = folds_in_order(rows, effort.folds)
+        splits = folds_in_order(rows, effort.folds, gap)
     if not splits:
         raise _too_few_rows(rows)
     return splits

@@ -81,10 +81,23 @@ def folds(rows: Rows, n_folds: int, verdicts: int, seed: int) -> list[Split]:
     return [split for each in seeds for split in _splits(rows, n_folds, each, by_group=False)]
 
 
-def folds_in_order(rows: Rows, n_folds: int) -> list[Split]:
-    """Runs of neighbouring rows: the nearest thing to groups, where there are too few of them."""
-    part = _places_in_class(rows.labels, None) * n_folds // rows.counts[rows.labels]
-    return _usable(rows, part)
+def folds_in_order(rows: Rows, n_folds: int, gap: int) -> list[Split]:
+    """Runs of neighbouring rows: the nearest thing to groups, where there are too few of them.
+
+    `gap` rows are dropped at each cut, so that windows which overlap are never on both sides.
+    """
+    part, kept = blocks_with_gaps(
+        _places_in_class(rows.labels, None), rows.counts[rows.labels], n_folds, gap
+    )
+    return _usable(rows.take(kept), part[kept])
+
+
+def blocks_with_gaps(
+    place: Ints, length: Ints, n_blocks: Ints | int, gap: int
+) -> tuple[Ints, Bools]:
+    """The block of each place in a run of some length, and whether it lies clear of the gaps."""
+    block, later = ((place + step) * n_blocks // (length + gap) for step in (0, gap))
+    return block, block == later
 
 
 def _splits(rows: Rows, n_parts: int, seed: int, *, by_group: bool) -> list[Split]:

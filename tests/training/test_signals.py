@@ -1,5 +1,6 @@
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 import lufe_edge
 from lufe_edge.data import from_arrays
 from lufe_edge.errors import LufeError
+from lufe_edge.training.rows import Rows, folds_in_order
 from lufe_edge.training.signals.bank import three_axis_sensors, whole_bank
 from lufe_edge.training.signals.windows import grouped, window_table
 from tests.support import lufe, require
@@ -70,6 +72,24 @@ def test_no_sample_is_in_windows_of_two_groups(count, length, caplog):
     assert owners.nunique().max() == 1
     assert ("by time" in caplog.text) == (count < 5)
     assert len(set(windows.groups)) == {6: 18, 1: 15, 2: 6}[count]
+
+
+def test_folds_within_one_person_leave_a_gap():
+    samples, bank, windows = windows_of(recordings(1, 900), 40, 10, recordings="take")
+    windows.values[:, 0] = bank.last_rows(samples.starts())
+    splits = folds_in_order(Rows.of(windows, ("brisk", "fast", "slow")), 4, bank.overlapping)
+    assert len(splits) == 4
+    for train, unseen in splits:
+        assert np.abs(train.table.values[:, :1] - unseen.table.values[:, 0]).min() >= 40
+
+
+@pytest.mark.parametrize(("hop", "keeps_up"), [(50, True), (1, False)])
+def test_a_board_keeps_up_with_200_samples_a_second_if_the_flags_allow(hop, keeps_up, caplog):
+    flags = {"window": 100, "hop": hop, "k": 16, "board": "mega", "learner": "softmax", **QUICK}
+    with caplog.at_level("INFO"):
+        model = lufe_edge.train(recordings(5), "label", recordings="take", **flags)
+    rate = int(re.search(r"at\s+least\s+([\d,]+)", model.summary())[1].replace(",", ""))
+    assert (rate >= 200) == ("keep up with 200" in caplog.text) == keeps_up
 
 
 def test_max_channels_keeps_the_sensor_that_matters(tmp_path):

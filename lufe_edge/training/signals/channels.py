@@ -22,7 +22,9 @@ def choose_channels(windows: Table, signal: Signal, count: int, k: int, seed: in
     rows = Rows.of(windows, tuple(np.unique(windows.labels).tolist())).sample(_MOST_ROWS, seed)
     everything = np.arange(len(windows.names))
     splits = []
-    for train, unseen in folds(rows, _FOLDS, 0, seed) or folds_in_order(rows, _FOLDS):
+    for train, unseen in folds(rows, _FOLDS, 0, seed) or folds_in_order(
+        rows, _FOLDS, signal.overlapping
+    ):
         scaling = fit_scaling(train.values(everything), train.labels)
         splits.append([(scaling.apply(r.values(everything)), r.labels) for r in (train, unseen)])
     reads = {

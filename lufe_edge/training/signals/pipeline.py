@@ -1,6 +1,8 @@
 """From a table of samples to a signal model."""
 
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -8,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from lufe_edge.data import Table
-from lufe_edge.errors import LufeError
+from lufe_edge.errors import CheckFailed, LufeError
 from lufe_edge.model import Model, Signal
 from lufe_edge.model.signal import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.progress import Progress, silent
@@ -22,6 +24,7 @@ from lufe_edge.training.signals.windows import features_reading, grouped, window
 log = logging.getLogger(__name__)
 
 _SHORTEST_RECORDING = 8
+_USUAL_RATE = 200  # samples a second
 _USUAL_K = 16  # at which channels are compared, when the user leaves k open
 
 
@@ -116,14 +119,30 @@ def _train_signal(
         return replace(seen, privileged=features_reading(dropped, bank, names))
 
     limited = limit < len(selectable)
-    search = partial(train_table, windows, options, test=unseen, progress=progress, signal=bank)
-    result = search(narrow=narrow if limited else None)
+    search = partial(train_table, windows, test=unseen, progress=progress, signal=bank)
+    result, options = _keeping_up(partial(search, narrow=narrow if limited else None), options)
     model = _on_samples(result.model, samples, bank, names)
     return SignalResult(
         **vars(result) | {"model": model},
         spare_channels=tuple(name for name in samples.names if name not in model.inputs),
-        unlimited=search().held_out if limited else None,
+        unlimited=search(options).held_out if limited else None,
     )
+
+
+def _keeping_up(
+    search: Callable[[TrainingOptions], TrainingResult], options: TrainingOptions
+) -> tuple[TrainingResult, TrainingOptions]:
+    """A board that falls behind its sensors loses samples, so there is a usual limit on latency."""
+    if options.board is not None and options.max_latency is None:
+        brisk = replace(options, max_latency=1000 / _USUAL_RATE)
+        with suppress(CheckFailed):  # the user's own flags come first
+            result = search(brisk)
+            log.info(
+                f"Only models that keep up with {_USUAL_RATE} samples a second were tried. For "
+                "another rate, give the time between samples as --max-latency"
+            )
+            return result, brisk
+    return search(options), options
 
 
 def _on_samples(model: Model, samples: Table, bank: Signal, names: tuple[str, ...]) -> Model:

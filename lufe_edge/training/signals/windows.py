@@ -1,7 +1,6 @@
 """From a table of samples to a table of windows, grouped so that no split can leak."""
 
 import logging
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from lufe_edge.arrays import Bools, Ints
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Signal
+from lufe_edge.training.rows import blocks_with_gaps
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ def grouped(windows: Table, samples: Table, signal: Signal) -> Table:
     starts = samples.starts()
     stretches = np.cumsum(starts)[signal.last_rows(starts)]
     to_cut = np.isin(groups, groups[np.isin(windows.labels, scarce)])
-    blocks, kept = _time_blocks(stretches, gap=math.ceil(signal.window / signal.hop))
+    blocks, kept = _time_blocks(stretches, gap=signal.overlapping)
     groups = np.where(to_cut, groups.max() + 1 + blocks, groups)
     windows = replace(windows, groups=groups).take(kept | ~to_cut)
     _check_blocks(windows, signal)
@@ -76,8 +76,8 @@ def _time_blocks(stretches: Ints, gap: int) -> tuple[Ints, Bools]:
     place, length = np.arange(len(stretches)) - first[which], lengths[which]
     # At most about half of a stretch is lost to the gaps.
     n_blocks = ((length + gap) // (2 * gap)).clip(1, _ENOUGH_RECORDINGS)
-    block, later = (((place + step) * n_blocks) // (length + gap) for step in (0, gap))
-    return which * _ENOUGH_RECORDINGS + block, block == later
+    block, kept = blocks_with_gaps(place, length, n_blocks, gap)
+    return which * _ENOUGH_RECORDINGS + block, kept
 
 
 def _check_count(n_windows: int, samples: Table, signal: Signal) -> None:
