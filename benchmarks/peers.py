@@ -59,7 +59,7 @@ def kernel_rows(svc: Any, X: Floats) -> Iterator[list[object]]:
         assert m4 is not None
         yield [name, worst(uno), "", uno.flash_bytes, uno.ram_bytes, worst(m4), ""]
     for bits in BITS:
-        model = from_sklearn(svc, bits=bits)
+        model = from_sklearn(svc, sample=X, bits=bits)
         avr, arm = (run_on(target, model, rows).costs for target in ("uno", "cortex-m4"))
         assert avr is not None
         assert arm is not None
@@ -90,7 +90,8 @@ def contenders(X: Floats, y: Any) -> Iterator[tuple[str, Port | None, Job]]:
     """Each peer's model of the features that lufe-edge selected."""
     scaler = StandardScaler().fit(X)
     Z, k = scaler.transform(X), X.shape[1]
-    linear = GridSearchCV(SVC(kernel="linear"), {"C": [0.1, 1, 10]}, cv=3).fit(Z, y)
+    # micromlgen asks for a gamma even where the kernel has none.
+    linear = GridSearchCV(SVC(kernel="linear", gamma=1.0), {"C": [0.1, 1, 10]}, cv=3).fit(Z, y)
     grid = {"C": [1, 10, 100], "gamma": [0.25 / k, 1 / k, 4 / k]}
     rbf = GridSearchCV(SVC(), grid, cv=3).fit(Z, y)
     for kind, svc in ("linear", linear.best_estimator_), ("RBF", rbf.best_estimator_):
@@ -122,7 +123,7 @@ def whole_job(folder: Path, name: str) -> None:
     )
     kind = f"RBF, {model.n_centres} centres" if model.n_centres else "linear"
     ours = f"**`--board uno`: {kind}, {model.bits} bits**", Port(c_sources(model)), PREDICT
-    lines = []
+    lines: list[list[object]] = []
     for title, port, job in (ours, *contenders(X, y)):
         if port is None:
             lines.append([title, "not built", "", "", "", "", ""])

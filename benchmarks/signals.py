@@ -9,7 +9,8 @@ from experiment import print_table
 
 from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
-from lufe_edge.codegen.cost import Shape, estimate
+from lufe_edge.codegen.cost import estimate
+from lufe_edge.codegen.shape import Shape
 from lufe_edge.data import Table, read_inputs, read_like, read_table
 from lufe_edge.device.batch import bench
 from lufe_edge.device.parity import verify_target

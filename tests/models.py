@@ -21,7 +21,7 @@ def random_model(
     curved=True,
     names=None,
     classes=None,
-):
+) -> Model:
     """A calibrated model whose features are every other column of a table twice as wide."""
     rng = np.random.default_rng(seed)
     spread = 10 ** rng.uniform(-3, 3, k)
@@ -63,7 +63,7 @@ def random_model(
 
 def random_signal_model(
     seed=0, *, window=20, hop=10, channels=3, statistics=None, curved=False, **shape
-):
+) -> Model:
     """A model on channels that run from -10 to 10, with one feature for each statistic."""
     rng = np.random.default_rng(seed)
     tracks = [(c,) for c in range(channels)] + [
@@ -116,7 +116,7 @@ def random_samples(n, n_channels, seed=0):
     return 2 * wander[0] + (1.1 + wander[1]) * rng.normal(size=(n, n_channels))
 
 
-def random_rows(model, n, seed=0):
+def random_rows(model, n, seed=0) -> np.ndarray:
     """Ordinary values for `model.inputs`."""
     if model.signal is not None:
         return random_samples(n, len(model.inputs), seed)
@@ -126,7 +126,7 @@ def random_rows(model, n, seed=0):
     return np.where(scaling.knee > 0, expand(curved * (scaling.knee > 0)) * scaling.knee, curved)
 
 
-def extreme_rows(model, n, seed=0):
+def extreme_rows(model, n, seed=0) -> np.ndarray:
     """Ordinary values mixed with NaN, infinities, zeros, subnormals and arbitrary bit patterns."""
     rng = np.random.default_rng(seed)
     rows = random_rows(model, n, seed)

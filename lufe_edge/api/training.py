@@ -56,8 +56,9 @@ def _plain(value: Any) -> Any:
 def unseen_rows(test: Source | tuple[Source, Any] | None, like: Table) -> Table | None:
     if test is None:
         return None
-    is_pair = isinstance(test, tuple | list) and len(test) == 2 and np.ndim(test[0]) == 2
-    return read_like(test[0], like, test[1]) if is_pair else read_like(test, like)
+    if isinstance(test, tuple | list) and len(test) == 2 and np.ndim(test[0]) == 2:
+        return read_like(test[0], like, test[1])
+    return read_like(test, like)
 
 
 def from_sklearn(

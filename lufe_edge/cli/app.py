@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from collections.abc import Callable
 from importlib import metadata
 from typing import Annotated
 
@@ -26,10 +27,13 @@ from lufe_edge.errors import LufeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for _command in (demo, train, inspect, predict, export, compare):
-    app.command(rich_help_panel="On this computer")(_command)
-for _command in (flash, stream, verify, record, simulate, boards, doctor):
-    app.command(rich_help_panel="With a board, or a simulated one")(_command)
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "On this computer": [demo, train, inspect, predict, export, compare],
+    "With a board, or a simulated one": [flash, stream, verify, record, simulate, boards, doctor],
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
 
 
 def _show_version(asked: bool) -> None:

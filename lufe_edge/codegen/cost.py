@@ -17,8 +17,6 @@ from lufe_edge.codegen.shape import AVR_MAX_TABLE, AVR_TABLE_ROOM, CONVERSION_BY
 from lufe_edge.codegen.windows import window_layout
 from lufe_edge.model import Signal
 
-__all__ = ["Cost", "Shape", "estimate", "firmware_overhead", "table_limit_breach"]
-
 Terms = dict[str, float]
 
 # Only AVR is simulated cycle by cycle. On other chips instructions are counted, and each is

@@ -36,7 +36,8 @@ def _correlation(x: Ints, y: Ints) -> Ints:
     # One sample step is added to each spread, so that a still channel gives zero, not noise.
     spreads = (_std(x) + x.shape[1]) * (_std(y) + x.shape[1])
     scatter = _scatter(x, y)
-    return np.sign(scatter) * ((np.abs(scatter) * CORRELATION_ONE + spreads // 2) // spreads)
+    size = (np.abs(scatter) * CORRELATION_ONE + spreads // 2) // spreads
+    return np.asarray(np.sign(scatter) * size, dtype=np.int64)
 
 
 def _sign_changes(x: Ints) -> Ints:

@@ -90,7 +90,7 @@ class FloatModel(Part):
         return np.exp(-squared_distances(scaled, self.centres).clip(min=0))
 
     def scores(self, values: Floats) -> Floats:
-        return self.basis(values) @ self.weights.T + self.biases
+        return np.asarray(self.basis(values) @ self.weights.T + self.biases, dtype=np.float64)
 
     def predict(self, values: Floats) -> Ints:
         return decide(self.scores(values), self.decision, self.n_classes)

@@ -126,17 +126,19 @@ class Model(Part):
             rows, values = windows.rows, windows.features.astype(np.float64)
             inputs, flags = self.integer.conversion.from_integers(windows.features)
             flags = flags | windows.flags
+        rule = self.integer.decision, len(self.classes)
         if use_float:
             exact = np.vstack([self.floating.scores(part) for part in _in_parts(values)])
             scores = nearest((exact * self.integer.unit).clip(-MAX_SCORE, MAX_SCORE))
+            classes = decide(exact, *rule)
         else:
-            exact = scores = np.vstack([self.integer.scores(part) for part in _in_parts(inputs)])
-        rule = self.integer.decision, len(self.classes)
+            scores = np.vstack([self.integer.scores(part) for part in _in_parts(inputs)])
+            classes = decide(scores, *rule)
         confidence = np.zeros_like(flags)
         if (calibration := self.integer.calibration) is not None:
             confidence = calibration.confidence(margins(scores, *rule))
             flags = flags | Flag.UNSURE * (confidence < calibration.unsure_below)
-        return Answers(rows, decide(exact, *rule), confidence, flags, inputs, scores)
+        return Answers(rows, classes, confidence, flags, inputs, scores)
 
 
 def _in_parts(rows: Floats | Ints) -> Sequence[np.ndarray]:

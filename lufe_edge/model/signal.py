@@ -88,7 +88,7 @@ class Signal(Part):
         """The row that completes each window. None reaches back across a start."""
         rows = np.arange(len(starts))
         seen = rows - np.maximum.accumulate(np.where(starts, rows, 0)) + 1
-        return rows[(seen >= self.window) & ((seen - self.window) % self.hop == 0)]
+        return np.flatnonzero((seen >= self.window) & ((seen - self.window) % self.hop == 0))
 
     def windows(self, values: Floats, starts: Bools | None = None) -> Windows:
         samples, sample_flags = self.conversion.from_floats(values)

@@ -8,12 +8,12 @@ from typing import Self
 from lufe_edge.boards import Board, find_board
 from lufe_edge.codegen.cost import (
     Cost,
-    Shape,
     estimate,
     firmware_overhead,
     firmware_stack,
     table_limit_breach,
 )
+from lufe_edge.codegen.shape import Shape
 from lufe_edge.errors import CheckFailed
 from lufe_edge.training.options import TrainingOptions
 

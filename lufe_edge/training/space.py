@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lufe_edge.codegen.cost import Cost, Shape
+from lufe_edge.codegen.cost import Cost
+from lufe_edge.codegen.shape import Shape
 from lufe_edge.model import Bits, Signal
 from lufe_edge.model.decision import Decision
 from lufe_edge.training.budget import Budget

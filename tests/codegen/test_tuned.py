@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from lufe_edge.boards import find_board
-from lufe_edge.codegen.cost import Shape, estimate
+from lufe_edge.codegen.cost import estimate
+from lufe_edge.codegen.shape import Shape
 from lufe_edge.device.parity import judge
 from lufe_edge.device.running import run_on
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model

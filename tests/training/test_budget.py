@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from lufe_edge.boards import find_board
-from lufe_edge.codegen.cost import Shape, estimate, firmware_overhead
+from lufe_edge.codegen.cost import estimate, firmware_overhead
+from lufe_edge.codegen.shape import Shape
 from lufe_edge.errors import CheckFailed
 from lufe_edge.training import TrainingOptions
 from lufe_edge.training.lesson import Lesson

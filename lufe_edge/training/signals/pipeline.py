@@ -123,7 +123,7 @@ def _train_signal(
     result, options = _keeping_up(partial(search, narrow=narrow if limited else None), options)
     model = _on_samples(result.model, samples, bank, names)
     return SignalResult(
-        **vars(result) | {"model": model},
+        **vars(replace(result, model=model)),
         spare_channels=tuple(name for name in samples.names if name not in model.inputs),
         unlimited=search(options).held_out if limited else None,
     )

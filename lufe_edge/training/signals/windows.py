@@ -61,7 +61,7 @@ def grouped(windows: Table, samples: Table, signal: Signal) -> Table:
         "validation splits recordings by time, with a gap. Accuracy on a new recording may be lower"
     )
     starts = samples.starts()
-    stretches = np.cumsum(starts)[signal.last_rows(starts)]
+    stretches = np.cumsum(starts, dtype=np.int64)[signal.last_rows(starts)]
     to_cut = np.isin(groups, groups[np.isin(windows.labels, scarce)])
     blocks, kept = _time_blocks(stretches, gap=signal.overlapping)
     groups = np.where(to_cut, groups.max() + 1 + blocks, groups)
