@@ -87,10 +87,10 @@ class FloatModel(Part):
         scaled = self.scaling.apply(values)
         if self.centres is None:
             return scaled
-        return np.exp(-squared_distances(scaled, self.centres).clip(min=0))
+        return np.asarray(np.exp(-squared_distances(scaled, self.centres).clip(min=0)))
 
     def scores(self, values: Floats) -> Floats:
-        return np.asarray(self.basis(values) @ self.weights.T + self.biases, dtype=np.float64)
+        return self.basis(values) @ self.weights.T + self.biases
 
     def predict(self, values: Floats) -> Ints:
         return decide(self.scores(values), self.decision, self.n_classes)
