@@ -15,7 +15,8 @@ uint32_t lufe_port_micros(void) { return micros(); }
 uint16_t lufe_port_backlog(void)
 {
 #if defined(__AVR__) && defined(SERIAL_RX_BUFFER_SIZE)
-    return SERIAL_RX_BUFFER_SIZE - 1;
+    // At the highest rates bytes come a little faster than they are read, so keep some room back.
+    return SERIAL_RX_BUFFER_SIZE > 64 ? SERIAL_RX_BUFFER_SIZE * 3 / 4 : SERIAL_RX_BUFFER_SIZE - 1;
 #elif defined(ARDUINO_ARCH_ESP32)
     return 255;
 #else

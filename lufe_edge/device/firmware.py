@@ -7,13 +7,14 @@ from pathlib import Path
 
 from lufe_edge.boards import Board
 from lufe_edge.codegen import model_sources
-from lufe_edge.codegen.cost import firmware_stack
+from lufe_edge.codegen.cost import estimate, firmware_overhead, firmware_stack
 from lufe_edge.codegen.shape import Shape
 from lufe_edge.device import fit
 from lufe_edge.device.diagnosis import explain_build, explain_upload
 from lufe_edge.device.elf import footprint
 from lufe_edge.device.project import Project, Toolchain, copy_sources
 from lufe_edge.device.toolchains import find_tool, keep_log
+from lufe_edge.device.transport import DEFAULT_BAUD
 from lufe_edge.files import packaged, write_atomically
 from lufe_edge.model import Model
 
@@ -23,6 +24,7 @@ BUILD_SECONDS = 3600  # a first build downloads the board's compiler
 UPLOAD_SECONDS = 600
 
 _BAUD_TOLERANCE = 0.03  # the share by which a UART's rate may be off
+_AVR_BUFFER, _LARGER_AVR_BUFFER = 64, 256  # bytes, for what the UART has received
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,13 @@ def build_firmware(
     """The model behind the serial loop, built in `folder`. Refuses what the board cannot hold."""
     stack = firmware_stack(Shape.of(model), board)
     fit.check_stack(stack, board.stack, board.id)
+    flags = [f"-DLUFE_BAUD={baud}"] if baud else []
     if board.cpu == "avr":
         fit.check_avr_tables(model, board.flash, board.id)
         if baud:
             _warn_of_inexact_baud(baud, board)
-    project = Project(folder, board, Toolchain(toolchain), [f"-DLUFE_BAUD={baud}"] if baud else [])
+            flags += _buffer_flags(baud, Shape.of(model), board)
+    project = Project(folder, board, Toolchain(toolchain), flags)
     for part in ("src", "lib"):
         copy_sources(packaged("firmware") / part, folder / part)
     for name, text in model_sources(model).items():
@@ -109,6 +113,15 @@ def _warn_of_inexact_baud(baud: int, board: Board) -> None:
             nearest,
             baud,
         )
+
+
+def _buffer_flags(baud: int, shape: Shape, board: Board) -> list[str]:
+    """A fast line idles for a round trip unless the next request fits the buffer whole."""
+    spare = board.ram - (estimate(shape, board) + firmware_overhead(shape, board)).ram
+    is_chosen = any("SERIAL_RX_BUFFER_SIZE" in flag for flag in board.build_flags)
+    if baud <= DEFAULT_BAUD or is_chosen or spare < _LARGER_AVR_BUFFER - _AVR_BUFFER:
+        return []
+    return [f"-DSERIAL_RX_BUFFER_SIZE={_LARGER_AVR_BUFFER}"]
 
 
 def _build(project: Project) -> Build:

@@ -190,6 +190,15 @@ def test_a_baud_rate_that_the_uart_cannot_make_is_warned_of(model_file):
     assert "runs at 500000 baud, not 460800" in lufe("flash", *options).stderr
 
 
+def test_a_fast_line_gets_a_larger_buffer_only_from_spare_ram(tmp_path):
+    model = random_model()
+    usual = build_firmware(model, UNO, tmp_path / "usual")
+    tight = UNO.model_copy(update={"ram": usual.ram_bytes + usual.stack_bytes})
+    for board, more in [(UNO, 192), (tight, 0)]:
+        fast = build_firmware(model, board, tmp_path / str(more), baud=500_000)
+        assert fast.ram_bytes == usual.ram_bytes + more
+
+
 def test_the_system_toolchain_is_for_avr_only(model_file):
     options = "--board", "esp32dev", "--build-only", *SYSTEM
     assert "Use --toolchain platformio" in lufe("flash", model_file, *options, status=2).stderr
