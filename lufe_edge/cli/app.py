@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import metadata
 from typing import Annotated
 
@@ -52,13 +53,33 @@ def _about(
 
 
 def main() -> None:
+    # A service may start a program with these closed.
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # labels keep their spelling in any locale
     log = logging.getLogger("lufe_edge")
     log.setLevel(logging.INFO)
     log.addHandler(Notices())
     try:
-        app(prog_name="lufe-edge")
+        _run()
     except LufeError as error:
         err.print(f"error: {error}", style="red")
         sys.exit(error.exit_code)
+
+
+def _run() -> None:
+    try:
+        try:
+            app(prog_name="lufe-edge")
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()  # or Python tries again on its way out
+        if isinstance(error, BrokenPipeError):  # the reader has all that it wants
+            sys.exit(1)
+        raise LufeError(
+            f"Cannot use {error.filename or 'a file'}: {error.strerror or error}",
+            "Check the free space and the permissions, then try again",
+        ) from error
