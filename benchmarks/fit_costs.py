@@ -119,11 +119,15 @@ def fit_kind(samples: Sequence[Sample], slack: float, stack: int) -> dict[str, c
     return weights
 
 
-def fit_cpu(samples: Sequence[Sample]) -> dict[str, dict[str, cost.Terms]]:
-    # Signal models vary more, so they get more slack.
+def fit_cpu(cpu: str, count: int) -> dict[str, dict[str, cost.Terms]]:
+    samples = [measure(drawn_model(seed), cpu) for seed in range(count)]
+    tables = [each for each in samples if each.shape.signal is None]
+    signals = [each for each in samples if each.shape.signal is not None]
+    # Signal models vary more, and so does code that the compiler schedules itself.
+    table_slack, signal_slack = (0.015, 0.04) if cpu == "avr" else (0.025, 0.08)
     return {
-        "table": fit_kind([each for each in samples if each.shape.signal is None], 0.015, 4),
-        "signal": fit_kind([each for each in samples if each.shape.signal is not None], 0.04, 12),
+        "table": fit_kind(tables, table_slack, 4),
+        "signal": fit_kind(signals, signal_slack, 12),
     }
 
 
@@ -147,20 +151,20 @@ def fit_firmware(board: Board) -> list[int]:
 
 
 def fit(parts: Sequence[str], count: int) -> None:
-    weights = json.loads(WEIGHTS.read_bytes())
-    for cpu in (part for part in parts if part in CPUS):
-        weights[cpu] = fit_cpu([measure(drawn_model(seed), cpu) for seed in range(count)])
+    weights: dict[str, Any] = {cpu: fit_cpu(cpu, count) for cpu in parts if cpu in CPUS}
     if "firmware" in parts:
         boards = (board for board in all_boards() if board.avr)
         weights["firmware"] = {board.id: fit_firmware(board) for board in boards}
-    write_atomically(WEIGHTS, json.dumps(weights, indent=1) + "\n")
+    write_atomically(
+        WEIGHTS, json.dumps(json.loads(WEIGHTS.read_bytes()) | weights, indent=1) + "\n"
+    )
 
 
 def check(parts: Sequence[str], count: int) -> None:
     print("| Chip | Models | Flash | RAM | Time |\n|---|---|---|---|---|")
     for cpu in (part for part in parts if part in CPUS):
         board = next(board for board in all_boards() if board.cpu == cpu)
-        samples = [measure(drawn_model(10**6 + seed), cpu) for seed in range(count)]
+        samples = [measure(drawn_model(2 * 10**6 + seed), cpu) for seed in range(count)]
         for kind in ("table", "signal"):
             chosen = [each for each in samples if (each.shape.signal is None) == (kind == "table")]
             pairs = [(cost.estimate(each.shape, board), each) for each in chosen]

@@ -42,8 +42,8 @@ LUFE_INLINE int16_t lufe_convert_float(const lufe_conversion_t *conversion, floa
     const uint8_t exponent = (uint8_t)(view.bits >> 23);
     const uint32_t fraction = view.bits & UINT32_C(0x7fffff);
     const uint32_t mantissa = (fraction << 8) | UINT32_C(0x80000000);
-    /* The bits that `fixed` has before its point. */
-    const int16_t length = (int16_t)(exponent - lufe_flash_u8(&conversion->half_step));
+    /* The bits that `fixed` has before its point. A narrower type costs RISC-V a register. */
+    const int length = exponent - lufe_flash_u8(&conversion->half_step);
     uint32_t size = LUFE_CEILING;
 
     if (exponent == 0xff) {
