@@ -38,6 +38,25 @@ class Sample:
     ram: int
     time: int | None
 
+    @property
+    def kind(self) -> str:
+        return "table" if self.shape.signal is None else "signal"
+
+
+@dataclass(frozen=True)
+class Slack:
+    """How far every estimate must lie above its build, so that new models stay under too."""
+
+    flash: float  # a share
+    time: float  # a share
+    stack: int  # bytes
+
+
+# A signal's inner loop costs up to a tenth more or less with the registers that the compiler gives
+# it. Table models vary least on AVR, where their loops are in assembly.
+AVR_SLACK = {"table": Slack(0.015, 0.015, 4), "signal": Slack(0.04, 0.1, 12)}
+OTHER_SLACK = {"table": Slack(0.025, 0.025, 8), "signal": Slack(0.08, 0.1, 16)}
+
 
 def drawn_model(seed: int) -> Model:
     """Two in five take a signal."""
@@ -108,26 +127,22 @@ def upper_fit(
     return {name: float(weight) for name, weight in zip(names, weights, strict=True) if weight}
 
 
-def fit_kind(samples: Sequence[Sample], slack: float, stack: int) -> dict[str, cost.Terms]:
+def fit_kind(samples: Sequence[Sample], slack: Slack) -> dict[str, cost.Terms]:
     flash, ram = [sample.flash for sample in samples], [sample.ram for sample in samples]
     weights = {
-        "flash": upper_fit(samples, cost.code_terms, cost.table_bytes, flash, slack, 12),
-        "ram": upper_fit(samples, cost.stack_terms, cost.buffer_bytes, ram, 0, stack),
+        "flash": upper_fit(samples, cost.code_terms, cost.table_bytes, flash, slack.flash, 12),
+        "ram": upper_fit(samples, cost.stack_terms, cost.buffer_bytes, ram, 0, slack.stack),
     }
     if times := [sample.time for sample in samples if sample.time is not None]:
-        weights["time"] = upper_fit(samples, cost.time_terms, lambda _: 0, times, slack, 0)
+        weights["time"] = upper_fit(samples, cost.time_terms, lambda _: 0, times, slack.time, 0)
     return weights
 
 
 def fit_cpu(cpu: str, count: int) -> dict[str, dict[str, cost.Terms]]:
     samples = [measure(drawn_model(seed), cpu) for seed in range(count)]
-    tables = [each for each in samples if each.shape.signal is None]
-    signals = [each for each in samples if each.shape.signal is not None]
-    # Signal models vary more, and so does code that the compiler schedules itself.
-    table_slack, signal_slack = (0.015, 0.04) if cpu == "avr" else (0.025, 0.08)
     return {
-        "table": fit_kind(tables, table_slack, 4),
-        "signal": fit_kind(signals, signal_slack, 12),
+        kind: fit_kind([each for each in samples if each.kind == kind], slack)
+        for kind, slack in (AVR_SLACK if cpu == "avr" else OTHER_SLACK).items()
     }
 
 
@@ -164,9 +179,9 @@ def check(parts: Sequence[str], count: int) -> None:
     print("| Chip | Models | Flash | RAM | Time |\n|---|---|---|---|---|")
     for cpu in (part for part in parts if part in CPUS):
         board = next(board for board in all_boards() if board.cpu == cpu)
-        samples = [measure(drawn_model(2 * 10**6 + seed), cpu) for seed in range(count)]
+        samples = [measure(drawn_model(3 * 10**6 + seed), cpu) for seed in range(count)]
         for kind in ("table", "signal"):
-            chosen = [each for each in samples if (each.shape.signal is None) == (kind == "table")]
+            chosen = [each for each in samples if each.kind == kind]
             pairs = [(cost.estimate(each.shape, board), each) for each in chosen]
             ratios = [
                 [estimate.flash / each.flash for estimate, each in pairs],
@@ -183,5 +198,5 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=(*CPUS, "firmware"))
     parser.add_argument("--models", type=int, help="for each chip")
     arguments = parser.parse_args()
-    action, models = (fit, 360) if arguments.action == "fit" else (check, 60)
+    action, models = (fit, 1500) if arguments.action == "fit" else (check, 200)
     action(arguments.only or (*CPUS, "firmware"), arguments.models or models)

@@ -175,7 +175,9 @@ def time_terms(shape: Shape) -> Terms:
         "magnitude": _magnitudes(signal),
         "integer": shape.n_inputs,
         "curved integer": shape.n_curved,
+        f"{store} step": folds,
         f"{store} fold": folds * shape.n_inputs,
+        "band block": _band_blocks(signal),
         # Each statistic that is compiled in is one more test, and wide ones take registers.
         "test": folds * shape.n_inputs * len(statistics),
         "wide registers": folds * shape.n_inputs * (layout.wide[-1] > 0),
@@ -204,6 +206,14 @@ def _sums(shape: Shape) -> dict[str, int]:
 def _statistics(signal: Signal) -> Counter[str]:
     """How often each is taken. The bands share their code, so they count as one."""
     return Counter(feature.statistic.rstrip("12345") for feature in signal.features)
+
+
+def _band_blocks(signal: Signal) -> int:
+    """How many blocks the bands square, in 64 bits, on the sample that completes a window."""
+    step = 1 if window_layout(signal).uses_ring else signal.hop
+    names = (feature.statistic for feature in signal.features)
+    blocks = [2 ** int(name.removeprefix("band")) for name in names if name.startswith("band")]
+    return sum(seen % block == 0 for block in blocks for seen in range(signal.window, 0, -step))
 
 
 def _magnitudes(signal: Signal) -> int:
