@@ -38,10 +38,6 @@ class Sample:
     ram: int
     time: int | None
 
-    @property
-    def kind(self) -> str:
-        return "table" if self.shape.signal is None else "signal"
-
 
 @dataclass(frozen=True)
 class Slack:
@@ -141,7 +137,7 @@ def fit_kind(samples: Sequence[Sample], slack: Slack) -> dict[str, cost.Terms]:
 def fit_cpu(cpu: str, count: int) -> dict[str, dict[str, cost.Terms]]:
     samples = [measure(drawn_model(seed), cpu) for seed in range(count)]
     return {
-        kind: fit_kind([each for each in samples if each.kind == kind], slack)
+        kind: fit_kind([each for each in samples if each.shape.kind == kind], slack)
         for kind, slack in (AVR_SLACK if cpu == "avr" else OTHER_SLACK).items()
     }
 
@@ -166,13 +162,12 @@ def fit_firmware(board: Board) -> list[int]:
 
 
 def fit(parts: Sequence[str], count: int) -> None:
-    weights: dict[str, Any] = {cpu: fit_cpu(cpu, count) for cpu in parts if cpu in CPUS}
+    weights = json.loads(WEIGHTS.read_bytes())
+    weights |= {cpu: fit_cpu(cpu, count) for cpu in parts if cpu in CPUS}
     if "firmware" in parts:
         boards = (board for board in all_boards() if board.avr)
         weights["firmware"] = {board.id: fit_firmware(board) for board in boards}
-    write_atomically(
-        WEIGHTS, json.dumps(json.loads(WEIGHTS.read_bytes()) | weights, indent=1) + "\n"
-    )
+    write_atomically(WEIGHTS, json.dumps(weights, indent=1) + "\n")
 
 
 def check(parts: Sequence[str], count: int) -> None:
@@ -181,7 +176,7 @@ def check(parts: Sequence[str], count: int) -> None:
         board = next(board for board in all_boards() if board.cpu == cpu)
         samples = [measure(drawn_model(3 * 10**6 + seed), cpu) for seed in range(count)]
         for kind in ("table", "signal"):
-            chosen = [each for each in samples if each.kind == kind]
+            chosen = [each for each in samples if each.shape.kind == kind]
             pairs = [(cost.estimate(each.shape, board), each) for each in chosen]
             ratios = [
                 [estimate.flash / each.flash for estimate, each in pairs],

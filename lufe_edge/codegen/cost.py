@@ -49,9 +49,9 @@ class Cost:
 
 def estimate(shape: Shape, board: Board) -> Cost:
     """The model alone: its runtime and its tables."""
-    kind = "table" if shape.signal is None else "signal"
-    weights = _weights()[board.cpu][kind]
-    time = weights.get("time") or _weights()["rv32"][kind]["time"]  # Xtensa's were not counted
+    weights = _weights()[board.cpu][shape.kind]
+    # Xtensa's instructions were not counted.
+    time = weights.get("time") or _weights()["rv32"][shape.kind]["time"]
     measured = board.cpu == "avr"
     cycles = _weigh(time_terms(shape), time) * (1 if measured else _CYCLES_PER_INSTRUCTION)
     return Cost(

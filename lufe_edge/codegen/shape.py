@@ -38,6 +38,10 @@ class Shape:
         )
 
     @property
+    def kind(self) -> str:
+        return "table" if self.signal is None else "signal"
+
+    @property
     def n_scores(self) -> int:
         return score_count(self.decision, self.n_classes)
 
