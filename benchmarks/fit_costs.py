@@ -18,9 +18,9 @@ from scipy.optimize import linprog, nnls
 from lufe_edge.boards import Board, all_boards
 from lufe_edge.codegen import c_sources, cost
 from lufe_edge.codegen.shape import Shape
-from lufe_edge.device.batch import bench
-from lufe_edge.device.firmware import build_firmware
-from lufe_edge.device.running import PREDICT, PUSH
+from lufe_edge.device.build.firmware import build_firmware
+from lufe_edge.device.run.batch import bench
+from lufe_edge.device.run.running import PREDICT, PUSH
 from lufe_edge.files import write_atomically
 from lufe_edge.model import Model
 from lufe_edge.model.bank import STATISTICS

@@ -15,10 +15,10 @@ import numpy as np
 from lufe_edge.arrays import Floats
 from lufe_edge.boards import find_board
 from lufe_edge.data import read_inputs
-from lufe_edge.device.client import connect
-from lufe_edge.device.firmware import build_firmware
-from lufe_edge.device.protocol import Kind, Message
-from lufe_edge.device.simulator import simulate
+from lufe_edge.device.build.firmware import build_firmware
+from lufe_edge.device.link.client import connect
+from lufe_edge.device.link.protocol import Kind, Message
+from lufe_edge.device.run.simulator import simulate
 from lufe_edge.model import Model, load
 
 HEADER = """\

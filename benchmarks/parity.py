@@ -16,9 +16,9 @@ import numpy as np
 
 from lufe_edge.arrays import Floats
 from lufe_edge.data import Table, read_inputs, read_table
-from lufe_edge.device.fit import TooBig
-from lufe_edge.device.parity import Verdict, verify_target
-from lufe_edge.device.targets import TARGETS
+from lufe_edge.device.build.fit import TooBig
+from lufe_edge.device.run.parity import Verdict, verify_target
+from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import Model
 from lufe_edge.training import TrainingOptions, train_table
 

@@ -12,7 +12,7 @@ import micromlgen
 from sklearn.svm import LinearSVC
 
 from lufe_edge.codegen.rendering import c_list
-from lufe_edge.device.batch import Job
+from lufe_edge.device.run.batch import Job
 
 JOB = Job("peer(row)", prelude="int peer(const float *row);")
 

@@ -21,9 +21,9 @@ from lufe_edge.arrays import Floats
 from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
 from lufe_edge.data import read_table
-from lufe_edge.device.batch import Job, Measurement, bench
-from lufe_edge.device.running import PREDICT, run_on
-from lufe_edge.device.toolchains import ToolFailed
+from lufe_edge.device.build.toolchains import ToolFailed
+from lufe_edge.device.run.batch import Job, Measurement, bench
+from lufe_edge.device.run.running import PREDICT, run_on
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Bits
 from lufe_edge.training import TrainingOptions, train_table

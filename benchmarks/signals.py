@@ -12,9 +12,9 @@ from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import estimate
 from lufe_edge.codegen.shape import Shape
 from lufe_edge.data import Table, read_inputs, read_like, read_table
-from lufe_edge.device.batch import bench
-from lufe_edge.device.parity import verify_target
-from lufe_edge.device.running import PUSH
+from lufe_edge.device.run.batch import bench
+from lufe_edge.device.run.parity import verify_target
+from lufe_edge.device.run.running import PUSH
 from lufe_edge.model import Model
 from lufe_edge.training import TrainingOptions, TrainingResult, Windowing, train_model
 from lufe_edge.training.signals.bank import whole_bank

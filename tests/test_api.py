@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 import lufe_edge
 from lufe_edge.boards import find_board
-from lufe_edge.device.simulator import simulate
+from lufe_edge.device.run.simulator import simulate
 from tests.models import random_model
 from tests.support import lufe, require
 from tests.targets.tools import require_arduino

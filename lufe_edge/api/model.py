@@ -16,11 +16,11 @@ from lufe_edge import model as core
 from lufe_edge.boards import find_board
 from lufe_edge.codegen import packages
 from lufe_edge.data import Source, read_inputs
-from lufe_edge.device.client import Device, connect
-from lufe_edge.device.firmware import build_firmware
+from lufe_edge.device.build.firmware import build_firmware
 from lufe_edge.device.flashing import upload_and_confirm, usable_port
-from lufe_edge.device.parity import verify_port, verify_target
-from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
+from lufe_edge.device.link.client import Device, connect
+from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
+from lufe_edge.device.run.parity import verify_port, verify_target
 from lufe_edge.errors import LufeError
 from lufe_edge.report import inspection, verification
 

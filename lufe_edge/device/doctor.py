@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from lufe_edge.boards import all_boards, find_board
-from lufe_edge.device.batch import Job, bench
-from lufe_edge.device.ports import UsbPort, no_permission, usb_ports
-from lufe_edge.device.project import PLATFORMIO, platformio_environment
-from lufe_edge.device.simulator import simulate
-from lufe_edge.device.targets import TARGETS, Target
-from lufe_edge.device.toolchains import arduino_core, find_tool, run_tool
+from lufe_edge.device.build.project import PLATFORMIO, platformio_environment
+from lufe_edge.device.build.toolchains import arduino_core, find_tool, run_tool
+from lufe_edge.device.link.ports import UsbPort, no_permission, usb_ports
+from lufe_edge.device.run.batch import Job, bench
+from lufe_edge.device.run.simulator import simulate
+from lufe_edge.device.run.targets import TARGETS, Target
 from lufe_edge.errors import LufeError
 
 

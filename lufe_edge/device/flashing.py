@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lufe_edge.boards import Board
-from lufe_edge.device.client import connect
-from lufe_edge.device.firmware import Build
-from lufe_edge.device.ports import (
+from lufe_edge.device.build.firmware import Build
+from lufe_edge.device.build.toolchains import cache_folder
+from lufe_edge.device.link.client import connect
+from lufe_edge.device.link.ports import (
     UsbPort,
     check_profile,
     choose_port,
@@ -15,8 +16,7 @@ from lufe_edge.device.ports import (
     usb_port_named,
     usb_ports,
 )
-from lufe_edge.device.toolchains import cache_folder
-from lufe_edge.device.transport import open_serial
+from lufe_edge.device.link.transport import open_serial
 from lufe_edge.errors import LufeError
 from lufe_edge.files import write_atomically
 from lufe_edge.model import Model

@@ -7,7 +7,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from lufe_edge.device.client import Answer, Device
+from lufe_edge.device.link.client import Answer, Device
 from lufe_edge.model import flag_names
 
 _RATE_SECONDS = 2.0

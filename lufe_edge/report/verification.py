@@ -7,8 +7,8 @@ import numpy as np
 from rich.table import Table
 
 from lufe_edge.arrays import Floats
-from lufe_edge.device.parity import Verdict
-from lufe_edge.device.running import Costs
+from lufe_edge.device.run.parity import Verdict
+from lufe_edge.device.run.running import Costs
 from lufe_edge.model import Answers, Model, flag_names
 
 _MISMATCHES_SHOWN = 3

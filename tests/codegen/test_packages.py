@@ -11,10 +11,10 @@ from platformio.package.manifest.parser import ManifestParserFactory
 
 from lufe_edge.boards import find_board
 from lufe_edge.codegen.packages import Format, export
-from lufe_edge.device.firmware import build_sketch
-from lufe_edge.device.simulator import simulate
-from lufe_edge.device.toolchains import ARDUINO_AVR
-from lufe_edge.device.transport import open_serial
+from lufe_edge.device.build.firmware import build_sketch
+from lufe_edge.device.build.toolchains import ARDUINO_AVR
+from lufe_edge.device.link.transport import open_serial
+from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from lufe_edge.model import save
 from tests.link.rig import STRICT

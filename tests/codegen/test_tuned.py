@@ -8,8 +8,8 @@ import pytest
 from lufe_edge.boards import find_board
 from lufe_edge.codegen.cost import estimate
 from lufe_edge.codegen.shape import Shape
-from lufe_edge.device.parity import judge
-from lufe_edge.device.running import run_on
+from lufe_edge.device.run.parity import judge
+from lufe_edge.device.run.running import run_on
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
 from tests.targets.tools import require_target
 

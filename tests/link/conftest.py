@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from lufe_edge.device.native import build_native
+from lufe_edge.device.run.native import build_native
 from tests.link.rig import SANITISED, STRICT, NativeBoard
 from tests.models import random_model, random_signal_model
 from tests.support import require

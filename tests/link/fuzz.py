@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lufe_edge.device.native import link_sources
+from lufe_edge.device.run.native import link_sources
 from lufe_edge.files import packaged
 from tests.models import random_model, random_signal_model
 

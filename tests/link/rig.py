@@ -11,9 +11,9 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 
 from lufe_edge.boards import find_board
-from lufe_edge.device.firmware import build_firmware
-from lufe_edge.device.native import open_pipes
-from lufe_edge.device.simulator import simulate
+from lufe_edge.device.build.firmware import build_firmware
+from lufe_edge.device.run.native import open_pipes
+from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from tests.support import require
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from lufe_edge.data import read_inputs
-from lufe_edge.device.transport import open_serial
+from lufe_edge.device.link.transport import open_serial
 from lufe_edge.model import load
 from tests.link.rig import Damage, Line, served, simulated
 from tests.models import write_rows

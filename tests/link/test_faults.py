@@ -7,9 +7,9 @@ import time
 import numpy as np
 import pytest
 
-from lufe_edge.device.client import Device, connect
-from lufe_edge.device.protocol import END, Kind, Message, Splitter
-from lufe_edge.device.transport import open_serial
+from lufe_edge.device.link.client import Device, connect
+from lufe_edge.device.link.protocol import END, Kind, Message, Splitter
+from lufe_edge.device.link.transport import open_serial
 from lufe_edge.errors import LufeError
 from tests.link.rig import BOOT_TEXT, Damage, Line, Script, assert_same, simulated
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lufe_edge.device.protocol import Message, Splitter, hello
+from lufe_edge.device.link.protocol import Message, Splitter, hello
 from lufe_edge.files import packaged
 from tests.link.fuzz import MODELS, fuzz
 from tests.models import random_rows

@@ -10,9 +10,9 @@ import pytest
 
 from lufe_edge.boards import find_board
 from lufe_edge.data import read_table
-from lufe_edge.device.firmware import build_sketch
-from lufe_edge.device.recording import Recorder
-from lufe_edge.device.simulator import simulate
+from lufe_edge.device.build.firmware import build_sketch
+from lufe_edge.device.record.recording import Recorder
+from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 from tests.link.rig import BOOT_TEXT, Script

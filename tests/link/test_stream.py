@@ -14,10 +14,10 @@ import pytest
 import serial
 from rich.console import Console
 
-from lufe_edge.device import transport
-from lufe_edge.device.client import Device, connect
-from lufe_edge.device.native import connect_native
-from lufe_edge.device.ports import UsbPort
+from lufe_edge.device.link import transport
+from lufe_edge.device.link.client import Device, connect
+from lufe_edge.device.link.ports import UsbPort
+from lufe_edge.device.run.native import connect_native
 from lufe_edge.errors import LufeError
 from lufe_edge.model import save
 from lufe_edge.report.live import StreamView

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from lufe_edge.device.client import Device
-from lufe_edge.device.protocol import Kind, Message
-from lufe_edge.device.transport import open_serial
+from lufe_edge.device.link.client import Device
+from lufe_edge.device.link.protocol import Kind, Message
+from lufe_edge.device.link.transport import open_serial
 from tests.link.rig import Line, assert_same, read_lines, simulated
 from tests.models import extreme_rows, random_model, random_rows
 

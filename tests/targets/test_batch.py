@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lufe_edge.device import toolchains
-from lufe_edge.device.batch import Job, bench
-from lufe_edge.device.elf import footprint
-from lufe_edge.device.toolchains import MissingTool, ToolFailed
+from lufe_edge.device.build import toolchains
+from lufe_edge.device.build.elf import footprint
+from lufe_edge.device.build.toolchains import MissingTool, ToolFailed
+from lufe_edge.device.run.batch import Job, bench
 from tests.support import unavailable
 from tests.targets.tools import require_target
 

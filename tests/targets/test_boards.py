@@ -4,7 +4,7 @@ from configparser import ConfigParser
 import pytest
 
 from lufe_edge.boards import Evidence, all_boards, find_board
-from lufe_edge.device.targets import TARGETS
+from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 from tests.support import lufe

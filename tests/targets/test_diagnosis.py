@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from lufe_edge.boards import find_board
-from lufe_edge.device.firmware import Build, build_firmware
-from lufe_edge.device.project import Project, Toolchain
+from lufe_edge.device.build.firmware import Build, build_firmware
+from lufe_edge.device.build.project import Project, Toolchain
 from lufe_edge.errors import LufeError
 from tests.models import random_model
 

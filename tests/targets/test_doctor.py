@@ -1,8 +1,8 @@
 import os
 
 from lufe_edge.device import doctor
-from lufe_edge.device.ports import UsbPort
-from lufe_edge.device.targets import TARGETS
+from lufe_edge.device.link.ports import UsbPort
+from lufe_edge.device.run.targets import TARGETS
 from tests.support import lufe
 from tests.targets.tools import require_arduino, require_target
 

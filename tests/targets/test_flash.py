@@ -13,12 +13,12 @@ import serial
 
 from lufe_edge.boards import find_board
 from lufe_edge.device import flashing
-from lufe_edge.device.client import connect
-from lufe_edge.device.firmware import build_firmware
-from lufe_edge.device.fit import TooBig
-from lufe_edge.device.ports import UsbPort
-from lufe_edge.device.project import Project, Toolchain, platformio_environment
-from lufe_edge.device.simulator import simulate
+from lufe_edge.device.build.firmware import build_firmware
+from lufe_edge.device.build.fit import TooBig
+from lufe_edge.device.build.project import Project, Toolchain, platformio_environment
+from lufe_edge.device.link.client import connect
+from lufe_edge.device.link.ports import UsbPort
+from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 from lufe_edge.model import load, save

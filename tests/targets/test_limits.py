@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from lufe_edge.boards import find_board
-from lufe_edge.device.client import connect
-from lufe_edge.device.firmware import build_firmware, build_sketch
-from lufe_edge.device.fit import TooBig
-from lufe_edge.device.parity import judge, verify_target
-from lufe_edge.device.project import Project
-from lufe_edge.device.running import Run
-from lufe_edge.device.simulator import simulate
+from lufe_edge.device.build.firmware import build_firmware, build_sketch
+from lufe_edge.device.build.fit import TooBig
+from lufe_edge.device.build.project import Project
+from lufe_edge.device.link.client import connect
+from lufe_edge.device.run.parity import judge, verify_target
+from lufe_edge.device.run.running import Run
+from lufe_edge.device.run.simulator import simulate
 from tests.models import random_model, random_rows
 from tests.targets.tools import require_arduino, require_target
 

@@ -4,7 +4,7 @@ import pytest
 
 from lufe_edge.boards import find_board
 from lufe_edge.device import flashing
-from lufe_edge.device.ports import UsbPort, choose_port, follow_port
+from lufe_edge.device.link.ports import UsbPort, choose_port, follow_port
 from lufe_edge.errors import LufeError
 
 UNO = UsbPort("/dev/ttyACM0", "Arduino Uno", "2341:0043", "A1", "1-1")

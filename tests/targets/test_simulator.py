@@ -6,8 +6,8 @@ import pytest
 import serial
 
 from lufe_edge.boards import find_board
-from lufe_edge.device.firmware import build_sketch
-from lufe_edge.device.simulator import simulate
+from lufe_edge.device.build.firmware import build_sketch
+from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from tests.targets.tools import require_arduino
 

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 
 from lufe_edge.cli.commands.verify import verify
 from lufe_edge.codegen import c_sources
-from lufe_edge.device import running
-from lufe_edge.device.parity import judge, verify_target
-from lufe_edge.device.running import Run, run_on
-from lufe_edge.device.targets import TARGETS
+from lufe_edge.device.run import running
+from lufe_edge.device.run.parity import judge, verify_target
+from lufe_edge.device.run.running import Run, run_on
+from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.errors import CheckFailed, LufeError
 from lufe_edge.model import save
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model, write_rows

@@ -1,9 +1,9 @@
 """Skip a test whose compiler or simulator is missing."""
 
 from lufe_edge.boards import find_board
-from lufe_edge.device.simulator import simavr_program, simulated_chip
-from lufe_edge.device.targets import find_target
-from lufe_edge.device.toolchains import arduino_core, find_tool
+from lufe_edge.device.build.toolchains import arduino_core, find_tool
+from lufe_edge.device.run.simulator import simavr_program, simulated_chip
+from lufe_edge.device.run.targets import find_target
 from lufe_edge.errors import LufeError
 from tests.support import unavailable
 

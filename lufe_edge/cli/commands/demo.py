@@ -78,9 +78,9 @@ def _write_digits(folder: Path) -> tuple[Path, Path]:
 
 def _stream(model: "Model", test_file: Path) -> None:
     from lufe_edge.data import read_inputs
-    from lufe_edge.device.native import connect_native
-    from lufe_edge.device.parity import judge
-    from lufe_edge.device.running import Run
+    from lufe_edge.device.run.native import connect_native
+    from lufe_edge.device.run.parity import judge
+    from lufe_edge.device.run.running import Run
     from lufe_edge.report.verification import summary
 
     table = read_inputs(test_file, model)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.device.transport import DEFAULT_BAUD
+from lufe_edge.device.link.transport import DEFAULT_BAUD
 from lufe_edge.errors import LufeError
 
 
@@ -32,7 +32,7 @@ def flash(
 ) -> None:
     """Build the firmware, upload it, and confirm that the board runs this model."""
     from lufe_edge.boards import find_board
-    from lufe_edge.device.firmware import build_firmware
+    from lufe_edge.device.build.firmware import build_firmware
     from lufe_edge.device.flashing import keep_image, upload_and_confirm, usable_port
     from lufe_edge.model import load
 

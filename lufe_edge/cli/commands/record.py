@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, open_serial
+from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, open_serial
 
 
 def record(
@@ -32,7 +32,7 @@ def record(
     """Collect labelled samples from a sketch that prints its readings, until Ctrl-C."""
     from rich.live import Live
 
-    from lufe_edge.device.recording import Recorder
+    from lufe_edge.device.record.recording import Recorder
 
     names = [name.strip() for name in columns.split(",")] if columns else []
     recorder = Recorder(output, label, names)

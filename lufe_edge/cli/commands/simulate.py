@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err
-from lufe_edge.device.transport import DEFAULT_BAUD
+from lufe_edge.device.link.transport import DEFAULT_BAUD
 
 
 def simulate(
@@ -23,8 +23,8 @@ def simulate(
 ) -> None:
     """Run a simulated board on a serial port, whose name is printed first, until interrupted."""
     from lufe_edge.boards import find_board
-    from lufe_edge.device import simulator
-    from lufe_edge.device.firmware import build_firmware
+    from lufe_edge.device.build.firmware import build_firmware
+    from lufe_edge.device.run import simulator
     from lufe_edge.model import load
 
     chosen = find_board(board)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err
-from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
+from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 
 
 def stream(
@@ -33,7 +33,7 @@ def stream(
     from rich.live import Live
 
     from lufe_edge.data import iter_inputs
-    from lufe_edge.device.client import connect
+    from lufe_edge.device.link.client import connect
     from lufe_edge.model import load
     from lufe_edge.report.answers import AnswerWriter
     from lufe_edge.report.live import StreamView

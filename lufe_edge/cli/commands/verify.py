@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
+from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.errors import CheckFailed, LufeError
 
 
@@ -34,8 +34,8 @@ def verify(
 ) -> None:
     """Check that the C gives the host's answers, bit for bit, and measure what it costs."""
     from lufe_edge.data import read_inputs
-    from lufe_edge.device.parity import verify_port, verify_target
-    from lufe_edge.device.targets import find_target
+    from lufe_edge.device.run.parity import verify_port, verify_target
+    from lufe_edge.device.run.targets import find_target
     from lufe_edge.model import load
     from lufe_edge.report.verification import facts, mismatch_lines, summary
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lufe_edge.arrays import Bools, Floats, Ints
-from lufe_edge.device import protocol
-from lufe_edge.device.link import Link, Request, SessionLost
-from lufe_edge.device.protocol import Kind, Message
-from lufe_edge.device.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, Transport, open_board
+from lufe_edge.device.link import protocol
+from lufe_edge.device.link.protocol import Kind, Message
+from lufe_edge.device.link.session import Link, Request, SessionLost
+from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, Transport, open_board
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Answers, Model
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Strings
-from lufe_edge.device.client import connect
-from lufe_edge.device.running import Costs, Run, run_on
-from lufe_edge.device.transport import DEFAULT_TIMEOUT
+from lufe_edge.device.link.client import connect
+from lufe_edge.device.link.transport import DEFAULT_TIMEOUT
+from lufe_edge.device.run.running import Costs, Run, run_on
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Answers, Model
 

@@ -9,12 +9,12 @@ from lufe_edge.boards import Board
 from lufe_edge.codegen import model_sources
 from lufe_edge.codegen.cost import estimate, firmware_overhead, firmware_stack
 from lufe_edge.codegen.shape import Shape
-from lufe_edge.device import fit
-from lufe_edge.device.diagnosis import explain_build, explain_upload
-from lufe_edge.device.elf import footprint
-from lufe_edge.device.project import Project, Toolchain, copy_sources
-from lufe_edge.device.toolchains import find_tool, keep_log
-from lufe_edge.device.transport import DEFAULT_BAUD
+from lufe_edge.device.build import fit
+from lufe_edge.device.build.diagnosis import explain_build, explain_upload
+from lufe_edge.device.build.elf import footprint
+from lufe_edge.device.build.project import Project, Toolchain, copy_sources
+from lufe_edge.device.build.toolchains import find_tool, keep_log
+from lufe_edge.device.link.transport import DEFAULT_BAUD
 from lufe_edge.files import packaged, write_atomically
 from lufe_edge.model import Model
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from lufe_edge.boards import Board, find_board
-from lufe_edge.device.simulator import simavr_program
-from lufe_edge.device.toolchains import find_tool, host_compiler, run_tool
+from lufe_edge.device.build.toolchains import find_tool, host_compiler, run_tool
+from lufe_edge.device.run.simulator import simavr_program
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 

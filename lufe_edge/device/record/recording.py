@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lufe_edge.device.readings import Reading, Sifter
-from lufe_edge.device.transport import DEFAULT_TIMEOUT, Transport
+from lufe_edge.device.link.transport import DEFAULT_TIMEOUT, Transport
+from lufe_edge.device.record.readings import Reading, Sifter
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 

@@ -12,9 +12,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from lufe_edge.device import protocol
-from lufe_edge.device.protocol import NO_SESSION, SEQUENCES, Kind, Message, Welcome
-from lufe_edge.device.transport import Transport
+from lufe_edge.device.link import protocol
+from lufe_edge.device.link.protocol import NO_SESSION, SEQUENCES, Kind, Message, Welcome
+from lufe_edge.device.link.transport import Transport
 from lufe_edge.errors import LufeError
 
 _MOST_PENDING = 16

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from lufe_edge.arrays import Bools, Ints
-from lufe_edge.device import fit
-from lufe_edge.device.elf import Footprint, footprint
-from lufe_edge.device.targets import RUNNER, Target, find_target
-from lufe_edge.device.toolchains import ToolFailed, run_tool
+from lufe_edge.device.build import fit
+from lufe_edge.device.build.elf import Footprint, footprint
+from lufe_edge.device.build.toolchains import ToolFailed, run_tool
+from lufe_edge.device.run.targets import RUNNER, Target, find_target
 from lufe_edge.files import write_atomically
 
 _CPP_FLAGS = ("-std=gnu++11", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")

@@ -8,9 +8,9 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen import c_sources
-from lufe_edge.device import fit
-from lufe_edge.device.batch import Bench, Job, Measurement, bench
-from lufe_edge.device.targets import find_target
+from lufe_edge.device.build import fit
+from lufe_edge.device.run.batch import Bench, Job, Measurement, bench
+from lufe_edge.device.run.targets import find_target
 from lufe_edge.model import Answers, Model
 
 _NO_ANSWER = -1  # from a sample that completes no window

@@ -14,7 +14,7 @@ from pathlib import Path
 from platformio.dependencies import get_core_dependencies  # type: ignore[import-untyped]
 
 from lufe_edge.boards import Board
-from lufe_edge.device.toolchains import arduino_core, cache_folder, find_tool
+from lufe_edge.device.build.toolchains import arduino_core, cache_folder, find_tool
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged, write_atomically
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lufe_edge.boards import AvrBuild, Board, all_boards
-from lufe_edge.device.toolchains import (
+from lufe_edge.device.build.toolchains import (
     MissingTool,
     ToolFailed,
     arduino_core,

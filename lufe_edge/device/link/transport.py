@@ -11,7 +11,7 @@ from typing import Protocol
 
 import serial
 
-from lufe_edge.device.ports import (
+from lufe_edge.device.link.ports import (
     UsbPort,
     no_permission,
     no_such_port,

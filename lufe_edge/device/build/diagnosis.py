@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from lufe_edge.boards import Board
-from lufe_edge.device.fit import TooBig
-from lufe_edge.device.ports import no_permission, no_such_port, port_busy
-from lufe_edge.device.toolchains import first_error
+from lufe_edge.device.build.fit import TooBig
+from lufe_edge.device.build.toolchains import first_error
+from lufe_edge.device.link.ports import no_permission, no_such_port, port_busy
 from lufe_edge.errors import LufeError
 
 _OVER_SIZE = re.compile(r"program size \((\d+) bytes\) is greater than maximum allowed \((\d+)")

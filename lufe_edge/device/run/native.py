@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lufe_edge.codegen import c_sources
-from lufe_edge.device.client import Device
-from lufe_edge.device.toolchains import host_compiler, run_tool
-from lufe_edge.device.transport import POLL_SECONDS
+from lufe_edge.device.build.toolchains import host_compiler, run_tool
+from lufe_edge.device.link.client import Device
+from lufe_edge.device.link.transport import POLL_SECONDS
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged, write_atomically
 from lufe_edge.model import Model

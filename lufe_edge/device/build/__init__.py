@@ -1,0 +1,1 @@
+"""Compilers, PlatformIO, and the size of what they build."""

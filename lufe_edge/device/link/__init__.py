@@ -1,0 +1,1 @@
+"""The serial link to a flashed board: ports, frames, sessions and answers."""

@@ -1,0 +1,1 @@
+"""Recording labelled samples from a sketch that prints its readings."""

@@ -1,0 +1,1 @@
+"""Running generated C in simulators, and comparing it with the host."""
