@@ -11,6 +11,7 @@ LAYERS = [
     "report",
     "study",
     "training",
+    "evaluation",
     "device",
     "codegen",
     "learn",

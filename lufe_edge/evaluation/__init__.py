@@ -1,0 +1,1 @@
+"""Splits, folds, metrics and their intervals, for `train`, `evaluate` and `compare` alike."""
