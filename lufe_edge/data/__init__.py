@@ -1,9 +1,9 @@
 """Users' files, arrays and data frames in, one `Table` out."""
 
-from lufe_edge.data.live import iter_inputs
-from lufe_edge.data.matching import read_inputs, read_like
-from lufe_edge.data.meaning import from_arrays, read_table
-from lufe_edge.data.sources import Source
+from lufe_edge.data.interpret.live import iter_inputs
+from lufe_edge.data.interpret.matching import read_inputs, read_like
+from lufe_edge.data.interpret.training import from_arrays, read_table
+from lufe_edge.data.read.sources import Source
 from lufe_edge.data.table import Table
 
 __all__ = [

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lufe_edge.data import from_arrays, limits
+from lufe_edge.data import from_arrays
+from lufe_edge.data.read import limits
 from lufe_edge.errors import LufeError
 
 READ = """

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from lufe_edge.data import limits
-from lufe_edge.data.folder import read_folder
-from lufe_edge.data.formats import read_file
-from lufe_edge.data.frames import in_memory
-from lufe_edge.data.sheet import Sheet
+from lufe_edge.data.read import limits
+from lufe_edge.data.read.file import read_file
+from lufe_edge.data.read.folder import read_folder
+from lufe_edge.data.read.formats.frames import in_memory
+from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import fold
 from lufe_edge.errors import LufeError

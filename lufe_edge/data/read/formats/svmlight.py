@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from lufe_edge.data import limits
+from lufe_edge.data.read import limits
+from lufe_edge.data.read.text import Text
 from lufe_edge.data.table import Table
-from lufe_edge.data.text import Text
 from lufe_edge.data.words import quoted
 from lufe_edge.errors import LufeError
 

@@ -9,8 +9,8 @@ from itertools import compress
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats
-from lufe_edge.data import cells
-from lufe_edge.data.sheet import Sheet
+from lufe_edge.data.read import cells
+from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import counted, fold, listed, quoted
 from lufe_edge.errors import LufeError

@@ -6,10 +6,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from lufe_edge.data import limits
-from lufe_edge.data.cells import TEXT, decimal_mark
-from lufe_edge.data.header import Layout, Row, find_layout
-from lufe_edge.data.sheet import Sheet, no_rows
+from lufe_edge.data.read import limits
+from lufe_edge.data.read.cells import TEXT, decimal_mark
+from lufe_edge.data.read.header import Layout, Row, find_layout
+from lufe_edge.data.read.sheet import Sheet, no_rows
 from lufe_edge.data.words import counted, fold, quoted
 from lufe_edge.errors import LufeError
 
@@ -33,13 +33,13 @@ def to_sheet(
     layout = find_layout([row for row in sample if row.width], source, known)
     limits.check_shape(at_most - len(layout.preamble), layout.width, source)
 
-    sieve = Sieve(layout, source)
-    data = ((row, sieve.block) for row in map(sieve.sift, chain(sample, rows)) if row)
+    row_filter = RowFilter(layout, source)
+    data = ((row, row_filter.block) for row in map(row_filter.data_in, chain(sample, rows)) if row)
     parts, places = [], []
     while batch := list(islice(data, _CELLS_AT_ONCE // layout.width + 1)):
         parts.append(np.array([row.cells for row, _ in batch], dtype=TEXT))
         places.append(np.array([(row.line, block) for row, block in batch]))
-    sieve.finish()
+    row_filter.finish()
     if not parts:
         raise no_rows(source)
     columns = [np.concatenate([part[:, place] for part in parts]) for place in range(layout.width)]
@@ -64,7 +64,7 @@ def _sample(rows: Iterator[Row]) -> list[Row]:
     return sample
 
 
-class Sieve:
+class RowFilter:
     """Lets the rows of data through, cut to the table's width.
 
     Rows that do not fit are forgiven only where their cause is plain: just before the header
@@ -83,7 +83,7 @@ class Sieve:
         self._misfits: list[Row] = []
         self._report_skipped(titles, "above the data")
 
-    def sift(self, row: Row) -> Row | None:
+    def data_in(self, row: Row) -> Row | None:
         width, filled = self._width, row.width
         if row.line <= self._top or (self._titles and tuple(row.cells) in self._titles):
             return None

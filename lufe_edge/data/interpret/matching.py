@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 
 from lufe_edge.arrays import Floats
-from lufe_edge.data import cells, limits
-from lufe_edge.data.features import bookkeeping
-from lufe_edge.data.labels import are_among, labelled, numbered, respell, spell
-from lufe_edge.data.meaning import per_row, recording_numbers, stacked
-from lufe_edge.data.sheet import Sheet
-from lufe_edge.data.sources import IN_MEMORY, Source, open_source
+from lufe_edge.data.interpret.features import bookkeeping
+from lufe_edge.data.interpret.labels import are_among, labelled, numbered, respell, spell
+from lufe_edge.data.interpret.training import per_row, recording_numbers, stacked
+from lufe_edge.data.read import cells, limits
+from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.read.sources import IN_MEMORY, Source, open_source
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first, position_name
 from lufe_edge.errors import LufeError

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from lufe_edge.arrays import Bools, Ints, Strings
-from lufe_edge.data.cells import Column, Mark, number, texts
+from lufe_edge.data.read.cells import Column, Mark, number, texts
 from lufe_edge.data.words import counted, fold, listed, quoted, tidy
 from lufe_edge.errors import LufeError
 from lufe_edge.model.fields import MAX_CLASSES

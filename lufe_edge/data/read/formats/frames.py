@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lufe_edge.data import limits
-from lufe_edge.data.cells import TEXT, Column
-from lufe_edge.data.sheet import Sheet, typed_sheet
+from lufe_edge.data.read import limits
+from lufe_edge.data.read.cells import TEXT, Column
+from lufe_edge.data.read.sheet import Sheet, typed_sheet
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import LABEL_NAMES, fold, position_name
 from lufe_edge.errors import LufeError

@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
-from lufe_edge.data.cells import looks_numeric
-from lufe_edge.data.header import Row
-from lufe_edge.data.rows import SAMPLE_ROWS, to_sheet
-from lufe_edge.data.sheet import Sheet
-from lufe_edge.data.text import Text
+from lufe_edge.data.read.cells import looks_numeric
+from lufe_edge.data.read.header import Row
+from lufe_edge.data.read.rows import SAMPLE_ROWS, to_sheet
+from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.read.text import Text
 from lufe_edge.errors import LufeError
 
 _SEPARATORS = "\t;|,"  # a comma loses ties, since it may be a decimal mark

@@ -12,14 +12,14 @@ from itertools import chain
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats
-from lufe_edge.data import limits
-from lufe_edge.data.cells import TEXT, Mark, decimal_mark, is_word, number
-from lufe_edge.data.delimited import choose_separator, split
-from lufe_edge.data.header import Layout, Row, find_layout
-from lufe_edge.data.matching import Places, Wanted, locate, read_inputs
-from lufe_edge.data.rows import SAMPLE_ROWS, Sieve
-from lufe_edge.data.sheet import Sheet, no_rows, not_a_number, typed_sheet
-from lufe_edge.data.sources import STANDARD_INPUT, Source, is_standard_input
+from lufe_edge.data.interpret.matching import Places, Wanted, locate, read_inputs
+from lufe_edge.data.read import limits
+from lufe_edge.data.read.cells import TEXT, Mark, decimal_mark, is_word, number
+from lufe_edge.data.read.formats.delimited import choose_separator, split
+from lufe_edge.data.read.header import Layout, Row, find_layout
+from lufe_edge.data.read.rows import SAMPLE_ROWS, RowFilter
+from lufe_edge.data.read.sheet import Sheet, no_rows, not_a_number, typed_sheet
+from lufe_edge.data.read.sources import STANDARD_INPUT, Source, is_standard_input
 from lufe_edge.data.words import fold
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
@@ -106,7 +106,7 @@ class _Inputs:
 
 def _arriving(lines: _Lines, wanted: Wanted) -> Iterator[Batch]:
     head, separator, layout = _opening(lines, wanted)
-    sieve, inputs = Sieve(layout, STANDARD_INPUT), _Inputs(wanted, layout, separator)
+    row_filter, inputs = RowFilter(layout, STANDARD_INPUT), _Inputs(wanted, layout, separator)
     held: list[tuple[list[float], bool]] = []
 
     def release() -> Iterator[Batch]:
@@ -117,14 +117,14 @@ def _arriving(lines: _Lines, wanted: Wanted) -> Iterator[Batch]:
 
     try:
         for row in split(chain(head, lines), head, separator, STANDARD_INPUT):
-            if data := sieve.sift(row):
-                held.append(inputs.of(data, sieve.block))
+            if data := row_filter.data_in(row):
+                held.append(inputs.of(data, row_filter.block))
             if not lines.waiting:
                 yield from release()
     except LufeError:
         yield from release()  # the rows before a bad one still get their answers
         raise
-    sieve.finish()
+    row_filter.finish()
 
 
 def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[list[str], str, Layout]:

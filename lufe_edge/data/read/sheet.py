@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
-from lufe_edge.data import cells
-from lufe_edge.data.cells import Column, Mark
+from lufe_edge.data.read import cells
+from lufe_edge.data.read.cells import Column, Mark
 from lufe_edge.data.words import fold, listed, nearest_first, position_name, quoted, tidy
 from lufe_edge.errors import LufeError
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from bs4.dammit import UnicodeDammit
 
-from lufe_edge.data import limits
+from lufe_edge.data.read import limits
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from lufe_edge.data import limits
-from lufe_edge.data.cells import is_word, looks_numeric, number
-from lufe_edge.data.sheet import no_rows
+from lufe_edge.data.read import limits
+from lufe_edge.data.read.cells import is_word, looks_numeric, number
+from lufe_edge.data.read.sheet import no_rows
 from lufe_edge.data.words import LABEL_NAMES, counted, fold
 from lufe_edge.errors import LufeError
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
-from lufe_edge.data import features
-from lufe_edge.data.cells import Column, texts
-from lufe_edge.data.frames import to_column
-from lufe_edge.data.labels import learnable, numbered, spell
-from lufe_edge.data.sheet import Sheet
-from lufe_edge.data.sources import Source, open_source
-from lufe_edge.data.svmlight import compact
+from lufe_edge.data.interpret import features
+from lufe_edge.data.interpret.labels import learnable, numbered, spell
+from lufe_edge.data.read.cells import Column, texts
+from lufe_edge.data.read.formats.frames import to_column
+from lufe_edge.data.read.formats.svmlight import compact
+from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.read.sources import Source, open_source
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import LABEL_NAMES, counted, fold, listed, nearest_first, quoted
 from lufe_edge.errors import LufeError

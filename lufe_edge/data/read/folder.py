@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lufe_edge.data import limits
-from lufe_edge.data.cells import TEXT, Column, holds, number, texts
-from lufe_edge.data.sheet import Sheet
+from lufe_edge.data.read import limits
+from lufe_edge.data.read.cells import TEXT, Column, holds, number, texts
+from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import counted, listed, quoted
 from lufe_edge.errors import LufeError

@@ -1,0 +1,1 @@
+"""Cells to a `Table`: which columns are the label, the clock and the features."""

@@ -1,0 +1,1 @@
+"""Bytes to cells. Nothing here knows which column is the label."""
