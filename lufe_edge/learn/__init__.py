@@ -10,8 +10,10 @@ from lufe_edge.learn.privileged import (
     SVMDeltaPlus,
     SVMPlus,
 )
-from lufe_edge.learn.selectors import SELECTORS, rank_features
+from lufe_edge.learn.selectors import SELECTORS, SelectFeatures, rank_features
+from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM, CollapseWarning
+from lufe_edge.learn.teacher import Mimic
 
 __all__ = [
     "DEPLOYABLE",
@@ -23,9 +25,12 @@ __all__ = [
     "Distillation",
     "LUFeClassifier",
     "MarginTransfer",
+    "Mimic",
     "MultiTaskNetwork",
     "SVMDeltaPlus",
     "SVMPlus",
+    "SelectFeatures",
+    "Softmax",
     "make_learner",
     "rank_features",
 ]

@@ -11,7 +11,9 @@ from lufe_edge.learn.privileged import (
     SVMDeltaPlus,
     SVMPlus,
 )
+from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM
+from lufe_edge.learn.teacher import Mimic
 
 LEARNERS: dict[str, Any] = {
     "svm": SVM,
@@ -20,9 +22,12 @@ LEARNERS: dict[str, Any] = {
     "svm-delta+": SVMDeltaPlus,
     "margin-transfer": MarginTransfer,
     "distill": Distillation,
+    "softmax": Softmax,
+    "mimic": Mimic,
     "mtl": MultiTaskNetwork,
 }
-DEPLOYABLE = tuple(name for name, learner in LEARNERS.items() if issubclass(learner, SVM))
+DEPLOYABLE = tuple(name for name in LEARNERS if name != "mtl")
+PLAIN = ("svm", "softmax")  # these ignore privileged features
 
 
 def check_learner(name: str) -> None:
@@ -33,6 +38,11 @@ def check_learner(name: str) -> None:
 def parameters_of(name: str) -> frozenset[str]:
     check_learner(name)
     return frozenset(LEARNERS[name].__dataclass_fields__)
+
+
+def is_sound(fitted: Any) -> bool:
+    """False if a learner's solver stopped short, or found its optimum at w = 0."""
+    return getattr(fitted, "converged_", True) and not getattr(fitted, "collapsed_", False)
 
 
 def make_learner(name: str, **parameters: Any) -> Any:

@@ -1,7 +1,6 @@
 """Learning using unselected features (Taylor 2018) as one estimator."""
 
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from lufe_edge.arrays import Floats
 from lufe_edge.learn import selectors, validation
 from lufe_edge.learn.learners import LEARNERS, make_learner
-
-_DEFAULT_K = 16
+from lufe_edge.learn.selectors.estimator import check_k
 
 
 def _learner_has(method: str) -> Any:
@@ -97,20 +95,14 @@ class LUFeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _rank(self, X: Floats, y: Any) -> int:
         """Sets `ranking_`, and returns how many columns to keep."""
-        width = X.shape[1]
-        if not (self.k is None or (isinstance(self.k, Integral) and 1 <= self.k <= width)):
-            raise ValueError(f"k must be from 1 to n_features={width}, not {self.k!r}")
-        if not isinstance(self.selector, str):
-            self.ranking_, kept = selectors.rank_with(self.selector, X, y)
-            if not (self.k or kept):
-                raise ValueError(
-                    f"The selector kept none of n_features={width}; loosen it, or set k"
-                )
-            return self.k or kept
-        validation.require_among(selectors.SELECTORS, selector=self.selector)
-        validation.require_positive(step=self.step)
-        k = self.k or min(_DEFAULT_K, width)
-        self.ranking_ = selectors.rank_features(
-            self.selector, X, y, k, step=self.step, seed=self.random_state
-        )
-        return k
+        if isinstance(self.selector, str):
+            named = selectors.SelectFeatures(
+                self.selector, k=self.k, step=self.step, random_state=self.random_state
+            ).fit(X, y)
+            self.ranking_ = named.order_
+            return named.k_
+        check_k(self.k, width := X.shape[1])
+        self.ranking_, kept = selectors.rank_with(self.selector, X, y)
+        if not (self.k or kept):
+            raise ValueError(f"The selector kept none of n_features={width}; loosen it, or set k")
+        return self.k or kept

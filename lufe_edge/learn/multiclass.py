@@ -31,3 +31,8 @@ def support(scores: Floats, n_classes: int, layout: Layout) -> Floats:
         return scores
     first, second = np.eye(n_classes)[np.array(np.triu_indices(n_classes, 1))]
     return np.asarray((scores > 0) @ second + (scores <= 0) @ first)
+
+
+def class_means(values: Floats, labels: Ints) -> Floats:
+    members = labels == np.arange(labels.max() + 1)[:, None]
+    return np.asarray(members @ values / members.sum(axis=1, keepdims=True).clip(min=1))

@@ -9,6 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.learners import make_learner, parameters_of
+from lufe_edge.learn.softmax import fit_softmax
+from lufe_edge.learn.teacher import mimic
 from lufe_edge.model import FloatModel, IntegerModel
 from lufe_edge.model.decision import Decision, score_count
 from lufe_edge.model.floating import squared_distances
@@ -16,8 +18,6 @@ from lufe_edge.training.centres import RIDGE
 from lufe_edge.training.lesson import Lesson
 from lufe_edge.training.quantise import TooFewBits, quantise, quantised_basis
 from lufe_edge.training.recipe import Recipe
-from lufe_edge.training.softmax import fit_softmax
-from lufe_edge.training.teacher import mimic
 
 _SOFTMAX_STEPS = 100
 _SAFE_DELTA = 0.1  # where classes overlap much, SVM+ collapses at a larger one

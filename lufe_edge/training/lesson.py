@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
+from lufe_edge.learn import selectors
 from lufe_edge.learn.kernels import privileged_factor
+from lufe_edge.learn.multiclass import class_means
+from lufe_edge.learn.teacher import teacher_scores
 from lufe_edge.model import Scaling
 from lufe_edge.training.centres import Centres, learn_centres
 from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.rows import Rows
-from lufe_edge.training.scaling import class_means, fit_scaling
-from lufe_edge.training.selection import rank
-from lufe_edge.training.teacher import rank_by_scores, teacher_scores
+from lufe_edge.training.scaling import fit_scaling
 
 _MOST_CELLS = 8_000_000  # held as an ordinary array
 _FEWEST_COLUMNS = 500
@@ -86,9 +87,17 @@ class Lesson:
         return self._rankings[key][: recipe.k]
 
     def _rank(self, selector: str, counts: tuple[int, ...]) -> Ints:
-        if selector == "teacher":
-            return rank_by_scores(self.scaled, self.teacher, counts[-1])
-        return rank(selector, self.scaled, self.labels, self.weights, counts, self.terms.seed)
+        teacher = self.teacher if selector in selectors.SELECTORS_USING_TEACHER else None
+        request = selectors.Request(
+            self.scaled,
+            self.labels,
+            counts,
+            self.weights,
+            self.terms.seed,
+            is_scaled=True,
+            teacher=teacher,
+        )
+        return selectors.rank(selectors.RANKERS[selector], request)
 
     def adopt_features(self, other: "Lesson") -> None:
         """Select and scale exactly as `other` did, so that a recipe costs what it did there."""

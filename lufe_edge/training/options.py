@@ -6,17 +6,16 @@ from typing import Literal
 
 from lufe_edge.boards import Board
 from lufe_edge.errors import LufeError
-from lufe_edge.learn import DEPLOYABLE
+from lufe_edge.learn import DEPLOYABLE, SELECTORS
 from lufe_edge.model import Bits
 from lufe_edge.model.fields import MAX_INPUTS
 from lufe_edge.training.effort import EFFORTS
-from lufe_edge.training.selection import SELECTORS
 
 Kernel = Literal["linear", "rbf"]
 Metric = Literal["accuracy", "balanced"]
 
 MOST_CENTRES = 2048  # learning them takes memory by the square of their number
-LEARNERS = (*DEPLOYABLE, "softmax", "mimic")
+LEARNERS = DEPLOYABLE
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
+from lufe_edge.learn.multiclass import class_means
 from lufe_edge.model import Scaling
 from lufe_edge.model.floating import compand
 
@@ -40,11 +41,6 @@ def fit_scaling(values: Floats, labels: Ints) -> Scaling:
         reach=np.where(varies, reach, 1),
         scale=np.divide(1, spread, out=np.zeros_like(spread), where=varies),
     )
-
-
-def class_means(values: Floats, labels: Ints) -> Floats:
-    members = labels == np.arange(labels.max() + 1)[:, None]
-    return np.asarray(members @ values / members.sum(axis=1, keepdims=True).clip(min=1))
 
 
 def _median(values: Floats, default: float) -> Floats:

@@ -5,6 +5,10 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from lufe_edge.learn.selectors import RANKERS, Request, rank
+from lufe_edge.learn.selectors.greedy import rank_by_scores
+from lufe_edge.learn.softmax import fit_softmax
+from lufe_edge.learn.teacher import mimic
 from lufe_edge.training.centres import RIDGE, Smoothing, _Network, learn_centres
 from lufe_edge.training.fitting import fit
 from lufe_edge.training.lesson import Lesson, Terms
@@ -13,9 +17,6 @@ from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.result import Evaluation, PrivilegedEffect
 from lufe_edge.training.rows import Rows, folds, hold_out
 from lufe_edge.training.scaling import fit_scaling
-from lufe_edge.training.selection import rank
-from lufe_edge.training.softmax import fit_softmax
-from lufe_edge.training.teacher import mimic, rank_by_scores
 from tests.training.tables import blobs, rings, table_of
 
 
@@ -26,6 +27,10 @@ def rows_of(X, y, groups=None, n_classes=3):
 def lesson_of(rows):
     columns = np.arange(len(rows.table.names))
     return Lesson(rows, Terms(columns, columns[:0], (2,), balanced=False, steps=30, seed=0))
+
+
+def best(selector, X, y, *counts):
+    return rank(RANKERS[selector], Request(X, y, counts, np.ones(len(X))))[: max(counts)]
 
 
 def test_softmax_matches_scikit_learn():
@@ -74,8 +79,8 @@ def test_a_near_copy_is_passed_over_for_a_weaker_feature_that_adds_something(sel
     X[:, :4] = (X[:, 0] + 1.5 * y)[:, None] + 0.05 * X[:, 4:8]
     X[:, 11] += 1.2 * y
     X = (X - X.mean(axis=0)) / X.std(axis=0)
-    assert max(rank("anova", X, y, np.ones(600), (2,), 0)) < 4
-    copy, other = sorted(rank(selector, X, y, np.ones(600), (2,), 0))
+    assert max(best("anova", X, y, 2)) < 4
+    copy, other = sorted(best(selector, X, y, 2))
     assert (copy < 4, other) == (True, 11)
 
 
@@ -83,7 +88,7 @@ def test_a_near_copy_is_passed_over_for_a_weaker_feature_that_adds_something(sel
 def test_one_ranking_of_a_wide_table_serves_every_k(selector):
     X, y = blobs(60, features=1200)
     X = (X - X.mean(axis=0)) / X.std(axis=0)
-    order = rank(selector, X[:, ::-1], y, np.ones(60), (2, 40), 0)
+    order = best(selector, X[:, ::-1], y, 2, 40)
     assert set(order[:2]) == {1198, 1199}
     assert len(set(order)) == 40
 

@@ -9,11 +9,10 @@ from scipy.sparse import csr_array
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
 from lufe_edge.errors import LufeError
-from lufe_edge.learn import SVMPlus
+from lufe_edge.learn import SELECTORS, SVMPlus
 from lufe_edge.model import Flag
 from lufe_edge.training import TrainingOptions, train_table
 from lufe_edge.training.options import LEARNERS
-from lufe_edge.training.selection import SELECTORS
 from tests.training.tables import accuracy, answers, blobs, rings, table_of, train
 
 SMALL = {"k": 2, "selector": "forward", "kernel": "linear"}

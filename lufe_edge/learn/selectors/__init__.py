@@ -1,0 +1,29 @@
+"""Feature selectors. Each ranks the columns, so the unselected ones have an order too."""
+
+from lufe_edge.learn.selectors.estimator import SelectFeatures
+from lufe_edge.learn.selectors.registry import (
+    RANKERS,
+    SELECTORS,
+    SELECTORS_FOR_ONE_K,
+    SELECTORS_USING_K,
+    SELECTORS_USING_TEACHER,
+    rank,
+    rank_features,
+    rank_with,
+    unselected,
+)
+from lufe_edge.learn.selectors.request import Request
+
+__all__ = [
+    "RANKERS",
+    "SELECTORS",
+    "SELECTORS_FOR_ONE_K",
+    "SELECTORS_USING_K",
+    "SELECTORS_USING_TEACHER",
+    "Request",
+    "SelectFeatures",
+    "rank",
+    "rank_features",
+    "rank_with",
+    "unselected",
+]

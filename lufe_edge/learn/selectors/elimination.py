@@ -1,0 +1,83 @@
+"""Selectors that start from many columns, and drop the weakest round by round."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_selection import RFE
+
+from lufe_edge.arrays import Ints
+from lufe_edge.learn.hsic import backward_elimination
+from lufe_edge.learn.kernels import sample_rows
+from lufe_edge.learn.selectors.filters import anova, f_scores
+from lufe_edge.learn.selectors.request import Request
+from lufe_edge.learn.softmax import fit_softmax
+from lufe_edge.learn.svm import SVM
+
+_ELIMINATED_FROM = 1000
+_ENDGAME = 32
+
+
+def bahsic(request: Request) -> Ints:
+    return backward_elimination(request.standardised, request.labels, request.step)
+
+
+def rfe(request: Request) -> Ints:
+    X = request.standardised
+    step = request.step if request.step < 1 else int(request.step)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        rounds = (
+            RFE(SVM(), n_features_to_select=request.k, step=step).fit(X, request.labels).ranking_
+        )
+    return np.lexsort((-f_scores(X, request.labels), rounds))  # ANOVA orders each round's columns
+
+
+def sparse(request: Request) -> Ints:
+    """Drop the features with the least weight in a softmax model, and shrink the weak ones more.
+
+    The shrinking makes near copies compete, as a group lasso would.
+    """
+    X, labels, weights = request.scaled, request.labels, request.weights
+    order = _entrants(request)
+    gate, model = np.ones(len(order)), None
+    for size, kept in _rounds(len(order), request.counts, far=0.7, near=0.9):
+        model = fit_softmax(X[:, order[:size]] * gate, labels, weights / 10, 25, model)
+        effect = model[:, :-1] * gate
+        strength = np.linalg.norm(effect, axis=0) + 1e-12
+        best = np.argsort(-strength, kind="stable")
+        order[:size], best = order[best], best[:kept]
+        gate = np.sqrt(strength[best] / strength[best].mean())
+        model = np.column_stack([effect[:, best] / gate, model[:, -1]])
+    return order
+
+
+def trees(request: Request) -> Ints:
+    """Drop the features that randomised trees use least. They see what no straight line can."""
+    X, labels, weights = request.scaled, request.labels, request.weights
+    order = _entrants(request)
+    rows = sample_rows(len(X), 1500)
+    for size, _ in _rounds(len(order), request.counts, far=0.4, near=0.7):
+        forest = ExtraTreesClassifier(
+            30, max_features=0.3 if size < 64 else "sqrt", random_state=request.seed
+        )
+        forest.fit(X[np.ix_(rows, order[:size])], labels[rows], weights[rows])
+        order[:size] = order[np.argsort(-forest.feature_importances_, kind="stable")]
+    return order
+
+
+def _entrants(request: Request) -> Ints:
+    return anova(request)[: max(_ELIMINATED_FROM, 2 * request.k)]
+
+
+def _rounds(
+    size: int, ks: tuple[int, ...], *, far: float, near: float
+) -> Iterator[tuple[int, int]]:
+    """How many features enter and leave each round. Steps shorten towards the end."""
+    while True:
+        kept = max(min(ks), int(size * (far if size > max(_ENDGAME, 3 * min(ks)) else near)))
+        yield size, kept
+        if kept == min(ks):
+            return
+        size = kept

@@ -1,0 +1,68 @@
+"""Selectors that give every column a score in one pass."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy.special import entr
+from scipy.stats import rankdata
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_selection import chi2, f_classif, mutual_info_classif
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.learn.selectors.request import Request
+
+
+def anova(request: Request) -> Ints:
+    return best_first(f_scores(request.standardised, request.labels))
+
+
+def chi_squared(request: Request) -> Ints:
+    X = request.standardised
+    return best_first(chi2(X - X.min(axis=0), request.labels)[0])
+
+
+def mutual_information(request: Request) -> Ints:
+    """Columns with few distinct values are counted; the rest go by nearest neighbours."""
+    X, labels = request.X, request.labels
+    codes = rankdata(X, method="dense", axis=0).astype(np.int64) - 1
+    discrete = codes.max(axis=0) < math.sqrt(len(X))
+    scores = np.empty(X.shape[1])
+    scores[discrete] = _counted_information(codes[:, discrete], labels)
+    if not discrete.all():
+        scores[~discrete] = mutual_info_classif(X[:, ~discrete], labels, random_state=request.seed)
+    return best_first(scores)
+
+
+def forest(request: Request) -> Ints:
+    forest = ExtraTreesClassifier(100, random_state=request.seed).fit(request.X, request.labels)
+    return best_first(forest.feature_importances_)
+
+
+def random(request: Request) -> Ints:
+    return np.random.default_rng(request.seed).permutation(request.X.shape[1])
+
+
+def best_first(scores: Floats) -> Ints:
+    return np.argsort(-scores, kind="stable")
+
+
+def f_scores(X: Floats, y: Any) -> Floats:
+    with warnings.catch_warnings(action="ignore"):
+        scores = f_classif(X, y)[0]
+    # A column that is constant within each class divides by zero, or by rounding of either sign.
+    return np.asarray(np.abs(scores))
+
+
+def _counted_information(codes: Ints, labels: Ints) -> Floats:
+    """What scikit-learn gives for discrete columns, but for all at once: text has thousands."""
+    width, values = codes.shape[1], codes.max(initial=0) + 1
+    cells = codes + values * np.arange(width)
+
+    def entropy(rows: Ints) -> Floats:
+        counts = np.bincount(rows.ravel(), minlength=width * values).reshape(width, values)
+        return np.asarray(entr(counts / len(rows)).sum(axis=1))
+
+    within = (np.mean(labels == c) * entropy(cells[labels == c]) for c in np.unique(labels))
+    return entropy(cells) - sum(within)

@@ -1,0 +1,112 @@
+"""Selectors that add one column at a time, each for what it adds to those before it."""
+
+import math
+
+import numpy as np
+from scipy.special import softmax
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.learn.kernels import sample_rows
+from lufe_edge.learn.multiclass import class_means
+from lufe_edge.learn.selectors.filters import best_first
+from lufe_edge.learn.selectors.request import Request
+from lufe_edge.learn.teacher import teacher_scores
+
+_RIDGE = 1e-3  # against columns of unit length
+_TEACHER_RIDGE = 0.003
+_SHRINKAGE = 0.1  # added to each variance within the classes
+_SHORTLIST = 48
+_JUDGED_SCORES = 30_000  # rows x classes
+_HOPELESS = 0.02  # a row whose class gets less belief than this hardly counts
+
+
+def forward(request: Request) -> Ints:
+    """Greedy ridge regression on one-hot labels, by extending a Cholesky factor a row at a time.
+
+    The columns left over are ranked by what each would add next.
+    """
+    X = request.standardised / math.sqrt(len(request.X))
+    covariance = X.T @ np.eye(request.labels.max() + 1)[request.labels]
+    variance = np.full(X.shape[1], 1 + _RIDGE)  # both hold what the chosen columns leave over
+    factor = np.zeros((request.k, X.shape[1]))
+    chosen: list[int] = []
+    while True:
+        gain = np.einsum("ij,ij->i", covariance, covariance) / variance
+        gain[chosen] = -np.inf
+        if len(chosen) == request.k:
+            return np.concatenate([chosen, best_first(gain)[: -request.k]]).astype(np.int64)
+        best = int(gain.argmax())
+        length = math.sqrt(variance[best])
+        row = (X[:, best] @ X - factor[:, best] @ factor) / length
+        covariance -= np.outer(row, covariance[best] / length)
+        variance -= row * row
+        factor[len(chosen)] = row
+        chosen.append(best)
+
+
+def discriminant(request: Request) -> Ints:
+    """Add the feature that most lowers a linear discriminant's log loss.
+
+    Unlike least squares, this loss ignores classes that are already told apart.
+    """
+    X, labels, weights = request.scaled, request.labels, request.weights
+    means = class_means(X, labels)
+    within = (X - means[labels]) * np.sqrt(weights / len(X))[:, None]
+    variance = np.square(within).sum(axis=0) + _SHRINKAGE
+    prior = np.bincount(labels, weights)
+    judged = sample_rows(len(X), max(_JUDGED_SCORES // len(prior), 5 * len(prior)))
+    X, labels, weights = X[judged], labels[judged], weights[judged]
+    own = labels, np.arange(len(X))
+    scores = np.tile(np.log(prior)[:, None], len(X))
+
+    # X, means and variance hold what the chosen features leave unexplained.
+    factor = np.zeros((request.k, X.shape[1]))
+    chosen: list[int] = []
+    while len(chosen) < request.k:
+        errors = -softmax(scores, axis=0)
+        errors[own] += 1
+        errors *= weights
+        slope = (means * (errors @ X - means * errors.sum(axis=1)[:, None] / 2)).sum(axis=0)
+        promise = np.abs(slope) / variance
+        promise[chosen] = -1
+        short = np.argsort(-promise, kind="stable")[: min(_SHORTLIST, X.shape[1] - len(chosen))]
+
+        mean = means[:, None, short]
+        trials = scores[:, :, None] + mean / variance[short] * (X[:, short] - mean / 2)
+        belief = softmax(trials.astype(np.float32), axis=0)[own]
+        winner = int((weights @ np.log(belief + _HOPELESS)).argmax())
+        scores, best = trials[:, :, winner], int(short[winner])
+
+        covariance = within[:, best] @ within - factor[:, best] @ factor
+        X = X - np.outer(X[:, best], covariance / variance[best])
+        means = means - np.outer(means[:, best], covariance / variance[best])
+        factor[len(chosen)] = covariance / np.sqrt(variance[best])
+        variance = (variance - factor[len(chosen)] ** 2).clip(min=_SHRINKAGE)
+        chosen.append(best)
+    return np.array(chosen)
+
+
+def teacher(request: Request) -> Ints:
+    """Add the column that best helps to reproduce the scores of a model that sees them all."""
+    X, scores = request.scaled, request.teacher
+    if scores is None:
+        scores = teacher_scores(X, request.labels, request.weights)
+    return rank_by_scores(X, scores, request.k)
+
+
+def rank_by_scores(X: Floats, scores: Floats, k: int) -> Ints:
+    """Add, k times, the column with which ridge regression best reproduces the scores."""
+    X = (X - X.mean(axis=0)) / np.sqrt(len(X))
+    covariance = X.T @ scores
+    variance = np.square(X).sum(axis=0) + _TEACHER_RIDGE
+    factor = np.zeros((k, X.shape[1]))
+    chosen: list[int] = []
+    for step in range(k):
+        gain = np.square(covariance).sum(axis=1) / variance
+        gain[chosen] = -1
+        chosen.append(best := int(gain.argmax()))
+        length = np.sqrt(variance[best])
+        factor[step] = (X[:, best] @ X - factor[:, best] @ factor) / length
+        covariance -= np.outer(factor[step], covariance[best] / length)
+        variance = (variance - factor[step] ** 2).clip(min=_TEACHER_RIDGE)
+    return np.array(chosen)

@@ -1,0 +1,102 @@
+"""The selectors by name."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.errors import LufeError
+from lufe_edge.learn.selectors import elimination, filters, greedy
+from lufe_edge.learn.selectors.request import Request
+
+Ranker = Callable[[Request], Ints]
+
+RANKERS: dict[str, Ranker] = {
+    "anova": filters.anova,
+    "chi2": filters.chi_squared,
+    "mi": filters.mutual_information,
+    "bahsic": elimination.bahsic,
+    "rfe": elimination.rfe,
+    "forward": greedy.forward,
+    "forest": filters.forest,
+    "random": filters.random,
+    "discriminant": greedy.discriminant,
+    "sparse": elimination.sparse,
+    "trees": elimination.trees,
+    "teacher": greedy.teacher,
+}
+SELECTORS = tuple(RANKERS)
+SELECTORS_USING_K = ("rfe", "forward", "discriminant", "sparse", "trees", "teacher")
+SELECTORS_FOR_ONE_K = ("rfe",)  # its last round has no order of its own
+SELECTORS_USING_TEACHER = ("teacher",)
+
+
+def rank_features(
+    selector: str, X: Floats, y: Any, k: int, *, step: float = 0.1, seed: int = 0
+) -> Ints:
+    """Every column's index, best first, with constant columns last.
+
+    k is the number to be kept. Columns that a selector never came to follow in ANOVA's order.
+    `step` is how many columns `rfe` and `bahsic` drop at a time: a count, or below 1 a share.
+    """
+    check_selector(selector)
+    labels = np.unique(y, return_inverse=True)[1]
+    request = Request(X, labels, (k,), np.ones(len(X)), seed, step)
+    return rank(lambda varying: _completed(RANKERS[selector](varying), varying), request)
+
+
+def rank(ranker: Ranker, request: Request) -> Ints:
+    """At least k columns, best first. The ranker never sees a constant one: those come last."""
+    varies = np.ptp(request.X, axis=0) > 0
+    columns = np.flatnonzero(varies)
+    if len(columns) > 1:
+        counts = tuple(min(k, len(columns)) for k in request.counts)
+        columns = columns[ranker(replace(request, X=request.X[:, columns], counts=counts))]
+    return np.concatenate([columns, np.flatnonzero(~varies)])
+
+
+def rank_with(selector: Any, X: Floats, y: Any) -> tuple[Ints, int]:
+    """The ranking by any scikit-learn selector, and how many columns it keeps."""
+    fitted = clone(selector).fit(X, y)
+    kept = fitted.get_support()
+    return np.lexsort((-np.nan_to_num(_merit(fitted, X, y)), ~kept)), int(kept.sum())
+
+
+def check_selector(name: str) -> None:
+    if name not in SELECTORS:
+        raise LufeError(f"There is no selector {name!r}", f"Choose from {', '.join(SELECTORS)}")
+
+
+def unselected(ranking: Ints, k: int, share: float = 100) -> Ints:
+    """The best `share` per cent of the columns after the first k; if negative, the worst."""
+    rest = ranking[k:]
+    count = math.ceil(len(rest) * abs(share) / 100)
+    return rest[:count] if share >= 0 else rest[len(rest) - count :]
+
+
+def _completed(ranking: Ints, request: Request) -> Ints:
+    if len(ranking) == request.X.shape[1]:
+        return ranking
+    rest = filters.anova(request)
+    return np.concatenate([ranking, rest[~np.isin(rest, ranking)]])
+
+
+def _merit(fitted: Any, X: Floats, y: Any) -> Floats:
+    """A fitted selector's own scores, wherever it keeps them; failing that, ANOVA's."""
+    model = getattr(fitted, "estimator_", None)
+    if hasattr(fitted, "ranking_"):
+        return -np.asarray(fitted.ranking_, dtype=np.float64)
+    for holder, name in (
+        (fitted, "scores_"),
+        (fitted, "variances_"),
+        (model, "feature_importances_"),
+    ):
+        if hasattr(holder, name):
+            return np.asarray(getattr(holder, name))
+    if model is not None and hasattr(model, "coef_"):
+        return np.asarray(np.abs(np.atleast_2d(model.coef_)).sum(axis=0))
+    return filters.f_scores(X, y)
