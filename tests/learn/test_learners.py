@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 from lufe_edge.errors import LufeError
 from lufe_edge.learn import (
-    DEPLOYABLE,
+    LEARNERS,
     SVM,
     CollapseWarning,
     Distillation,
@@ -32,6 +32,7 @@ from tests.learn import oracles
 
 X, y, Z = oracles.two_classes()
 NEW = oracles.two_classes(seed=1)[0]
+SVM_FAMILY = [name for name, learner in LEARNERS.items() if issubclass(learner, SVM)]
 
 
 def assert_plane(model, w, b):
@@ -101,7 +102,7 @@ def test_distillation_matches_its_problem(padding):
     assert_allclose(found, minimize(loss, np.zeros(4)).x, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", DEPLOYABLE)
+@pytest.mark.parametrize("name", SVM_FAMILY)
 def test_without_privileged_features_each_is_a_plain_svm(name):
     w, b = oracles.primal_svm(X, y, 2)
     for nothing in None, Z[:, :0]:
@@ -134,7 +135,7 @@ def test_many_classes_match_svc_as_delta_vanishes(kernel, classes):
     assert_array_equal(model.predict(X), svc.predict(X))
 
 
-@pytest.mark.parametrize("name", DEPLOYABLE)
+@pytest.mark.parametrize("name", SVM_FAMILY)
 def test_each_score_is_its_own_two_class_problem(name):
     X, y, Z = oracles.many_classes(4, rows=48)
     pairs, rest = (make_learner(name, multi_class=m).fit(X, y, X_star=Z) for m in ("ovo", "ovr"))
@@ -203,7 +204,7 @@ def test_changing_the_kernel_leaves_nothing_stale():
     assert_allclose(model.scores(NEW), SVM(kernel="rbf").fit(X, y).scores(NEW))
 
 
-@pytest.mark.parametrize("name", DEPLOYABLE)
+@pytest.mark.parametrize("name", SVM_FAMILY)
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_repeated_rows_and_constant_privileged_features_are_solved(name, kernel):
     model = make_learner(name, kernel=kernel, privileged_kernel=kernel)

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from lufe_edge.learn import LEARNERS, LUFeClassifier, SVMPlus, make_learner
+from lufe_edge.learn import LEARNERS, LUFeClassifier, SelectFeatures, SVMPlus, make_learner
 from tests.learn import oracles
 from tests.learn.test_selectors import planted
 
@@ -20,6 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::lufe_edge.learn.CollapseWarning
     [
         *(learner() for learner in LEARNERS.values()),
         SVMPlus(kernel="rbf", multi_class="ovr"),
+        SelectFeatures(),
         LUFeClassifier(),
         LUFeClassifier(fs.SelectPercentile(percentile=80), SVMPlus(kernel="rbf")),
     ]
@@ -43,6 +44,7 @@ def test_the_unselected_columns_become_privileged():
 @pytest.mark.parametrize(
     "selector",
     [
+        SelectFeatures("sparse", k=2),
         fs.SelectKBest(k=2),
         fs.RFE(RidgeClassifier(), n_features_to_select=2, step=5),
         fs.SelectFromModel(RidgeClassifier(), max_features=2),

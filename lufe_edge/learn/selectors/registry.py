@@ -88,6 +88,8 @@ def _completed(ranking: Ints, request: Request) -> Ints:
 def _merit(fitted: Any, X: Floats, y: Any) -> Floats:
     """A fitted selector's own scores, wherever it keeps them; failing that, ANOVA's."""
     model = getattr(fitted, "estimator_", None)
+    if hasattr(fitted, "order_"):
+        return -np.argsort(fitted.order_).astype(np.float64)
     if hasattr(fitted, "ranking_"):
         return -np.asarray(fitted.ranking_, dtype=np.float64)
     for holder, name in (
