@@ -12,6 +12,8 @@ _LEARNERS = {
     "svm-delta+": "SVM-delta+",
     "margin-transfer": "Margin Transfer",
     "distill": "Distillation",
+    "softmax": "Softmax",
+    "mimic": "Mimic",
     "mtl": "Multi-task network",
 }
 _CONTROLS = {"none": "", "noise": " with noisy copies", "unselected": " on the unselected"}
