@@ -7,6 +7,10 @@ import sys
 
 import pytest
 
+from tests import forked
+
+_TIMEOUT = 600
+
 
 def unavailable(what):
     """Skip for want of a tool; under CI, where all are installed, fail."""
@@ -19,16 +23,24 @@ def require(*programs):
             unavailable(program)
 
 
-def lufe(*arguments, status=0, stdin=None, cwd=None):
-    """Run the real command, and check how it ends."""
-    result = subprocess.run(
-        [sys.executable, "-m", "lufe_edge", *map(str, arguments)],
-        input=stdin,
-        cwd=cwd,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=600,
-    )
+def lufe(*arguments, status=0, stdin=None, cwd=None, fresh=False):
+    """Run the real command in a process of its own, and check how it ends.
+
+    `fresh` starts a new interpreter, which takes seconds longer. It is for tests of what Python
+    settles as it starts, such as the locale or the hash seed. So does `stdin`, which is a pipe.
+    """
+    words = list(map(str, arguments))
+    if fresh or stdin is not None or not forked.AVAILABLE:
+        result = subprocess.run(
+            [sys.executable, "-m", "lufe_edge", *words],
+            input=stdin,
+            cwd=cwd,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=_TIMEOUT,
+        )
+    else:
+        result = forked.run(words, cwd=cwd, timeout=_TIMEOUT)
     assert "Traceback" not in result.stderr, result.stderr
     assert result.returncode == status, result.stderr
     return result
