@@ -24,9 +24,12 @@ from lufe_edge.cli.commands.stream import stream
 from lufe_edge.cli.commands.train import train
 from lufe_edge.cli.commands.verify import verify
 from lufe_edge.cli.console import Notices, err
+from lufe_edge.cli.help import Command, Program
 from lufe_edge.errors import LufeError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Program, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "On this computer": [demo, train, inspect, predict, export, compare],
@@ -34,7 +37,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+        app.command(cls=Command, rich_help_panel=_panel)(_command)
 
 
 def _show_version(asked: bool) -> None:
