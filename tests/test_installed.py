@@ -1,6 +1,7 @@
 """The package works away from the checkout. Its dependencies are borrowed, so pip stays offline."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,7 +24,7 @@ def run(*command, cwd, **environment):
         encoding="utf-8",
     )
     assert result.returncode == 0, result.stderr
-    return result.stdout
+    return result
 
 
 def wheel_by_way_of_an_sdist(folder):
@@ -42,6 +43,7 @@ def git_url(folder):
     return f"git+{source.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [wheel_by_way_of_an_sdist, git_url])
 def test_demo_and_firmware_build(make, tmp_path):
     require_arduino()
@@ -53,9 +55,12 @@ def test_demo_and_firmware_build(make, tmp_path):
         return run(sys.executable, *arguments, cwd=tmp_path, PYTHONPATH=str(site))
 
     home = installed("-c", "from lufe_edge.files import packaged; print(packaged('firmware'))")
-    assert Path(home.strip()) == site / "lufe_edge" / "firmware"
+    assert Path(home.stdout.strip()) == site / "lufe_edge" / "firmware"
     program = site / "bin" / "lufe-edge"
-    shown = installed(program, "demo")
+    demo = installed(program, "demo")
+    shown = demo.stdout
+    advice = [line for line in (shown + demo.stderr).splitlines() if "digits.json" not in line]
+    assert not re.findall(r"--[a-z-]+", "\n".join(advice)), "the demo takes no such flag"
     assert "0 mismatches in 360 rows" in shown
     assert "flash lufe-demo/digits.json --board uno" in shown
     flags = ["--board", "uno", "--build-only", "--toolchain", "system", "-o", "project"]

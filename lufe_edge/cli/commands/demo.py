@@ -35,7 +35,10 @@ def demo(
     _step(1, "Train: an 8x8 optical sensor, of which the device will read only 16 pixels")
     train_file, test_file = _write_digits(folder)
     table = read_table(train_file)
-    options = TrainingOptions(k=16, learner="svm+", board=find_board("uno"), effort="quick")
+    # At 8 bits, training would advise a flag that this command lacks.
+    options = TrainingOptions(
+        k=16, bits=16, learner="svm+", board=find_board("uno"), effort="quick"
+    )
     with progress_bar() as progress:
         result = train_table(table, options, test=read_like(test_file, table), progress=progress)
     model, model_file = result.model, folder / "digits.json"
