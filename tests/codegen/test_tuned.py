@@ -11,6 +11,7 @@ from lufe_edge.codegen.shape import Shape
 from lufe_edge.device.run.parity import judge
 from lufe_edge.device.run.running import run_on
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
+from tests.support import unavailable
 from tests.targets.tools import require_target
 
 
@@ -95,9 +96,10 @@ def test_cycles_and_sizes_on_the_uno(shape):
     costs = run_checked("uno", model, np.vstack([random_rows(model, 20), extreme_rows(model, 20)]))
     assert costs.predict_q <= PROMISED_CYCLES[shape]
     assert costs.quantize <= 160 * k
-    if subprocess.check_output(["avr-gcc", "-dumpversion"], text=True).strip() == RECORDED_WITH:
-        found = costs.predict_q, costs.quantize, costs.flash_bytes, costs.ram_bytes
-        assert found == UNO_COSTS[shape]
+    found = costs.predict_q, costs.quantize, costs.flash_bytes, costs.ram_bytes
+    if subprocess.check_output(["avr-gcc", "-dumpversion"], text=True).strip() != RECORDED_WITH:
+        unavailable(f"The bounds hold at {found}. For exact counts, avr-gcc {RECORDED_WITH}")
+    assert found == UNO_COSTS[shape]
 
 
 @pytest.mark.parametrize(("board", "target"), [("uno", "uno"), ("nano33ble", "cortex-m4")])

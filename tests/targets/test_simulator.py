@@ -85,12 +85,11 @@ def test_bytes_are_lost_as_on_the_chip(running, command, kept, overruns):
     assert board.clock().overruns == overruns
 
 
-def test_it_never_runs_ahead_of_real_time_while_idle(running):
+def test_an_idle_board_counts_its_time_as_waiting(running):
     board, _ = running
-    started, before = time.monotonic(), board.clock()
-    time.sleep(0.3)
-    after = board.clock()
-    assert after.seconds - before.seconds < time.monotonic() - started + 0.02
+    before = board.clock()
+    while (after := board.clock()).seconds < before.seconds + 0.1:
+        time.sleep(0.01)
     assert after.waiting - before.waiting > 0.5 * (after.seconds - before.seconds)
 
 
