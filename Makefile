@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 
-.PHONY: demo test lint tools
+# Without its bytecode cache, every process that a test starts would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo check test lint tools
 
 demo: .venv/installed
 	$(BIN)/lufe-edge demo
 
+check: lint tools
+	$(PYTEST) -m 'not slow'
+
 test: .venv/installed-dev tools
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(PYTEST)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
