@@ -4,9 +4,10 @@ from lufe_edge.data.interpret.live import iter_inputs
 from lufe_edge.data.interpret.matching import read_inputs, read_like
 from lufe_edge.data.interpret.training import from_arrays, read_table
 from lufe_edge.data.read.sources import Source
-from lufe_edge.data.table import Table
+from lufe_edge.data.table import Clock, Table
 
 __all__ = [
+    "Clock",
     "Source",
     "Table",
     "from_arrays",

@@ -4,8 +4,23 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
+
+_BOUNDARIES = "labels", "groups", "recordings", "stretches"
+_PER_ROW = *_BOUNDARIES, "times", "row_numbers", "files"
+_LONGEST_STEP = 2.5  # usual steps; a longer one is a pause, and says nothing of the rate
+_RATE_DIGITS = 5
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Where the rows' times came from."""
+
+    column: str | None = None  # None where the format states its rate, as WAV does
+    unit: str = "seconds"  # that the column was taken in, in words
+    stated: bool = True  # False where nothing in the data names the unit
 
 
 @dataclass(frozen=True)
@@ -24,6 +39,12 @@ class Table:
     group_column: str | None = None
     full_width: tuple[str, ...] = ()  # `names` with the constant and duplicate columns still in
     stretches: Ints | None = None  # rises wherever rows of the source were left out
+    times: Floats | None = None  # seconds, NaN where empty; may start again with each recording
+    clock: Clock | None = None  # there with `times`
+    row_numbers: Ints | None = None  # each row's place in its file, as an editor counts it
+    files: NDArray[Any] | None = None  # in a folder, the path of each row's file
+    recording_names: tuple[str, ...] = ()  # by the numbers in `recordings`
+    group_names: tuple[str, ...] = ()  # by the numbers in `groups`
 
     def __len__(self) -> int:
         return int(self.values.shape[0])
@@ -33,8 +54,16 @@ class Table:
         """What a full-width row holds at prediction time, in order."""
         return tuple(name for name in self.full_width or self.names if name not in self.privileged)
 
+    @property
+    def rate(self) -> float | None:
+        """Rows a second, by the clock. For one recording's rate, `take` its rows first."""
+        if self.times is None:
+            return None
+        return rate_of(np.diff(self.times)[~self.starts()[1:]])
+
     def where(self, row: int) -> str:
-        return f"row {row + 1} of {self.source}"
+        number = row + 1 if self.row_numbers is None else self.row_numbers[row]
+        return f"row {number} of {self.source if self.files is None else self.files[row]}"
 
     def dense(self, columns: Ints | None = None) -> Floats:
         """All columns, or those at the given indices, as an ordinary array."""
@@ -43,7 +72,7 @@ class Table:
 
     def take(self, rows: Ints | Bools) -> Self:
         """The same columns, with only these rows."""
-        taken = {name: column[rows] for name, column in self._per_row().items()}
+        taken = {name: column[rows] for name, column in self._present(_PER_ROW).items()}
         return replace(self, values=self.values[rows], **taken)
 
     def keeping(self, kept: Bools) -> Self:
@@ -53,10 +82,17 @@ class Table:
     def starts(self) -> Bools:
         """The rows that no window may reach back across: a new recording, group or label, a gap."""
         starts: Bools = np.arange(len(self)) == 0
-        for column in self._per_row().values():
+        for column in self._present(_BOUNDARIES).values():
             starts[1:] |= column[1:] != column[:-1]
         return starts
 
-    def _per_row(self) -> dict[str, Any]:
-        names = "labels", "groups", "recordings", "stretches"
+    def _present(self, names: tuple[str, ...]) -> dict[str, Any]:
         return {name: column for name in names if (column := getattr(self, name)) is not None}
+
+
+def rate_of(steps: Floats) -> float | None:
+    """From the seconds between rows. By their mean, since a coarse clock gives 3, 3, 4 ms."""
+    if not (steps > 0).any():
+        return None
+    usual = steps[(steps >= 0) & (steps <= _LONGEST_STEP * np.median(steps[steps > 0]))]
+    return float(f"{1 / usual.mean():.{_RATE_DIGITS}g}")

@@ -42,7 +42,8 @@ def relabelled(labels):
         ("reading", range(1, 61), "row number"),
         ("note", ["ok", "", "loose cable"] * 20, "text"),
         ("spare", [""] * 60, "empty"),
-        ("subject", RNG.integers(0, 5, 60), "not a measurement; to use it, add --group subject"),
+        ("subject", [3] * 60, "not a measurement; to use it, add --group subject"),
+        ("runNo", RNG.integers(0, 5, 60), "not a measurement; to use it, add --group runNo"),
     ],
 )
 def test_what_is_not_a_measurement_is_left_out_with_a_notice(read, caplog, name, cells, why):
@@ -151,6 +152,24 @@ def test_the_label_is_found_by_name_or_else_is_last(read, caplog):
     assert read(with_column("Class", "ab" * 30).replace("label", "z")).label_column == "Class"
     assert read(CLEAN.replace("label", "gesture")).label_column == "gesture"
     assert "last column, 'gesture'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "last", "last_cells", "chosen"),
+    [
+        ("Label_Tag", LABELS, "step", np.arange(60) // 20, "Label_Tag"),
+        ("activity", LABELS, "subject", np.arange(60) // 20, "activity"),
+        ("room", LABELS, "lux", VALUES[::-1, 3], "room"),
+        ("weekday", LABELS, "occupied", [0, 1] * 30, "occupied"),
+        ("target_speed", [10, 20, 30] * 20, "worn", [0, 1] * 30, "worn"),
+        ("class_size", [10, 20, 30] * 20, "room", "ab" * 30, "room"),
+    ],
+)
+def test_the_last_column_yields_only_to_a_likelier_label(
+    read, name, cells, last, last_cells, chosen
+):
+    frame = pd.DataFrame({name: cells, "v": VALUES[:, 0], last: list(last_cells)})
+    assert read(frame.to_csv(index=False)).label_column == chosen
 
 
 def test_roles(read):

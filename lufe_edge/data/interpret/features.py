@@ -9,27 +9,21 @@ from itertools import compress
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats
+from lufe_edge.data.interpret.clock import is_clock, runs_on
+from lufe_edge.data.interpret.roles import flag_to_use
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import counted, fold, listed, quoted
+from lufe_edge.data.words import ENOUGH_TO_JUDGE, argument, counted, fold, listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
 
 LARGEST = float(np.finfo(np.float32).max)  # a device takes its inputs as float
 
-_UNIT = r"([ _]?[\[(]?(s|secs?|seconds|[mnu\u03bc]s|utc|unix)[\])]?)?"
-_SURELY_TIME = re.compile(
-    rf"(time|(.*[ _])?(time[ _]?stamp|date[ _]?time)|date|millis|micros){_UNIT}"
-)
-_PERHAPS_TIME = re.compile(rf"(ts?|ms|zeit|epoch|ticks?|seconds){_UNIT}|.*(time|elapsed).*")
 _SURELY_ROW_NUMBER = re.compile(r"unnamed: \d+|(row|sample|record)[ _]?(id|no\.?|number)|id")
 _PERHAPS_ROW_NUMBER = re.compile(r"|#|i|n|no\.?|nr\.?|idx|index|row|sample|seq|counter|frame")
 _DRESSED_NUMBER = re.compile(r"\s*([^\W\d]\w*\s*[:=]\s*)?[-+]?\d+([.,]\d+)?\D{0,6}")
-_ROLE_FLAGS = {"group": "--group", "subject": "--group", "recording": "--recording"}
-_UNIX_TIME = 1e9  # seconds, passed in 2001
-_ENOUGH_TO_JUDGE = 20  # rows; fewer show a pattern by chance
 
 
 def measurements(sheet: Sheet, places: Iterable[int]) -> dict[str, Floats]:
@@ -38,7 +32,7 @@ def measurements(sheet: Sheet, places: Iterable[int]) -> dict[str, Floats]:
     left_out: dict[str, list[str]] = {}
     for place in places:
         values, words = cells.numbers(sheet.columns[place], sheet.mark)
-        why = _role_left_open(sheet, place) or bookkeeping(sheet, place, values)
+        why = bookkeeping(sheet, place, values) or _identifier(sheet, place, values)
         if why is None and words.any():
             why = _text_or_refuse(sheet, place, words)
         if why is None:
@@ -56,40 +50,22 @@ def bookkeeping(sheet: Sheet, place: int, values: Floats) -> str | None:
     """Says so if a column tells when or where a row was logged, not what was measured."""
     if np.isnan(values).all() and not any(map(str.strip, cells.texts(sheet.columns[place]))):
         return "empty"
+    if is_clock(sheet, place, values):
+        return "timestamp"
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.diff(values)
-    long_enough = len(values) >= _ENOUGH_TO_JUDGE
+    long_enough = len(values) >= ENOUGH_TO_JUDGE
     if sheet.header:
         name = fold(sheet.header[place])
-        if _SURELY_TIME.fullmatch(name) or (_PERHAPS_TIME.fullmatch(name) and _runs_on(steps)):
-            return "timestamp"
         if _SURELY_ROW_NUMBER.fullmatch(name):
             return "row number"
         if _PERHAPS_ROW_NUMBER.fullmatch(name) and (values == np.round(values)).all():
             shuffled = long_enough and len(np.unique(values)) == len(values)
-            if shuffled or _runs_on(steps):
+            if shuffled or runs_on(steps):
                 return "row number"
     if long_enough and np.mean(steps == 1) >= 0.95:
         return "row number"
-    if long_enough and place == 0 and np.mean(steps > 0) >= 0.95:
-        usual = np.nanmedian(steps)
-        even = np.mean(abs(steps - usual) <= usual / 4) >= 0.9
-        if even or (values == np.round(values)).all() or np.nanmin(values) > _UNIX_TIME:
-            return "timestamp"
     return None
-
-
-def may_be_labels(sheet: Sheet, place: int) -> bool:
-    """Not so for what loggers and spreadsheets add at the right: a clock, or an empty column."""
-    first = next(filter(None, map(str.strip, cells.texts(sheet.columns[place]))), "")
-    is_clock = first[:1].isdigit() and _SURELY_TIME.fullmatch(fold(sheet.names[place]))
-    return bool(first) and not is_clock
-
-
-def _runs_on(steps: Floats) -> bool:
-    """As a clock or a counter does: forwards, but for the odd leap back when it starts again."""
-    forwards, back = steps[steps > 0], -steps[steps < 0]
-    return len(forwards) > 3 * len(back) and bool((back > 2 * np.median(forwards)).all())
 
 
 def informative(columns: dict[str, Floats], expendable: frozenset[str]) -> list[str]:
@@ -119,7 +95,7 @@ def report_gaps(table: Table) -> None:
 
 def warn_of_giveaways(table: Table) -> None:
     """A column in which no two classes overlap is more often the label again than a sensor."""
-    if table.labels is None or len(table) < _ENOUGH_TO_JUDGE:
+    if table.labels is None or len(table) < ENOUGH_TO_JUDGE:
         return
     extremes = []
     for label in np.unique(table.labels):
@@ -134,11 +110,12 @@ def warn_of_giveaways(table: Table) -> None:
         )
 
 
-def _role_left_open(sheet: Sheet, place: int) -> str | None:
-    name = fold(sheet.names[place])
-    if name not in _ROLE_FLAGS:
+def _identifier(sheet: Sheet, place: int, values: Floats) -> str | None:
+    """Nothing is numbered in fractions, so motor_id, a current, is a measurement."""
+    name = sheet.names[place]
+    if (flag := flag_to_use(name)) is None or (values > np.floor(values)).any():
         return None
-    return f"not a measurement; to use it, add {_ROLE_FLAGS[name]} {name}"
+    return f"not a measurement; to use it, add {flag} {argument(name)}"
 
 
 def _text_or_refuse(sheet: Sheet, place: int, unread: Bools) -> str:

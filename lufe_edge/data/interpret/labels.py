@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Ints, Strings
+from lufe_edge.arrays import Bools, Strings
 from lufe_edge.data.read.cells import Column, Mark, number, texts
 from lufe_edge.data.words import counted, fold, listed, quoted, tidy
 from lufe_edge.errors import LufeError
@@ -40,12 +40,6 @@ def spell(column: Column, mark: Mark = ".") -> Strings:
             _NAME_THE_LABEL,
         )
     return np.array([spelt[cell] for cell in cells], dtype=np.str_)
-
-
-def numbered(column: Column) -> Ints:
-    """Groups or recordings, numbered in the order that they appear."""
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(cell.strip(), len(numbers)) for cell in texts(column)])
 
 
 def labelled(labels: Strings, where: Callable[[int], str]) -> Bools:
@@ -104,6 +98,18 @@ def are_among(column: Column, classes: Sequence[str]) -> bool:
     keys = set(map(_key, classes))
     cells = texts(column[:1000])
     return 2 * sum(_key(cell) in keys for cell in cells) > len(cells)
+
+
+def could_be_classes(column: Column, mark: Mark) -> bool:
+    """Whether a column has a few values, which repeat."""
+    written = [cell for cell in map(str.strip, texts(column)) if cell]
+    distinct = set(written)
+    if not 1 < len(distinct) <= min(MAX_CLASSES, len(written) / 2) or 2 * len(written) < len(
+        column
+    ):
+        return False
+    fractional = any((number(cell, mark) or 0) % 1 > 0 for cell in distinct)
+    return len(distinct) <= _MANY_CLASSES or not fractional
 
 
 def _key(label: str) -> str | float:

@@ -9,9 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from lufe_edge.arrays import Floats
+from lufe_edge.data.interpret.clock import timed
 from lufe_edge.data.interpret.features import bookkeeping
-from lufe_edge.data.interpret.labels import are_among, labelled, numbered, respell, spell
-from lufe_edge.data.interpret.training import per_row, recording_numbers, stacked
+from lufe_edge.data.interpret.labelling import Classes, Labelling
+from lufe_edge.data.interpret.labels import labelled, spell
+from lufe_edge.data.interpret.training import per_row, table_of
 from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.read.sources import IN_MEMORY, Source, open_source
@@ -29,7 +31,7 @@ class Wanted:
 
     inputs: tuple[str, ...]
     columns: tuple[str, ...]
-    classes: tuple[str, ...]
+    labelling: Labelling
     label: str | None
     group: str | None
     recording: str | None
@@ -37,7 +39,7 @@ class Wanted:
     @classmethod
     def by(cls, model: Model) -> Self:
         roles = model.label_column, model.group_column, model.recording_column
-        return cls(model.inputs, model.columns, model.classes, *roles)
+        return cls(model.inputs, model.columns, Classes(model.classes), *roles)
 
     @property
     def names(self) -> list[str]:
@@ -57,20 +59,24 @@ class Places:
 def read_inputs(source: Source, model: Model) -> Table:
     """The model's inputs, in its order, from every row; with labels if the data has them."""
     wanted = Wanted.by(model)
-    table = _matched(open_source(source, wanted.names), wanted)
+    table = _labelled(_matched(open_source(source, wanted.names), wanted), wanted)
     limits.CELLS.check(len(table) * len(table.names), table.source)
     return replace(table, values=table.dense())
 
 
-def read_like(source: Source, table: Table, y: Any = None) -> Table:
+def read_like(
+    source: Source, table: Table, y: Any = None, labelling: Labelling | None = None
+) -> Table:
     """Labelled rows to test on, with the columns of `table`. Absent privileged ones are NaN.
 
-    `y` holds the labels, if no column does.
+    `y` holds the labels, if no column does. They are classes, unless `labelling` says not.
     """
-    assert table.labels is not None
+    if labelling is None:
+        assert table.labels is not None
+        labelling = Classes(tuple(np.unique(table.labels).tolist()))
     roles = table.label_column, table.group_column, table.recording_column
     inputs = tuple(name for name in table.names if name not in table.privileged)
-    wanted = Wanted(inputs, table.columns, tuple(np.unique(table.labels).tolist()), *roles)
+    wanted = Wanted(inputs, table.columns, labelling, *roles)
     opened = open_source(source, wanted.names)
     if y is not None:
         opened = replace(opened, labels=spell(per_row(y, "y", len(opened))))
@@ -78,7 +84,7 @@ def read_like(source: Source, table: Table, y: Any = None) -> Table:
     if like.labels is None or not (like.labels != "").any():
         column = f"the column {listed([table.label_column])}" if table.label_column else "a column"
         raise LufeError(f"{like.source} has no labels to test against", f"Put them in {column}")
-    like = like.keeping(labelled(like.labels, opened.where))
+    like = _labelled(like.keeping(labelled(like.labels, opened.where)), wanted)
     values = like.dense() if isinstance(table.values, np.ndarray) else like.values
     return replace(like, values=values, privileged=table.privileged, full_width=table.full_width)
 
@@ -86,13 +92,16 @@ def read_like(source: Source, table: Table, y: Any = None) -> Table:
 def _matched(
     opened: Sheet | Table, wanted: Wanted, optional: frozenset[str] = frozenset()
 ) -> Table:
+    """With its labels as they were written."""
     if isinstance(opened, Table):
-        table = _from_sparse(opened, wanted)
-    else:
-        table = _from_sheet(opened, wanted, optional)
+        return _from_sparse(opened, wanted)
+    return _from_sheet(opened, wanted, optional)
+
+
+def _labelled(table: Table, wanted: Wanted) -> Table:
     if table.labels is None:
         return table
-    return replace(table, labels=respell(table.labels, wanted.classes, table.source))
+    return wanted.labelling.attach(replace(table, labels=None), table.labels)
 
 
 def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table:
@@ -105,13 +114,13 @@ def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table
         return np.full(len(sheet), np.nan) if place is None else sheet.numbers(place)
 
     labels = sheet.labels if places.label is None else sheet.columns[places.label]
-    return Table(
-        sheet.source,
-        wanted.inputs,
-        stacked([values_at(found[name]) for name in wanted.inputs], len(sheet)),
-        None if labels is None else spell(labels, sheet.mark),
-        None if places.group is None else numbered(sheet.columns[places.group]),
-        recording_numbers(sheet, places.recording),
+    measured = {*wanted.columns, *wanted.inputs} if sheet.header else set()
+    others = set(range(len(sheet.columns))) - {*found.values(), places.label}
+    sheet = timed(sheet, (place for place in sorted(others) if sheet.names[place] not in measured))
+    values = {name: values_at(found[name]) for name in wanted.inputs}
+    return replace(
+        table_of(sheet, values, places.group, places.recording),
+        labels=None if labels is None else spell(labels, sheet.mark),
         label_column=wanted.label,
         recording_column=wanted.recording,
         group_column=wanted.group,
@@ -156,7 +165,7 @@ def _by_position(sheet: Sheet, wanted: Wanted) -> Places:
         if 2 * words.sum() <= len(sheet) or any(map(cells.looks_numeric, column[words][:100])):
             numeric.append(place)
             clocks += [place] if bookkeeping(sheet, place, values) not in (None, "empty") else []
-        elif are_among(column, wanted.classes):
+        elif wanted.labelling.fits(column):
             label = place
 
     # Each reading of the row: its label, and its features.
@@ -166,7 +175,7 @@ def _by_position(sheet: Sheet, wanted: Wanted) -> Places:
             (places[end], [place for place in places if place != places[end]])
             for _, places in readings
             for end in (-1, 0)
-            if places and are_among(sheet.columns[places[end]], wanted.classes)
+            if places and wanted.labelling.fits(sheet.columns[places[end]])
         ]
     for names, what in (wanted.columns, "features"), (wanted.inputs, "model's inputs"):
         for label, places in readings:

@@ -8,10 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Floats, Ints, Strings
+from lufe_edge.arrays import Bools, Floats, Strings
 from lufe_edge.data.interpret import features
-from lufe_edge.data.interpret.labels import learnable, numbered, spell
-from lufe_edge.data.read.cells import Column, texts
+from lufe_edge.data.interpret.clock import timed
+from lufe_edge.data.interpret.labelling import CLASSES, Labelling
+from lufe_edge.data.interpret.labels import spell
+from lufe_edge.data.interpret.roles import (
+    likely_group,
+    likely_recording,
+    numbered,
+    recordings_in,
+    require_groups,
+)
+from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.formats.frames import to_column
 from lufe_edge.data.read.formats.svmlight import compact
 from lufe_edge.data.read.sheet import Sheet
@@ -32,6 +41,8 @@ class _Roles:
     recording: str | None
     ignored: frozenset[str]
     privileged: frozenset[str]
+    given: frozenset[str]  # "groups" and "recordings", where they come from outside the columns
+    labelling: Labelling
 
 
 def read_table(
@@ -42,10 +53,17 @@ def read_table(
     ignore: Globs = (),
     privileged: Globs = (),
     recording: str | None = None,
+    labelling: Labelling = CLASSES,
 ) -> Table:
     """Data to train on. `label`, `group` and `recording` name columns."""
     return from_arrays(
-        source, label, groups=group, recordings=recording, ignore=ignore, privileged=privileged
+        source,
+        label,
+        groups=group,
+        recordings=recording,
+        ignore=ignore,
+        privileged=privileged,
+        labelling=labelling,
     )
 
 
@@ -57,6 +75,7 @@ def from_arrays(
     recordings: Any = None,
     ignore: Globs = (),
     privileged: Globs = (),
+    labelling: Labelling = CLASSES,
 ) -> Table:
     """Data to train on. `y`, `groups` and `recordings` each name a column or hold one."""
     arguments = {"y": y, "groups": groups, "recordings": recordings}
@@ -71,7 +90,7 @@ def from_arrays(
         opened = replace(opened, labels=spell(given.pop("y")))
     ignored = _matching(ignore, opened, "--ignore")
     marked = _matching(privileged, opened, "--privileged") - ignored
-    roles = _Roles(label, group, recording, ignored, marked)
+    roles = _Roles(label, group, recording, ignored, marked, frozenset(given), labelling)
     table, rows = (
         _from_sheet(opened, roles) if isinstance(opened, Sheet) else _from_sparse(opened, roles)
     )
@@ -80,8 +99,13 @@ def from_arrays(
             f"{table.source} has no numeric column that varies and could be a device's input",
             "Check its separator and its numbers, and what --ignore and --privileged match",
         )
-    numbers: dict[str, Any] = {role: numbered(column[rows]) for role, column in given.items()}
-    return replace(table, **numbers)
+    if "groups" in given:
+        numbers, names = numbered(given["groups"][rows])
+        table = replace(table, groups=numbers, group_names=names)
+    if "recordings" in given:
+        numbers, names = numbered(given["recordings"][rows])
+        table = replace(table, recordings=numbers, recording_names=names)
+    return table
 
 
 def per_row(values: Any, role: str, n_rows: int) -> Column:
@@ -128,63 +152,68 @@ def _from_sheet(sheet: Sheet, roles: _Roles) -> tuple[Table, Bools]:
         if place not in (group, recording) and name not in roles.ignored
     ]
     inputs = [place for place in free if sheet.names[place] not in roles.privileged]
-    label = _label_place(sheet, roles.label, inputs)
+    label = _label_place(sheet, roles, inputs)
     if label is not None and label == group:
         raise LufeError(
             f"Column {quoted(sheet.names[label])} cannot be both the label and the group",
             "Give --group the column of subjects, devices or batches",
         )
     labels, origin = _labels(sheet, label)
-    rows = learnable(labels, origin, sheet.where)
+    rows = _usable(roles.labelling, labels, origin, sheet)
+    labels = None if labels is None else labels[rows]
     sheet = sheet.take(rows)
 
-    measured = features.measurements(sheet, (place for place in free if place != label))
+    inputs = [place for place in inputs if place != label]
+    if group is not None:
+        require_groups(sheet, group)
+    elif "groups" not in roles.given:
+        group = likely_group(sheet, inputs, labels)
+    if recording is None and "recordings" not in roles.given:
+        recording = likely_recording(sheet, inputs)
+    free = [place for place in free if place not in (label, group, recording)]
+    measured = features.measurements(sheet, free)
+    sheet = timed(sheet, (place for place in free if sheet.names[place] not in measured))
     kept = features.informative(measured, expendable=roles.privileged)
-    table = Table(
-        sheet.source,
-        tuple(kept),
-        stacked([measured[name] for name in kept], len(sheet)),
-        labels[rows],
-        groups=None if group is None else _groups(sheet, group),
-        recordings=recording_numbers(sheet, recording),
+    table = replace(
+        table_of(sheet, {name: measured[name] for name in kept}, group, recording),
         privileged=roles.privileged.intersection(kept),
         label_column=None if label is None else sheet.names[label],
-        recording_column=None if recording is None else sheet.names[recording],
-        group_column=None if group is None else sheet.names[group],
         full_width=tuple(name for name in measured if name not in roles.privileged),
         stretches=np.cumsum(~rows, dtype=np.int64)[rows],
     )
+    if labels is not None:
+        table = roles.labelling.attach(table, labels)
     features.report_gaps(table)
     features.warn_of_giveaways(table)
     return table, rows
 
 
-def stacked(columns: Sequence[Floats], n_rows: int) -> Floats:
-    return np.column_stack(columns) if columns else np.empty((n_rows, 0))
+def table_of(
+    sheet: Sheet, columns: dict[str, Floats], group: int | None, recording: int | None
+) -> Table:
+    """These values, with all that the sheet knows of its rows but their labels."""
+    groups = None if group is None else numbered(sheet.columns[group])
+    recordings = recordings_in(sheet, recording)
+    return Table(
+        sheet.source,
+        tuple(columns),
+        np.column_stack(list(columns.values())) if columns else np.empty((len(sheet), 0)),
+        groups=groups.numbers if groups else None,
+        group_names=groups.names if groups else (),
+        group_column=None if group is None else sheet.names[group],
+        recordings=recordings.numbers,
+        recording_names=recordings.names,
+        recording_column=None if recording is None else sheet.names[recording],
+        times=sheet.times,
+        clock=sheet.clock,
+        row_numbers=sheet.lines,
+        files=sheet.files,
+    )
 
 
-def recording_numbers(sheet: Sheet, place: int | None) -> Ints:
-    if place is None:
-        return np.unique(sheet.blocks, return_inverse=True)[1]
-    numbers = numbered(sheet.columns[place])
-    if sheet.files is None:
-        return numbers
-    # Each file of a folder may count its recordings from 1.
-    return np.unique(numbered(sheet.files) * len(sheet) + numbers, return_inverse=True)[1]
-
-
-def _groups(sheet: Sheet, place: int) -> Ints:
-    if (empty := np.array([not cell.strip() for cell in texts(sheet.columns[place])])).any():
-        raise LufeError(
-            f"Column {quoted(sheet.names[place])} is empty in {sheet.where(int(empty.argmax()))}",
-            "Give every row its group",
-        )
-    return numbered(sheet.columns[place])
-
-
-def _label_place(sheet: Sheet, label: str | None, free: list[int]) -> int | None:
-    if label is not None:
-        return sheet.require(label, "labels")
+def _label_place(sheet: Sheet, roles: _Roles, free: list[int]) -> int | None:
+    if roles.label is not None:
+        return sheet.require(roles.label, "labels")
     if sheet.labels is not None and sheet.files is None:
         return None
     place = next((place for name in LABEL_NAMES if (place := sheet.find(name)) in free), None)
@@ -192,29 +221,24 @@ def _label_place(sheet: Sheet, label: str | None, free: list[int]) -> int | None
         log.info(f"Labels come from the column {quoted(sheet.names[place])}")
     elif sheet.labels is not None:
         log.info(f"Labels come from the names in {sheet.source}: {listed(np.unique(sheet.labels))}")
-    elif len(sheet.columns) == 1:
-        raise LufeError(
-            f"{sheet.source} has only one column, {quoted(sheet.names[0])}",
-            "Give it a column of labels too. If a spreadsheet has put each whole row in one "
-            "cell, split them with Text to Columns",
-        )
-    elif free:
-        place = next((p for p in reversed(free) if features.may_be_labels(sheet, p)), free[-1])
+    elif (place := roles.labelling.default_column(sheet, free)) is not None:
         which = "the last column," if place == free[-1] else "the column"
         log.info(f"Labels come from {which} {quoted(sheet.names[place])}; --label names another")
-    else:
-        raise LufeError(
-            f"{sheet.source} has no column left for the labels", "Name one with --label"
-        )
     if sheet.header is None:
         log.info(f"{sheet.source} has no header, so its columns are {listed(sheet.names, 3)}")
     return place
 
 
-def _labels(sheet: Sheet, place: int | None) -> tuple[Strings, str]:
+def _usable(
+    labelling: Labelling, labels: Strings | None, origin: str, data: Sheet | Table
+) -> Bools:
+    rows = labelling.usable(labels, origin, data.where)
+    return np.ones(len(data), bool) if rows is None else rows
+
+
+def _labels(sheet: Sheet, place: int | None) -> tuple[Strings | None, str]:
     if place is None:
-        assert sheet.labels is not None
-        return spell(sheet.labels), sheet.source
+        return None if sheet.labels is None else spell(sheet.labels), sheet.source
     origin = f"Column {quoted(sheet.names[place])} of {sheet.source}"
     return spell(sheet.columns[place], sheet.mark), origin
 
@@ -224,10 +248,10 @@ def _from_sparse(table: Table, roles: _Roles) -> tuple[Table, Bools]:
         raise LufeError(
             f"{table.source} has no named columns", "Leave out --label, --group and --recording"
         )
-    if table.labels is None:
-        raise LufeError(f"{table.source} has no labels", "Give them as y")
-    rows = learnable(table.labels, table.source, table.where)
+    rows = _usable(roles.labelling, table.labels, table.source, table)
     table = table.keeping(rows)
+    if table.labels is not None:
+        table = roles.labelling.attach(replace(table, labels=None), table.labels)
     kept = [index for index, name in enumerate(table.names) if name not in roles.ignored]
     values = table.values[:, kept]
     if (abs(values.data) > features.LARGEST).any():

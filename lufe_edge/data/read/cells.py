@@ -107,3 +107,8 @@ def texts(column: Column) -> list[str]:
     if column.dtype.kind == "f":
         written[np.isnan(column)] = ""
     return list(written.tolist())
+
+
+def first_filled(column: Column) -> str:
+    parts = (column[start : start + 100] for start in range(0, len(column), 100))
+    return next((cell.strip() for part in parts for cell in texts(part) if cell.strip()), "")

@@ -46,6 +46,7 @@ def read_folder(folder: Path, read: Callable[[Path], Sheet | Table]) -> Sheet:
         np.concatenate([sheet.blocks for sheet in sheets]) + np.repeat(first_blocks, lengths),
         files=np.repeat(np.array([sheet.source for sheet in sheets], dtype=object), lengths),
         labels=np.repeat(list(classes.values()), lengths),
+        units=sheets[0].units,
     )
 
 

@@ -41,6 +41,16 @@ class Layout:
     preamble: list[Row]  # everything above the data, the header included if it is there
     width: int
 
+    @property
+    def units(self) -> tuple[str, ...]:
+        """The row between the header and the data, if there is one."""
+        below = (
+            self.preamble[self.preamble.index(self.header) + 1 :]
+            if self.header in self.preamble
+            else []
+        )
+        return tuple(below[-1].cells) if below else ()
+
 
 def find_layout(sample: Sequence[Row], source: str, known: Collection[str]) -> Layout:
     """How the table lies in its first rows, none of them blank.

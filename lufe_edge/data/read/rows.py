@@ -47,8 +47,8 @@ def to_sheet(
     if len(blocks) > 10 and np.diff(blocks).all():  # a double-spaced file
         blocks = blocks - np.arange(len(blocks))
     header = None if layout.header is None else tuple(layout.header.cells[: layout.width])
-    sheet = Sheet(source, header, columns, lines, blocks, decimal_mark(columns, separator) or ".")
-    return _without_total(sheet)
+    mark = decimal_mark(columns, separator) or "."
+    return _without_total(Sheet(source, header, columns, lines, blocks, mark, units=layout.units))
 
 
 def _sample(rows: Iterator[Row]) -> list[Row]:

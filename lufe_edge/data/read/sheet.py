@@ -10,6 +10,7 @@ import numpy as np
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.cells import Column, Mark
+from lufe_edge.data.table import Clock
 from lufe_edge.data.words import fold, listed, nearest_first, position_name, quoted, tidy
 from lufe_edge.errors import LufeError
 
@@ -24,6 +25,9 @@ class Sheet:
     mark: Mark = "."
     files: Column | None = None  # in a folder, each row's file
     labels: Strings | None = None  # when they come from outside the columns, as file names do
+    units: tuple[str, ...] = ()  # from a row below the header
+    times: Floats | None = None  # seconds, once they are known
+    clock: Clock | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -62,6 +66,9 @@ class Sheet:
             )
         return place
 
+    def unit(self, place: int) -> str:
+        return self.units[place] if place < len(self.units) else ""
+
     def where(self, row: int) -> str:
         return f"row {self.lines[row]} of {self.source if self.files is None else self.files[row]}"
 
@@ -86,6 +93,7 @@ class Sheet:
             blocks=self.blocks[rows],
             files=None if self.files is None else self.files[rows],
             labels=None if self.labels is None else self.labels[rows],
+            times=None if self.times is None else self.times[rows],
         )
 
 

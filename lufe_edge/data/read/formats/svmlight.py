@@ -44,7 +44,9 @@ def read_svmlight(text: Text) -> Table:
     first = 0 if (values.indices == 0).any() else 1
     limits.COLUMNS.check(values.shape[1] - first, text.source)
     names = tuple(f"x{index}" for index in range(first, values.shape[1]))
-    return Table(text.source, names, values[:, first:], np.array(labels))
+    return Table(
+        text.source, names, values[:, first:], np.array(labels), row_numbers=np.array(lines)
+    )
 
 
 def compact(table: Table) -> Table:

@@ -1,0 +1,146 @@
+"""Which column is the clock, and what it says in seconds."""
+
+import re
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from lufe_edge.arrays import Floats
+from lufe_edge.data.read import cells
+from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.table import Clock
+from lufe_edge.data.words import ENOUGH_TO_JUDGE, fold, words_in
+
+_UNIT = r"([ _]?[\[(]?(s|secs?|seconds|[mnu\u03bc]s|utc|unix)[\])]?)?"
+_SURELY_TIME = re.compile(
+    rf"(time|(.*[ _])?(time[ _]?stamp|date[ _]?time)|date|millis|micros){_UNIT}"
+)
+_PERHAPS_TIME = re.compile(rf"(ts?|ms|zeit|epoch|ticks?|seconds){_UNIT}|.*(time|elapsed).*")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
+_DATE = re.compile(r"\d{1,4}([-./])\d\d?\1\d{1,4}([ T,]+\d\d?:\d\d.*)?")
+_UNITS = {  # seconds in each, and how it is written
+    "nanoseconds": (1e-9, r"ns(ec)?|nano(s|sec|seconds)?"),
+    "microseconds": (1e-6, r"[u\u03bc]s(ec)?|micro(s|sec|seconds)"),
+    "milliseconds": (1e-3, r"ms(ec)?|milli(s|sec|seconds)"),
+    "seconds": (1.0, r"s|secs?|seconds"),
+    "minutes": (60.0, r"mins?|minutes"),
+    "hours": (3600.0, r"h|hours"),
+}
+_UNIX_TIMES = 1e9, 4e9  # seconds, from 2001 to 2096
+
+
+def is_named_as_clock(name: str) -> bool:
+    return bool(_SURELY_TIME.fullmatch(fold(name)))
+
+
+def is_written_as_time(cell: str) -> bool:
+    return bool(_TIME_OF_DAY.fullmatch(cell) or _DATE.fullmatch(cell))
+
+
+def is_clock(sheet: Sheet, place: int, values: Floats) -> bool:
+    """By its name; by a likely name on values that run forwards; or first, and rising evenly."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        steps = np.diff(values)
+    if sheet.header:
+        name = fold(sheet.header[place])
+        if is_named_as_clock(name) or (_PERHAPS_TIME.fullmatch(name) and runs_on(steps)):
+            return True
+    if place or len(values) < ENOUGH_TO_JUDGE or np.mean(steps > 0) < 0.95:
+        return False
+    if np.mean(steps == 1) >= 0.95:  # a row number
+        return False
+    usual = np.nanmedian(steps)
+    even = np.mean(abs(steps - usual) <= usual / 4) >= 0.9
+    return bool(even or (values == np.round(values)).all() or np.nanmin(values) > _UNIX_TIMES[0])
+
+
+def runs_on(steps: Floats) -> bool:
+    """As a clock or a counter does: forwards, but for the odd leap back when it starts again."""
+    forwards, back = steps[steps > 0], -steps[steps < 0]
+    return len(forwards) > 3 * len(back) and bool((back > 2 * np.median(forwards)).all())
+
+
+def timed(sheet: Sheet, places: Iterable[int]) -> Sheet:
+    """With its rows' times, if its format or one of these columns gives them."""
+    if sheet.times is not None:
+        return sheet
+    found = [reading for place in places if (reading := read_clock(sheet, place))]
+    if not found:
+        return sheet
+    # Of a date and a time of day, the one that ticks more often.
+    times, clock = max(found, key=lambda each: (np.sum(np.diff(each[0]) > 0), each[1].stated))
+    return replace(sheet, times=times, clock=clock)
+
+
+def read_clock(sheet: Sheet, place: int) -> tuple[Floats, Clock] | None:
+    """The column in seconds, if it is a clock that mostly runs forwards."""
+    column, name = sheet.columns[place], sheet.names[place]
+    first = cells.first_filled(column)
+    if is_written_as_time(first):
+        times, clock = _from_text(cells.texts(column), first), Clock(name, "dates and times")
+    elif place == 0 or is_named_as_clock(name) or _PERHAPS_TIME.fullmatch(fold(name)):
+        values, _ = cells.numbers(column, sheet.mark)
+        values[np.isinf(values)] = np.nan
+        if np.isnan(values).all() or not is_clock(sheet, place, values):
+            return None
+        unit = _named_unit(f"{name} {sheet.unit(place)}") or _unix_unit(values)
+        clock = Clock(name, unit or _likely_unit(values), stated=unit is not None)
+        times = values * _UNITS[clock.unit][0]
+    else:
+        return None
+    return (times, clock) if len(times) == 1 or _forwards(times) > 0 else None
+
+
+def _forwards(times: Floats) -> int:
+    steps = np.diff(times)
+    return int(np.sum(steps > 0) - 3 * np.sum(steps < 0))
+
+
+def _named_unit(name: str) -> str | None:
+    written = words_in(name)[::-1]  # in "seconds_elapsed [ms]", the last word is right
+    units = (u for word in written for u, (_, form) in _UNITS.items() if re.fullmatch(form, word))
+    return next(units, None)
+
+
+def _unix_unit(values: Floats) -> str | None:
+    """Times since 1970 show their unit by their size."""
+    first, last = _UNIX_TIMES
+    usual = np.nanmedian(values)
+    fitting = (
+        unit for unit, (size, _) in _UNITS.items() if size <= 1 and first < usual * size < last
+    )
+    return next(fitting, None)
+
+
+def _likely_unit(values: Floats) -> str:
+    """Milliseconds, unless the numbers rule them out."""
+    if np.nanmedian(values) * 1e-3 > _UNIX_TIMES[1]:  # Android counts from the phone's start
+        return "nanoseconds"
+    steps = np.diff(values)
+    return "seconds" if (steps > 0).any() and np.median(steps[steps > 0]) < 1 else "milliseconds"
+
+
+def _from_text(written: list[str], first: str) -> Floats:
+    import pandas as pd
+
+    series = pd.Series(written, dtype=object).str.strip()
+    series = series.str.replace(r"(?<=:\d\d:\d\d)[,:](?=\d)", ".", regex=True)
+    if _TIME_OF_DAY.fullmatch(first):
+        times = pd.to_timedelta(series, errors="coerce").dt.total_seconds().to_numpy(np.float64)
+        past_midnight = np.diff(times, prepend=np.nan) < -23 * 3600
+        return np.asarray(times + 24 * 3600 * np.cumsum(past_midnight))
+
+    def parsed(**how: object) -> Floats:
+        with warnings.catch_warnings(action="ignore"):  # of a format that it has to guess
+            dates = pd.to_datetime(series, errors="coerce", utc=True, **how)
+        return np.asarray((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), np.float64)
+
+    if re.match(r"\d{4}-", first):
+        return parsed(format="ISO8601")
+    # 01/02/2024 may be in January or in February: take the order that reads most, and evenly.
+    return min(
+        (parsed(dayfirst=False), parsed(dayfirst=True)),
+        key=lambda times: (np.isnan(times).sum(), np.nansum(abs(np.diff(times)))),
+    )

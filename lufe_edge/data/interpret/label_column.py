@@ -1,0 +1,76 @@
+"""Which column holds the labels, where the user has not said."""
+
+from collections.abc import Sequence
+
+from lufe_edge.data.interpret.clock import is_named_as_clock, is_written_as_time
+from lufe_edge.data.interpret.labels import could_be_classes
+from lufe_edge.data.interpret.roles import flag_to_use
+from lufe_edge.data.read import cells
+from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.words import quoted, words_in
+from lufe_edge.errors import LufeError
+
+_SURE_WORDS = {"label", "labels", "class", "classes"}
+_LIKELY_WORDS = {"target", "activity", "gesture", "category", "anomaly", "fault", "state", "tag"}
+_SURE, _LIKELY, _NEUTRAL, _IDENTIFIER = 2, 1, 0, -1
+
+
+def last_column(sheet: Sheet, free: Sequence[int]) -> int:
+    """Past what loggers and spreadsheets add at the right: a clock, or an empty column."""
+    if len(sheet.columns) == 1:
+        raise LufeError(
+            f"{sheet.source} has only one column, {quoted(sheet.names[0])}",
+            "Give it a column of labels too. If a spreadsheet has put each whole row in one "
+            "cell, split them with Text to Columns",
+        )
+    if not free:
+        raise LufeError(
+            f"{sheet.source} has no column left for the labels", "Name one with --label"
+        )
+    return next((place for place in reversed(free) if _may_be_labels(sheet, place)), free[-1])
+
+
+def likely_classes(sheet: Sheet, free: Sequence[int]) -> int:
+    """The last column, unless another looks more like classes."""
+    last = last_column(sheet, free)
+    last_could_be = could_be_classes(sheet.columns[last], sheet.mark)
+
+    def is_text(place: int) -> bool:
+        first = cells.first_filled(sheet.columns[place])
+        return cells.is_word(first) and not is_written_as_time(first)
+
+    def is_rival(place: int) -> bool:
+        rank = _name_rank(sheet.names[place])
+        if not last_could_be:  # the UCR archive and others put a numeric class first
+            unnamed_first = sheet.header is None and place == 0
+            return rank > _NEUTRAL or (rank == _NEUTRAL and is_text(place)) or unnamed_first
+        if rank <= max(_NEUTRAL, _name_rank(sheet.names[last])):
+            return False
+        if flag_to_use(sheet.names[last]) or (is_text(place) and not is_text(last)):
+            return True
+        return rank == _SURE and is_text(place) == is_text(last)
+
+    rivals = [
+        place
+        for place in free
+        if place != last and is_rival(place) and could_be_classes(sheet.columns[place], sheet.mark)
+    ]
+    return max(
+        rivals,
+        key=lambda place: (_name_rank(sheet.names[place]), is_text(place), place),
+        default=last,
+    )
+
+
+def _name_rank(name: str) -> int:
+    words = set(words_in(name))
+    if words & _SURE_WORDS:
+        return _SURE
+    if words & _LIKELY_WORDS:
+        return _LIKELY
+    return _IDENTIFIER if flag_to_use(name) else _NEUTRAL
+
+
+def _may_be_labels(sheet: Sheet, place: int) -> bool:
+    first = cells.first_filled(sheet.columns[place])
+    return bool(first) and not (first[:1].isdigit() and is_named_as_clock(sheet.names[place]))

@@ -1,0 +1,52 @@
+"""What the label means. Classes are one meaning; a task with another brings its own."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from lufe_edge.arrays import Bools, Strings
+from lufe_edge.data.interpret import labels
+from lufe_edge.data.interpret.label_column import likely_classes
+from lufe_edge.data.read.cells import Column
+from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.table import Table
+from lufe_edge.errors import LufeError
+
+
+class Labelling(Protocol):
+    def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
+        """The label's place, where no flag or name gives it. None if no column need hold it."""
+
+    def usable(
+        self, written: Strings | None, origin: str, where: Callable[[int], str]
+    ) -> Bools | None:
+        """Which rows to train on, or None for all. Refuses labels that cannot be learnt."""
+
+    def fits(self, column: Column) -> bool:
+        """Whether a column with no name, in data for a trained model, holds the labels."""
+
+    def attach(self, table: Table, written: Strings) -> Table:
+        """The table with its labels, which are as they were written, and empty where absent."""
+
+
+@dataclass(frozen=True)
+class Classes:
+    known: tuple[str, ...] = ()  # a trained model's
+
+    def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
+        return likely_classes(sheet, free)
+
+    def usable(self, written: Strings | None, origin: str, where: Callable[[int], str]) -> Bools:
+        if written is None:
+            raise LufeError(f"{origin} has no labels", "Give them as y")
+        return labels.learnable(written, origin, where)
+
+    def fits(self, column: Column) -> bool:
+        return labels.are_among(column, self.known)
+
+    def attach(self, table: Table, written: Strings) -> Table:
+        spelt = labels.respell(written, self.known, table.source) if self.known else written
+        return replace(table, labels=spelt)
+
+
+CLASSES = Classes()
