@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 
 _BOUNDARIES = "labels", "groups", "recordings", "stretches"
-_PER_ROW = *_BOUNDARIES, "times", "row_numbers", "files"
+_PER_ROW = *_BOUNDARIES, "times", "row_numbers", "files", "timeline"
 _LONGEST_STEP = 2.5  # usual steps; a longer one is a pause, and says nothing of the rate
 _RATE_DIGITS = 5
 
@@ -45,6 +45,8 @@ class Table:
     files: NDArray[Any] | None = None  # in a folder, the path of each row's file
     recording_names: tuple[str, ...] = ()  # by the numbers in `recordings`
     group_names: tuple[str, ...] = ()  # by the numbers in `groups`
+    group_guessed: bool = False  # by its column's name, with no flag
+    timeline: Floats | None = None  # set by a split: rows within 1 are never on both sides
 
     def __len__(self) -> int:
         return int(self.values.shape[0])

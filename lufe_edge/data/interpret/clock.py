@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -132,7 +133,7 @@ def _from_text(written: list[str], first: str) -> Floats:
         past_midnight = np.diff(times, prepend=np.nan) < -23 * 3600
         return np.asarray(times + 24 * 3600 * np.cumsum(past_midnight))
 
-    def parsed(**how: object) -> Floats:
+    def parsed(**how: Any) -> Floats:
         with warnings.catch_warnings(action="ignore"):  # of a format that it has to guess
             dates = pd.to_datetime(series, errors="coerce", utc=True, **how)
         return np.asarray((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), np.float64)

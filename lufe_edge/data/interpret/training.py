@@ -177,6 +177,7 @@ def _from_sheet(sheet: Sheet, roles: _Roles) -> tuple[Table, Bools]:
     table = replace(
         table_of(sheet, {name: measured[name] for name in kept}, group, recording),
         privileged=roles.privileged.intersection(kept),
+        group_guessed=group is not None and roles.group is None,
         label_column=None if label is None else sheet.names[label],
         full_width=tuple(name for name in measured if name not in roles.privileged),
         stretches=np.cumsum(~rows, dtype=np.int64)[rows],
