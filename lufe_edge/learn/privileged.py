@@ -14,7 +14,7 @@ from lufe_edge.arrays import Floats
 from lufe_edge.learn import kernels, validation
 from lufe_edge.learn.kernels import Gamma, Kernel
 from lufe_edge.learn.solver import Problem, Solution, solve
-from lufe_edge.learn.svm import SVM, announce_nystrom
+from lufe_edge.learn.svm import SVM, announce_nystrom, check_kernel
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -32,11 +32,7 @@ class _Privileged(SVM):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        validation.require_among(kernels.KERNELS, privileged_kernel=self.privileged_kernel)
-        if self.privileged_gamma != "median":
-            validation.require_positive(privileged_gamma=self.privileged_gamma)
-        if self.privileged_rank is not None:
-            validation.require_positive(privileged_rank=self.privileged_rank)
+        check_kernel(self, "privileged_kernel", "privileged_gamma", "privileged_rank")
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -73,6 +69,8 @@ class SVMPlus(_Privileged):
 
     privileged_reg: float = 1.0
     delta: float = 1.0
+
+    needs_cvxopt = True
 
     def _solve(self, plain: Problem, Z: Floats) -> Solution:
         return solve(replace(plain, Z=Z, privileged_reg=self.privileged_reg, delta=self.delta))
@@ -116,6 +114,8 @@ class MarginTransfer(_Taught):
     """
 
     min_margin: float = 0.1
+
+    needs_cvxopt = True
 
     def _solve(self, plain: Problem, Z: Floats) -> Solution:
         scores, taught = self._teacher(plain, Z)

@@ -13,7 +13,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from lufe_edge.arrays import Floats
 from lufe_edge.learn import kernels, multiclass, validation
 from lufe_edge.learn.kernels import Gamma, Kernel
-from lufe_edge.learn.solver import Problem, Solution, solve
+from lufe_edge.learn.solver import Problem, Solution, require_cvxopt, solve
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +55,13 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     class_weight: ClassWeight = None
     multi_class: multiclass.Layout = "ovo"
 
+    needs_cvxopt = False
+
     def fit(self, X: Any, y: Any, X_star: Any = None) -> Self:
         """Train on X, guided by `X_star`, which has a row of privileged features for each row."""
         self._check_parameters()
+        if self.needs_cvxopt:
+            require_cvxopt(type(self).__name__)
         X, labels = validation.training_data(self, X, y)
         Z = validation.privileged_data(X_star, len(X))
         Z = None if Z is None else self._privileged_factor(Z)
@@ -81,7 +85,7 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.centres_, self.gamma_ = basis.centres, basis.gamma
             self.dual_coef_ = basis.coefficients(weights)
         self.intercept_ = np.array([solution.b for solution in solutions])
-        self._keep_evidence(solutions)
+        keep_evidence(self, solutions)
         return self
 
     def scores(self, X: Any) -> Floats:
@@ -118,12 +122,8 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _check_parameters(self) -> None:
         validation.require_positive(C=self.C)
-        validation.require_among(kernels.KERNELS, kernel=self.kernel)
         validation.require_among(multiclass.LAYOUTS, multi_class=self.multi_class)
-        if self.gamma != "median":
-            validation.require_positive(gamma=self.gamma)
-        if self.max_rank is not None:
-            validation.require_positive(max_rank=self.max_rank)
+        check_kernel(self, "kernel", "gamma", "max_rank")
 
     def _class_weights(self, labels: Any) -> Floats:
         if self.class_weight is None:
@@ -133,16 +133,28 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         validation.require_positive(class_weight=weights.min())
         return np.asarray(weights)
 
-    def _keep_evidence(self, solutions: list[Solution]) -> None:
-        self.n_iter_ = np.array([solution.iterations for solution in solutions])
-        self.converged_ = all(solution.converged for solution in solutions)
-        self.collapsed_ = any(solution.collapsed for solution in solutions)
-        if not self.converged_:
-            message = "The solver stopped short of the optimum. Scale the features, or lower C."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        if self.collapsed_:
-            message = "The optimum has all weights zero. Try a smaller delta, or an RBF kernel."
-            warnings.warn(message, CollapseWarning, stacklevel=3)
+
+def keep_evidence(estimator: Any, solutions: list[Solution]) -> None:
+    """Sets `n_iter_`, `converged_` and `collapsed_`, and warns the caller of `fit`."""
+    estimator.n_iter_ = np.array([solution.iterations for solution in solutions])
+    estimator.converged_ = all(solution.converged for solution in solutions)
+    estimator.collapsed_ = any(solution.collapsed for solution in solutions)
+    if not estimator.converged_:
+        message = "The solver stopped short of the optimum. Scale the features, or lower C."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    if estimator.collapsed_:
+        message = "The optimum has all weights zero. Try a smaller delta, or an RBF kernel."
+        warnings.warn(message, CollapseWarning, stacklevel=3)
+
+
+def check_kernel(estimator: Any, kernel: str, gamma: str, rank: str) -> None:
+    """Checks the three parameters, given by name, that describe one kernel."""
+    values = vars(estimator)
+    validation.require_among(kernels.KERNELS, **{kernel: values[kernel]})
+    if values[gamma] != "median":
+        validation.require_positive(**{gamma: values[gamma]})
+    if values[rank] is not None:
+        validation.require_positive(**{rank: values[rank]})
 
 
 def announce_nystrom(what: str, rows: int, max_rank: int | None) -> None:

@@ -1,4 +1,5 @@
 import math
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.svm import SVC
 
+from lufe_edge import LufeError, SVMPlus
 from lufe_edge.learn.solver import Problem, interior, solve, solve_as
 from tests.learn import oracles
 
@@ -114,3 +116,15 @@ def test_stopping_early_is_reported(monkeypatch):
     solution = solve(Problem(X, y, np.ones(40), Z))
     assert not solution.converged
     assert not solution.collapsed
+
+
+def test_without_cvxopt_a_plain_svm_is_solved_and_svm_plus_says_what_to_install(monkeypatch):
+    X, y, Z = oracles.two_classes(rows=600)
+    problem = Problem(X, y, np.ones(600))
+    expected = solve(problem)
+    monkeypatch.setitem(sys.modules, "cvxopt", None)
+    found = solve(problem)
+    assert (expected.form, found.form, found.converged) == ("primal", "libsvm", True)
+    assert_allclose(found.scores(X), expected.scores(X), atol=0.02)
+    with pytest.raises(LufeError, match=r"SVMPlus needs .* `pip install cvxopt`"):
+        SVMPlus().fit(X, y, X_star=Z)

@@ -21,7 +21,7 @@ class Dual:
         n = self._n = len(problem.y)
         self.scale = float(problem.cost.mean())
         cost = problem.cost / self.scale
-        Z = problem.privileged
+        Z, signs = problem.privileged, problem.signs
         self._has_t = Z is not None
         self._caps_t = self._has_t and problem.delta < math.inf
 
@@ -31,15 +31,15 @@ class Dual:
         size = 2 * n if self._has_t else n
         self._system = np.zeros((size, size))  # the steps' systems differ only on its diagonals
         self._blocks = [self.scale * (self._decision @ self._decision.T)]
-        self.equalities = np.zeros((size // n, size))
+        self.equalities = np.zeros((1 + self._has_t * len(signs), size))
         self._system[:n, :n], self.equalities[0, :n] = self._blocks[0], problem.y
         if Z is not None:
             kernel = centred(Z @ Z.T)
-            kernel *= np.outer(self.scale / problem.privileged_reg * problem.signs, problem.signs)
+            kernel *= (self.scale / problem.privileged_reg * signs).T @ signs
             self._blocks.append(kernel)
-            self._system[n:, n:], self.equalities[1, n:] = kernel, problem.signs
+            self._system[n:, n:], self.equalities[1:, n:] = kernel, signs
         self._diagonal = self._system.diagonal().copy()
-        self._factor, self._complement = Cholesky(size), Cholesky(size // n)
+        self._factor, self._complement = Cholesky(size), Cholesky(len(self.equalities))
         self.linear = np.zeros(size)
         self.linear[:n] = -problem.margins
         cap = [-problem.delta * cost] if self._caps_t else []

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from cvxopt import lapack, matrix, solvers
 from scipy.linalg.blas import dtrsv
 
 from lufe_edge.arrays import Floats
+from lufe_edge.learn.solver.optional import require_cvxopt
 
 Step = Callable[[Floats, Floats, Floats], tuple[Floats, Floats, Floats]]
 
@@ -59,6 +59,8 @@ class Point:
 
 
 def minimise(programme: Programme) -> Point:
+    cvxopt = require_cvxopt()
+    matrix = cvxopt.matrix
     n_variables, n_constraints = len(programme.linear), len(programme.lower)
     equalities = programme.equalities
 
@@ -85,7 +87,7 @@ def minimise(programme: Programme) -> Point:
 
     ones = matrix(1.0, (n_constraints, 1))
     try:
-        result = solvers.coneqp(
+        result = cvxopt.solvers.coneqp(
             quadratic,
             matrix(programme.linear),
             constraints,
@@ -117,17 +119,19 @@ class Cholesky:
     """Solves one positive definite system after another, all in the same memory."""
 
     def __init__(self, size: int) -> None:
-        self._root = matrix(0.0, (size, size))
+        cvxopt = require_cvxopt()
+        self._potrf = cvxopt.lapack.potrf
+        self._root = cvxopt.matrix(0.0, (size, size))
         self._view = np.asarray(self._root)
 
     def factorise(self, symmetric: Floats) -> None:
         """Reads only the upper triangle. Raises ArithmeticError if the system is singular."""
         self._view[:] = symmetric.T
         try:
-            lapack.potrf(self._root)
+            self._potrf(self._root)
         except ArithmeticError:  # perhaps only by rounding, as happens in the last steps
             self._view[:] = symmetric.T + np.diag(1e-12 * symmetric.diagonal())
-            lapack.potrf(self._root)
+            self._potrf(self._root)
 
     def solve(self, right: Floats) -> Floats:
         half = dtrsv(self._view, right, lower=True)

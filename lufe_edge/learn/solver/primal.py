@@ -28,7 +28,8 @@ class Primal:
         # Both biases are free, so centring changes nothing but the conditioning.
         self._centre = problem.X.mean(axis=0)
         self._decision = _design(problem.X, problem.y)
-        self._correction = np.empty((n, 0)) if Z is None else _design(Z, problem.signs)
+        functions = [] if Z is None else [_design(Z, signs) for signs in problem.signs]
+        self._correction = np.hstack([np.empty((n, 0)), *functions])
         self._p = self._decision.shape[1]
         self._m = self._p + self._correction.shape[1]
         self._planes = Cholesky(self._m)
@@ -39,7 +40,9 @@ class Primal:
         self.equalities = np.empty((0, len(self.linear)))
         self._ridge = np.zeros(len(self.linear))
         self._ridge[: self._p - 1] = 1 / self.scale
-        self._ridge[self._p : self._m - 1] = problem.privileged_reg / self.scale
+        if functions:
+            ridges = self._ridge[self._p : self._m].reshape(len(functions), -1)
+            ridges[:, :-1] = problem.privileged_reg / self.scale
 
     def plane(self, point: Point) -> tuple[Floats, float]:
         w = point.x[: self._p - 1].copy()

@@ -19,7 +19,7 @@ class Problem:
         such that  y_i (w.x_i + b) >= margin_i - slack_i,   slack_i >= 0,   zeta_i >= 0
 
     s_i is y_i when `signed` and otherwise 1. An infinite delta removes zeta. With no Z, or with
-    delta = 0, this is the plain SVM.
+    delta = 0, this is the plain SVM. When `sided`, the rows of each sign have their own u and d.
     """
 
     X: Floats
@@ -30,6 +30,7 @@ class Problem:
     delta: float = math.inf
     signed: bool = False
     margin: Floats | None = None  # None: 1 for every row
+    sided: bool = False
 
     @property
     def privileged(self) -> Floats | None:
@@ -42,7 +43,9 @@ class Problem:
 
     @property
     def signs(self) -> Floats:
-        return self.y if self.signed else np.ones(len(self.y))
+        """s, with a row for each slack function. It is 0 where the function does not apply."""
+        signs = self.y if self.signed else np.ones(len(self.y))
+        return signs * np.array([self.y > 0, self.y < 0]) if self.sided else signs[None]
 
 
 @dataclass(frozen=True)
