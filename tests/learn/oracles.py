@@ -88,3 +88,22 @@ def _slsqp(objective, feasible, bounds):
     )
     assert feasible(result.x).min() > -1e-6
     return result.x
+
+
+def dense_svr_plus(K, targets, K_star, C, epsilon, reg, delta):
+    """(coefficients, b) from Vapnik and Vashist's dual over alpha, alpha*, beta and beta*."""
+    n = len(targets)
+    alpha, alpha_star, beta, beta_star = np.split(np.eye(4 * n), 4)
+    difference, totals = alpha - alpha_star, [alpha + beta, alpha_star + beta_star]
+    P = difference.T @ K @ difference + sum(T.T @ K_star @ T for T in totals) / reg
+    q = epsilon * (alpha + alpha_star).sum(axis=0) - targets @ difference
+    q -= C / reg * K_star.sum(axis=0) @ sum(totals)
+    G, h = -np.eye(4 * n), np.zeros(4 * n)
+    if delta < math.inf:
+        G, h = np.vstack([G, *totals]), np.append(h, np.full(2 * n, (1 + delta) * C))
+    A = np.array([each.sum(axis=0) for each in (difference, *totals)])
+    b = np.array([0, n * C, n * C], float)
+    options = {"show_progress": False, "abstol": 1e-9, "reltol": 1e-10}
+    result = solvers.qp(*map(matrix, (P, q, G, h, A, b)), options=options)
+    assert result["status"] == "optimal"
+    return difference @ np.array(result["x"])[:, 0], result["y"][0]
