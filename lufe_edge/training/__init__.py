@@ -3,6 +3,14 @@
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.pipeline import train_table
 from lufe_edge.training.result import TrainingResult
-from lufe_edge.training.signals import Windowing, train_model
+from lufe_edge.training.runs import cross_validate, train_model
+from lufe_edge.training.signals import Windowing
 
-__all__ = ["TrainingOptions", "TrainingResult", "Windowing", "train_model", "train_table"]
+__all__ = [
+    "TrainingOptions",
+    "TrainingResult",
+    "Windowing",
+    "cross_validate",
+    "train_model",
+    "train_table",
+]

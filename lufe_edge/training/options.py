@@ -2,26 +2,23 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 from lufe_edge.boards import Board
 from lufe_edge.errors import LufeError
-from lufe_edge.learn import DEPLOYABLE, SELECTORS
+from lufe_edge.learn.kernels import KERNELS, Kernel
 from lufe_edge.model import Bits
 from lufe_edge.model.fields import MAX_INPUTS
 from lufe_edge.training.effort import EFFORTS
-
-Kernel = Literal["linear", "rbf"]
-Metric = Literal["accuracy", "balanced"]
+from lufe_edge.training.tasks import TASKS
 
 MOST_CENTRES = 2048  # learning them takes memory by the square of their number
-LEARNERS = DEPLOYABLE
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions:
     """Each field is the flag of `lufe-edge train` with the same name."""
 
+    task: str = "classify"
     k: int | None = None
     selector: str | None = None
     learner: str | None = None
@@ -32,30 +29,22 @@ class TrainingOptions:
     max_flash: int | None = None  # bytes
     max_ram: int | None = None  # bytes
     max_latency: float | None = None  # milliseconds
-    metric: Metric | None = None
+    metric: str | None = None
     unsure_below: int = 0  # percent
     effort: str = "normal"
     seed: int = 0
     jobs: int = 1
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        self._require_among(task=tuple(TASKS))
+        choices = TASKS[self.task].choices
         if self.learner == "mtl":
             raise LufeError(
                 "The learner 'mtl' is a baseline for compare, and cannot be deployed",
-                f"Choose from {', '.join(LEARNERS)}",
+                f"Choose from {', '.join(choices['learner'])}",
             )
-        for name, choices in (
-            ("selector", SELECTORS),
-            ("learner", LEARNERS),
-            ("kernel", ("linear", "rbf")),
-            ("bits", (8, 16)),
-            ("metric", ("accuracy", "balanced")),
-            ("effort", tuple(EFFORTS)),
-        ):
-            if (value := getattr(self, name)) is not None and value not in choices:
-                raise LufeError(
-                    f"--{name} cannot be {value!r}", f"Choose from {', '.join(map(str, choices))}"
-                )
+        self._require_among(**choices, kernel=KERNELS, bits=(8, 16), effort=tuple(EFFORTS))
         for flag, value, low, high in (
             ("-k", self.k, 1, MAX_INPUTS),
             ("--centres", self.centres, 1, MOST_CENTRES),
@@ -80,4 +69,11 @@ class TrainingOptions:
     def kernels(self) -> tuple[Kernel, ...]:
         if self.kernel is not None:
             return (self.kernel,)
-        return ("linear", "rbf") if self.centres is None else ("rbf",)
+        return KERNELS if self.centres is None else ("rbf",)
+
+    def _require_among(self, **choices: tuple[object, ...]) -> None:
+        for name, known in choices.items():
+            if (value := getattr(self, name)) is not None and value not in known:
+                raise LufeError(
+                    f"--{name} cannot be {value!r}", f"Choose from {', '.join(map(str, known))}"
+                )

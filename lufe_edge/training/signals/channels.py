@@ -1,50 +1,46 @@
 """Which channels to keep, when the product can carry only a few."""
 
-import warnings
 from collections.abc import Collection
 
 import numpy as np
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from lufe_edge.data import Table
-from lufe_edge.learn import rank_features
 from lufe_edge.model import Signal
-from lufe_edge.training.rows import Rows, folds, folds_in_order
-from lufe_edge.training.scaling import fit_scaling
+from lufe_edge.training.examples import Examples
+from lufe_edge.training.fitting.scaling import fit_scaling
+from lufe_edge.training.tasks import Task
 
 _FOLDS = 4
 _MOST_ROWS = 3000
 
 
-def choose_channels(windows: Table, signal: Signal, count: int, k: int, seed: int) -> set[int]:
+def choose_channels(
+    windows: Examples, task: Task, signal: Signal, count: int, k: int, seed: int
+) -> set[int]:
     """Add, one at a time, the channel with which k features validate best under a quick learner."""
-    assert windows.labels is not None
-    rows = Rows.of(windows, tuple(np.unique(windows.labels).tolist())).sample(_MOST_ROWS, seed)
-    everything = np.arange(len(windows.names))
+    windows = windows.sample(_MOST_ROWS, seed)
+    table, splitter = windows.table, windows.splitter
+    everything = np.arange(len(table.names))
+    folds = splitter.folds(_FOLDS, seed) or splitter.folds_in_order(_FOLDS, signal.overlapping)
     splits = []
-    for train, unseen in folds(rows, _FOLDS, 0, seed) or folds_in_order(
-        rows, _FOLDS, signal.overlapping
-    ):
-        scaling = fit_scaling(train.values(everything), train.labels)
-        splits.append([(scaling.apply(r.values(everything)), r.labels) for r in (train, unseen)])
+    for train, test in map(windows.split, folds):
+        scaling = fit_scaling(train.values(everything), train.splitter.strata)
+        X, test_X = (scaling.apply(side.values(everything)) for side in (train, test))
+        splits.append((X, train, test_X, test))
     reads = {
         column: feature.channels
         for column, feature in enumerate(signal.features)
-        if windows.names[column] not in windows.privileged
+        if table.names[column] not in table.privileged
     }
 
-    def correct(channels: Collection[int]) -> int:
+    def score(channels: Collection[int]) -> float:
         columns = np.array([column for column, read in reads.items() if read.issubset(channels)])
-        total = 0
-        for (X, y), (unseen_X, unseen_y) in splits:
-            best = columns[rank_features("forward", X[:, columns], y, k)[:k]]
-            with warnings.catch_warnings(action="ignore"):  # of classes with a single row
-                learner = LinearDiscriminantAnalysis("lsqr", shrinkage=0.05).fit(X[:, best], y)
-            total += int(np.sum(learner.predict(unseen_X[:, best]) == unseen_y))
-        return total
+        return sum(
+            task.quick_score(X[:, columns], train, test_X[:, columns], test, k)
+            for X, train, test_X, test in splits
+        )
 
     chosen: set[int] = set()
     candidates = set().union(*reads.values())
     while len(chosen) < min(count, len(candidates)):
-        chosen.add(max(sorted(candidates - chosen), key=lambda more: correct({*chosen, more})))
+        chosen.add(max(sorted(candidates - chosen), key=lambda more: score({*chosen, more})))
     return chosen

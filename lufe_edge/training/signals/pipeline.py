@@ -7,23 +7,24 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-import numpy as np
-
 from lufe_edge.data import Table
 from lufe_edge.errors import CheckFailed, LufeError
 from lufe_edge.model import Model, Signal
 from lufe_edge.model.signal import MAX_CHANNELS, MAX_WINDOW
-from lufe_edge.progress import Progress, silent
+from lufe_edge.progress import Progress
+from lufe_edge.training.examples import Examples
 from lufe_edge.training.options import TrainingOptions
+from lufe_edge.training.partition import Narrow
 from lufe_edge.training.pipeline import train_table
-from lufe_edge.training.result import Evaluation, TrainingResult
+from lufe_edge.training.record import SearchRecord
+from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.signals.bank import whole_bank
 from lufe_edge.training.signals.channels import choose_channels
 from lufe_edge.training.signals.windows import features_reading, grouped, window_table
+from lufe_edge.training.tasks import Scores, Task
 
 log = logging.getLogger(__name__)
 
-_SHORTEST_RECORDING = 8
 _USUAL_RATE = 200  # samples a second
 _USUAL_K = 16  # at which channels are compared, when the user leaves k open
 
@@ -59,7 +60,7 @@ class SignalResult(TrainingResult):
     """Its rows are windows."""
 
     spare_channels: tuple[str, ...]  # that the model does not read
-    unlimited: Evaluation | None  # the same search without --max-channels, on the same windows
+    unlimited: Scores | None  # the same search without --max-channels, on the same windows
 
     @property
     def samples_per_second(self) -> int:
@@ -67,39 +68,19 @@ class SignalResult(TrainingResult):
         return int(1000 / self.fit.model.milliseconds)
 
 
-def train_model(
-    table: Table,
-    options: TrainingOptions,
-    windowing: Windowing | None = None,
-    *,
-    test: Table | None = None,
-    progress: Progress = silent,
-) -> TrainingResult:
-    """With `windowing` the table's rows are samples; without, they are features already."""
-    if windowing is not None:
-        return _train_signal(table, options, windowing, test, progress)
-    if table.groups is None and table.recording_column is not None:
-        table = replace(table, groups=table.recordings)
-    elif table.groups is None and _looks_like_recordings(table):
-        log.info(
-            "The rows come in runs of one label each. If they are raw samples, give --window: "
-            "neighbours are near copies, and would flatter the accuracy"
-        )
-    return train_table(table, options, test=test, progress=progress)
+@dataclass(frozen=True)
+class WindowedSamples:
+    """Samples as a table of window features, which the search can select from."""
+
+    bank: Signal
+    names: tuple[str, ...]  # of the bank's features
+    table: Table
+    narrow: Narrow | None  # where --max-channels leaves some channels out
 
 
-def _looks_like_recordings(table: Table) -> bool:
-    count = 0 if table.recordings is None else len(np.unique(table.recordings))
-    return 1 < count == table.starts().sum() <= len(table) / _SHORTEST_RECORDING
-
-
-def _train_signal(
-    samples: Table,
-    options: TrainingOptions,
-    windowing: Windowing,
-    test: Table | None,
-    progress: Progress,
-) -> SignalResult:
+def windowed(
+    samples: Table, options: TrainingOptions, windowing: Windowing, progress: Progress
+) -> WindowedSamples:
     if len(samples.names) > MAX_CHANNELS:
         raise LufeError(
             f"{samples.source} has {len(samples.names):,} channels; the limit is {MAX_CHANNELS}",
@@ -107,25 +88,38 @@ def _train_signal(
         )
     progress("Computing window features", 0, 1)
     bank, names = whole_bank(samples, windowing.window, windowing.hop)
-    windows = grouped(window_table(samples, bank, names), samples, bank)
-    unseen = None if test is None else window_table(test, bank, names)
+    table = grouped(window_table(samples, bank, names), samples, bank)
     selectable = [name for name in samples.names if name not in samples.privileged]
     limit = min(windowing.max_channels or MAX_CHANNELS, len(selectable))
 
-    def narrow(seen: Table) -> Table:
+    def narrow(seen: Examples, task: Task) -> frozenset[str]:
         progress("Choosing channels", 0, 1)
-        kept = choose_channels(seen, bank, limit, options.k or _USUAL_K, options.seed)
+        kept = choose_channels(seen, task, bank, limit, options.k or _USUAL_K, options.seed)
         dropped = frozenset(name for index, name in enumerate(bank.channels) if index not in kept)
-        return replace(seen, privileged=features_reading(dropped, bank, names))
+        return features_reading(dropped, bank, names)
 
-    limited = limit < len(selectable)
-    search = partial(train_table, windows, test=unseen, progress=progress, signal=bank)
-    result, options = _keeping_up(partial(search, narrow=narrow if limited else None), options)
+    return WindowedSamples(bank, names, table, narrow if limit < len(selectable) else None)
+
+
+def train_signal(
+    samples: Table,
+    options: TrainingOptions,
+    windowing: Windowing,
+    test: Table | None,
+    progress: Progress,
+) -> SignalResult:
+    windows = windowed(samples, options, windowing, progress)
+    bank, names = windows.bank, windows.names
+    unseen = None if test is None else window_table(test, bank, names)
+    search = partial(train_table, windows.table, test=unseen, progress=progress, signal=bank)
+    result, options = _keeping_up(partial(search, narrow=windows.narrow), options)
     model = _on_samples(result.model, samples, bank, names)
+    record = replace(SearchRecord.of(model), max_channels=windowing.max_channels)
+    model = model.replace(training=model.training | {"search": record.as_json()})
     return SignalResult(
         **vars(replace(result, model=model)),
         spare_channels=tuple(name for name in samples.names if name not in model.inputs),
-        unlimited=search(options).held_out if limited else None,
+        unlimited=None if windows.narrow is None else search(options).held_out,
     )
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from lufe_edge.arrays import Bools, Ints
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.splits import blocks_with_gaps
 from lufe_edge.model import Signal
-from lufe_edge.training.rows import blocks_with_gaps
 
 log = logging.getLogger(__name__)
 

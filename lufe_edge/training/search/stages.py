@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from scipy.stats import beta
 
-from lufe_edge.training.recipe import Recipe
-from lufe_edge.training.space import Space
-from lufe_edge.training.trials import Jury
+from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.search.space import Space
+from lufe_edge.training.search.validation import CrossValidator
 
 log = logging.getLogger(__name__)
 
@@ -25,32 +25,35 @@ class Outcome:
 
 
 class Search:
-    def __init__(self, space: Space, jury: Jury) -> None:
-        self._space, self._jury = space, jury
+    def __init__(self, space: Space, validator: CrossValidator) -> None:
+        self._space, self._validator = space, validator
 
     def score(self, recipe: Recipe) -> float:
-        return self._jury.verdicts[recipe].score(self._space.lesson.terms.balanced)
+        return self._validator.scores[recipe]
 
     def run(self) -> Outcome:
-        space, hear = self._space, self._jury.hear
-        leaders = self._leaders(hear("Choosing a selector", space.openings()))
+        space, validate = self._space, self._validator.validate
+        leaders = self._leaders(validate("Choosing a selector", space.openings()))
         leaders = self._vary("Choosing how many features", leaders, space.other_feature_counts)
-        leaders = self._vary("Tuning", leaders, space.other_smoothings)
+        leaders = self._vary("Tuning", leaders, space.recipes.tunings)
         leaders = self._vary("Choosing how many centres", leaders, space.other_centre_counts)
         if not leaders:
             return Outcome([], None, None)
 
-        # Votes among pairs can lift a linear model past an RBF one, so both meet the SVM.
+        # An SVM can lift a linear model past an RBF one, so both kernels get one.
         front = max(map(self.score, leaders))
         leaders = [each for each in leaders if self.score(each) >= front - _OUT_OF_REACH]
-        svms = hear("Training SVMs", (svm for each in leaders for svm in space.plain_svms(each)))
+        svms = validate(
+            "Training SVMs", (svm for each in leaders for svm in space.plain_svms(each))
+        )
         kernel = self._ranked(self._eligible(leaders + svms) or svms or leaders)[0].kernel
         leaders, svms = (
             [each for each in recipes if each.kernel == kernel] for recipes in (leaders, svms)
         )
         svm = max(svms, key=self.score, default=None)
-        twins = space.privileged_twins(svm or space.plain_svms(leaders[0])[0])
-        twins = hear("Training with privileged features", twins)
+        origins = [svm] if svm else space.plain_svms(leaders[0])[:1]
+        twins = [twin for origin in origins for twin in space.privileged_twins(origin)]
+        twins = validate("Training with privileged features", twins)
 
         ranked = self._ranked(self._eligible(leaders + svms + twins))
         ranked = [*self._narrowed(ranked[0]), *ranked] if ranked else []
@@ -60,7 +63,9 @@ class Search:
     def _vary(
         self, stage: str, leaders: list[Recipe], others: Callable[[Recipe], list[Recipe]]
     ) -> list[Recipe]:
-        tried = self._jury.hear(stage, (other for each in leaders for other in others(each)))
+        tried = self._validator.validate(
+            stage, (other for each in leaders for other in others(each))
+        )
         return self._leaders(leaders + tried)
 
     def _leaders(self, recipes: list[Recipe]) -> list[Recipe]:
@@ -89,17 +94,17 @@ class Search:
     def _faithful(self, recipe: Recipe) -> bool:
         if recipe.bits == 16 or self._space.options.bits is not None:
             return True
-        return self._jury.verdicts[recipe].fidelity >= FIDELITY
+        return self._validator.predictions(recipe).fidelity >= FIDELITY
 
     def _narrowed(self, recipe: Recipe) -> list[Recipe]:
         """The 8-bit twin, if it is as accurate, and surely faithful to its float model."""
-        n_rows = len(self._jury.verdicts[recipe].faithful)
+        n_rows = len(self._validator.predictions(recipe).faithful)
         narrow = replace(recipe, bits=8)
         if self._space.options.bits or recipe == narrow or _least_share(n_rows, n_rows) < FIDELITY:
             return []
-        if not (self._space.allows(narrow) and self._jury.hear("Trying 8 bits", [narrow])):
+        if not (self._space.allows(narrow) and self._validator.validate("Trying 8 bits", [narrow])):
             return []
-        faithful = self._jury.verdicts[narrow].faithful
+        faithful = self._validator.predictions(narrow).faithful
         if _least_share(int(faithful.sum()), n_rows) < FIDELITY:
             log.info(
                 f"Keeping 16 bits: at 8, {(~faithful).sum():,} of {n_rows:,} answers differed from "

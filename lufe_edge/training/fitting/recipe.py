@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass
 
+from lufe_edge.learn.kernels import Kernel
+from lufe_edge.learn.learners import PLAIN
 from lufe_edge.model import Bits
-from lufe_edge.model.decision import Decision
-from lufe_edge.training.centres import Smoothing
-from lufe_edge.training.options import Kernel
+from lufe_edge.training.fitting.centres import Smoothing
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """A model file keeps its recipe, so a new field needs a default."""
+
     selector: str
     k: int
     centres: int  # 0 for a linear model
     smoothing: Smoothing | None  # how the centres are learnt
-    decision: Decision
+    head: str  # which of the task's ways to turn scores into an answer
     bits: Bits = 16
     learner: str = "softmax"
     C: float = 1.0
@@ -27,4 +29,4 @@ class Recipe:
 
     @property
     def is_privileged(self) -> bool:
-        return self.learner not in ("svm", "softmax")
+        return self.learner not in PLAIN

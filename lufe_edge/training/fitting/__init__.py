@@ -1,0 +1,1 @@
+"""What every task needs to fit one recipe to one set of rows."""

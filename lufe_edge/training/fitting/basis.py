@@ -1,0 +1,36 @@
+"""What a model's weights multiply, in the form that a linear learner should be given."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from lufe_edge.arrays import Floats
+from lufe_edge.model.floating import squared_distances
+from lufe_edge.training.fitting.centres import RIDGE
+
+
+@dataclass(frozen=True)
+class WhitenedBasis:
+    """Centred, and turned so that a linear learner's penalty is the kernel's own norm."""
+
+    X: Floats
+    root: Floats
+    mean: Floats
+
+    @classmethod
+    def of(cls, basis: Floats, centres: Floats | None) -> Self:
+        """`basis` holds each row's scaled inputs, or its kernel's value at each of `centres`."""
+        root = np.eye(basis.shape[1])
+        if centres is not None:
+            among = np.exp(-squared_distances(centres, centres).clip(min=0))
+            root = cholesky(among + RIDGE * root, lower=True)
+        whitened = solve_triangular(root, basis.T, lower=True).T
+        mean = whitened.mean(axis=0)
+        return cls(whitened - mean, root, mean)
+
+    def restore(self, weights: Floats, biases: Floats) -> tuple[Floats, Floats]:
+        """Weights and biases that were learnt on `X`, as they apply to the basis itself."""
+        restored = solve_triangular(self.root, weights.T, lower=True, trans="T").T
+        return restored, biases - weights @ self.mean

@@ -1,0 +1,44 @@
+"""A fitted recipe, and what it answers to rows that it was not trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.training.examples import Examples
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """The integer model's answers. Each field has an entry for each row."""
+
+    truth: NDArray[Any]
+    answers: NDArray[Any]
+    evidence: Floats  # whatever else the head is calibrated from, such as a classifier's margins
+    faithful: Bools  # where the float model answers the same
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            *(np.concatenate([getattr(p, each.name) for p in parts]) for each in fields(cls))
+        )
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def fidelity(self) -> float:
+        return float(self.faithful.mean())
+
+
+class Fitted(Protocol):
+    """A float model and its integer twin, with no names and no calibration yet."""
+
+    @property
+    def columns(self) -> Ints:
+        """Those of the table that it reads, in order."""
+
+    def predict(self, examples: Examples) -> Predictions: ...

@@ -1,0 +1,138 @@
+"""Rows to train on, with the work that all recipes share done once."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.learn.kernels import privileged_factor
+from lufe_edge.learn.multiclass import class_means
+from lufe_edge.learn.selectors import SELECTORS_FOR_ONE_K
+from lufe_edge.model import Scaling
+from lufe_edge.training.examples import Examples
+from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.fitting.scaling import fit_scaling
+
+if TYPE_CHECKING:
+    from lufe_edge.training.tasks.task import Task
+
+T = TypeVar("T")
+
+_MOST_CELLS = 8_000_000  # held as an ordinary array
+_FEWEST_COLUMNS = 500
+_SHORT_TABLE = 300  # rows x scores, up to which the privileged features are used whole
+_PRIVILEGED_RANK = 16
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """What holds for every training set of one search."""
+
+    task: "Task"
+    selectable: Ints  # the table's columns that a device can read
+    privileged: Ints
+    feature_counts: tuple[int, ...]  # the values of k to try, rising
+    steps: int
+    seed: int
+
+
+class TrainingSet:
+    """Everything here is learnt from `examples` alone, so nothing leaks from held-out rows.
+
+    With `features_of`, it selects and scales exactly as that set does.
+    """
+
+    def __init__(
+        self, examples: Examples, settings: FitSettings, features_of: "TrainingSet | None" = None
+    ) -> None:
+        self.examples, self.settings, self._features_of = examples, settings, features_of
+        # Counted from 0, leaving out any that these rows lack.
+        self.strata: Ints = np.unique(examples.splitter.strata, return_inverse=True)[1]
+        self.weights = settings.task.weights(examples)
+        self._done: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """The result of `work`, which is done only the first time that `key` is given."""
+        if key not in self._done:
+            self._done[key] = work()
+        result: T = self._done[key]
+        return result
+
+    @cached_property
+    def columns(self) -> Ints:
+        """The selectable columns. Of too many to hold, those whose strata differ most."""
+        if self._features_of is not None:
+            return self._features_of.columns
+        columns = self.settings.selectable
+        room = max(_MOST_CELLS // len(self), _FEWEST_COLUMNS, 2 * self.settings.feature_counts[-1])
+        if len(columns) <= room:
+            return columns
+        parts = np.array_split(columns, len(columns) // room + 1)
+        merit = np.concatenate([self._separation(part) for part in parts])
+        return np.sort(columns[np.argsort(-merit, kind="stable")[:room]])
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        if self._features_of is not None:
+            return self._features_of.scaling
+        return fit_scaling(self.examples.values(self.columns), self.strata)
+
+    @cached_property
+    def scaled(self) -> Floats:
+        return self.scaling.apply(self.examples.values(self.columns))
+
+    @cached_property
+    def training_only(self) -> Floats:
+        """The columns that no device can read, scaled."""
+        values = self.examples.values(self.settings.privileged)
+        return fit_scaling(values, self.strata).apply(values) if values.size else values
+
+    def selected(self, recipe: Recipe) -> Ints:
+        """The recipe's features, best first, as places in `columns`."""
+        if self._features_of is not None:
+            return self._features_of.selected(recipe)
+        selector = recipe.selector
+        counts = (recipe.k,) if selector in SELECTORS_FOR_ONE_K else self.settings.feature_counts
+        ranking = self.once(
+            ("ranking", selector, counts), lambda: self.settings.task.rank(selector, self, counts)
+        )
+        return ranking[: recipe.k]
+
+    def has_privileged(self, recipe: Recipe) -> bool:
+        return bool(self._privileged_kinds(recipe))
+
+    def privileged(self, recipe: Recipe, n_scores: int) -> Floats | None:
+        """The unselected and the training-only features, as rows of about unit length.
+
+        Each kind has an equal say, so that one laboratory sensor is not lost among hundreds of
+        unselected features. The more scores a row is learnt for, the fewer columns are kept.
+        """
+
+        def condense() -> Floats | None:
+            parts = [_condensed(kind, n_scores) for kind in self._privileged_kinds(recipe)]
+            return np.hstack(parts) if parts else None
+
+        return self.once(("privileged", recipe.selector, recipe.k, n_scores), condense)
+
+    def _privileged_kinds(self, recipe: Recipe) -> list[Floats]:
+        kinds = np.delete(self.scaled, self.selected(recipe), axis=1), self.training_only
+        return [kind for kind in kinds if kind.any()]
+
+    def _separation(self, columns: Ints) -> Floats:
+        values = np.nan_to_num(self.examples.values(columns), posinf=0, neginf=0)
+        between = class_means(values, self.strata)[self.strata].var(axis=0)
+        return np.asarray(between / (values.var(axis=0) + 1e-300))
+
+
+def _condensed(Z: Floats, n_scores: int) -> Floats:
+    if len(Z) * n_scores > _SHORT_TABLE:
+        Z = privileged_factor(Z, "linear", "median", _PRIVILEGED_RANK)
+    elif Z.shape[1] > len(Z):  # the same dot products, in fewer columns
+        Z = np.linalg.qr(Z.T).R.T
+    return np.asarray(Z / np.sqrt(np.square(Z).sum(axis=1).mean()))

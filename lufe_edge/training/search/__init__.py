@@ -1,0 +1,1 @@
+"""Finding the best recipe that fits a budget. Nothing here knows what the task is."""

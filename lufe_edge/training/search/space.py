@@ -1,0 +1,127 @@
+"""The recipes that the user's flags and the budget allow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lufe_edge.codegen.cost import Cost
+from lufe_edge.codegen.shape import Shape
+from lufe_edge.learn.kernels import Kernel
+from lufe_edge.model import Bits, Signal
+from lufe_edge.training.effort import EFFORTS
+from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.fitting.training_set import TrainingSet
+from lufe_edge.training.options import TrainingOptions
+from lufe_edge.training.search.budget import Budget
+from lufe_edge.training.tasks.task import Recipes
+
+_FIRST_K, _FIRST_CENTRES, _FEWEST_CENTRES = 16, 32, 2
+
+
+@dataclass(frozen=True)
+class Space:
+    options: TrainingOptions
+    budget: Budget
+    rows: TrainingSet  # whose features stand for a recipe's when it is costed
+    signal: Signal | None
+
+    @property
+    def recipes(self) -> Recipes:
+        return self.rows.settings.task.recipes(self.options, self.signal)
+
+    def shape(self, recipe: Recipe) -> Shape:
+        selected = self.rows.selected(recipe)
+        columns = self.rows.columns[selected].tolist()
+        n_curved = int(np.count_nonzero(self.rows.scaling.knee[selected]))
+        signal = None if self.signal is None else self.signal.keeping(columns)
+        return self.rows.settings.task.shape(recipe, n_curved, signal)
+
+    def cost(self, recipe: Recipe) -> Cost:
+        return self.budget.cost(self.shape(recipe))
+
+    def allows(self, recipe: Recipe) -> bool:
+        return self.budget.allows(self.shape(recipe))
+
+    def openings(self) -> list[Recipe]:
+        """For each selector and kernel, the recipe nearest a middling size that fits."""
+        # Selectors differ only where they must leave something out.
+        middling = min(_FIRST_K, len(self.rows.columns) // 2)
+        counts = [k for k in self._feature_counts if k <= max(middling, self._feature_counts[0])]
+        openings, learners = [], self.recipes.first_learners
+        for selector in self._selectors:
+            for kernel in self.options.kernels:
+                sizes = (self._shrunk(self._first(selector, kernel, k)) for k in counts[::-1])
+                if (recipe := next(filter(None, sizes), None)) is not None:
+                    openings += [replace(recipe, learner=each) for each in learners]
+        if not openings:
+            raise self.budget.refusal(map(self.shape, self._smallest()))
+        return openings
+
+    def other_feature_counts(self, recipe: Recipe) -> list[Recipe]:
+        centres = self._first(recipe.selector, recipe.kernel, recipe.k).centres
+        sizes = (self._shrunk(replace(recipe, k=k, centres=centres)) for k in self._feature_counts)
+        return list(filter(None, sizes))
+
+    def other_centre_counts(self, recipe: Recipe) -> list[Recipe]:
+        """The usual counts, and the most that the budget allows at each number of bits."""
+        if recipe.kernel == "linear" or self.options.centres is not None:
+            return []
+        usual = EFFORTS[self.options.effort].centre_counts
+        counts = sorted({self._at_most_rows(count) for count in usual})
+        recipes = [self._fitted(replace(recipe, centres=count)) for count in counts]
+        for bits in self._bits:
+            largest = self._most_centres(replace(recipe, centres=counts[-1], bits=bits))
+            recipes.append(largest and self._fitted(largest))
+        return list(filter(None, recipes))
+
+    def plain_svms(self, recipe: Recipe) -> list[Recipe]:
+        return self.recipes.plain_svms(recipe, self.allows)
+
+    def privileged_twins(self, svm: Recipe) -> list[Recipe]:
+        return self.recipes.privileged_twins(svm, self.rows.has_privileged(svm))
+
+    @property
+    def _selectors(self) -> tuple[str, ...]:
+        if self.options.selector is not None:
+            return (self.options.selector,)
+        keeps_all = self._feature_counts == (len(self.rows.columns),)
+        return self.recipes.selectors[: 1 if keeps_all else None]
+
+    @property
+    def _feature_counts(self) -> tuple[int, ...]:
+        return self.rows.settings.feature_counts
+
+    @property
+    def _bits(self) -> tuple[Bits, ...]:
+        return (16, 8) if self.options.bits is None else (self.options.bits,)
+
+    def _first(self, selector: str, kernel: Kernel, k: int) -> Recipe:
+        centres = min(self.options.centres or self._at_most_rows(_FIRST_CENTRES), len(self.rows))
+        return self.recipes.first(selector, k, centres if kernel == "rbf" else 0)
+
+    def _smallest(self) -> Iterator[Recipe]:
+        for selector in self._selectors:
+            for kernel in self.options.kernels:
+                recipe = self._first(selector, kernel, self._feature_counts[0])
+                if recipe.centres and self.options.centres is None:
+                    recipe = replace(recipe, centres=_FEWEST_CENTRES)
+                yield from (replace(recipe, bits=bits) for bits in self._bits)
+
+    def _at_most_rows(self, centres: int) -> int:
+        return min(centres, max(_FEWEST_CENTRES, len(self.rows) // 2))
+
+    def _fitted(self, recipe: Recipe) -> Recipe | None:
+        """At the most bits that fit."""
+        return next(filter(self.allows, (replace(recipe, bits=bits) for bits in self._bits)), None)
+
+    def _shrunk(self, recipe: Recipe) -> Recipe | None:
+        """Made to fit by giving up centres, or failing that, bits."""
+        if not recipe.centres or self.options.centres is not None:
+            return self._fitted(recipe)
+        sizes = (self._most_centres(replace(recipe, bits=bits)) for bits in self._bits)
+        return next(filter(None, sizes), None)
+
+    def _most_centres(self, recipe: Recipe) -> Recipe | None:
+        sizes = [replace(recipe, centres=n) for n in range(recipe.centres, _FEWEST_CENTRES - 1, -1)]
+        return next(filter(self.allows, sizes), None)

@@ -1,0 +1,56 @@
+"""Testing recipes on rows that they were not trained on."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+from lufe_edge.progress import Progress
+from lufe_edge.training.fitting.predictions import Predictions
+from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.tasks.task import Task, ValidationFold
+from lufe_edge.workers import Workers
+
+
+class CrossValidator:
+    """Cross-validates recipes on the folds that `workers` keep, and remembers the outcomes."""
+
+    def __init__(
+        self, task: Task, workers: Workers[ValidationFold], n_folds: int, progress: Progress
+    ) -> None:
+        self._task, self._workers = task, workers
+        self._n_folds, self._progress = n_folds, progress
+        self._tried: set[Recipe] = set()
+        self.by_fold: dict[Recipe, list[Predictions]] = {}
+        self.scores: dict[Recipe, float] = {}  # of all the folds' rows together
+
+    def validate(self, stage: str, recipes: Iterable[Recipe]) -> list[Recipe]:
+        """Returns those that gave a model on most folds."""
+        recipes = list(dict.fromkeys(recipes))
+        if new := [recipe for recipe in recipes if recipe not in self._tried]:
+            self._progress(stage, 0, self._n_folds)
+            outcomes = []
+            for outcome in self._workers(partial(_try_recipes, new)):
+                outcomes.append(outcome)
+                self._progress(stage, len(outcomes), self._n_folds)
+            self._tried.update(new)
+            for recipe, folds in zip(new, zip(*outcomes, strict=True), strict=True):
+                if 2 * sum(has_model for has_model, _ in folds) >= len(folds):
+                    self.by_fold[recipe] = [predictions for _, predictions in folds]
+                    self.scores[recipe] = self._task.scores(self.predictions(recipe)).score
+        return [recipe for recipe in recipes if recipe in self.scores]
+
+    def predictions(self, recipe: Recipe) -> Predictions:
+        return Predictions.joined(self.by_fold[recipe])
+
+
+def _try_recipes(recipes: list[Recipe], fold: ValidationFold) -> list[tuple[bool, Predictions]]:
+    """For each recipe, whether it gave a model, and the answers to the fold's test rows."""
+    rows, test = fold
+    task = rows.settings.task
+    with threadpool_limits(1):  # threads would change the order of sums, and so the model
+        models = (task.fit(recipe, rows) for recipe in recipes)
+        return [
+            (False, task.failed(test)) if fitted is None else (True, fitted.predict(test))
+            for fitted in models
+        ]

@@ -1,0 +1,161 @@
+"""From a recipe and a training set to a float classifier and its integer twin."""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.learn.learners import is_sound, make_learner, parameters_of
+from lufe_edge.learn.teacher import teacher_scores
+from lufe_edge.model import FloatModel, IntegerModel
+from lufe_edge.model.decision import Decision, decide, margins, score_count
+from lufe_edge.training.examples import Examples
+from lufe_edge.training.fitting.basis import WhitenedBasis
+from lufe_edge.training.fitting.centres import Centres, learn_centres
+from lufe_edge.training.fitting.predictions import Predictions
+from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.fitting.training_set import TrainingSet
+from lufe_edge.training.quantise import TooFewBits, quantise, quantised_basis
+from lufe_edge.training.tasks.classify.recipes import decision_of
+
+_SAFE_DELTA = 0.1  # where classes overlap much, SVM+ collapses at a larger one
+_FLAT = 1e-6  # scores that vary less than this are rounding noise
+_ROWS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Classifier:
+    columns: Ints
+    floating: FloatModel
+    integer: IntegerModel
+
+    def predict(self, examples: Examples) -> Predictions:
+        """The evidence is each winner's margin, in the float model's units."""
+        integer, parts = self.integer, []
+        rule = integer.decision, integer.n_classes
+        n_parts = len(examples) // _ROWS_AT_ONCE + 1
+        for values in np.array_split(examples.values(self.columns), n_parts):
+            scores = integer.scores(integer.conversion.from_floats(values)[0])
+            answers = decide(scores, *rule)
+            faithful = answers == self.floating.predict(values)
+            parts.append((answers, margins(scores, *rule) / integer.unit, faithful))
+        return Predictions(examples.targets, *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def fit_classifier(
+    recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool
+) -> Classifier | None:
+    """None if the learner collapses to w = 0, its solver stops short, or the bits are too few."""
+    try:
+        return _fit(recipe, rows, n_classes, balanced)
+    except TooFewBits:
+        return None
+
+
+def teacher(rows: TrainingSet) -> Floats:
+    """The scores of a model that sees every column."""
+
+    def train() -> Floats:
+        everything = np.hstack([rows.scaled, rows.training_only])
+        return teacher_scores(everything, rows.strata, rows.weights)
+
+    return rows.once("teacher", train)
+
+
+def _fit(recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool) -> Classifier | None:
+    columns = rows.columns[rows.selected(recipe)]
+    blank = _blank_model(recipe, rows, n_classes)
+    # The weights are fitted to the inputs and kernel values as the device will round them.
+    rounded = quantised_basis(blank, recipe.bits, rows.examples.values(columns))
+    basis = WhitenedBasis.of(rounded, blank.centres)
+    plane = _learn(recipe, rows, basis.X, balanced)
+    if plane is None or np.ptp(basis.X @ plane[0].T, axis=0).max() < _FLAT:
+        return None
+    present = np.bincount(rows.examples.targets, minlength=n_classes) > 0
+    weights, biases = _for_all_classes(*basis.restore(*plane), present, decision_of(recipe))
+    floating = blank.replace(weights=weights, biases=biases)
+    return Classifier(columns, floating, quantise(floating, recipe.bits))
+
+
+def _blank_model(recipe: Recipe, rows: TrainingSet, n_classes: int) -> FloatModel:
+    """The scaling and the centres, with no weights yet."""
+    scaling, places = rows.scaling.take(rows.selected(recipe)), None
+    if recipe.centres:
+        centres = _centres(recipe, rows)
+        places = centres.places * centres.scales
+        scaling = scaling.replace(scale=scaling.scale * centres.scales)
+    n_scores = score_count(decision_of(recipe), n_classes)
+    return FloatModel(
+        scaling=scaling,
+        centres=places,
+        weights=np.zeros((n_scores, recipe.k if places is None else len(places))),
+        biases=np.zeros(n_scores),
+        decision=decision_of(recipe),
+        n_classes=n_classes,
+    )
+
+
+def _centres(recipe: Recipe, rows: TrainingSet) -> Centres:
+    assert recipe.smoothing is not None
+    selected, settings = rows.selected(recipe), rows.settings
+    learn = partial(
+        learn_centres,
+        rows.scaled[:, selected],
+        rows.strata,
+        rows.weights,
+        recipe.centres,
+        recipe.smoothing,
+        settings.steps,
+        settings.seed,
+    )
+    return rows.once(("centres", selected.tobytes(), recipe.centres, recipe.smoothing), learn)
+
+
+def _learn(
+    recipe: Recipe, rows: TrainingSet, X: Floats, balanced: bool
+) -> tuple[Floats, Floats] | None:
+    parameters, Z = parameters_of(recipe.learner), None
+    if "teacher" in parameters:
+        Z = teacher(rows)
+    elif recipe.is_privileged:
+        Z = rows.privileged(recipe, n_scores=int(rows.strata.max()))
+    for delta in (recipe.delta, _SAFE_DELTA) if Z is not None and "delta" in parameters else (0,):
+        learner = make_learner(
+            recipe.learner,
+            C=recipe.C / (1 + delta),  # so that unexplained slack costs what the plain SVM's does
+            delta=delta,
+            privileged_reg=recipe.C / recipe.privileged_C,
+            teacher="precomputed",
+            teacher_C=recipe.privileged_C,
+            class_weight="balanced" if balanced else None,
+            multi_class="ovo" if recipe.head == "votes" else "ovr",
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            learner.fit(X, rows.strata, Z)
+        if is_sound(learner):
+            return learner.coef_, learner.intercept_
+    return None
+
+
+def _for_all_classes(
+    weights: Floats, biases: Floats, present: Bools, decision: Decision
+) -> tuple[Floats, Floats]:
+    """Add scores by which a class that the training set lacks always loses."""
+    if present.all():
+        return weights, biases
+    if decision == "votes":
+        first, second = np.triu_indices(len(present), 1)
+        learnt = present[first] & present[second]
+        all_biases = np.where(present[second], 1.0, -1.0) * (1 + np.abs(biases).max())
+    else:
+        if len(weights) == 1:
+            weights, biases = np.vstack([-weights, weights]), np.append(-biases, biases)
+        # With scores that sum to zero, the best is never negative.
+        weights, biases = weights - weights.mean(axis=0), biases - biases.mean()
+        learnt, all_biases = present, np.full(len(present), -1.0)
+    all_weights = np.zeros((len(learnt), weights.shape[1]))
+    all_weights[learnt], all_biases[learnt] = weights, biases
+    return all_weights, all_biases

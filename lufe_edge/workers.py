@@ -1,0 +1,112 @@
+"""Where work runs: in this machine's processes, or on a Dask cluster."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.externals.loky import ProcessPoolExecutor
+
+from lufe_edge.errors import LufeError
+
+Item = TypeVar("Item")
+Kept = TypeVar("Kept", covariant=True)
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 10
+_kept: dict[int, Any] = {}  # in a worker process, the items that it was given
+
+
+def as_finished(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int, scheduler: str | None
+) -> Iterator[Result]:
+    """The result of `work` on each item, in any order."""
+    if scheduler is not None:
+        with _client(scheduler) as client:
+            from distributed import as_completed
+
+            for future in as_completed(_submit(client, [partial(work, item) for item in items])):
+                yield future.result()
+    elif jobs == 0:
+        raise LufeError("--jobs is 0", "Give a count of processes, or -1 for one on each core")
+    else:
+        run = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        yield from run(delayed(work)(item) for item in items)
+
+
+class Workers(Protocol[Kept]):
+    def __call__(self, work: Callable[[Kept], Result]) -> Iterator[Result]:
+        """The result of `work` on each item that the workers keep, in the items' order."""
+
+
+@contextmanager
+def keeping(items: Sequence[Item], jobs: int, scheduler: str | None) -> Iterator[Workers[Item]]:
+    """Workers that keep the items, so that each is sent once and what it caches is used again."""
+    with ExitStack() as stack:
+        if scheduler is not None:
+            yield _on_cluster(items, stack.enter_context(_client(scheduler)))
+        elif (count := min(effective_n_jobs(jobs), len(items))) > 1:
+            # A pool would give an item to whichever process is free, so each has its own.
+            processes = [ProcessPoolExecutor(1) for _ in range(count)]
+            for process in processes:
+                stack.callback(process.shutdown, kill_workers=True)
+            yield _in_processes(items, processes)
+        else:
+            yield lambda work: map(work, items)
+
+
+def _in_processes(items: Sequence[Item], processes: list[Any]) -> Workers[Item]:
+    homes = {place: processes[place % len(processes)] for place in range(len(items))}
+    for sent in [home.submit(_keep, place, items[place]) for place, home in homes.items()]:
+        sent.result()
+
+    def run(work: Callable[[Item], Result]) -> Iterator[Result]:
+        futures = [home.submit(_work_on_kept, work, place) for place, home in homes.items()]
+        return (future.result() for future in futures)
+
+    return run
+
+
+def _keep(place: int, item: object) -> None:
+    _kept[place] = item
+
+
+def _work_on_kept(work: Callable[[Any], Result], place: int) -> Result:
+    return work(_kept[place])
+
+
+def _on_cluster(items: Sequence[Item], client: Any) -> Workers[Item]:
+    # Unlike scattered data, a task's result is made again if its worker is lost.
+    kept = _submit(client, [partial(_same, item) for item in items])
+
+    def run(work: Callable[[Item], Result]) -> Iterator[Result]:
+        futures = [client.submit(work, item, pure=False) for item in kept]
+        return (future.result() for future in futures)
+
+    return run
+
+
+def _same(item: Item) -> Item:
+    return item
+
+
+def _submit(client: Any, calls: list[Any]) -> list[Any]:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of large tasks
+        return [client.submit(call, pure=False) for call in calls]
+
+
+def _client(scheduler: str) -> Any:
+    """joblib's Dask backend would keep the work here whenever the cluster has one thread."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise LufeError("--scheduler needs Dask", "Run: pip install 'lufe-edge[dask]'") from error
+    try:
+        return Client(scheduler, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise LufeError(
+            f"No Dask scheduler answers at {scheduler}",
+            "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786",
+        ) from error
