@@ -35,7 +35,7 @@ def train(
     `y`, `groups` and `recordings` each name a column of `X`, or hold one. `test` is labelled data,
     or a pair `(X, y)`. The options are the command's other flags: `k`, `selector`, `learner`,
     `kernel`, `centres`, `bits`, `max_flash`, `max_ram`, `max_latency`, `metric`, `unsure_below`,
-    `effort`, `seed` and `jobs`.
+    `effort`, `seed`, `jobs` and `scheduler`.
     """
     options = {name: _plain(value) for name, value in options.items()}
     chosen = TrainingOptions(board=find_board(os.fspath(board)) if board else None, **options)

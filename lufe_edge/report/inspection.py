@@ -49,6 +49,8 @@ def description(model: Model) -> Group:
         summary.add_row("Window", f"{signal.window} samples, answered every {signal.hop}")
         summary.add_row("Features", ", ".join(model.features))
     for key, value in model.training.items():
+        if isinstance(value, dict):  # for programs to read
+            continue
         shown = f"{value:.4g}" if isinstance(value, float) else str(value)
         summary.add_row(key.replace("_", " ").capitalize(), shown)
     return Group(summary, "", _inputs(model, conversion))

@@ -100,9 +100,8 @@ def _accuracies(result: TrainingResult) -> Table:
         f"Plain SVM on the same {len(result.model.features):,} features",
         "collapsed" if plain is None else f"{plain.score:.1%}",
     )
-    table.add_row(
-        f"SVM on all {result.n_features:,} features", f"{result.all_features_svm.score:.1%}"
-    )
+    if (baseline := result.all_features_svm) is not None:
+        table.add_row(f"SVM on all {result.n_features:,} features", f"{baseline.score:.1%}")
     return table
 
 
@@ -112,7 +111,7 @@ def _findings(result: TrainingResult) -> list[str]:
         f"The integer model agrees with the float model on {result.fidelity:.1%} of these rows.",
     ]
     if result.metric == "balanced":
-        findings.insert(0, f"Plain accuracy is {result.held_out.accuracy:.1%}.")
+        findings.insert(0, f"Plain accuracy is {result.model.training['accuracy']:.1%}.")
     if result.refitted:
         findings.append(f"The saved model was then trained the same way on {result.n_rows:,} rows.")
     return findings

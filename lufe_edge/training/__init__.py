@@ -3,7 +3,7 @@
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.pipeline import train_table
 from lufe_edge.training.result import TrainingResult
-from lufe_edge.training.runs import cross_validate, train_model
+from lufe_edge.training.runs import cross_validate, feature_table, train_model
 from lufe_edge.training.signals import Windowing
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "TrainingResult",
     "Windowing",
     "cross_validate",
+    "feature_table",
     "train_model",
     "train_table",
 ]

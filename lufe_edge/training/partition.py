@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lufe_edge.data import Table
 from lufe_edge.data.words import counted
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.splits import Fold
 from lufe_edge.model import Signal
 from lufe_edge.training.effort import EFFORTS, Effort
 from lufe_edge.training.examples import Examples
@@ -26,7 +28,8 @@ Narrow = Callable[[Examples, Task], frozenset[str]]
 @dataclass(frozen=True)
 class Partition:
     seen: TrainingSet  # the rows that the search may see
-    folds: list[ValidationFold]  # of those rows
+    searched: Examples  # those, or a sample if there are too many
+    splits: list[Fold]  # of `searched`
     held_out: Examples
     held_out_by: str
     final: TrainingSet | None  # every row, where some were held out
@@ -34,6 +37,11 @@ class Partition:
     @property
     def task(self) -> Task:
         return self.seen.settings.task
+
+    @cached_property
+    def folds(self) -> list[ValidationFold]:
+        sides = map(self.searched.split, self.splits)
+        return [(TrainingSet(train, self.seen.settings), test) for train, test in sides]
 
 
 def partition(
@@ -65,9 +73,11 @@ def partition(
     settings = FitSettings(
         task, selectable, np.flatnonzero(is_privileged), counts, effort.steps, seed
     )
+    searched = seen.sample(effort.search_rows, seed)
     return Partition(
         TrainingSet(seen.sample(effort.final_rows, seed), settings),
-        _folds(seen.sample(effort.search_rows, seed), settings, effort, gap),
+        searched,
+        _folds(searched, settings, effort, gap),
         held_out,
         held_out_by,
         TrainingSet(examples.sample(effort.final_rows, seed), settings) if test is None else None,
@@ -100,9 +110,7 @@ def _hold_out(examples: Examples, task: Task, seed: int) -> tuple[Examples, Exam
     return seen, held_out
 
 
-def _folds(
-    examples: Examples, settings: FitSettings, effort: Effort, gap: int
-) -> list[ValidationFold]:
+def _folds(examples: Examples, settings: FitSettings, effort: Effort, gap: int) -> list[Fold]:
     splitter = examples.splitter
     folds = splitter.repeated_folds(effort.folds, settings.seed, effort.tested_rows)
     if not folds and splitter.n_groups:
@@ -113,7 +121,7 @@ def _folds(
         folds = splitter.folds_in_order(effort.folds, gap)
     if not folds:
         raise _too_few_rows(examples, settings.task)
-    return [(TrainingSet(train, settings), test) for train, test in map(examples.split, folds)]
+    return folds
 
 
 def _too_few_rows(examples: Examples, task: Task) -> LufeError:

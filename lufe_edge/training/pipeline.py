@@ -170,7 +170,8 @@ class _Training:
         return PrivilegedEffect(
             twin.learner,
             self._validator.scores[twin] - self._validator.scores[svm],
-            task.scores(privileged).score - task.scores(plain).score,
+            task.scores(plain),
+            task.scores(privileged),
             task.paired_test(privileged, plain),
         )
 

@@ -62,6 +62,6 @@ def summary(
         "held_out_rows": result.held_out.n_rows,
         **figures,
         "float_agreement": round(result.fidelity, 4),
-        "validation_score": next(each.score for each in result.candidates if each.chosen),
+        "validation_score": next(round(c.score, 4) for c in result.candidates if c.chosen),
         **board,
     }

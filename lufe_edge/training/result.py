@@ -14,8 +14,13 @@ class PrivilegedEffect:
 
     learner: str
     validation_gain: float
-    gain: float  # on the held-out rows
+    plain: Scores
+    privileged: Scores
     test: PairedTest
+
+    @property
+    def gain(self) -> float:
+        return self.privileged.score - self.plain.score
 
     @property
     def p_value(self) -> float:

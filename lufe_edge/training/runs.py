@@ -1,12 +1,13 @@
 """The ways into training, for tables and signals alike."""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.splits import Fold
 from lufe_edge.model import Model
 from lufe_edge.progress import Progress, silent
 from lufe_edge.training.options import TrainingOptions
@@ -38,6 +39,14 @@ def train_model(
     return train_table(_grouped(table), options, test=test, progress=progress)
 
 
+@dataclass(frozen=True)
+class RecipeValidation:
+    table: Table  # the rows that the search saw; of a signal, its windows
+    folds: list[Fold]  # of `table`
+    scores: list[Scores]  # on each fold
+    pooled: Scores  # on all the folds' test rows together
+
+
 def cross_validate(
     table: Table,
     model: Model,
@@ -45,10 +54,10 @@ def cross_validate(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress = silent,
-) -> list[Scores]:
+) -> RecipeValidation:
     """The scores of `model`'s recipe on each of the folds that `train` would make of `table`.
 
-    On the model's own data, the folds' rows together score its `validation_score`.
+    On the model's own data, the pooled score is its `validation_score`.
     """
     record = SearchRecord.of(model)
     options, signal, narrow = record.options, None, None
@@ -67,7 +76,17 @@ def cross_validate(
             raise LufeError(
                 f"The model's recipe gives no model of {table.source}", parts.task.advice.no_model
             )
-    return [parts.task.scores(fold) for fold in validator.by_fold[recipe]]
+    return RecipeValidation(
+        parts.searched.table,
+        parts.splits,
+        [parts.task.scores(fold) for fold in validator.by_fold[recipe]],
+        parts.task.scores(validator.predictions(recipe)),
+    )
+
+
+def feature_table(samples: Table, windowing: Windowing) -> Table:
+    """A row for each window and a column for each feature of the bank, grouped for splitting."""
+    return windowed(samples, TrainingOptions(), windowing, silent).table
 
 
 def _grouped(table: Table) -> Table:

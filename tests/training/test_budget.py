@@ -10,9 +10,9 @@ from lufe_edge.codegen.cost import estimate, firmware_overhead
 from lufe_edge.codegen.shape import Shape
 from lufe_edge.errors import CheckFailed
 from lufe_edge.training import TrainingOptions
-from lufe_edge.training.lesson import Lesson
-from lufe_edge.training.plan import make_plan
-from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.fitting.training_set import TrainingSet
+from lufe_edge.training.partition import partition
 from tests.training.tables import accuracy, blobs, rings, table_of, train
 
 UNO = find_board("uno")
@@ -54,15 +54,13 @@ def test_a_board_keeps_room_for_the_sketch():
         train(table_of(*blobs()), board=tight, **options)
 
 
-def test_a_lesson_can_keep_the_features_that_were_costed():
+def test_a_training_set_can_keep_the_features_that_were_costed():
     X, y = blobs()
-    plan = make_plan(table_of(X, y), None, TrainingOptions(k=2), None)
-    other = Lesson(
-        make_plan(table_of(X[:, ::-1], y), None, TrainingOptions(), None).unseen, plan.lesson.terms
-    )
+    costed = partition(table_of(X, y), None, TrainingOptions(k=2)).seen
+    reversed_rows = partition(table_of(X[:, ::-1], y), None, TrainingOptions()).held_out
     recipe = Recipe("anova", 2, 0, None, "largest")
-    assert set(plan.lesson.selected(recipe)) == {0, 1}
-    assert set(other.selected(recipe)) == {8, 9}
-    other.adopt_features(plan.lesson)
-    assert set(other.selected(recipe)) == {0, 1}
-    assert np.array_equal(other.scaling.knee, plan.lesson.scaling.knee)
+    assert set(costed.selected(recipe)) == {0, 1}
+    assert set(TrainingSet(reversed_rows, costed.settings).selected(recipe)) == {8, 9}
+    keeping = TrainingSet(reversed_rows, costed.settings, features_of=costed)
+    assert set(keeping.selected(recipe)) == {0, 1}
+    assert np.array_equal(keeping.scaling.knee, costed.scaling.knee)

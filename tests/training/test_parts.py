@@ -9,24 +9,33 @@ from lufe_edge.learn.selectors import RANKERS, Request, rank
 from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.teacher import mimic
-from lufe_edge.training.centres import RIDGE, Smoothing, _Network, learn_centres
-from lufe_edge.training.fitting import fit
-from lufe_edge.training.lesson import Lesson, Terms
+from lufe_edge.training.fitting.centres import RIDGE, Smoothing, _Network, learn_centres
+from lufe_edge.training.fitting.predictions import Predictions
+from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.fitting.scaling import fit_scaling
+from lufe_edge.training.fitting.training_set import FitSettings, TrainingSet
 from lufe_edge.training.quantise import linear_conversion
-from lufe_edge.training.recipe import Recipe
-from lufe_edge.training.result import Evaluation, PrivilegedEffect
-from lufe_edge.training.rows import Rows, folds, hold_out
-from lufe_edge.training.scaling import fit_scaling
+from lufe_edge.training.result import PrivilegedEffect
+from lufe_edge.training.tasks.classify import Classify
 from tests.training.tables import blobs, rings, table_of
 
 
+def task_of(n_classes):
+    return Classify(tuple(f"c{label}" for label in range(n_classes)), "accuracy")
+
+
 def rows_of(X, y, groups=None, n_classes=3):
-    return Rows.of(table_of(X, y, groups), tuple(f"c{label}" for label in range(n_classes)))
+    return task_of(n_classes).examples(table_of(X, y, groups))
 
 
-def lesson_of(rows):
-    columns = np.arange(len(rows.table.names))
-    return Lesson(rows, Terms(columns, columns[:0], (2,), balanced=False, steps=30, seed=0))
+def training_set(X, y, n_classes=3):
+    columns = np.arange(X.shape[1])
+    settings = FitSettings(task_of(n_classes), columns, columns[:0], (2,), steps=30, seed=0)
+    return TrainingSet(rows_of(X, y, n_classes=n_classes), settings)
+
+
+def fit(recipe, rows):
+    return rows.settings.task.fit(recipe, rows)
 
 
 def best(selector, X, y, *counts):
@@ -139,10 +148,10 @@ def test_folds_judge_each_row_once_and_keep_groups_whole(grouped):
     X[:, 0] = np.arange(150)
     unit = np.arange(150) // 7 if grouped else np.arange(150)
     rows = rows_of(X, y, unit if grouped else None)
-    splits = folds(rows, 4, 0, seed=0)
+    splits = [rows.split(fold) for fold in rows.splitter.folds(4, seed=0)]
     judged = np.concatenate([unseen.table.values[:, 0] for _, unseen in splits])
     assert sorted(judged) == list(range(150))
-    for split in [*splits, hold_out(rows, seed=0)]:
+    for split in [*splits, rows.split(rows.splitter.hold_out(seed=0))]:
         train, unseen = (set(unit[side.table.values[:, 0].astype(int)]) for side in split)
         assert not train & unseen
         assert train | unseen == set(unit)
@@ -150,7 +159,8 @@ def test_folds_judge_each_row_once_and_keep_groups_whole(grouped):
 
 def test_a_sample_keeps_a_rare_class():
     y = np.repeat([0, 1, 2], [6000, 3990, 10])
-    assert rows_of(np.zeros((len(y), 1)), y).sample(1000, 0).counts.tolist() == [600, 399, 10]
+    sample = rows_of(np.zeros((len(y), 1)), y).sample(1000, 0)
+    assert np.bincount(sample.targets).tolist() == [600, 399, 10]
 
 
 @pytest.mark.parametrize("decision", ["votes", "largest"])
@@ -159,27 +169,28 @@ def test_a_class_that_a_fold_lacks_never_wins(absent, decision):
     X, y = blobs(200, classes=4, apart=8)
     kept = ~np.isin(y, absent)
     recipe = Recipe("forward", 2, 0, None, decision, learner="svm")
-    fitted = fit(recipe, lesson_of(rows_of(X[kept], y[kept], n_classes=4)))
+    fitted = fit(recipe, training_set(X[kept], y[kept], n_classes=4))
     predicted = fitted.integer.predict(X[:, fitted.columns])
     assert (predicted[kept] == y[kept]).all()
     assert not np.isin(predicted, absent).any()
 
 
 def test_a_table_too_wide_to_hold_keeps_its_telling_columns(monkeypatch):
-    monkeypatch.setattr("lufe_edge.training.lesson._MOST_CELLS", 1000)
+    monkeypatch.setattr("lufe_edge.training.fitting.training_set._MOST_CELLS", 1000)
     X, y = blobs(features=1500)
-    lesson = lesson_of(rows_of(X[:, ::-1], y))
-    assert len(lesson.columns) == 500
-    assert set(fit(Recipe("forward", 2, 0, None, "largest"), lesson).columns) == {1498, 1499}
+    rows = training_set(X[:, ::-1], y)
+    assert len(rows.columns) == 500
+    assert set(fit(Recipe("forward", 2, 0, None, "largest"), rows).columns) == {1498, 1499}
 
 
-def evaluation(right, rows=100):
-    return Evaluation(np.zeros(rows, int), (np.arange(rows) >= right).astype(int), 2, "accuracy")
+def predictions(right, rows=100):
+    answers = (np.arange(rows) >= right).astype(int)
+    return Predictions(np.zeros(rows, int), answers, np.zeros(rows), np.ones(rows, bool))
 
 
 def test_the_interval_is_wilsons():
     expected = binomtest(83, 100).proportion_ci(method="wilson")
-    assert evaluation(83).interval == pytest.approx(expected, abs=1e-4)
+    assert task_of(2).scores(predictions(83)).interval == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -193,4 +204,6 @@ def test_the_interval_is_wilsons():
 )
 def test_privileged_learning_is_said_to_help_only_beyond_chance(right, verdict):
     # Five wins and no losses have a two-sided p of 1/16; six have 1/32.
-    assert PrivilegedEffect("svm+", 0, evaluation(80), evaluation(right)).verdict == verdict
+    task, plain, ours = task_of(2), predictions(80), predictions(right)
+    test = task.paired_test(ours, plain)
+    assert PrivilegedEffect("svm+", 0, *map(task.scores, (plain, ours)), test).verdict == verdict

@@ -9,7 +9,7 @@ import pytest
 import lufe_edge
 from lufe_edge.data import from_arrays
 from lufe_edge.errors import LufeError
-from lufe_edge.training.rows import Rows, folds_in_order
+from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.training.signals.bank import three_axis_sensors, whole_bank
 from lufe_edge.training.signals.windows import grouped, window_table
 from tests.support import lufe, require
@@ -77,10 +77,11 @@ def test_no_sample_is_in_windows_of_two_groups(count, length, caplog):
 def test_folds_within_one_person_leave_a_gap():
     samples, bank, windows = windows_of(recordings(1, 900), 40, 10, recordings="take")
     windows.values[:, 0] = bank.last_rows(samples.starts())
-    splits = folds_in_order(Rows.of(windows, ("brisk", "fast", "slow")), 4, bank.overlapping)
+    strata = np.unique(windows.labels, return_inverse=True)[1]
+    splits = Splitter.of(windows, strata).folds_in_order(4, bank.overlapping)
     assert len(splits) == 4
     for train, unseen in splits:
-        assert np.abs(train.table.values[:, :1] - unseen.table.values[:, 0]).min() >= 40
+        assert np.abs(windows.values[train, :1] - windows.values[unseen, 0]).min() >= 40
 
 
 @pytest.mark.parametrize(("hop", "keeps_up"), [(50, True), (1, False)])

@@ -9,16 +9,15 @@ from scipy.sparse import csr_array
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
 from lufe_edge.errors import LufeError
-from lufe_edge.learn import SELECTORS, SVMPlus
+from lufe_edge.learn import DEPLOYABLE, SELECTORS, SVMPlus
 from lufe_edge.model import Flag
 from lufe_edge.training import TrainingOptions, train_table
-from lufe_edge.training.options import LEARNERS
 from tests.training.tables import accuracy, answers, blobs, rings, table_of, train
 
 SMALL = {"k": 2, "selector": "forward", "kernel": "linear"}
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", DEPLOYABLE)
 @pytest.mark.parametrize(("classes", "centres"), [(2, None), (4, 6)])
 def test_every_learner_is_deployable(learner, classes, centres):
     options = SMALL | {"kernel": "rbf" if centres else "linear", "centres": centres}
@@ -107,9 +106,9 @@ def test_privileged_columns_guide_training_and_are_never_read():
 def test_narrowing_sees_no_held_out_row():
     seen = []
 
-    def narrow(rows):
+    def narrow(rows, task):
         seen.append(len(rows))
-        return replace(rows, privileged=frozenset({"f0"}))
+        return frozenset({"f0"})
 
     options = TrainingOptions(effort="quick", **SMALL)
     result = train_table(table_of(*blobs()), options, narrow=narrow)
@@ -187,8 +186,10 @@ def test_eight_bits_are_chosen_only_where_they_are_surely_faithful(caplog):
 
 
 def test_a_final_model_that_strays_at_eight_bits_is_widened(monkeypatch, caplog):
-    monkeypatch.setattr("lufe_edge.training.search.FIDELITY", 0.9)  # so that the search takes 8
-    monkeypatch.setattr("lufe_edge.training.search._TIE", 0.02)
+    monkeypatch.setattr(
+        "lufe_edge.training.search.stages.FIDELITY", 0.9
+    )  # so that the search takes 8
+    monkeypatch.setattr("lufe_edge.training.search.stages._TIE", 0.02)
     with caplog.at_level(logging.INFO, "lufe_edge"):
         result = train(table_of(*blobs(1500, 12, apart=1)), k=8, kernel="linear", learner="softmax")
     assert "Widening to 16 bits" in caplog.text

@@ -80,6 +80,9 @@ def train(
     ] = None,
     seed: Annotated[int, _option(_SEARCH, "N", "The same data and seed give the same model.")] = 0,
     jobs: Annotated[int, _option(_SEARCH, "N", "Processes; -1 is one for each core.")] = 1,
+    scheduler: Annotated[
+        str | None, _option(_SEARCH, "ADDRESS", "Run the search on this Dask cluster.")
+    ] = None,
     unsure_below: Annotated[
         int, typer.Option(metavar="PERCENT", help="Flag answers with less confidence as unsure.")
     ] = 0,
@@ -110,6 +113,7 @@ def train(
         effort=effort,
         seed=seed,
         jobs=jobs,
+        scheduler=scheduler,
         **choices,
     )
     windowing = Windowing.of(window, hop, max_channels)

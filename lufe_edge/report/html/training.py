@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lufe_edge.arrays import Ints
+from lufe_edge.evaluation.classification import ClassScores
 from lufe_edge.model import Model
 from lufe_edge.report.html.page import write_page
 from lufe_edge.report.html.trade_offs import against_flash, against_k
@@ -35,6 +36,7 @@ class ClassFigures:
 def write_training_report(result: TrainingResult, path: Path, *, subject: str = "") -> None:
     """The verdict, then the evidence for it. `subject` names the data, in the page's title."""
     model, metric = result.model, metric_name(result)
+    assert isinstance(result.held_out, ClassScores)
     classes = class_figures(result.held_out.confusion, model.classes)
     tested = [each for each in classes if each.recall is not None]
     write_page(
@@ -47,7 +49,7 @@ def write_training_report(result: TrainingResult, path: Path, *, subject: str = 
         classes=classes,
         has_matrix=len(classes) <= _LARGEST_MATRIX,
         weakest=min(tested, key=lambda each: each.recall or 0, default=None),
-        guess=_guess(result),
+        guess=_guess(result.held_out),
         ranges=_ranges(model),
         privileged_sentence=privileged_sentence(result),
         board_sentences=board_sentences(result.fit),
@@ -78,10 +80,10 @@ def class_figures(confusion: Ints, names: tuple[str, ...]) -> list[ClassFigures]
     return figures
 
 
-def _guess(result: TrainingResult) -> float:
+def _guess(scores: ClassScores) -> float:
     """The score of always giving one answer, the best one."""
-    _, counts = np.unique(result.held_out.truth, return_counts=True)
-    return 1 / len(counts) if result.metric == "balanced" else float(counts.max() / counts.sum())
+    _, counts = np.unique(scores.truth, return_counts=True)
+    return 1 / len(counts) if scores.metric == "balanced" else float(counts.max() / counts.sum())
 
 
 def _ranges(model: Model) -> dict[str, tuple[float, float]]:

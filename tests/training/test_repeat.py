@@ -1,0 +1,50 @@
+"""The same search on other workers, and a model's recipe validated again."""
+
+import numpy as np
+import pytest
+
+from lufe_edge.data import from_arrays
+from lufe_edge.errors import LufeError
+from lufe_edge.model import load, save
+from lufe_edge.training import TrainingOptions, Windowing, cross_validate, train_model
+from tests.training.tables import blobs, rings, table_of, train
+from tests.training.test_signals import recordings
+
+
+@pytest.mark.slow
+def test_a_dask_cluster_finds_the_same_model():
+    distributed = pytest.importorskip("distributed")
+    table, options = table_of(*rings(120)), {"k": 3, "centres": 8}
+    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+        remote = train(table, scheduler=cluster.scheduler_address, **options)
+        assert sum(step[2] == "memory" for step in cluster.scheduler.transition_log) >= 6
+    assert remote.model.hash == train(table, **options).model.hash
+
+
+@pytest.mark.parametrize("test", [None, table_of(*blobs(seed=1))])
+def test_a_saved_recipe_scores_what_the_search_saw(test, tmp_path):
+    table = table_of(*blobs(600, apart=1.2))
+    result = train(table, test, seed=5, kernel="rbf", centres=4, selector="sparse")
+    save(result.model, tmp_path / "model.json")
+    again = cross_validate(table, load(tmp_path / "model.json"))
+    assert again.pooled.score == next(each.score for each in result.candidates if each.chosen) < 1
+    for fold, scores in zip(again.folds, again.scores, strict=True):
+        assert np.char.add("c", scores.truth.astype(str)).tolist() == list(
+            again.table.labels[fold.test]
+        )
+
+
+def test_a_signal_models_recipe_is_validated_on_the_channels_that_it_kept():
+    samples = from_arrays(recordings(4, 24), "label", recordings="take", ignore=["lab"])
+    options = TrainingOptions(effort="quick", kernel="linear", k=1, learner="softmax")
+    model = train_model(samples, options, Windowing(4, 4, max_channels=1)).model
+    score = cross_validate(samples, model).pooled.score
+    assert round(score, 4) == model.training["validation_score"] < 1
+
+
+def test_a_model_with_no_recipe_is_refused():
+    table = table_of(*blobs())
+    model = train(table, k=2, kernel="linear", learner="softmax").model.replace(training={})
+    with pytest.raises(LufeError, match="does not say how it was trained"):
+        cross_validate(table, model)
