@@ -1,4 +1,4 @@
-/* Cortex-M0 on QEMU's microbit, and Cortex-M4 on its mps2-an386. Each has a 32-bit timer. */
+/* A Cortex-M on QEMU's microbit or mps2 boards, which have a 32-bit timer, or under rp2040.js. */
 PORT_INLINE uintptr_t semihost(uintptr_t operation, uintptr_t argument)
 {
     register uintptr_t r0 __asm__("r0") = operation, r1 __asm__("r1") = argument;
@@ -12,7 +12,12 @@ PORT_INLINE uintptr_t semihost(uintptr_t operation, uintptr_t argument)
 #define PORT_STACK_POINTER() \
     __extension__({ uintptr_t sp; __asm__ volatile("mov %0, sp" : "=r"(sp)); sp; })
 
-#ifdef __ARM_ARCH_6M__
+#if defined(PORT_RP2040)
+enum { SYS_CLOCK = 0x10 }; /* which rp2040.js answers in cycles */
+
+PORT_INLINE void start_timer(void) {}
+PORT_INLINE uint32_t ticks(void) { return semihost(SYS_CLOCK, 0); }
+#elif defined(__ARM_ARCH_6M__)
 enum { TIMER_START = 0x40008000, TIMER_CAPTURE = 0x40008040,
        TIMER_WIDTH = 0x40008508, TIMER_PRESCALER = 0x40008510, TIMER_CAPTURED = 0x40008540 };
 
@@ -29,7 +34,12 @@ PORT_INLINE uint32_t ticks(void)
     return REGISTER(TIMER_CAPTURED);
 }
 #else
-enum { TIMER_CONTROL = 0x40000000, TIMER_VALUE = 0x40000004, TIMER_RELOAD = 0x40000008 };
+#ifdef __ARM_ARCH_8M_MAIN__
+#define TIMER 0x50000000 /* the chip starts in its secure state, which has addresses of its own */
+#else
+#define TIMER 0x40000000
+#endif
+enum { TIMER_CONTROL = TIMER, TIMER_VALUE = TIMER + 4, TIMER_RELOAD = TIMER + 8 };
 
 PORT_INLINE void start_timer(void)
 {
@@ -55,7 +65,7 @@ PORT_INLINE void port_open(void)
 __attribute__((noipa)) static void port_start_clock(void) { port_started = ticks(); }
 __attribute__((noipa)) static uint32_t port_read_clock(void) { return ticks() - port_started; }
 
-/* QEMU loads the initial data straight into RAM, so there is nothing to do before main. */
+/* The emulator loads the initial data straight into RAM, so there is nothing to do before main. */
 int main(void);
 extern char stack_top[];
 __attribute__((section(".start"), used)) static const struct {

@@ -9,6 +9,8 @@ from lufe_edge.device.build import toolchains
 from lufe_edge.device.build.elf import footprint
 from lufe_edge.device.build.toolchains import MissingTool, ToolFailed
 from lufe_edge.device.run.batch import Job, bench
+from lufe_edge.device.run.targets import TARGETS
+from lufe_edge.errors import LufeError
 from tests.support import unavailable
 from tests.targets.tools import require_target
 
@@ -29,6 +31,10 @@ def spin(instructions):
         # Two or three instructions fetch the argument; then there are the call and the return.
         ("cortex-m0", r"1: sub r0, #1\n bne 1b\n bx lr", 2, 5),
         ("cortex-m4", r"1: subs r0, #1\n bne 1b\n bx lr", 2, 4),
+        ("cortex-m7", r"1: subs r0, #1\n bne 1b\n bx lr", 2, 4),
+        ("cortex-m33", r"1: subs r0, #1\n bne 1b\n bx lr", 2, 4),
+        # On an M0+ a load and a taken branch take 2 cycles, and a call takes 3.
+        ("rp2040", r"1: sub r0, #1\n bne 1b\n bx lr", 3, 9),
         ("rv32", r"1: addi a0, a0, -1\n bnez a0, 1b\n ret", 2, 4),
     ],
 )
@@ -104,7 +110,7 @@ def test_xtensa_has_its_rom_arithmetic():
     assert values.tolist() == [a * b % c // 2 - a * 7 // c - a // 9 for a, b, c in rows.tolist()]
 
 
-@pytest.mark.parametrize("target", ["native", "uno", "cortex-m0", "cortex-m4", "rv32", "xtensa"])
+@pytest.mark.parametrize("target", [name for name in TARGETS if name != "mega"])
 def test_a_crash_is_an_error_and_no_hang(target):
     require_target(target)
     crash = "((int (*)(void))0)()" if target == "uno" else "__builtin_trap(), 0"
@@ -134,3 +140,13 @@ def test_a_missing_tool_names_its_package(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(MissingTool, match="apt install gcc-arm-none-eabi"), bench("cortex-m4", {}):
         pass
+
+
+def test_a_missing_emulator_says_how_to_install_the_tested_version(tmp_path, monkeypatch):
+    require_target("rp2040")
+    monkeypatch.setenv("NPM_CONFIG_PREFIX", str(tmp_path))
+    toolchains.rp2040js.cache_clear()
+    with pytest.raises(LufeError, match="npm install --global rp2040js@") as raised:
+        TARGETS["rp2040"].check_tools()
+    version = raised.value.remedy.rpartition("@")[2]
+    assert f"rp2040js={version}\n" in (Path(__file__).parents[2] / ".ci/install-tools").read_text()

@@ -19,7 +19,9 @@ def verify(
     target: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="native, uno, mega, cortex-m0, cortex-m4, rv32 or xtensa."
+            metavar="NAME",
+            help="native, uno, mega, cortex-m0, cortex-m4, cortex-m7, cortex-m33, rp2040, rv32"
+            " or xtensa.",
         ),
     ] = None,
     port: Annotated[
@@ -60,7 +62,7 @@ def verify(
             json.dumps({"target" if chosen else "port": where} | facts(verdict, loaded), indent=2)
         )
     else:
-        clock_hz = chosen.board.clock_hz if chosen and chosen.board else None
+        clock_hz = chosen.clock_hz if chosen else None
         out.print(summary(verdict, loaded, where, clock_hz))
     if verdict.mismatches:
         err.print("\n".join(mismatch_lines(verdict, loaded, values)))

@@ -1,5 +1,6 @@
 """Finding and running the system's compilers and simulators, and keeping what they build."""
 
+import functools
 import hashlib
 import importlib.util
 import os
@@ -25,7 +26,11 @@ DEBIAN_PACKAGES = {
     "qemu-system-arm": "qemu-system-arm",
     "qemu-system-riscv32": "qemu-system-misc",
     "qemu-xtensa": "qemu-user",
+    "node": "nodejs npm",
+    "npm": "npm",
 }
+
+RP2040JS_VERSION = "1.4.3"  # .ci/install-tools installs the same
 
 Command = Sequence[str | Path]
 
@@ -61,6 +66,19 @@ def host_compiler() -> list[str]:
     if importlib.util.find_spec("ziglang"):
         return [sys.executable, "-m", "ziglang", "cc"]
     raise MissingTool("A C compiler", "gcc", 'anywhere: pip install "lufe-edge[ziglang]"')
+
+
+@functools.cache
+def rp2040js() -> Path:
+    """The folder of the RP2040 emulator, which is a package for Node.js."""
+    npm = [find_tool("npm"), "root", "--global", "--no-update-notifier"]
+    folder = Path(subprocess.run(npm, capture_output=True, text=True).stdout.strip()) / "rp2040js"
+    if not folder.is_dir():
+        raise LufeError(
+            "The emulator rp2040js is not installed",
+            f"Run: npm install --global rp2040js@{RP2040JS_VERSION}",
+        )
+    return folder
 
 
 def arduino_core() -> Path:

@@ -1,11 +1,12 @@
 """The processors that generated C can be run on here: how to compile for each, and how to run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from lufe_edge.boards import Board, find_board
-from lufe_edge.device.build.toolchains import find_tool, host_compiler, run_tool
+from lufe_edge.device.build.toolchains import find_tool, host_compiler, rp2040js, run_tool
 from lufe_edge.device.run.simulator import simavr_program
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
@@ -25,10 +26,12 @@ class Target:
     flags: tuple[str, ...] = ()
     link: tuple[str, ...] = ()
     emulator: tuple[str, ...] = ()  # takes the program's path as one more argument
+    library: Callable[[], Path] | None = None  # finds what the emulator needs before that path
     mcu: str | None = None  # an AVR, which simavr runs
     board_id: str | None = None
     unit: Literal["cycles", "instructions"] | None = None
     ticks_per_unit: float = 1
+    clock_hz: int | None = None  # of the usual board, where the unit is cycles
 
     @property
     def board(self) -> Board | None:
@@ -45,6 +48,8 @@ class Target:
             simavr_program("batch")
         if self.emulator:
             find_tool(self.emulator[0])
+        if self.library:
+            self.library()
 
     def run_command(self, program: Path) -> list[str | Path]:
         if self.mcu:
@@ -52,13 +57,15 @@ class Target:
             run_tool(["avr-objcopy", "-O", "binary", program, image])
             return [simavr_program("batch"), self.mcu, image]
         if self.emulator:
-            return [find_tool(self.emulator[0]), *self.emulator[1:], program]
+            library = [self.library()] if self.library else []
+            return [find_tool(self.emulator[0]), *self.emulator[1:], *library, program]
         return [program]
 
 
 # Arduino cores build with -Os, so that is what is measured.
 _SMALL = ("-Os", "-ffunction-sections", "-fdata-sections")
 _PRUNED = "-Wl,--gc-sections"
+_NEWLIB = ("--specs=nano.specs", "-lm")
 _NO_C_LIBRARY = ("-nostdlib", str(RUNNER / "memory.c"), "-lgcc")
 
 
@@ -66,7 +73,10 @@ def _avr(name: str, mcu: str, board: str) -> Target:
     # As simavr/batch.c does, lift the chip's limits: they are checked afterwards, with figures.
     roomy = "-Wl,--defsym=__stack=0xfeff,--defsym=__TEXT_REGION_LENGTH__=256K"
     link = (_PRUNED, f"{roomy},--defsym=__DATA_REGION_LENGTH__=0xfd00", "-lm")
-    return Target(name, "avr-gcc", (f"-mmcu={mcu}", *_SMALL), link, (), mcu, board, "cycles")
+    flags = (f"-mmcu={mcu}", *_SMALL)
+    return Target(
+        name, "avr-gcc", flags, link, mcu=mcu, board_id=board, unit="cycles", clock_hz=16_000_000
+    )
 
 
 def _bare(flash: int, ram: int) -> tuple[str, ...]:
@@ -79,12 +89,19 @@ def _qemu(program: str, shift: str, *machine: str) -> tuple[str, ...]:
     return program, "-M", *machine, *quiet, "-semihosting", "-icount", f"shift={shift}", "-kernel"
 
 
-def _cortex(name: str, flags: tuple[str, ...], timer_hz: float, *machine: str) -> Target:
+def _cortex(
+    name: str,
+    fpu: str | None,
+    timer_hz: float,
+    *machine: str,
+    origins: tuple[int, int] = (0, 0x2000_0000),
+) -> Target:
+    flags = ("-mfloat-abi=hard", f"-mfpu={fpu}") if fpu else ()
     return Target(
         name,
         "arm-none-eabi-gcc",
         (f"-mcpu={name}", "-mthumb", *flags, *_SMALL),
-        (*_bare(0, 0x2000_0000), "--specs=nano.specs", "-lm"),
+        (*_bare(*origins), *_NEWLIB),
         _qemu("qemu-system-arm", _ARM_SHIFT, *machine),
         unit="instructions",
         ticks_per_unit=timer_hz * _ARM_SECONDS_PER_INSTRUCTION,
@@ -99,13 +116,27 @@ TARGETS = {
         _avr("mega", "atmega2560", "megaatmega2560"),
         _cortex(
             "cortex-m0",
-            (),
+            None,
             16e6,
             "microbit",
             *("-global", f"nrf51-soc.flash-size={_MEMORY}"),
             *("-global", f"nrf51-soc.sram-size={_MEMORY}"),
         ),
-        _cortex("cortex-m4", ("-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"), 25e6, "mps2-an386"),
+        _cortex("cortex-m4", "fpv4-sp-d16", 25e6, "mps2-an386"),
+        _cortex("cortex-m7", "fpv5-d16", 25e6, "mps2-an500"),
+        _cortex(
+            "cortex-m33", "fpv5-sp-d16", 20e6, "mps2-an505", origins=(0x1000_0000, 0x3800_0000)
+        ),
+        Target(
+            "rp2040",
+            "arm-none-eabi-gcc",
+            ("-mcpu=cortex-m0plus", "-mthumb", "-DPORT_RP2040", *_SMALL),
+            (*_bare(0x1000_0000, 0x2000_0000), *_NEWLIB),
+            ("node", str(RUNNER / "rp2040.js")),
+            rp2040js,
+            unit="cycles",
+            clock_hz=125_000_000,
+        ),
         Target(
             "rv32",
             "riscv64-unknown-elf-gcc",
