@@ -54,7 +54,7 @@ def run(folder: Path, name: str, options: TrainingOptions) -> Run:
 
 def row(name: str, done: Run) -> str:
     result, model = done.result, done.result.model
-    kind = f"{model.n_centres} centres" if model.n_centres else "linear"
+    kind = model.scorer.name
     effect = "" if result.privileged is None else f"{100 * result.privileged.gain:+.1f}"
     return (
         f"| {name} | {done.accuracy:.1f} | {done.fidelity:.1f} | {kind}, {model.bits} bits "

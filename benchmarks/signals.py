@@ -14,7 +14,7 @@ from lufe_edge.codegen.shape import Shape
 from lufe_edge.data import Table, read_inputs, read_like, read_table
 from lufe_edge.device.run.batch import bench
 from lufe_edge.device.run.parity import verify_target
-from lufe_edge.device.run.running import PUSH
+from lufe_edge.device.run.running import usual_job
 from lufe_edge.model import Model
 from lufe_edge.training import TrainingOptions, TrainingResult, Windowing, train_model
 from lufe_edge.training.signals.bank import whole_bank
@@ -33,7 +33,7 @@ def only(table: Table, channels: tuple[str, ...]) -> Table:
 def costs(model: Model, test: Path) -> list[str]:
     """Measured with the chip's limits lifted, since the whole bank does not fit."""
     with bench("uno", c_sources(model)) as compiled:
-        found = compiled.measure(PUSH, read_inputs(test, model).dense()[:TIMED_SAMPLES])
+        found = compiled.measure(usual_job(model), read_inputs(test, model).dense()[:TIMED_SAMPLES])
     assert found.counts is not None
     figures = round(found.counts.mean()), found.counts.max(), found.flash_bytes, found.ram_bytes
     return [f"{figure:,}" for figure in figures]
@@ -61,7 +61,7 @@ def main(folder: Path) -> None:
 
         width = len(whole_bank(kept, WINDOWS.window, WINDOWS.hop)[1])
         everything = TrainingOptions(k=width, kernel="linear", learner="softmax", effort="quick")
-        kind = f"RBF, {model.n_centres} centres" if model.n_centres else "linear"
+        kind = model.scorer.name
         cost.append([count, f"16 selected; {kind}", *costs(model, test_file)])
         whole = trained(kept, everything, None).model
         cost.append([count, f"all {width}; linear", *costs(whole, test_file)])

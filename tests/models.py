@@ -2,11 +2,21 @@
 
 import numpy as np
 
-from lufe_edge.model import Calibration, FloatModel, Model, Scaling, Signal
-from lufe_edge.model.bank import STATISTICS
+from lufe_edge.model import (
+    Calibration,
+    ClassHead,
+    Columns,
+    FloatLinear,
+    FloatModel,
+    FloatRbf,
+    Model,
+    Scaling,
+    Signal,
+)
 from lufe_edge.model.conversion import Conversion
-from lufe_edge.model.decision import score_count
-from lufe_edge.model.floating import compand, expand
+from lufe_edge.model.fronts.statistics import STATISTICS
+from lufe_edge.model.heads.decision import score_count
+from lufe_edge.model.scaling import compand, expand
 from lufe_edge.training.quantise import quantise
 
 
@@ -36,17 +46,16 @@ def random_model(
     )
     n_scores = score_count(decision, n_classes)
     weights = rng.normal(size=(n_scores, centres or k))
-    floating = FloatModel(
-        scaling=scaling,
-        centres=rng.normal(size=(centres, k)) / np.sqrt(k) if centres else None,
+    places = {"centres": rng.normal(size=(centres, k)) / np.sqrt(k)} if centres else {}
+    scorer = (FloatRbf if centres else FloatLinear)(
+        **places,
         weights=weights - weights.mean(axis=1, keepdims=True) * (centres > 1),
         biases=rng.normal(size=n_scores) / 50,
-        decision=decision,
-        n_classes=n_classes,
     )
+    floating = FloatModel(scaling=scaling, scorer=scorer)
     integer = quantise(floating, bits)
     calibration = Calibration(
-        shift=max(0, int(np.log2(integer.unit)) - 7),
+        shift=max(0, int(np.log2(integer.scorer.unit)) - 7),
         percent=np.linspace(40, 99, 17).astype(int),
         unsure_below=50,
     )
@@ -54,10 +63,16 @@ def random_model(
     return Model(
         columns=[name for j, kept in enumerate(features) for name in (kept, f"x{2 * j + 1}")],
         features=features,
-        classes=classes or [f"class{c}" for c in range(n_classes)],
         label_column="label",
+        front=Columns(),
+        conversion=integer.conversion,
+        scorer=integer.scorer,
+        head=ClassHead(
+            classes=classes or [f"class{c}" for c in range(n_classes)],
+            decision=decision,
+            calibration=calibration,
+        ),
         floating=floating,
-        integer=integer.replace(calibration=calibration),
     )
 
 
@@ -105,8 +120,14 @@ def random_signal_model(
             scale=scaling.scale * scaling.reach / (4 * spread),
         )
     )
-    integer = quantise(floating, model.bits).replace(calibration=model.integer.calibration)
-    return model.replace(columns=signal.channels, signal=signal, floating=floating, integer=integer)
+    integer = quantise(floating, model.bits)
+    return model.replace(
+        columns=signal.channels,
+        front=signal,
+        conversion=integer.conversion,
+        scorer=integer.scorer,
+        floating=floating,
+    )
 
 
 def random_samples(n, n_channels, seed=0):
@@ -118,7 +139,7 @@ def random_samples(n, n_channels, seed=0):
 
 def random_rows(model, n, seed=0) -> np.ndarray:
     """Ordinary values for `model.inputs`."""
-    if model.signal is not None:
+    if model.front.keeps_samples:
         return random_samples(n, len(model.inputs), seed)
     scaling = model.floating.scaling
     draws = np.random.default_rng(seed).normal(size=(n, len(scaling.scale)))

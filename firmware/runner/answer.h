@@ -1,12 +1,14 @@
-/* A job that shows all of a model's working: it writes the confidence, the flags, the inputs and
- * the scores, and returns the class, or -1 for a sample that completes no window. */
+/* A job that shows all of a model's working. It writes the answer's fields, the inputs and the
+ * scores, and returns whether there was an answer.
+ *
+ * The host defines ANSWER_TYPE, ANSWER_ROW(values, scores) and ANSWER_FIELDS(result). */
 #include "model.h"
 
 static int answer(const float *values)
 {
     static model_input_t inputs[MODEL_N_INPUTS];
-    static int32_t scores[MODEL_N_SCORES], words[2 + MODEL_N_INPUTS];
-    lufe_result_t result = {0, 0, 0};
+    static int32_t scores[MODEL_N_SCORES];
+    static ANSWER_TYPE result;
 #ifdef MODEL_WINDOW
     const bool answered = model_push(values);
     if (answered) {
@@ -16,13 +18,15 @@ static int answer(const float *values)
     }
 #else
     const bool answered = true;
-    result = model_classify(values, scores);
+    result = ANSWER_ROW(values, scores);
     model_quantize(values, inputs);
 #endif
-    words[0] = result.confidence;
-    words[1] = result.flags;
-    for (size_t i = 0; i < MODEL_N_INPUTS; i++) words[2 + i] = inputs[i];
-    port_write(words, sizeof words);
+    const int32_t fields[] = {ANSWER_FIELDS(result)};
+    port_write(fields, sizeof fields);
+    for (size_t i = 0; i < MODEL_N_INPUTS; i++) {
+        const int32_t word = inputs[i];
+        port_write(&word, sizeof word);
+    }
     port_write(scores, sizeof scores);
-    return answered ? result.label : -1;
+    return answered;
 }

@@ -22,6 +22,7 @@ from lufe_edge.device.link.client import Device, connect
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.device.run.parity import verify_port, verify_target
 from lufe_edge.errors import LufeError
+from lufe_edge.model.heads import typed_labels
 from lufe_edge.report import inspection, verification
 
 if TYPE_CHECKING:
@@ -42,8 +43,8 @@ class Model:
 
     def __repr__(self) -> str:
         model = self._model
-        kind = f"{model.bits}-bit {model.kernel}, {len(model.features)} features"
-        return f"<lufe_edge.Model {model.hash}: {kind}, {len(model.classes)} classes>"
+        kind = f"{model.bits}-bit {model.scorer.kind} {model.head.noun}"
+        return f"<lufe_edge.Model {model.hash}: {kind}, {len(model.features)} features>"
 
     @property
     def hash(self) -> str:
@@ -61,7 +62,7 @@ class Model:
 
     @property
     def classes_(self) -> NDArray[Any]:
-        return self._model.labels
+        return typed_labels(self._model.classes)
 
     def inspect(self) -> dict[str, Any]:
         """What `lufe-edge inspect --json` prints."""
@@ -69,15 +70,16 @@ class Model:
 
     def predict(self, X: Source, *, use_float: bool = False) -> NDArray[Any]:
         """The device's label for each row, or for each window of a signal."""
-        return self.classes_[self._answer(X, use_float).classes]
+        return self._model.head.predictions(self._answer(X, use_float).fields)
 
     def answers(self, X: Source, *, use_float: bool = False) -> pd.DataFrame:
         """What `lufe-edge predict` prints, indexed by the row that completed each answer."""
         answers = self._answer(X, use_float)
-        calibrated = self._model.integer.calibration is not None
+        head = self._model.head
+        cells = head.cells(answers.fields)
         columns = {
-            "label": self.classes_[answers.classes],
-            "confidence": answers.confidence if calibrated else np.nan,
+            **{name: [np.nan if cell is None else cell for cell in cells[name]] for name in cells},
+            head.headings[0]: head.predictions(answers.fields),
             "flags": [" ".join(core.flag_names(flags)) for flags in answers.flags.tolist()],
         }
         return pd.DataFrame(columns, index=answers.rows)

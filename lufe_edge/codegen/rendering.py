@@ -18,6 +18,11 @@ def c_string(text: str) -> str:
     return f'"{"".join(letters)}"'
 
 
+def c_string_size(texts: Iterable[str]) -> int:
+    """The bytes that hold any of these, with its terminator."""
+    return max((len(text.encode()) for text in texts), default=0) + 1
+
+
 def c_comment(text: str) -> str:
     """Text that can neither end nor extend a comment of either style."""
     visible = "".join(c if c.isprintable() and c != "\\" else f"<U+{ord(c):04X}>" for c in text)
@@ -47,7 +52,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    for function in (c_string, c_comment, c_list, c_macro_list):
+    for function in (c_string, c_string_size, c_comment, c_list, c_macro_list):
         environment.filters[function.__name__] = function
     return environment
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from lufe_edge.model import Bits, Model, Signal
-from lufe_edge.model.decision import Decision, score_count
+from lufe_edge.model.heads.decision import Decision, score_count
 
 AVR_MAX_TABLE = 32_767  # an object's size must fit a 16-bit ptrdiff_t
 AVR_TABLE_REACH = 65_536  # LPM takes a 16-bit address, and the linker does not warn of more
@@ -28,12 +28,12 @@ class Shape:
     def of(cls, model: Model) -> Self:
         return cls(
             len(model.features),
-            model.n_centres,
+            len(model.scorer.kernel.centres) if model.scorer.kind == "rbf" else 0,
             len(model.classes),
-            model.integer.decision,
+            model.head.decision,
             model.bits,
-            int(model.integer.conversion.curved.sum()),
-            model.signal,
+            int(model.conversion.curved.sum()),
+            model.front if isinstance(model.front, Signal) else None,
             max(len(label.encode()) for label in model.classes) + 1,
         )
 

@@ -10,7 +10,9 @@ from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 from lufe_edge.model import Model
 
-RUNTIME_FORMAT = 1
+RUNTIME_FORMAT = 2
+
+_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
 # With the export folder on the include path, NAME.h would hide these, or NAME.c the user's own.
 _TAKEN_NAMES = re.compile(
@@ -37,17 +39,12 @@ def check_name(name: str) -> None:
 def model_sources(model: Model, name: str = "model") -> dict[str, str]:
     """The generated files, by name."""
     check_name(name)
-    integer, shape = model.integer, Shape.of(model)
     context = {
         "name": name,
+        "NAME": name.upper(),
         "model": model,
-        "integer": integer,
-        "kernel": integer.kernel,
-        "signal": model.signal,
         "window_layout": window_layout,
-        "basis_bits": shape.basis_bits,
-        "label_size": shape.label_size,
-        "avr_breach": avr_table_breach(shape),
+        "avr_breach": avr_table_breach(Shape.of(model)),
         "runtime_format": RUNTIME_FORMAT,
     }
     return {
@@ -57,11 +54,18 @@ def model_sources(model: Model, name: str = "model") -> dict[str, str]:
 
 
 def runtime_sources() -> dict[str, str]:
-    """The runtime's headers, by name. Any number of models can share one copy."""
+    """All of the runtime's headers, by name. Any number of models can share one copy."""
     headers = sorted((packaged("firmware") / "lib" / "lufe").glob("*.h"))
     return {header.name: header.read_text(encoding="utf-8") for header in headers}
 
 
 def c_sources(model: Model, name: str = "model") -> dict[str, str]:
-    """A flat folder that builds with `cc -I DIR DIR/*.c main.c`."""
-    return model_sources(model, name) | runtime_sources()
+    """A flat folder that builds with `cc -I DIR DIR/*.c main.c`, and holds nothing unused."""
+    files, runtime = model_sources(model, name), runtime_sources()
+    unread = list(files.values())
+    while unread:
+        for header in _INCLUDE.findall(unread.pop()):
+            if header in runtime and header not in files:
+                files[header] = runtime[header]
+                unread.append(runtime[header])
+    return files

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
-from lufe_edge.model.bank import STATISTICS
-from lufe_edge.model.signal import Signal
+from lufe_edge.model.fronts.statistics import STATISTICS
+from lufe_edge.model.fronts.window import Signal
 
 
 @dataclass(frozen=True)

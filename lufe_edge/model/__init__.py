@@ -1,23 +1,32 @@
 """The deployable model, its integer arithmetic (the reference for the C) and its file format."""
 
-from lufe_edge.model.confidence import Calibration
-from lufe_edge.model.file import FORMAT_VERSION, load, save
+from lufe_edge.model.answers import Answers
+from lufe_edge.model.conversion import Conversion
+from lufe_edge.model.file import load, save
 from lufe_edge.model.flags import Flag, flag_names
-from lufe_edge.model.floating import FloatModel, Scaling
-from lufe_edge.model.integer import Bits, IntegerModel
-from lufe_edge.model.model import Answers, Model
-from lufe_edge.model.signal import Signal
+from lufe_edge.model.floating import FloatModel
+from lufe_edge.model.fronts import Columns, Front, Signal
+from lufe_edge.model.heads import Calibration, ClassHead, Head
+from lufe_edge.model.model import Model
+from lufe_edge.model.scaling import Scaling
+from lufe_edge.model.scorers import Bits, FloatLinear, FloatRbf, Scorer
 
 __all__ = [
-    "FORMAT_VERSION",
     "Answers",
     "Bits",
     "Calibration",
+    "ClassHead",
+    "Columns",
+    "Conversion",
     "Flag",
+    "FloatLinear",
     "FloatModel",
-    "IntegerModel",
+    "FloatRbf",
+    "Front",
+    "Head",
     "Model",
     "Scaling",
+    "Scorer",
     "Signal",
     "flag_names",
     "load",

@@ -8,8 +8,8 @@ from pydantic import model_validator
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.model.fields import MAX_INPUTS, IntVector, Part, require, within
 from lufe_edge.model.flags import Flag
-from lufe_edge.model.floating import compand, expand
 from lufe_edge.model.rounding import nearest, shift_down
+from lufe_edge.model.scaling import compand, expand
 
 GAIN_BITS = 16
 KNEE_BITS = 13  # a curved input bends at 2**13, and gains 2**13 with each doubling

@@ -3,7 +3,15 @@
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    JsonValue,
+    PlainSerializer,
+    PlainValidator,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+)
 
 from lufe_edge.arrays import Floats, Ints
 
@@ -19,6 +27,24 @@ class Part(BaseModel):
         """A copy with some fields changed, checked like a new one."""
         fields = {name: getattr(self, name) for name in type(self).model_fields}
         return type(self)(**fields | changes)
+
+
+class KindOfPart(Part):
+    """A part that comes in several kinds. Each kind sets `kind` to a literal of its own."""
+
+    kind: str
+
+    def facts(self) -> dict[str, JsonValue]:
+        """What it adds to `inspect --json`."""
+        return {}
+
+    def summary(self) -> dict[str, str]:
+        """What it adds to `inspect`, by heading."""
+        return {}
+
+    @model_serializer(mode="wrap")
+    def _with_kind(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {"kind": self.kind, **dump(self)}  # even where other defaults are left out
 
 
 def require(condition: bool | np.bool_, complaint: str) -> None:

@@ -1,7 +1,8 @@
 """The model file: one JSON document, checked in full when it is read."""
 
 import json
-import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +10,22 @@ from pydantic import ValidationError
 
 from lufe_edge.errors import LufeError
 from lufe_edge.files import write_atomically
+from lufe_edge.model.codecs import CODECS, MALFORMED, NEWEST_VERSION, Codec, Content, Encoded
 from lufe_edge.model.model import Model
 
 FORMAT = "lufe-edge model"
-FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20
 
 _RESTORE = "Restore the file from a backup, or train the model again"
 
 
 def save(model: Model, path: Path) -> None:
+    encoded = model.encoded
     document = {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        **_derived(model),
-        **model.model_dump(mode="json"),
+        "format_version": encoded.codec.VERSION,
+        **_derived(model, encoded),
+        **encoded.content,
     }
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
     text = "{\n" + ",\n".join(lines) + "\n}\n"
@@ -36,34 +38,71 @@ def save(model: Model, path: Path) -> None:
 
 
 def load(path: Path) -> Model:
-    document = _read_document(path)
-    version = document.pop("format_version", None)
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    content = _read_document(path)
+    codec = _codec(content.pop("format_version", None), path)
+    saved = {key: content.pop(key, None) for key in ("hash", "checksum", "indices")}
+    try:
+        return _decode(codec, content, saved)
+    except _Unreadable as fault:
+        with suppress(*MALFORMED):
+            if fault.may_be_newer and codec.checksum_of(content) == saved["checksum"]:
+                raise LufeError(
+                    f"{path} is whole, but holds something that this lufe-edge does not know"
+                    f"{fault.place}",
+                    "Upgrade lufe-edge",
+                ) from fault
+        raise LufeError(f"{path} is damaged{fault.place}: {fault}", _RESTORE) from fault
+
+
+class _Unreadable(Exception):
+    def __init__(self, complaint: str, place: str = "", *, may_be_newer: bool = True) -> None:
+        super().__init__(complaint)
+        self.place, self.may_be_newer = place and f" at {place!r}", may_be_newer
+
+
+def _codec(version: object, path: Path) -> Codec:
+    if isinstance(version, int) and version in CODECS:
+        return CODECS[version]
+    if isinstance(version, int) and version > NEWEST_VERSION:
         raise LufeError(
-            f"{path} has model format {version}, and this lufe-edge reads up to {FORMAT_VERSION}",
+            f"{path} has model format {version}, and this lufe-edge reads up to {NEWEST_VERSION}",
             "Upgrade lufe-edge",
         )
-    if version != FORMAT_VERSION:
-        raise LufeError(f"{path} is damaged: it has no valid format_version", _RESTORE)
-    saved = {key: document.pop(key, None) for key in ("hash", "checksum", "indices")}
+    raise LufeError(f"{path} is damaged: it has no valid format_version", _RESTORE)
+
+
+def _decode(codec: Codec, content: Content, saved: dict[str, Any]) -> Model:
     try:
-        model = Model.model_validate(document)
+        model = Model.model_validate(codec.decode(content))
+        parts = model.model_dump(mode="json", exclude_defaults=True)
+        understood = Encoded(codec, codec.encode(parts))
     except ValidationError as error:
         fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "model"
         complaint = fault["msg"].removeprefix("Value error, ").rstrip(".")
-        raise LufeError(f"{path} is damaged at {place!r}: {complaint}", _RESTORE) from error
-    for key, found in _derived(model).items():
+        place = ".".join(map(str, fault["loc"]))
+        raise _Unreadable(complaint, place, may_be_newer=place != "training") from error
+    except MALFORMED as error:
+        raise _Unreadable("a key is missing, or holds the wrong kind of value") from error
+    if place := next(_differences(content, understood.content), ""):
+        raise _Unreadable("a model has no such key or value", place)
+    for key, found in _derived(model, understood).items():
         if saved[key] != found:
-            raise LufeError(f"{path} is damaged: its contents do not match its {key}", _RESTORE)
+            raise _Unreadable(f"its contents do not match its {key}", may_be_newer=False)
     return model
 
 
-def _derived(model: Model) -> dict[str, Any]:
-    """The hash covers only what the device computes; the checksum, the names and floats too."""
-    content = model.model_dump(mode="json", exclude={"training"}, exclude_defaults=True)
-    checksum = zlib.crc32(json.dumps(content, sort_keys=True).encode())
-    return {"hash": model.hash, "checksum": f"{checksum:08x}", "indices": list(model.indices)}
+def _differences(read: Content, understood: Content) -> Iterator[str]:
+    """The places in a file that the model made from it does not account for."""
+    for key, value in read.items():
+        if isinstance(value, dict) and isinstance(understood.get(key), dict):
+            yield from (f"{key}.{inner}" for inner in _differences(value, understood[key]))
+        elif key not in understood or value != understood[key]:
+            yield key
+
+
+def _derived(model: Model, encoded: Encoded) -> dict[str, Any]:
+    checksum = encoded.codec.checksum_of(encoded.content)
+    return {"hash": encoded.hash, "checksum": checksum, "indices": list(model.indices)}
 
 
 def _read_document(path: Path) -> dict[str, Any]:

@@ -2,9 +2,11 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import TextIO
 
-from lufe_edge.model import Answers, Model, flag_names
+from lufe_edge.model import Model, flag_names
+from lufe_edge.model.heads import Cell, Fields
 
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 # A spreadsheet may split at a semicolon or a tab, whichever separator was meant.
@@ -18,34 +20,35 @@ def spreadsheet_safe(text: str) -> str:
 
 
 class AnswerWriter:
-    """Writes one line for each answer: its label, its confidence in percent, and its flags."""
+    """Writes one line for each answer: the head's cells, then the flags."""
 
     def __init__(self, model: Model, file: TextIO, *, json_lines: bool = False) -> None:
-        self._file = file
-        self._classes = model.classes
-        self._calibrated = model.integer.calibration is not None
+        self._head, self._file = model.head, file
         self._line = self._json_line if json_lines else self._csv_line
-        self._cells = [_csv_cell(label) for label in model.classes]
         if not json_lines:
-            file.write("label,confidence,flags\n")
+            file.write(",".join([*model.head.headings, "flags"]) + "\n")
 
-    def write(self, class_index: int, confidence: int, flags: int) -> None:
-        known = int(confidence) if self._calibrated else None
-        self._file.write(self._line(class_index, known, flag_names(int(flags))) + "\n")
+    def write(self, fields: Fields) -> None:
+        cells = self._head.cells(fields)
+        columns = [cells[heading] for heading in self._head.headings]
+        for flags, *row in zip(fields["flags"].tolist(), *columns, strict=True):
+            self._file.write(self._line(row, flag_names(flags)) + "\n")
 
-    def write_all(self, answers: Answers) -> None:
-        for answer in zip(answers.classes, answers.confidence, answers.flags, strict=True):
-            self.write(*answer)
+    def _csv_line(self, row: list[Cell], flags: list[str]) -> str:
+        return ",".join([*map(_csv_cell, row), " ".join(flags)])
 
-    def _csv_line(self, class_index: int, confidence: int | None, flags: list[str]) -> str:
-        percent = "" if confidence is None else confidence
-        return f"{self._cells[class_index]},{percent},{' '.join(flags)}"
-
-    def _json_line(self, class_index: int, confidence: int | None, flags: list[str]) -> str:
-        answer = {"label": self._classes[class_index], "confidence": confidence, "flags": flags}
+    def _json_line(self, row: list[Cell], flags: list[str]) -> str:
+        answer = {**dict(zip(self._head.headings, row, strict=True)), "flags": flags}
         return json.dumps(answer, ensure_ascii=False)
 
 
-def _csv_cell(text: str) -> str:
+def _csv_cell(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return _csv_text(cell)
+    return "" if cell is None else str(cell)
+
+
+@lru_cache(maxsize=1024)
+def _csv_text(text: str) -> str:
     text = spreadsheet_safe(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

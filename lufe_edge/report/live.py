@@ -9,6 +9,7 @@ from rich.text import Text
 
 from lufe_edge.device.link.client import Answer, Device
 from lufe_edge.model import flag_names
+from lufe_edge.model.heads import Cell
 
 _RATE_SECONDS = 2.0
 _LABELS_SHOWN = 4
@@ -35,15 +36,16 @@ class StreamView:
 
     def __init__(self, device: Device) -> None:
         self._device = device
+        self._head = device.model.head
         self._latest: Answer | None = None
-        self._counts = Counter(dict.fromkeys(range(len(device.model.classes)), 0))
+        self._counts = Counter(dict.fromkeys(self._head.label_names, 0))
         self._rate = Rate()
         self._began = time.monotonic()
         self._device_seconds = 0.0
 
     def add(self, answer: Answer) -> None:
         self._latest = answer
-        self._counts[answer.class_index] += 1
+        self._counts.update(map(str, self._head.cells(answer.fields).get("label", ())))
         self._device_seconds += answer.seconds
         self._rate.total += 1
 
@@ -57,24 +59,32 @@ class StreamView:
             return Text("Connected. Waiting for the first answer.", "dim")
         grid = Table.grid(padding=(0, 2))
         grid.add_column(style="dim")
-        flags = " ".join(flag_names(answer.flags))
-        label = Text.assemble((self._name(answer.class_index), "bold"), "  ", (flags, "yellow"))
-        grid.add_row("label", label)
-        if self._device.model.integer.calibration is not None:
-            meter = Table.grid(padding=(0, 1))
-            meter.add_row(f"{answer.confidence:3}%", ProgressBar(100, answer.confidence, width=30))
-            grid.add_row("confidence", meter)
+        flags = " ".join(flag_names(int(answer.fields["flags"][0])))
+        (heading, [first]), *others = self._head.cells(answer.fields).items()
+        grid.add_row(heading, Text.assemble((_shown(first), "bold"), "  ", (flags, "yellow")))
+        for heading, [cell] in others:
+            if cell is not None:
+                grid.add_row(
+                    heading, _meter(int(cell)) if heading == "confidence" else _shown(cell)
+                )
         grid.add_row("rate", f"{self._rate.per_second():.1f} answers a second")
         grid.add_row("latency", f"{1000 * answer.seconds:.3f} ms on the device")
         commonest = self._counts.most_common(_LABELS_SHOWN)
-        tally = ", ".join(f"{self._name(index)} {count:,}" for index, count in commonest if count)
-        grid.add_row("so far", Text(f"{self._rate.total:,}: {tally}"))
+        tally = ", ".join(f"{_shown(label)} {count:,}" for label, count in commonest if count)
+        grid.add_row("so far", Text(f"{self._rate.total:,}: {tally}".removesuffix(": ")))
         grid.add_row("link", self._health())
         return grid
 
-    def _name(self, class_index: int) -> str:
-        label = self._device.model.classes[class_index]
-        return label if label.isprintable() else repr(label)
-
     def _health(self) -> str:
         return f"retries {self._device.repairs:,}, resets {self._device.resets:,}"
+
+
+def _shown(cell: Cell) -> str:
+    text = str(cell)
+    return text if text.isprintable() else repr(text)
+
+
+def _meter(percent: int) -> Table:
+    meter = Table.grid(padding=(0, 1))
+    meter.add_row(f"{percent:3}%", ProgressBar(100, percent, width=30))
+    return meter

@@ -1,13 +1,14 @@
 """What training on raw samples adds to the result, in plain sentences."""
 
+from lufe_edge.model import Signal
 from lufe_edge.training import TrainingResult
 from lufe_edge.training.signals import SignalResult
 
 
 def signal_sentences(result: TrainingResult) -> list[str]:
     """None for a model of a feature table."""
-    signal = result.model.signal
-    if signal is None or not isinstance(result, SignalResult):
+    signal = result.model.front
+    if not (isinstance(result, SignalResult) and isinstance(signal, Signal)):
         return []
     rate = f"{'at least' if result.fit.model.measured else 'an estimated'} "
     rate += f"{result.samples_per_second:,} samples a second"

@@ -72,7 +72,7 @@ def _kind(centres: int) -> str:
 def _model(result: TrainingResult) -> str:
     model = result.model
     return (
-        f"Model: {_kind(model.n_centres)}, {model.bits} bits, {len(model.classes)} classes, "
+        f"Model: {model.scorer.name}, {model.bits} bits, {len(model.classes)} classes, "
         f"learner {result.learner}"
     )
 

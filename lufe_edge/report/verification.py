@@ -39,7 +39,7 @@ def facts(verdict: Verdict, model: Model) -> dict[str, object]:
 
 def summary(verdict: Verdict, model: Model, where: str, clock_hz: int | None) -> Table:
     count, wrong = len(verdict.host), len(verdict.mismatches)
-    answers = f"{count:,} {'window' if model.signal else 'row'}{'s' * (count != 1)}"
+    answers = f"{count:,} {model.front.unit}{'s' * (count != 1)}"
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold")
     table.add_column(overflow="fold")
@@ -48,11 +48,11 @@ def summary(verdict: Verdict, model: Model, where: str, clock_hz: int | None) ->
         f"{wrong:,} mismatch{'es' * (wrong != 1)} in {answers} on {where}",
         style="red" if wrong else None,
     )
-    table.add_row("Fidelity", f"{verdict.float_agreement:.2%} of labels agree with the float model")
+    table.add_row("Fidelity", f"{verdict.float_agreement:.2%} of answers match the float model")
     if verdict.accuracy is not None:
         table.add_row("Accuracy", f"{verdict.accuracy:.2%}")
     if verdict.costs:
-        for row in _costs(verdict.costs, "sample" if model.signal else "row", clock_hz):
+        for row in _costs(verdict.costs, model.front.row_name, clock_hz):
             table.add_row(*row)
     return table
 
@@ -74,21 +74,21 @@ def mismatch_lines(verdict: Verdict, model: Model, values: Floats) -> Iterator[s
         yield f"Row {row + 1} differs in: {', '.join(_PLAIN_NAMES.get(d, d) for d in differences)}"
         yield f"  values         {' '.join(f'{value:.9g}' for value in values[row])}"
         sides = {"host": verdict.host, "device": verdict.device}
-        shown = {side: _working(answers, row, model) for side, answers in sides.items()}
+        shown = {side: _working(answers, row) for side, answers in sides.items()}
         for part in ("inputs", "scores", "answer"):
             for side, working in shown.items():
                 yield f"  {f'{side} {part}':15}{working.get(part, 'none')}"
 
 
-def _working(answers: Answers, row: int, model: Model) -> dict[str, str]:
+def _working(answers: Answers, row: int) -> dict[str, str]:
     if row not in answers.rows:
         return {}
     at = int(np.flatnonzero(answers.rows == row)[0])
-    number = int(answers.classes[at])
-    label = model.classes[number] if number < len(model.classes) else f"class number {number}"
-    flags = " ".join(flag_names(int(answers.flags[at]))) or "none"
+    # The device's numbers are shown as they came, since a faulty one may name no class.
+    shown = {_PLAIN_NAMES.get(name, name): field[at] for name, field in answers.fields.items()}
+    shown["flags"] = " ".join(flag_names(int(shown["flags"]))) or "none"
     return {
         "inputs": " ".join(map(str, answers.inputs[at])),
         "scores": " ".join(map(str, answers.scores[at])),
-        "answer": f"{label}, confidence {answers.confidence[at]}%, flags {flags}",
+        "answer": ", ".join(f"{name} {value}" for name, value in shown.items()),
     }

@@ -17,11 +17,21 @@ from sklearn.utils.validation import check_is_fitted
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data.words import position_name
 from lufe_edge.errors import LufeError
-from lufe_edge.model import Bits, FloatModel, IntegerModel, Model, Scaling
-from lufe_edge.model.integer import MAX_SCORE, largest, score_bounds
-from lufe_edge.model.rbf import MAX_PEAK_BITS
+from lufe_edge.model import (
+    Bits,
+    ClassHead,
+    Columns,
+    FloatLinear,
+    FloatModel,
+    FloatRbf,
+    Model,
+    Scaling,
+)
+from lufe_edge.model.fields import MAX_CLASSES
 from lufe_edge.model.rounding import nearest
-from lufe_edge.training.quantise import quantise
+from lufe_edge.model.scorers import MAX_SCORE, AnyScorer, Rbf, largest
+from lufe_edge.model.scorers.rbf import MAX_PEAK_BITS, score_bounds
+from lufe_edge.training.quantise import Quantised, quantise
 
 log = logging.getLogger(__name__)
 
@@ -88,13 +98,16 @@ def from_sklearn(
         if not inputs.clipped:
             unknown = np.full(len(inputs.indices), np.nan)
             inputs = replace(inputs, low=unknown, high=unknown).covering(rows)
-    floating = _float_model(classifier, inputs)
+    head, floating = _head(classifier), _float_model(classifier, inputs)
+    quantised = quantise(floating, bits)
     model = Model(
         columns=columns,
         features=tuple(columns[index] for index in inputs.indices),
-        classes=tuple(str(label) for label in classifier.classes_),
+        front=Columns(),
+        conversion=quantised.conversion,
+        scorer=_rebalanced(quantised, floating),
+        head=head,
         floating=floating,
-        integer=_rebalanced(quantise(floating, bits), floating),
         training={"imported": [type(step).__name__ for step in steps]},
     )
     if sample is not None:
@@ -204,11 +217,20 @@ def _scaled(inputs: _Inputs, scaler: Any, rbf: bool) -> _Inputs:
     return _Inputs(inputs.indices, gain, shift, middle - reach, middle + reach, clipped)
 
 
+def _head(classifier: Any) -> ClassHead:
+    classes = tuple(map(str, classifier.classes_))
+    if len(classes) > MAX_CLASSES:
+        raise LufeError(
+            f"The model has {len(classes):,} classes, and the limit is {MAX_CLASSES}",
+            "Use fewer classes",
+        )
+    pairwise = type(classifier) is SVC or len(classes) == 2
+    return ClassHead(classes=classes, decision="votes" if pairwise else "largest")
+
+
 def _float_model(classifier: Any, inputs: _Inputs) -> FloatModel:
-    n_classes = len(classifier.classes_)
-    pairwise = type(classifier) is SVC or n_classes == 2
     # With several classes, libsvm's score for a pair favours its first class; ours, the second.
-    sign = -1 if pairwise and n_classes > 2 else 1
+    sign = -1 if type(classifier) is SVC and len(classifier.classes_) > 2 else 1
     rbf = _is_rbf(classifier)
     if type(classifier) is SVC:
         vectors = (_dense(classifier.support_vectors_) - inputs.shift) / inputs.gain
@@ -229,46 +251,44 @@ def _float_model(classifier: Any, inputs: _Inputs) -> FloatModel:
         high = np.minimum(high, vectors.max(axis=0) + margin / scale)
     centre = (low + high) / 2
     reach = np.where(high > low, (high - low) / 2, 1 / scale)
+    scorer: FloatLinear | FloatRbf
     if rbf:
         centres, weights = (vectors - centre) * scale, _pair_weights(classifier)
+        scorer = FloatRbf(centres=centres, weights=sign * weights, biases=sign * biases)
         # Inputs share one step, so each can reach as far as the widest.
         widest = np.where(spans > 0, reach * scale, _UNSEEN_REACH).max() / scale
     else:
-        centres, weights = None, _dense(classifier.coef_)
+        weights = _dense(classifier.coef_)
         biases = biases + weights @ (centre * inputs.gain + inputs.shift)
+        scorer = FloatLinear(weights=sign * weights, biases=sign * biases)
         # An input with little say in the scores can reach further, and cost them little precision.
         say = np.abs(weights).max(axis=0) * reach * scale
         widest = reach * (say.mean() / say.clip(min=np.finfo(float).eps)).clip(1, _MOST_WIDENING)
     reach = reach if inputs.clipped else widest
-    return FloatModel(
-        scaling=Scaling(fill=centre, knee=0 * centre, centre=centre, reach=reach, scale=scale),
-        centres=centres,
-        weights=sign * weights,
-        biases=sign * biases,
-        decision="votes" if pairwise else "largest",
-        n_classes=n_classes,
-    )
+    scaling = Scaling(fill=centre, knee=0 * centre, centre=centre, reach=reach, scale=scale)
+    return FloatModel(scaling=scaling, scorer=scorer)
 
 
-def _rebalanced(integer: IntegerModel, floating: FloatModel) -> IntegerModel:
+def _rebalanced(quantised: Quantised, floating: FloatModel) -> AnyScorer:
     """With a score's bits shared between the weights and the kernel as suits an SVC.
 
     Where classes overlap, most weights are exactly C. With C a whole number they lose nothing to
     rounding, and can spare bits for the kernel.
     """
-    if integer.kernel is None or floating.centres is None:
+    integer, twin = quantised.scorer, floating.scorer
+    if not (isinstance(integer, Rbf) and isinstance(twin, FloatRbf)):
         return integer
-    scaling, size = floating.scaling, np.abs(floating.weights).max()
-    probes = floating.centres[:: len(floating.centres) // _PROBES + 1] / scaling.scale
+    scaling, size = floating.scaling, np.abs(twin.weights).max()
+    probes = twin.centres[:: len(twin.centres) // _PROBES + 1] / scaling.scale
     probes += scaling.centre
-    exact, (inputs, _) = floating.scores(probes), integer.conversion.from_floats(probes)
+    exact, (inputs, _) = floating.scores(probes), quantised.conversion.from_floats(probes)
 
-    weights, candidates = floating.weights / size, [integer]
+    weights, candidates = twin.weights / size, [integer]
     for peak_bits in range(integer.kernel.peak_bits, MAX_PEAK_BITS + 1):
         kernel = integer.kernel.replace(peak_bits=peak_bits)
-        biases = floating.biases / size * 2**peak_bits
-        slack = score_bounds(0.5 * (weights != 0), np.ones_like(biases), integer.bits, kernel)
-        room = (MAX_SCORE - 2 * slack) / score_bounds(weights, biases, integer.bits, kernel)
+        biases = twin.biases / size * 2**peak_bits
+        slack = score_bounds(0.5 * (weights != 0), np.ones_like(biases), peak_bits)
+        room = (MAX_SCORE - 2 * slack) / score_bounds(weights, biases, peak_bits)
         if (whole := min(int(room.min()), largest(16))) > 0:
             rounded, unit = nearest(weights * whole), float(whole / size * 2**peak_bits)
             # The biases take up whatever error all rows share.

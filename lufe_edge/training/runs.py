@@ -8,7 +8,7 @@ import numpy as np
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.splits import Fold
-from lufe_edge.model import Model
+from lufe_edge.model import Model, Signal
 from lufe_edge.progress import Progress, silent
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.partition import partition
@@ -61,10 +61,10 @@ def cross_validate(
     """
     record = SearchRecord.of(model)
     options, signal, narrow = record.options, None, None
-    if model.signal is None:
+    if not isinstance(model.front, Signal):
         table = _grouped(table)
     else:
-        windowing = Windowing(model.signal.window, model.signal.hop, record.max_channels)
+        windowing = Windowing(model.front.window, model.front.hop, record.max_channels)
         windows = windowed(table, options, windowing, progress)
         table, signal, narrow = windows.table, windows.bank, windows.narrow
     # Any test table leaves every row to the search, as the model's own did.

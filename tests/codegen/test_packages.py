@@ -32,7 +32,7 @@ def awkward_table(seed=0):
 def awkward_signal():
     model = random_signal_model(n_classes=9).replace(classes=AWKWARD)
     channels = ["??/", "back\\", "*/\n#error"]
-    return model.replace(columns=channels, signal=model.signal.replace(channels=channels))
+    return model.replace(columns=channels, front=model.front.replace(channels=channels))
 
 
 both_kinds = pytest.mark.parametrize("make", [awkward_table, awkward_signal])
@@ -44,7 +44,7 @@ def folder(tmp_path):
 
 
 def label_of_zeros(model):
-    rows = np.zeros((model.signal.window if model.signal else 1, len(model.inputs)))
+    rows = np.zeros((getattr(model.front, "window", 1), len(model.inputs)))
     return model.classes[model.answer(rows).classes[0]]
 
 

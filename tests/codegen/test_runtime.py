@@ -8,8 +8,8 @@ import pytest
 
 from lufe_edge.codegen import c_sources
 from lufe_edge.errors import LufeError
-from lufe_edge.model.decision import decide
-from lufe_edge.model.signal import MAX_WINDOW
+from lufe_edge.model.fronts.window import MAX_WINDOW
+from lufe_edge.model.heads.decision import decide
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
 from tests.support import require
 
@@ -60,13 +60,13 @@ def drawn_model(seed):
         decision=("votes", "largest")[seed // 4 % 2],
         curved=seed % 3 > 0,
     )
-    return model if seed % 5 else model.replace(integer=model.integer.replace(calibration=None))
+    return model if seed % 5 else model.replace(head=model.head.replace(calibration=None))
 
 
 @pytest.mark.parametrize("seed", range(16))
 def test_random_models_on_extreme_inputs(seed, tmp_path):
     model = drawn_model(seed)
-    integer, k = model.integer, len(model.features)
+    scorer, k = model.scorer, len(model.features)
     run = driver(tmp_path, model)
     rng = np.random.default_rng(seed)
 
@@ -75,7 +75,7 @@ def test_random_models_on_extreme_inputs(seed, tmp_path):
 
     readings = rng.integers(-(2**31), 2**31, (500, k)) >> rng.integers(0, 32, (500, k))
     readings[:3] = [[-(2**31)], [2**31 - 1], [0]]
-    inputs, flags = integer.conversion.from_integers(readings)
+    inputs, flags = model.conversion.from_integers(readings)
     printed = run("i", readings)
     assert np.array_equal(printed[:, 3 : 3 + k], inputs)
     assert np.array_equal(printed[:, 2] & 7, flags)
@@ -83,17 +83,17 @@ def test_random_models_on_extreme_inputs(seed, tmp_path):
     # No conversion gives these, but no accumulator may overflow on them either.
     top = 2 ** (model.bits - 1)
     made_up = rng.choice([-top, top - 1], (300, k)) >> rng.integers(0, 4, (300, 1))
-    if integer.kernel is None:
-        made_up[: len(integer.weights)] = np.where(integer.weights > 0, -top, top - 1)
-    assert np.array_equal(run("q", made_up)[:, 3 + k :], integer.scores(made_up))
+    if scorer.kind == "linear":
+        made_up[: len(scorer.weights)] = np.where(scorer.weights > 0, -top, top - 1)
+    assert np.array_equal(run("q", made_up)[:, 3 + k :], scorer.scores(made_up))
 
 
 @pytest.mark.parametrize("decision", ["votes", "largest"])
 def test_ties(decision, tmp_path):
     model = random_model(k=3, n_classes=4, decision=decision)
-    shape = model.integer.weights.shape
+    shape = model.scorer.weights.shape
     weights = np.random.default_rng(0).integers(-1, 2, shape)
-    model = model.replace(integer=model.integer.replace(weights=weights, biases=[0] * shape[0]))
+    model = model.replace(scorer=model.scorer.replace(weights=weights, biases=[0] * shape[0]))
     inputs = np.indices((3, 3, 3)).reshape(3, -1).T - 1
     expected = decide(inputs @ weights.T, decision, 4)
     assert np.array_equal(driver(tmp_path, model)("q", inputs)[:, 0], expected)
@@ -139,11 +139,23 @@ def test_users_text_stays_text(tmp_path):
     assert printed == "".join(f"{text}|{text}|" for text in AWKWARD)
 
 
+def test_an_export_holds_only_what_its_model_uses():
+    plain = random_model()
+    plain = plain.replace(head=plain.head.replace(calibration=None))
+    for word, model in [
+        ("rbf", random_model(centres=3)),
+        ("confidence", random_model()),
+        ("window", random_signal_model()),
+    ]:
+        assert any(word in file for file in c_sources(model))
+        assert not any(word in file for file in c_sources(plain))
+
+
 def test_tables_refuse_a_runtime_of_another_format(tmp_path):
     require("gcc")
     export(tmp_path, random_model())
     runtime = tmp_path / "lufe.h"
-    runtime.write_text(runtime.read_text().replace("LUFE_FORMAT 1", "LUFE_FORMAT 2"))
+    runtime.write_text(runtime.read_text().replace("LUFE_FORMAT ", "LUFE_FORMAT 9"))
     result = subprocess.run(["gcc", "-fsyntax-only", tmp_path / "model.c"], capture_output=True)
     assert b"export every model again" in result.stderr
 

@@ -24,8 +24,8 @@ def run_checked(target, model, rows, flags=()):
 
 
 def with_kernel(model, **changes):
-    kernel = model.integer.kernel.replace(**changes)
-    return model.replace(integer=model.integer.replace(kernel=kernel))
+    kernel = model.scorer.kernel.replace(**changes)
+    return model.replace(scorer=model.scorer.replace(kernel=kernel))
 
 
 @pytest.mark.parametrize("target", ["uno", "cortex-m4"])
@@ -52,14 +52,14 @@ def test_every_float_exponent_on_avr():
     with np.errstate(invalid="ignore"):
         values = bits.view(np.float32).astype(float).reshape(-1, 1)
     model = random_model(k=6, n_classes=2)
-    conversion = model.integer.conversion.replace(
+    conversion = model.conversion.replace(
         exponent=[-97, 120, 0, 0, 3, 10],
         curved=[0, 1, 1, 0, 0, 1],
         offset=[0, 0, 0, 2**29, -(2**23), 300_000],
         span=[32767] * 6,
         gain=[65535] * 6,
     )
-    model = model.replace(integer=model.integer.replace(conversion=conversion))
+    model = model.replace(conversion=conversion)
     run_checked("uno", model, values.repeat(6, axis=1))
 
 

@@ -24,7 +24,7 @@ def some_starts(n, seed=0):
 @both_kinds
 def test_a_clean_line_past_the_last_sequence_number(model, board):
     device, rows, starts = Device(board, model), extreme_rows(model, 600), some_starts(600)
-    device._link._sequence = 0 if model.signal else 65_500
+    device._link._sequence = 0 if model.front.keeps_samples else 65_500
     assert_same(device.answer(rows, starts), model.answer(rows, starts))
     assert len(device.answer(rows[:0])) == 0
 
@@ -186,7 +186,7 @@ def until_failure(model, line, fail, timeout=1):
     with pytest.raises(LufeError) as caught:
         consume()
     expected = model.answer(rows)
-    assert [answer.class_index for answer in given] == expected.classes[: len(given)].tolist()
+    assert [one.fields["classes"][0] for one in given] == expected.classes[: len(given)].tolist()
     assert caught.value.cause.startswith(f"Stopped after row {expected.rows[len(given) - 1] + 1}: ")
     return str(caught.value)
 

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from lufe_edge.model import Calibration, Flag
 from lufe_edge.model.conversion import Conversion
-from lufe_edge.model.decision import decide, margins
-from lufe_edge.model.floating import compand, expand
-from lufe_edge.model.rbf import Kernel, input_bound
+from lufe_edge.model.heads.decision import decide, margins
 from lufe_edge.model.rounding import nearest, shift_down
+from lufe_edge.model.scaling import compand, expand
+from lufe_edge.model.scorers.rbf import RbfKernel, input_bound
 from tests.models import extreme_rows, random_model, random_rows
 
 
@@ -80,7 +80,7 @@ def test_the_curve_gains_one_for_each_doubling():
 
 @pytest.mark.parametrize(("rate", "peak_bits"), [(1, 14), (37, 14), (5000, 11)])
 def test_the_kernel_is_within_two_steps_of_the_exponential(rate, peak_bits):
-    kernel = Kernel(centres=[[0, 0]], rate=rate, peak_bits=peak_bits)
+    kernel = RbfKernel(centres=[[0, 0]], rate=rate, peak_bits=peak_bits)
     inputs = np.linspace(0, 16383 / math.sqrt(rate), 3000).astype(int)[:, None] * [1, -1]
     exact = 2**peak_bits * 0.5 ** (rate * np.square(inputs).sum(axis=1) / 2**24)
     assert np.abs(kernel.values(inputs)[:, 0] - exact).max() < 2
@@ -113,14 +113,14 @@ def test_confidence_follows_its_line():
 
 @pytest.mark.parametrize(("weight", "safe"), [(32766, True), (32767, False)])
 def test_a_score_that_could_overflow_is_refused(weight, safe):
-    integer = random_model(k=3, n_classes=2).integer
+    scorer = random_model(k=3, n_classes=2).scorer
     # At inputs of -32768, the sum is (32767 + weight + 2) * 32768 + 32768.
     changes = {"weights": [[-32767, -weight, -2]], "biases": [32767]}
     if safe:
-        assert integer.replace(**changes).scores(np.full((1, 3), -32768))[0, 0] == 2**31 - 1
+        assert scorer.replace(**changes).scores(np.full((1, 3), -32768))[0, 0] == 2**31 - 1
     else:
         with pytest.raises(ValidationError, match="a score can overflow"):
-            integer.replace(**changes)
+            scorer.replace(**changes)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,19 @@ def path(tmp_path):
     return tmp_path / "model.json"
 
 
+def in_format(version, model):
+    """Format 1 has no place for gap markers."""
+    return model if version == 1 else model.replace(gap_markers=["-200"])
+
+
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("model", [random_model(), random_model(centres=5), random_signal_model()])
-def test_a_model_survives_saving(model, tmp_path):
+def test_a_model_survives_saving(model, version, tmp_path):
+    model = in_format(version, model)
     save(model, tmp_path / "first.json")
     save(load(tmp_path / "first.json"), tmp_path / "second.json")
     assert (tmp_path / "first.json").read_bytes() == (tmp_path / "second.json").read_bytes()
+    assert json.loads((tmp_path / "first.json").read_text())["format_version"] == version
     assert load(tmp_path / "second.json").model_dump() == model.model_dump()
 
 
@@ -36,13 +45,48 @@ def test_format_1_opens_and_answers_as_it_did(name):
     assert {key: getattr(answers, key).tolist() for key in expected} == expected
 
 
-def test_the_hash_covers_what_the_device_computes():
-    model = random_model()
+@pytest.mark.parametrize("name", ["linear", "rbf", "signal"])
+def test_format_1_is_saved_again_byte_for_byte(name, tmp_path):
+    save(load(FORMAT_1 / f"{name}.json"), tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_bytes() == (FORMAT_1 / f"{name}.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("version", "place"),
+    [
+        (1, ["later"]),
+        (1, ["integer", "later"]),
+        (2, ["later"]),
+        (2, ["head", "later"]),
+        (2, ["scorer", "kind"]),
+    ],
+)
+def test_something_unknown_asks_for_an_upgrade_only_under_a_valid_checksum(version, place, path):
+    save(in_format(version, load(path)), path)
+    node = document = json.loads(path.read_text())
+    for key in place[:-1]:
+        node = node[key]
+    node[place[-1]] = "new"
+    path.write_text(json.dumps(document))
+    with pytest.raises(LufeError, match="is damaged"):
+        load(path)
+
+    outside = {"format", "format_version", "hash", "checksum", "indices", "training"}
+    covered = {key: value for key, value in document.items() if key not in outside and value}
+    document["checksum"] = f"{zlib.crc32(json.dumps(covered, sort_keys=True).encode()):08x}"
+    path.write_text(json.dumps(document))
+    with pytest.raises(LufeError, match=r"is whole.*Upgrade"):
+        load(path)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_hash_covers_what_the_device_computes(version):
+    model = in_format(version, random_model())
     renamed = model.replace(columns=tuple("abcdef"), features=tuple("abcdef"), training={"k": 6})
     assert renamed.hash == model.hash
-    assert model.replace(classes=("a", "b", "c")).hash != model.hash
-    shifted = model.integer.replace(biases=model.integer.biases - np.sign(model.integer.biases))
-    assert model.replace(integer=shifted).hash != model.hash
+    assert model.replace(head=model.head.replace(classes=("a", "b", "c"))).hash != model.hash
+    shifted = model.scorer.replace(biases=model.scorer.biases - np.sign(model.scorer.biases))
+    assert model.replace(scorer=shifted).hash != model.hash
 
 
 def leaves(node, place=()):
@@ -54,9 +98,10 @@ def leaves(node, place=()):
 
 
 @pytest.mark.parametrize("damage", [None, "text", [], [[]], -1, 1e30, 2**70, {"a": 1}])
-def test_damage_anywhere_is_refused_or_harmless(damage, tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_damage_anywhere_is_refused_or_harmless(damage, version, tmp_path):
     path = tmp_path / "model.json"
-    model = random_signal_model(centres=2, statistics=["corr", "std"])
+    model = in_format(version, random_signal_model(centres=2, statistics=["corr", "std"]))
     save(model, path)
     clean = path.read_text()
     refusals = 0
@@ -68,7 +113,8 @@ def test_damage_anywhere_is_refused_or_harmless(damage, tmp_path):
         path.write_text(json.dumps(document))
         try:
             assert load(path).replace(training={}).model_dump() == model.model_dump()
-        except LufeError:
+        except LufeError as error:
+            assert key == "format_version" or "Upgrade" not in str(error)  # noqa: PT017
             refusals += 1
     assert refusals > 60
 
@@ -79,7 +125,7 @@ def test_damage_anywhere_is_refused_or_harmless(damage, tmp_path):
         (lambda text: text[: len(text) // 2], "not whole JSON"),
         (lambda text: "[" * 100_000, "not whole JSON"),
         (lambda text: '{"a": 1}', "not a lufe-edge model"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 3'), "Upgrade"),
         (lambda text: text.replace('"rate": ', '"rate": 1'), "do not match its hash"),
         (lambda text: text.replace('"x2"', '"renamed"'), "do not match its checksum"),
         (lambda text: text.replace('"007"', '"+1"'), "a name twice"),

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from lufe_edge.model import Flag
-from lufe_edge.model.bank import STATISTICS
-from lufe_edge.model.signal import MAX_WINDOW, SAMPLE_LIMIT
+from lufe_edge.model.fronts.statistics import STATISTICS
+from lufe_edge.model.fronts.window import MAX_WINDOW, SAMPLE_LIMIT
 from tests.models import random_samples, random_signal_model
 
 
@@ -89,7 +89,7 @@ def test_correlation(length):
 
 
 def test_magnitude():
-    signal = random_signal_model(window=2, hop=2).signal
+    signal = random_signal_model(window=2, hop=2).front
     signal = signal.replace(features=[{"statistic": "max", "tracks": [(0, 1, 2)]}])
     values = random_samples(400, 3)
     samples, _ = signal.conversion.from_floats(values)
@@ -98,13 +98,13 @@ def test_magnitude():
 
 
 def test_windows_never_cross_a_start():
-    signal = random_signal_model(window=4, hop=3).signal
+    signal = random_signal_model(window=4, hop=3).front
     starts = np.isin(np.arange(22), [0, 8, 11])
     assert signal.last_rows(starts).tolist() == [3, 6, 14, 17, 20]
 
 
 def test_a_flag_lasts_while_its_sample_is_in_the_window():
-    signal = random_signal_model(window=4, hop=2).signal
+    signal = random_signal_model(window=4, hop=2).front
     values = np.zeros((12, 3))
     values[5, 1] = np.nan
     assert signal.windows(values).flags.tolist() == [0, Flag.MISSING, Flag.MISSING, 0, 0]
@@ -112,7 +112,7 @@ def test_a_flag_lasts_while_its_sample_is_in_the_window():
 
 def test_keeping_features_drops_the_channels_that_they_do_not_read():
     features = [{"statistic": "std", "tracks": [(c,)]} for c in range(3)]
-    whole = random_signal_model().signal.replace(features=features)
+    whole = random_signal_model().front.replace(features=features)
     kept = whole.keeping([2, 0])
     values = random_samples(60, 3)
     assert kept.channels == ("acc_x", "acc_z")

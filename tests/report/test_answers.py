@@ -19,7 +19,8 @@ FORMULAS = ["=1+1", "+A1", "-1+2", "@SUM(A1)", "\t=1"]
 def written(label, model=None, **options):
     file = io.StringIO()
     model = model or random_model(n_classes=2, classes=[label, "other"])
-    AnswerWriter(model, file, **options).write(0, 87, Flag.SATURATED | Flag.MISSING)
+    answer = {"classes": 0, "confidence": 87, "flags": Flag.SATURATED | Flag.MISSING}
+    AnswerWriter(model, file, **options).write({name: np.array([answer[name]]) for name in answer})
     return file.getvalue()
 
 
@@ -35,7 +36,7 @@ def test_labels_stay_text_in_csv_and_exact_in_json(label):
 
 def test_a_model_with_no_calibration_claims_no_confidence():
     model = random_model()
-    model = model.replace(integer=model.integer.replace(calibration=None))
+    model = model.replace(head=model.head.replace(calibration=None))
     assert written("", model).endswith("\nclass0,,saturated missing\n")
 
 
@@ -44,7 +45,7 @@ def test_predict_answers_each_row_from_standard_input(tmp_path, flags):
     model = random_model(bits=8, n_classes=6)
     rows = random_rows(model, 2000)
     rows[3, 0] = np.nan
-    integer, floating = model.answer(rows).classes, model.floating.predict(rows)
+    integer, floating = model.answer(rows).classes, model.head.decide(model.floating.scores(rows))
     assert (integer != floating).any()
     save(model, tmp_path / "model.json")
     data = write_rows(tmp_path / "rows.csv", model, rows).read_text()

@@ -140,10 +140,9 @@ def test_the_summary_is_for_people(files):
 
 def test_fidelity_falls_while_parity_holds():
     model = random_model(n_classes=2)
-    floating = model.floating
-    model = model.replace(
-        floating=floating.replace(weights=-floating.weights, biases=-floating.biases)
-    )
+    twin = model.floating.scorer
+    opposite = twin.replace(weights=-twin.weights, biases=-twin.biases)
+    model = model.replace(floating=model.floating.replace(scorer=opposite))
     rows = random_rows(model, 100)
     verdict = judge(model, rows, one_recording(rows), None, Run(model.answer(rows), {}, None))
     assert verdict.mismatches == {}

@@ -72,7 +72,7 @@ def test_scores_stay_close_with_wide_inputs_or_many_support_vectors(n_rows, widt
     X, y = make_classification(n_rows + 500, width, n_informative=5, flip_y=0.8, random_state=0)
     pipeline = make_pipeline(StandardScaler(), SVC()).fit(X[:n_rows], y[:n_rows])
     model, exact = from_sklearn(pipeline), pipeline.decision_function(X[n_rows:])
-    error = model.answer(X[n_rows:]).scores[:, 0] / model.integer.unit - exact
+    error = model.answer(X[n_rows:]).scores[:, 0] / model.scorer.unit - exact
     assert np.sqrt(np.mean(error**2)) < most * exact.std()
 
 

@@ -9,6 +9,7 @@ from lufe_edge.learn.selectors import RANKERS, Request, rank
 from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.teacher import mimic
+from lufe_edge.model.heads.decision import decide
 from lufe_edge.training.fitting.centres import RIDGE, Smoothing, _Network, learn_centres
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
@@ -170,7 +171,7 @@ def test_a_class_that_a_fold_lacks_never_wins(absent, decision):
     kept = ~np.isin(y, absent)
     recipe = Recipe("forward", 2, 0, None, decision, learner="svm")
     fitted = fit(recipe, training_set(X[kept], y[kept], n_classes=4))
-    predicted = fitted.integer.predict(X[:, fitted.columns])
+    predicted = decide(fitted.integer.scores(X[:, fitted.columns]), decision, 4)
     assert (predicted[kept] == y[kept]).all()
     assert not np.isin(predicted, absent).any()
 

@@ -22,7 +22,7 @@ SMALL = {"k": 2, "selector": "forward", "kernel": "linear"}
 def test_every_learner_is_deployable(learner, classes, centres):
     options = SMALL | {"kernel": "rbf" if centres else "linear", "centres": centres}
     result = train(table_of(*blobs(100, classes)), learner=learner, **options)
-    assert (result.learner, result.model.n_centres) == (learner, centres or 0)
+    assert (result.learner, result.model.scorer.facts()["n_centres"]) == (learner, centres or 0)
     assert accuracy(result.model, *blobs(400, classes, seed=1)) > 0.95
 
 
@@ -35,7 +35,7 @@ def test_every_selector_is_deployable(selector):
 
 def test_the_search_finds_the_kernel_and_the_features_that_the_data_needs():
     result = train(table_of(*rings(), np.arange(300) // 10), effort="normal", learner="softmax")
-    assert result.model.kernel == "rbf"
+    assert result.model.scorer.kind == "rbf"
     assert set(result.model.features) == {"f0", "f1"}
     assert accuracy(result.model, *rings(seed=1)) > 0.98
 

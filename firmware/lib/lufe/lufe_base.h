@@ -6,6 +6,20 @@
 
 #include "lufe.h"
 
+/* Tables stay in flash on AVR, which reads it with instructions of its own. */
+#ifdef __AVR__
+#include <avr/pgmspace.h>
+#define LUFE_FLASH PROGMEM
+#define lufe_flash_u8(address) pgm_read_byte(address)
+#define lufe_flash_u16(address) pgm_read_word(address)
+#define lufe_flash_u32(address) pgm_read_dword(address)
+#else
+#define LUFE_FLASH
+#define lufe_flash_u8(address) (*(const uint8_t *)(address))
+#define lufe_flash_u16(address) (*(const uint16_t *)(address))
+#define lufe_flash_u32(address) (*(const uint32_t *)(address))
+#endif
+
 /* Without optimisation, avr-gcc cannot find the registers that the tuned paths ask for. */
 #if !defined(LUFE_PORTABLE) && defined(__GNUC__) && defined(__OPTIMIZE__)
 #if defined(__AVR_HAVE_MUL__) && defined(__AVR_HAVE_LPMX__)
@@ -36,24 +50,6 @@ typedef struct {
     uint16_t span;
     uint16_t gain;
 } lufe_conversion_t;
-
-/* A series that a signal model takes statistics of. */
-typedef struct {
-    uint8_t n_channels; /* 1, or 3 for a vector's magnitude */
-    uint8_t channels[3];
-} lufe_track_t;
-
-enum {
-    LUFE_MEAN, LUFE_STD, LUFE_MIN, LUFE_MAX, LUFE_RANGE, LUFE_RMS, LUFE_MEAN_ABS,
-    LUFE_MEAN_ABS_DIFF, LUFE_MAX_ABS_DIFF, LUFE_DRIFT, LUFE_CROSSINGS, LUFE_TURNS, LUFE_CORR,
-    LUFE_BAND1, LUFE_BAND2, LUFE_BAND3, LUFE_BAND4, LUFE_BAND5
-};
-
-typedef struct {
-    uint8_t statistic;     /* one of the above */
-    uint8_t x, y;          /* tracks; only LUFE_CORR reads y */
-    uint16_t narrow, wide; /* where its 32-bit and 64-bit running values begin */
-} lufe_feature_t;
 
 #define LUFE_KNEE_BITS 13
 #define LUFE_CEILING (UINT32_C(1) << 30) /* a size of `fixed` beyond any offset plus any span */

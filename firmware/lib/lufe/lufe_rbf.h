@@ -64,4 +64,9 @@ LUFE_CALLED void lufe_kernel(const lufe_input_t *input, lufe_basis_t *kernel)
     }
 }
 
+#define LUFE_BASIS(basis, input) \
+    lufe_basis_t basis[LUFE_N_BASIS]; \
+    lufe_kernel(input, basis)
+#define LUFE_SCORE LUFE_WEIGHTED_SUM
+
 #endif

@@ -54,4 +54,9 @@ LUFE_INLINE uint32_t lufe_distance(const lufe_input_t *input, const lufe_input_t
 }
 
 #endif
+
+/* A score as a weighted sum of the basis, for the scorers that are no more than that. */
+#define LUFE_WEIGHTED_SUM(basis, index) \
+    lufe_dot(basis, lufe_weights[index], (int32_t)lufe_flash_u32(&lufe_biases[index]))
+
 #endif

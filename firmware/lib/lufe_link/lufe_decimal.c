@@ -2,7 +2,7 @@
  * up with a pasted line. */
 #include "lufe_decimal.h"
 
-#include "lufe.h"
+#include "lufe_base.h"
 
 #define TOP (LUFE_DECIMAL_BYTES - 1)
 #define INFINITY_BITS UINT32_C(0x7F800000)

@@ -2,6 +2,7 @@
 #ifndef LUFE_MODES_H
 #define LUFE_MODES_H
 
+#include "lufe_base.h"
 #include "lufe_link.h"
 
 #define LUFE_FRAME_START 0xF5 /* none of the three occurs in UTF-8 text */

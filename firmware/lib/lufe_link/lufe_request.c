@@ -1,5 +1,5 @@
 /* Checks a framed request and replies to it. Replies are sent as they are made, never stored. */
-#include "lufe_modes.h"
+#include "lufe_head.h"
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Floats are used as they arrive, which needs a little-endian chip"
@@ -12,7 +12,7 @@
 
 enum { ASK_HELLO = 0x01, ASK_PING = 0x02, ASK_VALUES = 0x04 };
 enum { WITH_DETAIL = 0x01, RESTART = 0x02 }; /* added to ASK_VALUES */
-enum { REPLY_WELCOME = 0x81, REPLY_PONG, REPLY_ANSWER, REPLY_TAKEN, REPLY_REFUSED };
+enum { REPLY_WELCOME = 0x81, REPLY_PONG, REPLY_TAKEN = 0x84, REPLY_REFUSED };
 enum { DAMAGED = 1, NO_SESSION, OUT_OF_ORDER, UNKNOWN }; /* the reasons to refuse */
 
 static const char model_hash[] LUFE_FLASH = MODEL_HASH;
@@ -109,9 +109,17 @@ static void welcome(lufe_link_t *link, uint32_t token)
     end_reply(&crc);
 }
 
-static void put_detail(uint32_t *crc, const model_input_t *q)
+/* Not inlined, so that its buffers and those of the answer never share the stack. */
+LUFE_CALLED void put_detail(lufe_link_t *link, uint32_t *crc)
 {
+    model_input_t q[MODEL_N_INPUTS];
     int32_t scores[MODEL_N_SCORES < SCORES_AT_ONCE ? MODEL_N_SCORES : SCORES_AT_ONCE];
+#ifdef MODEL_WINDOW
+    (void)link;
+    (void)model_window_q(q);
+#else
+    model_quantize(lufe_link_values(link), q);
+#endif
     for (uint16_t i = 0; i < MODEL_N_INPUTS; i++)
         put(crc, (uint32_t)q[i], 2);
     for (uint16_t i = 0; i < MODEL_N_SCORES; i++) {
@@ -122,25 +130,17 @@ static void put_detail(uint32_t *crc, const model_input_t *q)
     }
 }
 
-/* Classifies the row in the request, or the window that it completed. */
 static void answer(lufe_link_t *link, uint32_t began)
 {
-    model_input_t q[MODEL_N_INPUTS];
-#ifdef MODEL_WINDOW
-    uint8_t flags = model_window_q(q);
-#else
-    uint8_t flags = model_convert(lufe_link_values(link), q);
-#endif
-    lufe_result_t result = model_classify_q(q);
+    const lufe_answer_t result = lufe_link_answer(link);
     uint32_t micros = lufe_port_micros() - began;
     uint32_t crc;
-    begin_reply(link, &crc, REPLY_ANSWER);
-    put(&crc, result.label, 1);
-    put(&crc, result.confidence, 1);
-    put(&crc, result.flags | flags, 1);
+    begin_reply(link, &crc, LUFE_REPLY_KIND);
+#define PUT(value, size) put(&crc, (uint32_t)(value), size)
+    LUFE_PUT_ANSWER(PUT, result);
     put(&crc, micros, 4);
     if (lufe_link_frame(link)[0] & WITH_DETAIL)
-        put_detail(&crc, q);
+        put_detail(link, &crc);
     end_reply(&crc);
 }
 

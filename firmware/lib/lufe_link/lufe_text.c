@@ -1,6 +1,6 @@
-/* A typed line of numbers, answered with a label's name. Each number is converted as it ends, so
+/* A typed line of numbers, answered in words. Each number is converted as it ends, so
  * a line of any length needs no room of its own. */
-#include "lufe_modes.h"
+#include "lufe_head.h"
 
 static const char error_count[] LUFE_FLASH = "error: expected # values, got #";
 static const char error_number[] LUFE_FLASH = "error: value # is not a number";
@@ -34,26 +34,18 @@ static void send_error(const char *message, uint16_t first, uint16_t second)
     send_newline();
 }
 
-static void send_label(int label)
-{
-    char name[MODEL_LABEL_SIZE];
-    for (const char *next = model_label(label, name); *next != '\0'; next++)
-        lufe_port_send((uint8_t)*next);
-    send_newline();
-}
-
-static void classify(lufe_link_t *link)
+static void take_line(lufe_link_t *link)
 {
 #ifdef MODEL_WINDOW
     if (link->session != 0) { /* a host's samples and a person's never share a window */
         link->session = 0;
         model_reset();
     }
-    if (model_push(lufe_link_values(link)))
-        send_label(model_result().label);
-#else
-    send_label(model_predict(lufe_link_values(link)));
+    if (!model_push(lufe_link_values(link)))
+        return;
 #endif
+    lufe_type_answer(lufe_link_answer(link));
+    send_newline();
 }
 
 static void end_value(lufe_link_t *link)
@@ -74,7 +66,7 @@ static void end_line(lufe_link_t *link)
     if (line->first_bad != 0)
         send_error(error_number, line->first_bad, 0);
     else if (line->count == MODEL_N_VALUES)
-        classify(link);
+        take_line(link);
     else if (line->count != 0)
         send_error(error_count, MODEL_N_VALUES, line->count);
 #ifdef MODEL_WINDOW

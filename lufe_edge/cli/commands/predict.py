@@ -27,6 +27,6 @@ def predict(
     loaded = load(model)
     table = read_inputs(data, loaded)
     answers = loaded.answer(table.dense(), table.starts(), use_float=use_float)
-    if loaded.signal and not len(answers):
-        err.print(f"warning: No recording has a whole window of {loaded.signal.window} samples")
-    AnswerWriter(loaded, sys.stdout, json_lines=json_lines).write_all(answers)
+    if len(table) and not len(answers):
+        err.print(f"warning: No recording has a {loaded.front.needed_for_an_answer}")
+    AnswerWriter(loaded, sys.stdout, json_lines=json_lines).write(answers.fields)

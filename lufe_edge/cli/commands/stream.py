@@ -52,7 +52,7 @@ def stream(
             writer = AnswerWriter(loaded, sys.stdout, json_lines=json_lines)
             sys.stdout.flush()
             for answer in device.stream(batches):
-                writer.write(answer.class_index, answer.confidence, answer.flags)
+                writer.write(answer.fields)
                 sys.stdout.flush()
                 view.add(answer)
     err.print(view.summary(), style="dim")

@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.device.heads import interface_of
 from lufe_edge.device.link import protocol
 from lufe_edge.device.link.protocol import Kind, Message
 from lufe_edge.device.link.session import Link, Request, SessionLost
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, Transport, open_board
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Answers, Model
+from lufe_edge.model.heads import Fields, typed_labels
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +29,7 @@ class Answer:
     """A device's answer to one row, or to one window of a signal."""
 
     row: int  # the input row that completed it, from 0
-    class_index: int
-    confidence: int  # percent
-    flags: int
+    fields: Fields  # the head's, each with this one value
     seconds: float  # that the device spent on it, by its own clock
     inputs: Ints  # these two are empty unless detail was asked for
     scores: Ints
@@ -41,6 +41,7 @@ class Device:
     def __init__(self, transport: Transport, model: Model, timeout: float = DEFAULT_TIMEOUT):
         self.model = model
         self.resets = 0  # that were ridden out
+        self._head = interface_of(model)
         self._link = Link(transport, timeout)
         self._greet()
 
@@ -51,31 +52,27 @@ class Device:
 
     @property
     def classes_(self) -> NDArray[Any]:
-        return self.model.labels
+        return typed_labels(self.model.classes)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The label of each row, or window, of a data frame, an array or a file."""
+        """The answer to each row, or window, of a data frame, an array or a file."""
         from lufe_edge.data import read_inputs  # only this needs pandas
 
         table = read_inputs(X, self.model)
-        answers = self.stream([(table.dense(), table.starts())])
-        return self.classes_[[answer.class_index for answer in answers]]
+        answers = list(self.stream([(table.dense(), table.starts())]))
+        return self.model.head.predictions(self._joined(answers))
 
     def answer(self, values: Floats, starts: Bools | None = None) -> Answers:
         """The device's side of `Model.answer`, with quantised inputs and scores."""
         marks = np.zeros(len(values), bool) if starts is None else starts
         answers = list(self.stream([(values, marks)], detail=True))
-
-        def column(name: str) -> Ints:
-            return np.array([getattr(answer, name) for answer in answers], dtype=np.int64)
-
+        inputs = np.array([answer.inputs for answer in answers], np.int64)
+        scores = np.array([answer.scores for answer in answers], np.int64)
         return Answers(
-            rows=column("row"),
-            classes=column("class_index"),
-            confidence=column("confidence"),
-            flags=column("flags"),
-            inputs=column("inputs").reshape(-1, len(self.model.features)),
-            scores=column("scores").reshape(-1, len(self.model.integer.biases)),
+            rows=np.array([answer.row for answer in answers], np.int64),
+            fields=self._joined(answers),
+            inputs=inputs.reshape(-1, len(self.model.features)),
+            scores=scores.reshape(-1, self.model.scorer.n_scores),
         )
 
     def stream(
@@ -85,7 +82,7 @@ class Device:
 
         Each batch is answered in full before the next is asked for.
         """
-        rows = _Rows(self.model)
+        rows = _Outbox(self.model)
         last_good = None
         for values, starts in batches:
             rows.add(values, starts)
@@ -97,7 +94,13 @@ class Device:
                 where = "before any answer" if last_good is None else f"after row {last_good + 1}"
                 raise LufeError(f"Stopped {where}: {error.cause}", error.remedy) from error
 
-    def _deliver(self, rows: "_Rows", detail: bool) -> Iterator[tuple[int, Message]]:
+    def _joined(self, answers: list[Answer]) -> Fields:
+        return {
+            name: np.array([answer.fields[name][0] for answer in answers], np.int64)
+            for name in self._head.names
+        }
+
+    def _deliver(self, rows: "_Outbox", detail: bool) -> Iterator[tuple[int, Message]]:
         """Each reply that is due, with its row. A reset costs time, and nothing else."""
         first, fruitless_resets = rows.done, 0
         while True:
@@ -121,30 +124,35 @@ class Device:
                 self._greet()
                 first = rows.rewind()
 
-    def _request(self, rows: "_Rows", row: int, is_due: bool, detail: bool) -> Request:
+    def _request(self, rows: "_Outbox", row: int, is_due: bool, detail: bool) -> Request:
         body, restart = rows[row]
         kind = Kind.VALUES + protocol.RESTART * restart + protocol.WITH_DETAIL * detail
-        reply_size = 16 + (self._detail_size if detail and is_due else 0)
+        reply_size = protocol.FRAMING + self._head.reply.size
+        reply_size += self._detail_size if detail and is_due else 0
         # A window can be asked for again only until the next sample is pushed.
-        return Request(kind, body, reply_size, is_due and self.model.signal is not None)
+        return Request(kind, body, reply_size, is_due and self.model.front.keeps_samples)
 
     @property
     def _detail_size(self) -> int:
-        return 2 * len(self.model.features) + 4 * len(self.model.integer.biases)
+        return 2 * len(self.model.features) + 4 * self.model.scorer.n_scores
 
     def _decode(self, row: int, reply: Message, detail: bool) -> Answer:
-        head = protocol.ANSWER.size
-        if reply.kind != Kind.ANSWER or len(reply.body) < head + detail * self._detail_size:
+        head = self._head.reply.size
+        if (
+            reply.kind != self._head.reply_kind
+            or len(reply.body) < head + detail * self._detail_size
+        ):
             raise LufeError(
                 f"The board on {self._link.name} gave no answer where one was due",
                 "Run `lufe-edge flash` again",
             )
-        class_index, confidence, flags, microseconds = protocol.ANSWER.unpack_from(reply.body)
+        *values, microseconds = self._head.reply.unpack_from(reply.body)
+        fields = dict(zip(self._head.names, np.array(values, np.int64)[:, None], strict=True))
         inputs = np.frombuffer(reply.body, "<i2", detail * len(self.model.features), head)
-        n_scores = detail * len(self.model.integer.biases)
+        n_scores = detail * self.model.scorer.n_scores
         scores = np.frombuffer(reply.body, "<i4", n_scores, head + inputs.nbytes)
         numbers = inputs.astype(np.int64), scores.astype(np.int64)
-        return Answer(row, class_index, confidence, flags, microseconds / 1e6, *numbers)
+        return Answer(row, fields, microseconds / 1e6, *numbers)
 
     def _greet(self) -> None:
         welcome = self._link.greet()
@@ -162,12 +170,12 @@ class Device:
             )
 
 
-class _Rows:
+class _Outbox:
     """The rows still to be sent, and the earlier ones that a reset would make it send again."""
 
     def __init__(self, model: Model) -> None:
         self.done = 0  # rows that the device has taken
-        self._signal = model.signal
+        self._front = model.front
         self._first = 0  # the number of the first row held
         self._values = np.empty((0, len(model.inputs)), "<f4")
         self._starts = np.empty(0, bool)
@@ -192,11 +200,9 @@ class _Rows:
     def since(self, row: int) -> range:
         return range(row, self._first + len(self._values))
 
-    def due(self) -> range | set[int]:
+    def due(self) -> set[int]:
         """The rows that get an answer."""
-        if self._signal is None:
-            return self.since(self._first)
-        return set((self._first + self._signal.last_rows(self._starts)).tolist())
+        return set((self._first + self._front.last_rows(self._starts)).tolist())
 
     def rewind(self) -> int:
         """Make the first row of the next window begin a recording, and return its number."""
@@ -206,12 +212,9 @@ class _Rows:
 
     def _window_start(self) -> int:
         """The first row of the oldest window that has had no answer."""
-        if self._signal is None:
-            return self.done
         marks = np.flatnonzero(self._starts[: self.done - self._first + 1])
         start = self._first + int(marks.max(initial=0))
-        answered = max(0, (self.done - start - self._signal.window) // self._signal.hop + 1)
-        return start + answered * self._signal.hop
+        return start + self._front.first_needed(self.done - start)
 
 
 @contextmanager

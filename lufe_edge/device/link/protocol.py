@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
+from lufe_edge.device.heads import HEAD_INTERFACES
+
 VERSION = 1
 NO_SESSION = 0
 SEQUENCES = 2**16
@@ -23,6 +25,7 @@ LEAVE_BOOTLOADER = bytes.fromhex("1b0100010e1104")
 
 _HEADER = struct.Struct("<BH")
 _CHECKSUM = struct.Struct("<I")
+FRAMING = len(START + END) + _HEADER.size + _CHECKSUM.size  # bytes round a body
 _LONGEST_FRAME = 2**19  # every input and score of the largest model, all escaped
 
 
@@ -32,7 +35,6 @@ class Kind(IntEnum):
     VALUES = 0x04
     WELCOME = 0x81
     PONG = 0x82
-    ANSWER = 0x83
     TAKEN = 0x84
     REFUSED = 0x85
 
@@ -40,7 +42,8 @@ class Kind(IntEnum):
 WITH_DETAIL = 0x01  # both are added to Kind.VALUES
 RESTART = 0x02
 
-ANSWER = struct.Struct("<BBBI")  # class, confidence, flags, microseconds
+# The replies that show a VALUES request to have been dealt with. Each head has one of its own.
+ACCEPTANCES = {Kind.TAKEN, *(head.reply_kind for head in HEAD_INTERFACES.values())}
 
 
 @dataclass(frozen=True)

@@ -178,7 +178,7 @@ class Link:
         return reply
 
     def _answered_by(self, reply: Message) -> _Pending | None:
-        if reply.kind not in (Kind.ANSWER, Kind.TAKEN):
+        if reply.kind not in protocol.ACCEPTANCES:
             return None
         return next((entry for entry in self._pending if entry.sequence == reply.sequence), None)
 

@@ -11,8 +11,6 @@ from lufe_edge.device.run.running import Costs, Run, run_on
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Answers, Model
 
-_COMPARED = ("classes", "confidence", "flags", "inputs", "scores")
-
 
 @dataclass(frozen=True)
 class Verdict:
@@ -50,11 +48,12 @@ def verify_port(
 
 
 def judge(model: Model, values: Floats, starts: Bools, labels: Strings | None, run: Run) -> Verdict:
-    """Compare a device's answers, and the classes from its other calls, with the host's."""
+    """Compare a device's answers, and what its other calls return, with the host's."""
     host, device = model.answer(values, starts), run.answers
     rows, in_host, in_device = np.intersect1d(host.rows, device.rows, return_indices=True)
-    pairs = {name: (getattr(host, name), getattr(device, name)) for name in _COMPARED}
-    pairs |= {call: (host.classes, classes) for call, classes in run.predictions.items()}
+    compared = *host.fields, "inputs", "scores"
+    pairs = {name: (getattr(host, name), getattr(device, name)) for name in compared}
+    pairs |= {call: (host.fields[field], given) for call, (field, given) in run.other_calls.items()}
 
     mismatches = {int(row): ["rows"] for row in np.setxor1d(host.rows, device.rows)}
     for name, (expected, actual) in pairs.items():
@@ -62,19 +61,19 @@ def judge(model: Model, values: Floats, starts: Bools, labels: Strings | None, r
         for row in rows[differs.any(axis=1) if differs.ndim > 1 else differs]:
             mismatches.setdefault(int(row), []).append(name)
 
-    agreement = np.mean(model.answer(values, starts, use_float=True).classes == host.classes)
-    accuracy = None
-    if labels is not None and (labelled := np.count_nonzero(labels[host.rows] != "")):
-        numbers = {name: number for number, name in enumerate(model.classes)}
-        truth = np.array([numbers.get(label, -1) for label in labels[rows].tolist()])
-        accuracy = float(np.sum(truth == device.classes[in_device]) / labelled)
-    return Verdict(
-        host, device, dict(sorted(mismatches.items())), float(agreement), accuracy, run.costs
+    agreement = model.head.agreement(
+        host.fields, model.answer(values, starts, use_float=True).fields
     )
+    accuracy = None
+    if labels is not None:
+        answered = {name: field[in_device] for name, field in device.fields.items()}
+        accuracy = model.head.accuracy(answered, labels[rows])
+    return Verdict(host, device, dict(sorted(mismatches.items())), agreement, accuracy, run.costs)
 
 
 def _require_answers(model: Model, starts: Bools) -> None:
-    signal = model.signal
-    if not len(signal.last_rows(starts) if signal else starts):
-        what = f"whole window of {signal.window} samples" if signal else "rows"
-        raise LufeError(f"The data has no {what}, so nothing would be checked", "Give more rows")
+    if not len(model.front.last_rows(starts)):
+        raise LufeError(
+            f"The data has no {model.front.needed_for_an_answer}, so nothing would be checked",
+            "Give more rows",
+        )

@@ -9,6 +9,7 @@ import numpy as np
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen import c_sources
 from lufe_edge.device.build import fit
+from lufe_edge.device.heads import interface_of
 from lufe_edge.device.run.batch import Bench, Job, Measurement, bench
 from lufe_edge.device.run.targets import find_target
 from lufe_edge.model import Answers, Model
@@ -17,8 +18,7 @@ _NO_ANSWER = -1  # from a sample that completes no window
 
 _AVR_START_UP = 256  # bytes of vectors and start-up code that even the smallest program has
 
-PREDICT = Job("model_predict(row)")
-PUSH = Job(f"model_push(row) ? model_result().label : {_NO_ANSWER}", restart="model_reset()")
+_RESET = "model_reset()"
 _PREDICT_Q = Job("model_predict_q(row)")
 _QUANTIZE = Job(
     "model_quantize(row, q), 0", '#include "model.h"\nstatic model_input_t q[MODEL_N_INPUTS];'
@@ -41,9 +41,18 @@ class Costs:
 
 @dataclass(frozen=True)
 class Run:
-    answers: Answers  # from model_classify, or model_result
-    predictions: dict[str, Ints]  # the classes from each of the other calls, by its name
+    answers: Answers  # from model_classify or its like, or from model_result
+    other_calls: dict[str, tuple[str, Ints]]  # by name: the field that each returns, and its values
     costs: Costs | None  # None on this computer
+
+
+def usual_job(model: Model) -> Job:
+    """The call whose cost is the model's: the cheapest from raw values to the first field."""
+    head = interface_of(model)
+    first = head.fields[0].member
+    if model.front.keeps_samples:
+        return Job(f"model_push(row) ? model_result().{first} : {_NO_ANSWER}", restart=_RESET)
+    return Job("model_predict(row)" if head.plain_field else f"{head.row_call}(row, NULL).{first}")
 
 
 def run_on(
@@ -65,7 +74,7 @@ def run_on(
 
     row_bytes = 4 * len(model.inputs)
     with bench(target, sources or c_sources(model), flags) as compiled:
-        job, call = (PUSH, "model_push") if model.signal else (PREDICT, "model_predict")
+        job = usual_job(model)
         if board:  # on one row first, so that a refusal comes quickly
             trial = compiled.measure(job, values[:1])
             fit.check_ram((trial.ram_bytes or 0) + row_bytes, board.ram, board.id)
@@ -75,13 +84,18 @@ def run_on(
             fit.check_ram((whole.ram_bytes or 0) + row_bytes, board.ram, board.id)
 
         answers = _answers(compiled, model, values, starts)
-        from_inputs = compiled.measure(_PREDICT_Q, answers.inputs.astype(f"int{model.bits}"))
-        timed = compiled.target.unit and not model.signal
+        other_calls, from_inputs = {}, None
+        if field := interface_of(model).plain_field:
+            from_inputs = compiled.measure(_PREDICT_Q, answers.inputs.astype(f"int{model.bits}"))
+            other_calls = {
+                job.call.partition("(")[0]: (field, whole.values[answers.rows]),
+                "model_predict_q": (field, from_inputs.values),
+            }
+        timed = compiled.target.unit and not model.front.keeps_samples
         quantize = compiled.measure(_QUANTIZE, values) if timed else None
 
-    predictions = {call: whole.values[answers.rows], "model_predict_q": from_inputs.values}
     if whole.flash_bytes is None or whole.ram_bytes is None or whole.stack_bytes is None:
-        return Run(answers, predictions, None)
+        return Run(answers, other_calls, None)
     costs = Costs(
         whole.flash_bytes,
         whole.ram_bytes,
@@ -92,17 +106,23 @@ def run_on(
         quantize=_worst(quantize),
         predict_q=_worst(from_inputs),
     )
-    return Run(answers, predictions, costs)
+    return Run(answers, other_calls, costs)
 
 
 def _answers(compiled: Bench, model: Model, values: Floats, starts: Bools | None) -> Answers:
-    k, n_scores = len(model.features), len(model.integer.biases)
-    restart = PUSH.restart if model.signal else ""
-    job = Job("answer(row)", '#include "answer.h"', restart, extra_words=2 + k + n_scores)
+    head = interface_of(model)
+    prelude = (
+        f"#define ANSWER_TYPE {head.result_type}",
+        f"#define ANSWER_ROW {head.row_call}",
+        f"#define ANSWER_FIELDS(r) {', '.join(f'(int32_t)r.{f.member}' for f in head.fields)}",
+        '#include "answer.h"',
+    )
+    widths = len(head.fields), len(model.features), model.scorer.n_scores
+    job = Job("answer(row)", "\n".join(prelude), usual_job(model).restart, sum(widths))
     output = compiled.measure(job, values, starts)
-    rows = np.flatnonzero(output.values != _NO_ANSWER)
-    confidence, flags, inputs, scores = np.hsplit(output.extra[rows], [1, 2, 2 + k])
-    return Answers(rows, output.values[rows], confidence[:, 0], flags[:, 0], inputs, scores)
+    rows = np.flatnonzero(output.values)
+    fields, inputs, scores = np.hsplit(output.extra[rows], np.cumsum(widths[:-1]))
+    return Answers(rows, dict(zip(head.names, fields.T, strict=True)), inputs, scores)
 
 
 def _worst(measurement: Measurement | None) -> int | None:

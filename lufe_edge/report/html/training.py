@@ -87,5 +87,5 @@ def _guess(scores: ClassScores) -> float:
 
 
 def _ranges(model: Model) -> dict[str, tuple[float, float]]:
-    conversion = (model.signal or model.integer).conversion
+    conversion = model.input_conversion
     return {name: conversion.range(place) for place, name in enumerate(model.inputs)}

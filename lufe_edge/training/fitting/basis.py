@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from lufe_edge.arrays import Floats
-from lufe_edge.model.floating import squared_distances
+from lufe_edge.model.scorers.rbf import squared_distances
 from lufe_edge.training.fitting.centres import RIDGE
 
 

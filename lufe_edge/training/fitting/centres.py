@@ -9,7 +9,7 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.softmax import cross_entropy, descend
-from lufe_edge.model.floating import squared_distances
+from lufe_edge.model.scorers.rbf import squared_distances
 
 RIDGE = 1 / 30
 """Added to the kernel's diagonal in the penalty. It stops large weights that cancel, which would

@@ -7,7 +7,7 @@ import numpy as np
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.model import Scaling
-from lufe_edge.model.floating import compand
+from lufe_edge.model.scaling import compand
 
 _KNEES = (2, 1 / 2, 1 / 8)  # as multiples of a typical value
 _CURVE_PRICE = 0.05  # the log-likelihood per row by which a curve must beat a straight line

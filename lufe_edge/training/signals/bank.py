@@ -9,9 +9,9 @@ import numpy as np
 from lufe_edge.arrays import Floats
 from lufe_edge.data import Table
 from lufe_edge.model import Scaling, Signal
-from lufe_edge.model.bank import STATISTICS
 from lufe_edge.model.conversion import Conversion
-from lufe_edge.model.signal import SAMPLE_LIMIT, Track, WindowFeature
+from lufe_edge.model.fronts.statistics import STATISTICS
+from lufe_edge.model.fronts.window import SAMPLE_LIMIT, Track, WindowFeature
 from lufe_edge.training.quantise import linear_conversion
 
 _GLITCHES = 0.0005  # the share of samples that has no say in a channel's range

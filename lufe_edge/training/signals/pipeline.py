@@ -10,7 +10,7 @@ from typing import Self
 from lufe_edge.data import Table
 from lufe_edge.errors import CheckFailed, LufeError
 from lufe_edge.model import Model, Signal
-from lufe_edge.model.signal import MAX_CHANNELS, MAX_WINDOW
+from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.progress import Progress
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.options import TrainingOptions
@@ -141,4 +141,4 @@ def _keeping_up(
 
 def _on_samples(model: Model, samples: Table, bank: Signal, names: tuple[str, ...]) -> Model:
     signal = bank.keeping([names.index(name) for name in model.features])
-    return model.replace(columns=samples.columns, signal=signal)
+    return model.replace(columns=samples.columns, front=signal)

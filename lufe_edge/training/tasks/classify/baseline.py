@@ -5,7 +5,7 @@ from sklearn.svm import SVC
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.evaluation.classification import accuracy
-from lufe_edge.model.floating import squared_distances
+from lufe_edge.model.scorers.rbf import squared_distances
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.training_set import TrainingSet
 from lufe_edge.training.tasks.task import ValidationFold

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from lufe_edge.arrays import Bools, Floats
 from lufe_edge.model import Calibration
-from lufe_edge.model.confidence import N_POINTS, STEP_BITS
+from lufe_edge.model.heads.confidence import N_POINTS, STEP_BITS
 from lufe_edge.model.rounding import nearest
 
 _SURE = 0.995

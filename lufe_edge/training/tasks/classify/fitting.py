@@ -10,15 +10,15 @@ from sklearn.exceptions import ConvergenceWarning
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.learn.learners import is_sound, make_learner, parameters_of
 from lufe_edge.learn.teacher import teacher_scores
-from lufe_edge.model import FloatModel, IntegerModel
-from lufe_edge.model.decision import Decision, decide, margins, score_count
+from lufe_edge.model import FloatLinear, FloatModel, FloatRbf
+from lufe_edge.model.heads.decision import Decision, decide, margins, score_count
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.basis import WhitenedBasis
 from lufe_edge.training.fitting.centres import Centres, learn_centres
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.training_set import TrainingSet
-from lufe_edge.training.quantise import TooFewBits, quantise, quantised_basis
+from lufe_edge.training.quantise import Quantised, TooFewBits, quantise, quantised_basis
 from lufe_edge.training.tasks.classify.recipes import decision_of
 
 _SAFE_DELTA = 0.1  # where classes overlap much, SVM+ collapses at a larger one
@@ -30,18 +30,20 @@ _ROWS_AT_ONCE = 2048
 class Classifier:
     columns: Ints
     floating: FloatModel
-    integer: IntegerModel
+    integer: Quantised
+    decision: Decision
+    n_classes: int
 
     def predict(self, examples: Examples) -> Predictions:
         """The evidence is each winner's margin, in the float model's units."""
         integer, parts = self.integer, []
-        rule = integer.decision, integer.n_classes
+        rule = self.decision, self.n_classes
         n_parts = len(examples) // _ROWS_AT_ONCE + 1
         for values in np.array_split(examples.values(self.columns), n_parts):
-            scores = integer.scores(integer.conversion.from_floats(values)[0])
+            scores = integer.scores(values)
             answers = decide(scores, *rule)
-            faithful = answers == self.floating.predict(values)
-            parts.append((answers, margins(scores, *rule) / integer.unit, faithful))
+            faithful = answers == decide(self.floating.scores(values), *rule)
+            parts.append((answers, margins(scores, *rule) / integer.scorer.unit, faithful))
         return Predictions(examples.targets, *map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -67,35 +69,34 @@ def teacher(rows: TrainingSet) -> Floats:
 
 def _fit(recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool) -> Classifier | None:
     columns = rows.columns[rows.selected(recipe)]
-    blank = _blank_model(recipe, rows, n_classes)
+    blank, centres = _blank_model(recipe, rows, n_classes)
     # The weights are fitted to the inputs and kernel values as the device will round them.
     rounded = quantised_basis(blank, recipe.bits, rows.examples.values(columns))
-    basis = WhitenedBasis.of(rounded, blank.centres)
+    basis = WhitenedBasis.of(rounded, centres)
     plane = _learn(recipe, rows, basis.X, balanced)
     if plane is None or np.ptp(basis.X @ plane[0].T, axis=0).max() < _FLAT:
         return None
     present = np.bincount(rows.examples.targets, minlength=n_classes) > 0
     weights, biases = _for_all_classes(*basis.restore(*plane), present, decision_of(recipe))
-    floating = blank.replace(weights=weights, biases=biases)
-    return Classifier(columns, floating, quantise(floating, recipe.bits))
+    floating = blank.replace(scorer=blank.scorer.replace(weights=weights, biases=biases))
+    integer = quantise(floating, recipe.bits)
+    return Classifier(columns, floating, integer, decision_of(recipe), n_classes)
 
 
-def _blank_model(recipe: Recipe, rows: TrainingSet, n_classes: int) -> FloatModel:
-    """The scaling and the centres, with no weights yet."""
-    scaling, places = rows.scaling.take(rows.selected(recipe)), None
-    if recipe.centres:
-        centres = _centres(recipe, rows)
-        places = centres.places * centres.scales
-        scaling = scaling.replace(scale=scaling.scale * centres.scales)
-    n_scores = score_count(decision_of(recipe), n_classes)
-    return FloatModel(
-        scaling=scaling,
-        centres=places,
-        weights=np.zeros((n_scores, recipe.k if places is None else len(places))),
-        biases=np.zeros(n_scores),
-        decision=decision_of(recipe),
-        n_classes=n_classes,
-    )
+def _blank_model(
+    recipe: Recipe, rows: TrainingSet, n_classes: int
+) -> tuple[FloatModel, Floats | None]:
+    """A model with its scaling but no weights yet, and its centres if it has any."""
+    scaling = rows.scaling.take(rows.selected(recipe))
+    biases = np.zeros(score_count(decision_of(recipe), n_classes))
+    if not recipe.centres:
+        linear = FloatLinear(weights=np.zeros((len(biases), recipe.k)), biases=biases)
+        return FloatModel(scaling=scaling, scorer=linear), None
+    centres = _centres(recipe, rows)
+    places = centres.places * centres.scales
+    rbf = FloatRbf(centres=places, weights=np.zeros((len(biases), len(places))), biases=biases)
+    scaling = scaling.replace(scale=scaling.scale * centres.scales)
+    return FloatModel(scaling=scaling, scorer=rbf), places
 
 
 def _centres(recipe: Recipe, rows: TrainingSet) -> Centres:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
-from lufe_edge.model.decision import Decision, score_count
+from lufe_edge.model.heads.decision import Decision, score_count
 from lufe_edge.training.effort import EFFORTS
 from lufe_edge.training.fitting.centres import Smoothing
 from lufe_edge.training.fitting.recipe import Recipe

@@ -23,7 +23,7 @@ from lufe_edge.evaluation.classification import (
 )
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.learn import DEPLOYABLE, SELECTORS, selectors
-from lufe_edge.model import Model, Signal
+from lufe_edge.model import ClassHead, Columns, Model, Signal
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
@@ -120,17 +120,19 @@ class Classify:
     ) -> Model:
         right = self.scores(validation).right
         calibration = calibrate(
-            validation.evidence, right, fitted.integer.unit, options.unsure_below
+            validation.evidence, right, fitted.integer.scorer.unit, options.unsure_below
         )
         return Model(
             columns=table.columns,
             features=tuple(table.names[column] for column in fitted.columns),
-            classes=self.classes,
             label_column=table.label_column,
             group_column=table.group_column,
             recording_column=table.recording_column,
+            front=Columns(),
+            conversion=fitted.integer.conversion,
+            scorer=fitted.integer.scorer,
+            head=ClassHead(classes=self.classes, decision=fitted.decision, calibration=calibration),
             floating=fitted.floating,
-            integer=fitted.integer.replace(calibration=calibration),
         )
 
     def scores(self, predictions: Predictions) -> ClassScores:

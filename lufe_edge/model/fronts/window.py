@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from lufe_edge.arrays import Bools, Floats, Ints
-from lufe_edge.model.bank import STATISTICS, root
 from lufe_edge.model.conversion import Conversion
 from lufe_edge.model.fields import Part, require, within
+from lufe_edge.model.fronts.base import Features, Front
+from lufe_edge.model.fronts.statistics import STATISTICS, root
 from lufe_edge.model.rounding import shift_down
 
 MAX_CHANNELS = 128
@@ -44,7 +45,14 @@ class Windows:
     flags: Ints  # of any sample in the window
 
 
-class Signal(Part):
+class Signal(Front):
+    """A window that slides over the samples."""
+
+    unit: ClassVar[str] = "window"
+    row_name: ClassVar[str] = "sample"
+    keeps_samples: ClassVar[bool] = True
+
+    kind: Literal["window"] = "window"
     channels: tuple[str, ...] = Field(max_length=MAX_CHANNELS)
     conversion: Conversion  # from the channels' units to samples
     window: int = Field(ge=2, le=MAX_WINDOW)
@@ -89,6 +97,34 @@ class Signal(Part):
         rows = np.arange(len(starts))
         seen = rows - np.maximum.accumulate(np.where(starts, rows, 0)) + 1
         return np.flatnonzero((seen >= self.window) & ((seen - self.window) % self.hop == 0))
+
+    def first_needed(self, taken: int) -> int:
+        return max(0, (taken - self.window) // self.hop + 1) * self.hop
+
+    def input_names(self, features: tuple[str, ...]) -> tuple[str, ...]:
+        return self.channels
+
+    def input_conversion(self, conversion: Conversion) -> Conversion:
+        return self.conversion
+
+    def gives(self, n_features: int) -> bool:
+        return n_features == len(self.features)
+
+    @property
+    def needed_for_an_answer(self) -> str:
+        return f"whole window of {self.window} samples"
+
+    def facts(self) -> dict[str, JsonValue]:
+        return {"window": self.window, "hop": self.hop}
+
+    def summary(self) -> dict[str, str]:
+        return {"Window": f"{self.window} samples, answered every {self.hop}"}
+
+    def extract(self, values: Floats, starts: Bools, conversion: Conversion) -> Features:
+        windows = self.windows(values, starts)
+        inputs, flags = conversion.from_integers(windows.features)
+        exact = windows.features.astype(np.float64)
+        return Features(windows.rows, exact, inputs, flags | windows.flags)
 
     def windows(self, values: Floats, starts: Bools | None = None) -> Windows:
         samples, sample_flags = self.conversion.from_floats(values)

@@ -1,0 +1,28 @@
+/* What the serial loop needs to know of the model's head. Each head's file gives:
+ *
+ *   lufe_answer_t, LUFE_REPLY_KIND  its result, and the kind of frame that carries one
+ *   LUFE_ANSWER_ROW(values)         the result for a table's row
+ *   LUFE_PUT_ANSWER(put, answer)    put(value, size) for each of the reply's fields, in order
+ *   lufe_type_answer(answer)        the result as text, for a person
+ */
+#ifndef LUFE_HEAD_H
+#define LUFE_HEAD_H
+
+#include "lufe_modes.h"
+
+#if MODEL_TASK == LUFE_TASK_CLASSIFY
+#include "lufe_head_class.h"
+#endif
+
+/* For the row in the link's buffer, or for the window that it completed. */
+static inline lufe_answer_t lufe_link_answer(lufe_link_t *link)
+{
+#ifdef MODEL_WINDOW
+    (void)link;
+    return model_result();
+#else
+    return LUFE_ANSWER_ROW(lufe_link_values(link));
+#endif
+}
+
+#endif

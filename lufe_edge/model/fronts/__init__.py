@@ -1,0 +1,13 @@
+"""Fronts: from rows or samples to feature values. A new kind joins `AnyFront`."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from lufe_edge.model.fronts.base import Features, Front
+from lufe_edge.model.fronts.columns import Columns
+from lufe_edge.model.fronts.window import Signal
+
+AnyFront = Annotated[Columns | Signal, Field(discriminator="kind")]
+
+__all__ = ["AnyFront", "Columns", "Features", "Front", "Signal"]

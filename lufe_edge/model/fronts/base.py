@@ -1,0 +1,56 @@
+"""What every front does: rows or samples in, feature values out."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.model.conversion import Conversion
+from lufe_edge.model.fields import KindOfPart
+
+
+@dataclass(frozen=True)
+class Features:
+    """One entry for each answer that is due."""
+
+    rows: Ints  # the input row that completed it
+    values: Floats  # answers x features, as the float model takes them
+    inputs: Ints  # the same after the conversion
+    flags: Ints
+
+
+class Front(KindOfPart):
+    """Wherever a method takes `starts`, it marks the rows at which a recording begins."""
+
+    unit: ClassVar[str]  # what one answer is for, in reports
+    row_name: ClassVar[str]  # what the device is given at a time
+    keeps_samples: ClassVar[bool]  # whether an answer depends on earlier rows
+
+    @abstractmethod
+    def extract(self, values: Floats, starts: Bools, conversion: Conversion) -> Features:
+        """`conversion` is the model's. Only the front knows if it gets floats or integers."""
+
+    @abstractmethod
+    def last_rows(self, starts: Bools) -> Ints:
+        """The rows that get an answer."""
+
+    @abstractmethod
+    def first_needed(self, taken: int) -> int:
+        """After `taken` rows of a recording, the first that an answer still to come rests on."""
+
+    @abstractmethod
+    def input_names(self, features: tuple[str, ...]) -> tuple[str, ...]:
+        """The columns that the device is given, for a model with these features."""
+
+    @abstractmethod
+    def input_conversion(self, conversion: Conversion) -> Conversion:
+        """The conversion that those columns meet first, for a model with this one."""
+
+    @abstractmethod
+    def gives(self, n_features: int) -> bool:
+        """Whether it suits a model with this many features."""
+
+    @property
+    @abstractmethod
+    def needed_for_an_answer(self) -> str:
+        """Completes "The data has no ..."."""

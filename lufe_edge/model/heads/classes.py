@@ -1,0 +1,97 @@
+"""The head of a classifier: a class, and the chance that it is right."""
+
+from contextlib import suppress
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, JsonValue, model_validator
+
+from lufe_edge.arrays import Floats, Ints, Strings
+from lufe_edge.model.fields import MAX_CLASSES, require
+from lufe_edge.model.flags import Flag
+from lufe_edge.model.heads.base import Cell, Fields, Head
+from lufe_edge.model.heads.confidence import Calibration
+from lufe_edge.model.heads.decision import Decision, decide, margins, score_count
+
+
+class ClassHead(Head):
+    """Its fields are `classes`, which indexes `self.classes`, and `confidence`, in percent."""
+
+    task: ClassVar[str] = "classify"
+    noun: ClassVar[str] = "classifier"
+    headings: ClassVar[tuple[str, ...]] = ("label", "confidence")
+
+    kind: Literal["class"] = "class"
+    classes: tuple[str, ...] = Field(min_length=2, max_length=MAX_CLASSES)
+    decision: Decision
+    calibration: Calibration | None = None  # without one, the confidence is zero
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(len(set(self.classes)) == len(self.classes), "classes holds a name twice")
+        for name in self.classes:
+            name.encode()  # half of a surrogate pair is JSON, but not text
+        return self
+
+    @property
+    def n_scores(self) -> int:
+        return score_count(self.decision, len(self.classes))
+
+    @property
+    def label_names(self) -> tuple[str, ...]:
+        return self.classes
+
+    def decide(self, scores: NDArray[Any]) -> Ints:
+        return decide(scores, self.decision, len(self.classes))
+
+    def margins(self, scores: NDArray[Any]) -> NDArray[Any]:
+        return margins(scores, self.decision, len(self.classes))
+
+    def answer(self, scores: Ints, flags: Ints, exact: Floats | None = None) -> Fields:
+        confidence = np.zeros_like(flags)
+        if self.calibration is not None:
+            confidence = self.calibration.confidence(self.margins(scores))
+            flags = flags | Flag.UNSURE * (confidence < self.calibration.unsure_below)
+        classes = self.decide(scores if exact is None else exact)
+        return {"classes": classes, "confidence": confidence, "flags": flags}
+
+    def cells(self, fields: Fields) -> dict[str, list[Cell]]:
+        percent = fields["confidence"].tolist()
+        return {
+            "label": [self.classes[index] for index in fields["classes"].tolist()],
+            "confidence": percent if self.calibration else [None] * len(percent),
+        }
+
+    def predictions(self, fields: Fields) -> NDArray[Any]:
+        return typed_labels(self.classes)[fields["classes"]]
+
+    def accuracy(self, fields: Fields, truth: Strings) -> float | None:
+        numbers = {name: number for number, name in enumerate(self.classes)}
+        wanted = np.array([numbers.get(label, -1) for label in truth.tolist()])
+        labelled = np.count_nonzero(truth != "")
+        return float(np.sum(wanted == fields["classes"]) / labelled) if labelled else None
+
+    def facts(self) -> dict[str, JsonValue]:
+        return {
+            "classes": list(self.classes),
+            "decision": self.decision,
+            "calibrated": self.calibration is not None,
+            "unsure_below": self.calibration.unsure_below if self.calibration else 0,
+        }
+
+    def summary(self) -> dict[str, str]:
+        confidence = "calibrated" if self.calibration else "none"
+        if self.calibration and self.calibration.unsure_below:
+            confidence += f"; unsure below {self.calibration.unsure_below}%"
+        return {"Classes": ", ".join(self.classes), "Confidence": confidence}
+
+
+def typed_labels(names: tuple[str, ...]) -> NDArray[Any]:
+    """Labels as Python values: numbers or booleans, if that keeps their spelling."""
+    for parse in (int, float, "True".__eq__):
+        with suppress(ValueError):
+            parsed = np.array([parse(name) for name in names])
+            if tuple(map(str, parsed.tolist())) == names:
+                return parsed
+    return np.array(names)
