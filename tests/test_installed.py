@@ -35,7 +35,7 @@ def wheel_by_way_of_an_sdist(folder):
 def git_url(folder):
     require("git")
     source = folder / "source"
-    shutil.copytree(CHECKOUT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "build"))
+    shutil.copytree(CHECKOUT, source, symlinks=True, ignore=shutil.ignore_patterns(".*"))
     shutil.copy(CHECKOUT / ".gitignore", source)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     for command in ["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Copy"]:
