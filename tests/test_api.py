@@ -73,6 +73,7 @@ def test_a_test_pair_is_what_the_accuracy_is_measured_on(tmp_path):
     assert f"{accuracy:.1%}" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_flash_connect_and_verify(model):
     require_arduino()
     with simulate(find_board("uno"), None) as board:
@@ -104,6 +105,7 @@ def test_every_public_name_exists():
     assert all(getattr(lufe_edge, name).__name__ == name for name in lufe_edge.__all__)
 
 
+@pytest.mark.slow
 def test_using_a_model_does_not_import_the_learning_libraries():
     code = (
         "import sys, lufe_edge, lufe_edge.cli.app; lufe_edge.load;"

@@ -65,6 +65,7 @@ def printed_on_an_uno(sketch, libraries, build_folder, count=1):
     return data.decode().split("\r\n")[:count]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "format"), [(awkward_table, "arduino"), (awkward_signal, "platformio")]
 )

@@ -100,6 +100,7 @@ def test_ties(decision, tmp_path):
     assert expected[13] == 0  # all inputs zero, so every score ties
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("window", "hop"), [(2, 1), (32, 1), (33, 33), (100, 30), (MAX_WINDOW, MAX_WINDOW // 2)]
 )
@@ -160,6 +161,7 @@ def test_tables_refuse_a_runtime_of_another_format(tmp_path):
     assert b"export every model again" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "compiler",
     [

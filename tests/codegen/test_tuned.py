@@ -28,6 +28,7 @@ def with_kernel(model, **changes):
     return model.replace(scorer=model.scorer.replace(kernel=kernel))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["uno", "cortex-m4"])
 @pytest.mark.parametrize("bits", [8, 16])
 @pytest.mark.parametrize(("k", "centres"), [(1, 0), (39, 0), (3, 2), (23, 19)])
@@ -63,6 +64,7 @@ def test_every_float_exponent_on_avr():
     run_checked("uno", model, values.repeat(6, axis=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["uno", "cortex-m4", "rv32"])
 @pytest.mark.parametrize(("window", "hop"), [(32, 2), (4096, 4096)])
 def test_signals_at_full_scale(target, window, hop):
@@ -102,6 +104,7 @@ def test_cycles_and_sizes_on_the_uno(shape):
     assert found == UNO_COSTS[shape]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("board", "target"), [("uno", "uno"), ("nano33ble", "cortex-m4")])
 @pytest.mark.parametrize(
     "shape",

@@ -16,6 +16,7 @@ from tests.learn.test_selectors import planted
 pytestmark = pytest.mark.filterwarnings("ignore::lufe_edge.learn.CollapseWarning")
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [
         *(learner() for learner in LEARNERS.values()),

@@ -29,6 +29,7 @@ def test_a_clean_line_past_the_last_sequence_number(model, board):
     assert len(device.answer(rows[:0])) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["signal"])
 def test_samples_are_counted_past_65536(model, board):
     device, rows = Device(board, model), random_rows(model, 66_000)
@@ -36,6 +37,7 @@ def test_samples_are_counted_past_65536(model, board):
     assert device.resets == 0
 
 
+@pytest.mark.slow
 @both_kinds
 @pytest.mark.parametrize("seed", range(3))
 def test_heavy_damage_and_resets(model, board, seed):
@@ -155,6 +157,7 @@ def test_time_spent_suspended_is_not_held_against_the_board(model, board, monkey
     assert_same(device.answer(rows), model.answer(rows))
 
 
+@pytest.mark.slow
 def test_a_loss_after_a_very_late_reply_is_still_repaired(model, board):
     line, rows = Line(board), random_rows(model, 1)
     device, held, until = Device(line, model, timeout=4), bytearray(), time.monotonic() + 1.5
@@ -224,6 +227,7 @@ def test_a_native_build_that_dies(model, board):
     assert "The native build stopped with status" in message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("board_id", "make"),
     [
@@ -243,6 +247,7 @@ def test_a_simulated_board_through_damage_and_resets(tmp_path, board_id, make):
     assert min(line.outward.count, line.inward.count) > 0
 
 
+@pytest.mark.slow
 def test_a_slow_board_is_waited_for(tmp_path):
     """An answer takes far longer than the host's first patience, and than a request on the wire."""
     model = random_model(k=40, n_classes=2, centres=150)

@@ -115,6 +115,7 @@ def test_no_frame_holds_a_byte_that_a_bootloader_or_the_text_mode_acts_on():
     assert not set(wire) & set(b"!\x1b d\r\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", MODELS)
 def test_a_short_fuzzing_run(kind, tmp_path):
     require("clang")

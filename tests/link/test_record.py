@@ -128,6 +128,7 @@ def test_a_lost_port_says_what_was_kept(path):
     assert path.read_text() == UNNAMED + BODY
 
 
+@pytest.mark.slow
 def test_the_logging_sketch_on_a_simulated_uno(tmp_path, path):
     require("avr-gcc")
     uno = find_board("uno")

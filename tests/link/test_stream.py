@@ -76,6 +76,7 @@ def test_a_pulled_cable_names_the_last_row_written(model, saved, board, tmp_path
     assert lufe("predict", saved, data).stdout.startswith(result.stdout)
 
 
+@pytest.mark.slow
 def test_through_a_faulty_proxy_to_a_simulated_uno(tmp_path):
     model = random_model(k=24, n_classes=5, centres=8)  # requests longer than the Uno's buffer
     save(model, tmp_path / "model.json")
@@ -149,6 +150,7 @@ def test_a_usb_board_that_comes_back_on_another_port(model, board, monkeypatch):
     assert device.resets == 1
 
 
+@pytest.mark.slow
 def test_a_device_predicts_like_an_estimator():
     model = random_model(bits=8)
     rows = random_rows(model, 50)

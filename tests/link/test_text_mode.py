@@ -96,6 +96,7 @@ def test_a_typed_sample_never_enters_a_hosts_window(model, board):
     assert device.resets == 1
 
 
+@pytest.mark.slow
 def test_an_uno_keeps_up_with_a_long_pasted_line(tmp_path):
     model = random_model(k=64, n_classes=4)
     rows = random_rows(model, 6)

@@ -48,6 +48,7 @@ def opened(browser, path):
     return page
 
 
+@pytest.mark.slow
 def test_the_training_report(browser, tmp_path):
     data, test, path = tmp_path / "data.csv", tmp_path / "test.csv", tmp_path / "model.json"
     table(0).to_csv(data, index=False)

@@ -125,6 +125,7 @@ def test_a_compiler_error_is_quoted_and_its_log_kept():
     assert "f.c:1" in Path(raised.value.remedy.removeprefix("Its output is in ")).read_text()
 
 
+@pytest.mark.slow
 def test_ziglang_serves_when_there_is_no_compiler(monkeypatch):
     monkeypatch.setattr(toolchains.shutil, "which", lambda name: None)
     try:

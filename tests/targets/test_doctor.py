@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 from lufe_edge.device import doctor
 from lufe_edge.device.link.ports import UsbPort
 from lufe_edge.device.run.targets import TARGETS
@@ -7,6 +9,7 @@ from tests.support import lufe
 from tests.targets.tools import require_arduino, require_target
 
 
+@pytest.mark.slow
 def test_working_tools_are_found():
     require_arduino()
     for target in TARGETS:
@@ -16,6 +19,7 @@ def test_working_tools_are_found():
     assert all(findings[subject].works for subject in subjects)
 
 
+@pytest.mark.slow
 def test_missing_tools_come_with_their_packages(monkeypatch):
     monkeypatch.setenv("PATH", "")
     report = lufe("doctor").stdout

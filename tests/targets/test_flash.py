@@ -53,6 +53,7 @@ def simulate_command(*arguments):
             process.kill()
 
 
+@pytest.mark.slow
 def test_train_simulate_flash_and_stream_give_what_predict_gives(tmp_path):
     rng = np.random.default_rng(0)
     classes = np.arange(90) % 3
@@ -76,6 +77,7 @@ def test_train_simulate_flash_and_stream_give_what_predict_gives(tmp_path):
     assert (verified["rows"], verified["mismatches"]) == (90, 0)
 
 
+@pytest.mark.slow
 def test_simulate_can_start_with_a_model(model_file):
     model = load(model_file)
     rows = extreme_rows(model, 5)
@@ -84,6 +86,7 @@ def test_simulate_can_start_with_a_model(model_file):
         assert np.array_equal(device.answer(rows).scores, model.answer(rows).scores)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "model"),
     [
@@ -105,6 +108,7 @@ def test_other_bootloaders_and_the_room_left_for_the_stack(name, model, tmp_path
         assert 20 < simulated.deepest_stack() <= build.stack_bytes
 
 
+@pytest.mark.slow
 def test_confirming_follows_a_moving_port_and_checks_the_hash(tmp_path, monkeypatch):
     model = random_model()
     with simulate(UNO, build_firmware(model, UNO, tmp_path).image, paced=False) as board:
@@ -119,6 +123,7 @@ def test_confirming_follows_a_moving_port_and_checks_the_hash(tmp_path, monkeypa
             flashing.confirm(random_model(1), UNO, board.port, 115200, [])
 
 
+@pytest.mark.slow
 def test_the_wrong_chip_is_named(model_file, tmp_path):
     text = (packaged("boards") / "uno.toml").read_text().replace("atmega328p", "atmega328")
     (tmp_path / "other.toml").write_text(text)
@@ -138,6 +143,7 @@ def test_a_bad_port_is_reported_before_building(model_file, tmp_path):
     assert "Building" not in missing + busy
 
 
+@pytest.mark.slow
 def test_build_only_keeps_a_project_and_overwrites_nothing(model_file, tmp_path):
     options = model_file, "--board", "leonardo", "--build-only", *SYSTEM, "-o", tmp_path / "a b"
     assert "of 28,672 bytes" in lufe("flash", *options).stdout
@@ -146,6 +152,7 @@ def test_build_only_keeps_a_project_and_overwrites_nothing(model_file, tmp_path)
     assert not list(packaged("firmware").rglob(".pio"))
 
 
+@pytest.mark.slow
 def test_the_default_toolchain_uses_the_boards_platform_flags_and_settings(tmp_path, monkeypatch):
     # A platform and a core folder that are already on this computer leave nothing to download.
     Project(tmp_path / "tools", UNO, Toolchain.SYSTEM)
@@ -173,6 +180,7 @@ def test_telemetry_is_off_whatever_was_set(monkeypatch):
     assert settings.splitlines()[-1].split()[:2] == ["enable_telemetry", "No"]
 
 
+@pytest.mark.slow
 def test_firmware_that_overflows_the_flash_exits_1(tmp_path):
     save(random_model(k=64, centres=200), tmp_path / "big.json")  # the model alone would fit
     options = "--board", "uno", "--build-only", *SYSTEM
@@ -180,16 +188,19 @@ def test_firmware_that_overflows_the_flash_exits_1(tmp_path):
     assert "bytes of flash, and uno has 32,256" in message
 
 
+@pytest.mark.slow
 def test_firmware_whose_stack_would_overflow_is_refused(tmp_path):
     with pytest.raises(TooBig, match="of RAM with its stack, and uno has 2,048"):
         build_firmware(random_model(k=2, centres=900), UNO, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_baud_rate_that_the_uart_cannot_make_is_warned_of(model_file):
     options = model_file, "--board", "uno", "--build-only", *SYSTEM, "--baud", 460_800
     assert "runs at 500000 baud, not 460800" in lufe("flash", *options).stderr
 
 
+@pytest.mark.slow
 def test_a_fast_line_gets_a_larger_buffer_only_from_spare_ram(tmp_path):
     model = random_model()
     usual = build_firmware(model, UNO, tmp_path / "usual")

@@ -24,6 +24,7 @@ def check(target, model, n_rows=4):
     return verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [127, 128, 129, 255, 256, 257])
 def test_counts_round_128_and_256(count):
     check("mega", random_model(k=count, centres=3))
@@ -31,6 +32,7 @@ def test_counts_round_128_and_256(count):
     check("mega", random_model(k=3, centres=count, bits=8))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shape",
     [
@@ -48,6 +50,7 @@ def test_many_scores(shape):
     check("mega", random_model(**shape))
 
 
+@pytest.mark.slow
 def test_the_most_scores_there_can_be():
     check("cortex-m0", random_model(k=2, n_classes=256))
 
@@ -56,6 +59,7 @@ def test_a_table_of_32767_bytes_works():
     check("mega", random_model(k=151, centres=217, n_classes=2, bits=8))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "words"),
     [
@@ -76,6 +80,7 @@ def near_64_kib(centres):
     return random_model(k=64, centres=centres, n_classes=64, decision="largest")
 
 
+@pytest.mark.slow
 def test_mega_tables_just_under_64_kib_work_in_the_firmware(tmp_path):
     require_arduino()
     model, mega = near_64_kib(242), find_board("mega")

@@ -54,6 +54,7 @@ def running(image):
         yield board, port
 
 
+@pytest.mark.slow
 def test_opening_the_port_and_the_button_both_reset_it(running):
     board, port = running
     before = board.clock().seconds
@@ -77,6 +78,7 @@ def test_a_byte_takes_ten_bit_times(running):
     assert after.overruns == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "kept", "overruns"), [(b"!", 3, 97), (b"?", 63, 0)])
 def test_bytes_are_lost_as_on_the_chip(running, command, kept, overruns):
     board, port = running

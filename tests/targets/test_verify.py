@@ -47,6 +47,7 @@ def test_a_table_model_matches_on_every_target(target):
         assert costs.quantize + costs.predict_q == pytest.approx(costs.worst, rel=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_signal_model_matches_across_recordings(target):
     require_target(target)
