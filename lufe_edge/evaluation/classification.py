@@ -1,5 +1,6 @@
 """How well a classifier answered. Shares run from 0 to 1."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,9 +8,11 @@ import numpy as np
 from scipy.stats import binomtest
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
-from lufe_edge.evaluation.intervals import Interval, wilson
+from lufe_edge.evaluation.intervals import Interval, effective_trials, wilson
 
 Metric = Literal["accuracy", "balanced"]
+
+PRECISE = 0.05  # an interval that reaches no further than this from its figure
 
 
 def class_numbers(labels: Strings, classes: tuple[str, ...]) -> Ints:
@@ -24,6 +27,12 @@ def accuracy(truth: Ints | Strings, answers: Ints | Strings, balanced: bool = Fa
     if balanced:
         return float(np.mean([right[truth == label].mean() for label in np.unique(truth)]))
     return float(right.mean())
+
+
+def macro_f1(truth: Ints | Strings, answers: Ints | Strings) -> float:
+    """The mean of F1 over the classes that are among the truth or the answers."""
+    masks = ((truth == label, answers == label) for label in np.union1d(truth, answers))
+    return float(np.mean([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in masks]))
 
 
 def row_weights(truth: Ints | Strings, balanced: bool) -> Floats:
@@ -48,6 +57,7 @@ class ClassScores:
     answers: Ints
     n_classes: int
     metric: Metric
+    groups: Ints | None = None  # of rows that may be right or wrong together
 
     @property
     def n_rows(self) -> int:
@@ -72,9 +82,31 @@ class ClassScores:
 
     @property
     def interval(self) -> Interval:
-        """For `score`. It takes the rows to be independent."""
-        weights = row_weights(self.truth, self.metric == "balanced")
-        return wilson(self.score, self.n_rows**2 / (weights @ weights))
+        """For `score`."""
+        return wilson(self.score, self._trials())
+
+    @property
+    def n_units(self) -> int:
+        """Groups, or rows where there are none."""
+        return self.n_rows if self.groups is None else len(np.unique(self.groups))
+
+    @property
+    def guessing(self) -> float:
+        """The score of always answering with the commonest class."""
+        counts = np.unique(self.truth, return_counts=True)[1]
+        return 1 / len(counts) if self.metric == "balanced" else float(counts.max() / self.n_rows)
+
+    @property
+    def beats_guessing(self) -> bool:
+        return self.interval.low > self.guessing
+
+    @property
+    def times_more_needed(self) -> int:
+        """How many times this much data would make the interval `PRECISE`: 1 if it is."""
+        share, trials, times = self.score, self._trials(), 1
+        while max(abs(end - share) for end in wilson(share, times * trials)) > PRECISE:
+            times = math.ceil(times * 1.1)
+        return times
 
     @property
     def confusion(self) -> Ints:
@@ -82,3 +114,7 @@ class ClassScores:
         known = self.truth >= 0
         cells = self.truth[known] * self.n_classes + self.answers[known]
         return np.bincount(cells, minlength=self.n_classes**2).reshape(self.n_classes, -1)
+
+    def _trials(self) -> float:
+        weights = row_weights(self.truth, self.metric == "balanced")
+        return effective_trials(self.right, self.groups, weights)

@@ -8,11 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
-from lufe_edge.arrays import Bools, Ints
+from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.data import Table
 
 _HELD_OUT_PARTS = 5
 _MOST_REPEATS = 4
+_MOST_GROUPS_BALANCED = 2000  # more even out by themselves, and are slow to place one by one
 
 
 class Fold(NamedTuple):
@@ -33,12 +34,13 @@ class Splitter:
     strata: Ints  # of each row, counted from 0
     n_strata: int
     groups: Ints | None
+    timeline: Floats | None = None  # see `Table.timeline`
 
     @classmethod
     def of(cls, table: Table, strata: Ints | None = None, n_strata: int | None = None) -> Self:
         """`n_strata` is needed only if this table may lack the last of them."""
         strata = np.zeros(len(table), np.int64) if strata is None else strata
-        return cls(strata, n_strata or int(strata.max(initial=0)) + 1, table.groups)
+        return cls(strata, n_strata or int(strata.max(initial=0)) + 1, table.groups, table.timeline)
 
     def __len__(self) -> int:
         return len(self.strata)
@@ -49,7 +51,8 @@ class Splitter:
 
     def take(self, rows: Ints | Bools) -> Self:
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, strata=self.strata[rows], groups=groups)
+        timeline = None if self.timeline is None else self.timeline[rows]
+        return replace(self, strata=self.strata[rows], groups=groups, timeline=timeline)
 
     def hold_out(self, seed: int) -> Fold | None:
         """About a fifth of the rows to test on, with as many strata as possible on both sides."""
@@ -96,6 +99,9 @@ class Splitter:
         return part
 
     def _deal_groups(self, count: int, seed: int) -> Ints:
+        if self.groups is not None and self.n_groups > _MOST_GROUPS_BALANCED:
+            _, firsts, places = np.unique(self.groups, return_index=True, return_inverse=True)
+            return self.take(firsts)._deal_rows(count, seed)[places]
         part = np.zeros(len(self), np.int64)
         if (count := min(count, self.n_groups, int(self._counts().max()))) > 1:
             dealer = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
@@ -105,13 +111,21 @@ class Splitter:
         return part
 
     def _usable(self, rows: Ints, part: Ints) -> list[Fold]:
-        folds = [Fold(rows[part != number], rows[part == number]) for number in np.unique(part)]
+        folds = [self._fold(rows[part != each], rows[part == each]) for each in np.unique(part)]
         return [
             fold
             for fold in folds
             if np.count_nonzero(self._counts(fold.train)) >= min(2, self.n_strata)
             and self._strata_shared(fold)
         ]
+
+    def _fold(self, train: Ints, test: Ints) -> Fold:
+        """The gaps come out of the training side, so that every row can be tested."""
+        if self.timeline is None:
+            return Fold(train, test)
+        tested, times = np.sort(self.timeline[test]), self.timeline[train]
+        clear = np.searchsorted(tested, times - 1) == np.searchsorted(tested, times + 1)
+        return Fold(train[clear], test)
 
     def _strata_shared(self, fold: Fold) -> int:
         return int(np.count_nonzero(self._counts(fold.train) * self._counts(fold.test)))

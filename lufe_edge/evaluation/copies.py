@@ -1,0 +1,131 @@
+"""Finding rows that repeat other rows, exactly or nearly."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import poisson
+from sklearn.neighbors import NearestNeighbors
+
+from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.data import Table
+from lufe_edge.evaluation.columns import telling_columns
+
+_NEAR = 0.25  # of the distance to the next row that is no copy
+_FAIRLY_NEAR = 0.4  # the same, once it is known that there are near copies
+_MOST_NEAR_COPIES = 24  # of one row
+_MOST_ROWS_SEARCHED = 20_000  # in a larger stratum only exact copies are found
+_PROBES = 300
+_WIDTH = 24
+_FEWEST_ORIGINALS = 5
+_COMMON_READING = 10  # times the usual number of copies: a sensor at rest, not a pasted row
+_EXACT_SHARE, _NEAR_SHARE = 0.02, 0.075  # of a stratum's rows, beyond those that chance explains
+_SIGNIFICANCE = 0.002
+_SOME_CHANCE = 0.2  # expected, even where the shuffles show none
+_MOST_SHUFFLES, _ROWS_SHUFFLED = 10, 1000
+
+
+def originals(table: Table, strata: Ints) -> Ints:
+    """For each row, the first row that it is a copy of, or its own number.
+
+    Coarse readings repeat by chance, and keeping those apart would understate the accuracy. So
+    a stratum has copies only if it repeats itself far more than with its columns shuffled.
+    """
+    first = np.arange(len(table))
+    values = _readings(table)
+    for stratum in np.unique(strata):
+        rows = np.flatnonzero(strata == stratum)
+        first[rows] = rows[_originals(values[rows])]
+    return first
+
+
+def repeated_in(test: Table, train: Table) -> Bools:
+    """Which rows of `test` are copies of rows of `train`; none, if chance explains them."""
+    seen, unseen = np.split(_readings(train, test), [len(train)])
+    equal = _among(unseen, seen)
+    beyond_chance = equal.mean() > 2 * _among(unseen, _shuffled(seen)).mean() + _EXACT_SHARE
+    near = _originals(np.vstack([seen, unseen]))[len(seen) :] < len(seen)
+    return np.asarray(equal & beyond_chance | near & ~equal)
+
+
+def _readings(*tables: Table) -> Floats:
+    """The tables' rows one after another, with each empty cell at its column's mean."""
+    columns = telling_columns(tables[0])
+    values = np.vstack([table.dense(columns) for table in tables])
+    known = np.isfinite(values)
+    means = np.where(known, values, 0).sum(axis=0) / known.sum(axis=0).clip(min=1)
+    return np.where(known, values, means)
+
+
+def _originals(values: Floats) -> Ints:
+    own = np.arange(len(values))
+    first = _first_equal(values) if _beyond_chance(_equal_rows, values, _EXACT_SHARE) else own
+    distinct = np.flatnonzero(first == own)
+    searched = 2 * _FEWEST_ORIGINALS <= len(distinct) <= _MOST_ROWS_SEARCHED
+    if searched and _beyond_chance(_near_pairs, values[distinct], _NEAR_SHARE):
+        first = distinct[_first_near(values[distinct])][np.searchsorted(distinct, first)]
+    sizes = np.bincount(first)
+    if np.count_nonzero(sizes) < _FEWEST_ORIGINALS:
+        return own
+    return np.where(sizes[first] > _COMMON_READING * np.median(sizes[sizes > 0]), own, first)
+
+
+def _beyond_chance(count: Callable[[Floats], float], values: Floats, least_share: float) -> bool:
+    if (found := count(values)) <= least_share * len(values):
+        return False
+    seeds = range(min(_MOST_SHUFFLES, 1 + _ROWS_SHUFFLED // len(values)))
+    # Columns that go together make more coincidences than shuffled ones do.
+    expected = 2 * np.mean([count(_shuffled(values, seed)) for seed in seeds]) + _SOME_CHANCE
+    is_many = found - expected > least_share * len(values)
+    return bool(is_many and poisson.sf(found - 1, expected) < _SIGNIFICANCE)
+
+
+def _equal_rows(values: Floats) -> float:
+    return len(values) - len(np.unique(_first_equal(values)))
+
+
+def _first_equal(values: Floats) -> Ints:
+    first: dict[bytes, int] = {}
+    return np.array([first.setdefault(row.tobytes(), place) for place, row in enumerate(values)])
+
+
+def _among(rows: Floats, others: Floats) -> Bools:
+    return np.asarray(_first_equal(np.vstack([others, rows]))[len(others) :] < len(others))
+
+
+def _near_pairs(values: Floats) -> float:
+    """Half of the rows that have a near copy, estimated from a sample."""
+    probes = np.random.default_rng(0).permutation(len(values))[:_PROBES]
+    return float(_near_copies(_projected(values), probes, _NEAR)[1][:, 1].mean() * len(values) / 2)
+
+
+def _first_near(values: Floats) -> Ints:
+    points = _projected(values)
+    neighbours, is_copy = _near_copies(points, np.arange(len(points)), _FAIRLY_NEAR)
+    rows, places = np.nonzero(is_copy)
+    links = coo_array((np.ones(len(rows)), (rows, neighbours[rows, places])), (len(points),) * 2)
+    cluster = connected_components(links, directed=False)[1]
+    return np.asarray(np.unique(cluster, return_index=True)[1][cluster])
+
+
+def _near_copies(points: Floats, rows: Ints, near: float) -> tuple[Ints, Bools]:
+    """Each row's nearest points, itself first, and which come before a leap in distance."""
+    count = min(_MOST_NEAR_COPIES, len(points) // _FEWEST_ORIGINALS) + 1
+    search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points)
+    distances, neighbours = search.kneighbors(points[rows])
+    leaps = distances[:, :-1] < near * distances[:, 1:]
+    return neighbours, np.logical_or.accumulate(leaps[:, ::-1], axis=1)[:, ::-1]
+
+
+def _projected(values: Floats) -> Floats:
+    """Standardised, and narrow enough to search quickly. A random projection keeps distances."""
+    spread = values.std(axis=0)
+    points = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    if points.shape[1] > _WIDTH:
+        points = points @ np.random.default_rng(0).standard_normal((points.shape[1], _WIDTH))
+    return np.asarray(points)
+
+
+def _shuffled(values: Floats, seed: int = 0) -> Floats:
+    return np.random.default_rng(seed).permuted(values, axis=0)
