@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lufe_edge.cli.console import progress_bar
-from lufe_edge.study import Comparison, Dataset, Gain, Plan, Procedure, compare
+from lufe_edge.study import Comparison, Dataset, Gain, MethodGrid, Procedure, compare
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,12 @@ class Bench:
     journal: Path | None
     jobs: int
 
-    def compare(self, datasets: Sequence[Dataset], plan: Plan, procedure: Procedure) -> Comparison:
+    def compare(
+        self, datasets: Sequence[Dataset], grid: MethodGrid, procedure: Procedure
+    ) -> Comparison:
         with progress_bar() as progress:
             return compare(
-                datasets, plan, procedure, journal=self.journal, jobs=self.jobs, progress=progress
+                datasets, grid, procedure, journal=self.journal, jobs=self.jobs, progress=progress
             )
 
 

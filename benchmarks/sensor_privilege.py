@@ -9,7 +9,7 @@ import pandas as pd
 from experiment import Bench, main, percent, print_table, star
 
 from lufe_edge.data import read_like, read_table
-from lufe_edge.study import Dataset, Method, Plan, Procedure
+from lufe_edge.study import Dataset, Method, MethodGrid, Procedure
 from lufe_edge.study.statistics import wilcoxon
 
 PROCEDURE = Procedure(inner_folds=2, C=(0.1, 1.0, 10.0), privileged_reg=(10.0,), privileged_rank=32)
@@ -33,8 +33,8 @@ def tabulate(
     """A star marks a difference from the plain SVM, and a dagger a fit that collapsed."""
     rows, scores = [], []
     for data, k in read_sets(bench):
-        plan = Plan(k=(k,), selectors=(selector,), learners=learners, controls=controls)
-        result = bench.compare([data], plan, replace(PROCEDURE, delta=(delta,)))
+        grid = MethodGrid(k=(k,), selectors=(selector,), learners=learners, controls=controls)
+        result = bench.compare([data], grid, replace(PROCEDURE, delta=(delta,)))
         cells = [
             percent(result.mean(method))
             + (star(result.gain(method, method.plain)) if method.learner != "svm" else "")

@@ -13,9 +13,9 @@ from scipy.spatial.distance import cdist
 from scipy.stats import ttest_rel
 
 from lufe_edge.arrays import Floats
-from lufe_edge.data import read_like, read_table
-from lufe_edge.study import Comparison, Dataset, Method, Plan, Procedure
-from lufe_edge.study.dataset import Rows
+from lufe_edge.data import Table, read_like, read_table
+from lufe_edge.study import Comparison, Dataset, Method, MethodGrid, Procedure
+from lufe_edge.study.dataset import labels_of, sample, splitter
 
 DRAWS = 12
 PROCEDURE = Procedure.of(
@@ -53,10 +53,10 @@ def read_digits(bench: Bench) -> Dataset:
     folder = bench.data / "mnist-plus"
     table = read_table(folder / "train.csv.gz", privileged=["poetic_*"])
     held_out = (read_like(folder / f"{name}.csv.gz", table) for name in ("validation", "test"))
-    return Dataset.of("digits", table, *held_out)
+    return Dataset.of("digits", table, *held_out, shuffled=True)
 
 
-def make_bananas(count: int, random: np.random.Generator) -> Rows:
+def make_bananas(count: int, random: np.random.Generator) -> Table:
     """Two interlocking arcs of radius 5 under unit noise, then the distance to each arc."""
 
     def arc(which: int, along: Floats) -> Floats:
@@ -65,15 +65,18 @@ def make_bananas(count: int, random: np.random.Generator) -> Rows:
 
     X = random.normal(np.vstack([arc(which, random.random(count // 2)) for which in (0, 1)]))
     distances = [cdist(X, arc(which, np.linspace(0, 1, 2000))).min(axis=1) for which in (0, 1)]
-    return Rows(np.column_stack([X, *distances]), np.repeat(["1", "2"], count // 2), None)
+    values, labels = np.column_stack([X, *distances]), np.repeat(["1", "2"], count // 2)
+    return Table("bananas", ("x", "y", "to_first", "to_second"), values, labels)
 
 
 def against_controls(
     bench: Bench, data: Dataset, procedure: Procedure, paper: Mapping[int, tuple[float, ...]]
 ) -> None:
     controls = ("separable", "random", "noise")
-    plan = Plan(k=(data.n_features,), controls=controls, train_sizes=tuple(paper), repeats=DRAWS)
-    result = bench.compare([data], plan, procedure)
+    grid = MethodGrid(
+        k=(data.n_features,), controls=controls, train_sizes=tuple(paper), repeats=DRAWS
+    )
+    result = bench.compare([data], grid, procedure)
     errors, tests = [], []
     for size, theirs in paper.items():
         plus = Method("anova", data.n_features, "svm+", train_size=size)
@@ -110,19 +113,22 @@ def trade(bench: Bench) -> None:
     data = read_digits(bench)
     assert data.validation is not None
     validation, k = data.validation, data.n_features
-    spare, kept = (validation.take(rows) for rows in validation.folds(2, seed=0)[0])
+    spare, kept = (validation.take(rows) for rows in splitter(validation).folds(2, seed=0)[0])
 
-    def error(learner: str, extra: int, pool: Rows, validation_rows: int) -> str:
+    def error(learner: str, extra: int, pool: Table, validation_rows: int) -> str:
         draws = []
         for draw in range(DRAWS):
-            train = data.train.sample(90, draw)
+            train = sample(data.train, 90, draw)
             if extra:
-                more = spare.sample(extra, draw)
+                more = sample(spare, extra, draw)
                 values = np.vstack([train.values[:, :k], more.values])
-                train = Rows(values, np.concatenate([train.labels, more.labels]), None)
-            tuning = pool.sample(validation_rows, draw)
+                labels = np.concatenate([labels_of(train), labels_of(more)])
+                train = Table(train.source, more.names, values, labels)
+            tuning = sample(pool, validation_rows, draw)
             draws.append(replace(data, name=str(draw), train=train, validation=tuning))
-        result = bench.compare(draws, Plan(k=(k,), learners=(learner,), controls=()), PROCEDURE)
+        result = bench.compare(
+            draws, MethodGrid(k=(k,), learners=(learner,), controls=()), PROCEDURE
+        )
         return percent(1 - result.mean(Method("anova", k, learner)))
 
     sizes = (50, 100, 400, 1000, 2000)

@@ -6,14 +6,14 @@ import numpy as np
 from experiment import Bench, main, percent, points, print_table, star
 
 from lufe_edge.data import read_table
-from lufe_edge.study import Comparison, Dataset, Method, Plan, Procedure
+from lufe_edge.study import Comparison, Dataset, Method, MethodGrid, Procedure
 
 K = 300
 C = (0.001, 0.01, 0.1, 1.0, 10.0)
 ALL_TASKS = Procedure.of("thesis", inner_folds=3, C=C, privileged_reg=(0.001, 1.0, 1000.0))
 SOME_TASKS = replace(ALL_TASKS, folds=5, C=C[:4], privileged_reg=(1.0, 1000.0))
 SELECTORS = ("rfe", "anova", "bahsic", "chi2", "mi")
-BASE = Plan(k=(K,), selectors=SELECTORS, controls=())
+BASE = MethodGrid(k=(K,), selectors=SELECTORS, controls=())
 
 # Accuracy in per cent over the thesis's 295 tasks, in the order of SELECTORS.
 THESIS_ALL_FEATURES = 81.2
@@ -42,12 +42,12 @@ THESIS_CURVES = {  # all features, selected and SVM+, on test rows and then on t
 }
 
 
-def run(bench: Bench, plan: Plan, procedure: Procedure = SOME_TASKS) -> Comparison:
+def run(bench: Bench, grid: MethodGrid, procedure: Procedure = SOME_TASKS) -> Comparison:
     paths = sorted((bench.data / "techtc").glob("*.svm.gz"))
     if procedure is SOME_TASKS:
         paths = paths[::3][:15]
-    tasks = [Dataset.of(path.name, read_table(path)) for path in paths]
-    return bench.compare(tasks, plan, procedure)
+    tasks = [Dataset.of(path.name, read_table(path), shuffled=True) for path in paths]
+    return bench.compare(tasks, grid, procedure)
 
 
 def beside_thesis(result: Comparison, method: Method) -> str:
@@ -127,7 +127,7 @@ def controls(bench: Bench) -> None:
     rows = []
     for selector in SELECTORS:
         plus = Method(selector, K, "svm+")
-        fakes = [replace(plus, control=control) for control in result.plan.controls]
+        fakes = [replace(plus, control=control) for control in result.grid.controls]
         scores = (beside_thesis(result, method) for method in (plus.plain, plus, *fakes))
         rows.append([selector, *scores, *(points(result.gain(plus, fake)) for fake in fakes)])
     header = ["Selector", "SVM", "SVM+", "Shuffled", "Random"]

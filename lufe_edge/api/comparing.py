@@ -11,18 +11,22 @@ from lufe_edge.api.model import AnyPath
 from lufe_edge.api.training import unseen_rows
 from lufe_edge.data import Source, from_arrays
 from lufe_edge.report.compare import sections
+from lufe_edge.report.compare_files import write_comparison
 from lufe_edge.report.compare_verdict import verdict
+from lufe_edge.training import Windowing
+
+_LISTS = "C", "privileged_reg", "delta", "gamma_scale", "privileged_gamma_scale"
 
 
 class Comparison:
     """What `compare` found. Printing it gives the command's tables and verdict."""
 
-    def __init__(self, found: study.Comparison) -> None:
-        self._found = found
+    def __init__(self, found: study.Comparison, diagnostics: bool = False) -> None:
+        self._found, self._diagnostics = found, diagnostics
 
     def __str__(self) -> str:
-        tables = (section.as_text() for section in sections(self._found, diagnostics=False))
-        return "\n\n".join([*tables, self.verdict])
+        tables = sections(self._found, diagnostics=self._diagnostics)
+        return "\n\n".join([*(table.as_text() for table in tables), self.verdict])
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -35,9 +39,7 @@ class Comparison:
 
     def report(self, path: AnyPath, *, diagnostics: bool = False) -> None:
         """Write the page of `lufe-edge compare --report`."""
-        from lufe_edge.report.html import write_comparison_report
-
-        write_comparison_report(self._found, Path(path), diagnostics=diagnostics)
+        write_comparison(self._found, report=Path(path), diagnostics=diagnostics)
 
 
 def compare(
@@ -45,17 +47,28 @@ def compare(
     y: Any = None,
     *,
     groups: Any = None,
+    recordings: Any = None,
     ignore: str | Sequence[str] = (),
     privileged: str | Sequence[str] = (),
     validation: Source | tuple[Source, Any] | None = None,
     test: Source | tuple[Source, Any] | None = None,
+    window: int | None = None,
+    hop: int | None = None,
+    shuffled: bool = False,
     k: int | Iterable[int] | None = None,
     selector: str | Iterable[str] = "anova",
     learner: str | Iterable[str] = "svm+",
     control: str | Iterable[str] = "shuffled",
+    best: float | Iterable[float] = (),
+    worst: float | Iterable[float] = (),
     train_size: float | Iterable[float] = 1,
     repeats: int = 1,
     protocol: str = "nested",
+    diagnostics: bool = False,
+    csv: AnyPath | None = None,
+    plots: AnyPath | None = None,
+    report: AnyPath | None = None,
+    journal: AnyPath | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     **settings: Any,
@@ -65,22 +78,38 @@ def compare(
     The data arguments are those of `train`. The settings are the command's flags for scoring and
     tuning, such as `folds`, `kernel`, `balanced`, `seed`, and lists for `C` and `delta`.
     """
-    lists = {name: tuple(value) for name, value in settings.items() if isinstance(value, list)}
+    lists = {name: _several(settings[name]) for name in _LISTS if settings.get(name) is not None}
+    windowing = Windowing.of(window, hop, None)
     procedure = study.Procedure.of(protocol, **settings | lists)
     datasets = []
     for name, source in (X if isinstance(X, Mapping) else {"data": X}).items():
-        table = from_arrays(source, y, groups=groups, ignore=ignore, privileged=privileged)
+        table = from_arrays(
+            source, y, groups=groups, recordings=recordings, ignore=ignore, privileged=privileged
+        )
         held_out = unseen_rows(validation, table), unseen_rows(test, table)
-        datasets.append(study.Dataset.of(name, table, *held_out))
-    plan = study.Plan(
+        datasets.append(
+            study.Dataset.of(name, table, *held_out, windowing=windowing, shuffled=shuffled)
+        )
+    grid = study.MethodGrid(
         k=_several(study.default_k(datasets) if k is None else k),
         selectors=_several(selector),
         learners=_several(learner),
         controls=_several(control),
+        unselected=study.unselected_shares(_several(best), _several(worst)),
         train_sizes=_several(train_size),
         repeats=repeats,
     )
-    return Comparison(study.compare(datasets, plan, procedure, jobs=jobs, scheduler=scheduler))
+    found = study.compare(
+        datasets, grid, procedure, journal=_path(journal), jobs=jobs, scheduler=scheduler
+    )
+    write_comparison(
+        found, csv=_path(csv), plots=_path(plots), report=_path(report), diagnostics=diagnostics
+    )
+    return Comparison(found, diagnostics)
+
+
+def _path(path: AnyPath | None) -> Path | None:
+    return None if path is None else Path(path)
 
 
 def _several(value: object) -> tuple[Any, ...]:

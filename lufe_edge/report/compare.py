@@ -50,11 +50,11 @@ def as_csv(comparison: Comparison) -> str:
 def _scores(comparison: Comparison) -> Section:
     methods = comparison.methods
     columns = {"Accuracy": "accuracy", "Balanced": "balanced_accuracy", "F1": "f1"}
-    if len(comparison.plan.train_sizes) > 1:
+    if len(comparison.grid.train_sizes) > 1:
         columns["Training"] = "train_accuracy"
     rows = [
         [
-            method_name(method, comparison.plan),
+            method_name(method, comparison.grid),
             *(percent(comparison.mean(method, column)) for column in columns.values()),
             *_against_plain(comparison, method),
         ]
@@ -80,10 +80,10 @@ def _against_plain(comparison: Comparison, method: Method) -> list[str]:
 
 
 def _setting(comparison: Comparison) -> str:
-    plan, procedure, datasets = comparison.plan, comparison.procedure, comparison.datasets
+    grid, procedure, datasets = comparison.grid, comparison.procedure, comparison.datasets
     folds = comparison.scores["fold"].nunique()
     parts = [
-        f"k = {', '.join(map(str, plan.k))} by {', '.join(plan.selectors)}",
+        f"k = {', '.join(map(str, grid.k))} by {', '.join(grid.selectors)}",
         f"{procedure.kernel} kernel",
         f"{procedure.protocol} protocol",
         "scored on the test file" if comparison.hits else f"{folds} folds",
@@ -94,7 +94,7 @@ def _setting(comparison: Comparison) -> str:
 
 def _by_dataset(comparison: Comparison) -> Section:
     methods = [method for method in comparison.methods if method.control == "none"]
-    table = [["", *(method_name(method, comparison.plan) for method in methods)]]
+    table = [["", *(method_name(method, comparison.grid) for method in methods)]]
     for dataset in comparison.datasets:
         alone = comparison.on(dataset)
         table.append([dataset.name, *(_starred(alone, method) for method in methods)])
@@ -121,7 +121,7 @@ def _diagnostics(comparison: Comparison, method: Method) -> Section:
             row.append(f"{np.corrcoef(values, gains)[0, 1]:+.2f}" if varies else "n/a")
         rows.append(row)
     return Section(
-        f"Diagnostics for {method_name(method, comparison.plan)}",
+        f"Diagnostics for {method_name(method, comparison.grid)}",
         ["Measure", "Mean", *(["r"] if correlates else [])],
         rows,
         "r: Pearson's correlation with the gain, over data sets." if correlates else "",

@@ -38,7 +38,7 @@ def _gains(comparison: Comparison) -> dict[Method, Gain]:
 
 
 def _controls(comparison: Comparison, method: Method) -> list[Method]:
-    return [replace(method, control=c) for c in comparison.plan.controls if c in FAKE_PRIVILEGE]
+    return [replace(method, control=c) for c in comparison.grid.controls if c in FAKE_PRIVILEGE]
 
 
 def _beats(comparison: Comparison, method: Method, other: Method) -> bool:
@@ -60,7 +60,7 @@ def _conclusion(comparison: Comparison, gains: dict[Method, Gain]) -> str:
 
 
 def _evidence(comparison: Comparison, method: Method, gain: Gain) -> str:
-    name = method_name(method, comparison.plan)
+    name = method_name(method, comparison.grid)
     sentence = f"{name} {_change(gain)} the plain SVM"
     if math.isnan(gain.p):
         sentence += " (one test group is too few for a p-value)"
@@ -94,7 +94,7 @@ def _selection(comparison: Comparison) -> list[str]:
     if len(selected) > _MOST_SENTENCES:
         return []
     return [
-        f"On {method.k} selected features, {method_name(method, comparison.plan, without='k')} "
+        f"On {method.k} selected features, {method_name(method, comparison.grid, without='k')} "
         f"{_change(comparison.gain(method, method.on_all_features))} an SVM on all of them."
         for method in selected
     ]

@@ -2,7 +2,7 @@
 
 import math
 
-from lufe_edge.study import Method, Plan
+from lufe_edge.study import Method, MethodGrid
 from lufe_edge.study.settings import ALL_FEATURES
 
 _LEARNERS = {
@@ -26,15 +26,15 @@ def learner_name(method: Method) -> str:
     return _LEARNERS[method.learner] + _CONTROLS.get(method.control, f", {method.control}")
 
 
-def method_name(method: Method, plan: Plan, *, without: str | None = None) -> str:
-    """The learner, and whatever else varies in the plan, apart from one field of the method."""
+def method_name(method: Method, grid: MethodGrid, *, without: str | None = None) -> str:
+    """The learner, and whatever else varies in the grid, apart from one field of the method."""
     selects = method.selector != ALL_FEATURES
     end = "best" if method.unselected >= 0 else "worst"
     details = {
-        "selector": (selects and len(plan.selectors) > 1, method.selector),
-        "k": (selects and len(plan.k) > 1, f"k = {method.k}"),
+        "selector": (selects and len(grid.selectors) > 1, method.selector),
+        "k": (selects and len(grid.k) > 1, f"k = {method.k}"),
         "unselected": (method.unselected != 100, f"{end} {abs(method.unselected):g}%"),
-        "train_size": (plan.train_sizes != (1,), size_name(method.train_size)),
+        "train_size": (grid.train_sizes != (1,), size_name(method.train_size)),
     }
     shown = [text for field, (varies, text) in details.items() if varies and field != without]
     return learner_name(method) + (f" ({', '.join(shown)})" if shown else "")

@@ -20,15 +20,15 @@ _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#6b6b6b"  # told apart by colour-
 
 
 def comparison_figures(comparison: Comparison, *, diagnostics: bool = False) -> dict[str, Figure]:
-    """The figures that the plan has data for, under names that suit a file."""
-    plan = comparison.plan
+    """The figures that the grid has data for, under names that suit a file."""
+    grid = comparison.grid
     privileged = [method for method in comparison.methods if method.is_privileged]
     figures = {"scores": _scores(comparison)}
     if any(method != method.plain for method in comparison.methods):
         figures["gains"] = _gains(comparison)
-    if len(plan.k) > 1:
+    if len(grid.k) > 1:
         figures["k"] = _against_k(comparison)
-    if len(plan.train_sizes) > 1:
+    if len(grid.train_sizes) > 1:
         figures["learning-curves"] = _learning_curves(comparison)
     if diagnostics and privileged and len(comparison.datasets) > 1:
         figures["diagnostics"] = _diagnostics(comparison, privileged[0])
@@ -68,7 +68,7 @@ def _strips(
         spread = (np.arange(len(dots)) + 0.5) / len(dots) - 0.5
         axes.plot(100 * dots, place + 0.4 * spread, "o", color=colour, alpha=0.35, markersize=4)
         axes.plot(100 * dots.mean(), place, "|", color=colour, markersize=18, markeredgewidth=3)
-    axes.set_yticks(range(len(values)), [method_name(m, comparison.plan) for m in values])
+    axes.set_yticks(range(len(values)), [method_name(m, comparison.grid) for m in values])
     axes.set_ylim(len(values) - 0.4, -0.6)
     axes.grid(axis="y", visible=False)
     unit = "data set" if len(comparison.datasets) > 1 else "draw" if comparison.hits else "fold"
@@ -80,8 +80,8 @@ def _against_k(comparison: Comparison) -> Figure:
     figure, (axes,) = _canvas(height=4)
     curves: dict[str, dict[float, float]] = defaultdict(dict)
     for method in comparison.methods:
-        for k in comparison.plan.k if method.selector == ALL_FEATURES else [method.k]:
-            curves[method_name(method, comparison.plan, without="k")][k] = comparison.mean(method)
+        for k in comparison.grid.k if method.selector == ALL_FEATURES else [method.k]:
+            curves[method_name(method, comparison.grid, without="k")][k] = comparison.mean(method)
     _draw(axes, curves)
     axes.set(xlabel="Selected features, k", ylabel=f"{_metric(comparison)} (%)")
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
@@ -95,7 +95,7 @@ def _learning_curves(comparison: Comparison) -> Figure:
     ):
         curves: dict[str, dict[float, float]] = defaultdict(dict)
         for method in comparison.methods:
-            name = method_name(method, comparison.plan, without="train_size")
+            name = method_name(method, comparison.grid, without="train_size")
             curves[name][comparison.mean(method, "train_rows")] = comparison.mean(method, column)
         _draw(axes, curves)
         axes.set(xlabel="Training rows", ylabel=f"Accuracy on {rows} rows (%)")
@@ -111,7 +111,7 @@ def _diagnostics(comparison: Comparison, method: Method) -> Figure:
         axes.plot(values, gains, "o", color=_BLUE, alpha=0.6)
         axes.xaxis.set_major_locator(MaxNLocator(5))
         axes.set_xlabel(name)
-    figure.supylabel(f"Gain of {method_name(method, comparison.plan)} (points)", fontsize="medium")
+    figure.supylabel(f"Gain of {method_name(method, comparison.grid)} (points)", fontsize="medium")
     return figure
 
 

@@ -3,6 +3,16 @@
 from lufe_edge.study.comparison import Comparison, Gain
 from lufe_edge.study.dataset import Dataset
 from lufe_edge.study.harness import compare, default_k
-from lufe_edge.study.settings import Method, Plan, Procedure
+from lufe_edge.study.settings import Method, MethodGrid, Procedure, unselected_shares
 
-__all__ = ["Comparison", "Dataset", "Gain", "Method", "Plan", "Procedure", "compare", "default_k"]
+__all__ = [
+    "Comparison",
+    "Dataset",
+    "Gain",
+    "Method",
+    "MethodGrid",
+    "Procedure",
+    "compare",
+    "default_k",
+    "unselected_shares",
+]

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from lufe_edge.arrays import Floats
+from lufe_edge.evaluation.classification import row_weights
 from lufe_edge.study import statistics
-from lufe_edge.study.dataset import Dataset
-from lufe_edge.study.settings import Method, Plan, Procedure
+from lufe_edge.study.dataset import Dataset, labels_of
+from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.trial import Outcome
 
 SIGNIFICANCE = 0.05
@@ -34,7 +35,7 @@ class Gain:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     datasets: tuple[Dataset, ...]
-    plan: Plan
+    grid: MethodGrid
     procedure: Procedure
     scores: pd.DataFrame  # a row for each data set, method and fold
     hits: dict[tuple[str, Method], list[str]]  # with a test table: each fold's, as hex of bits
@@ -43,7 +44,7 @@ class Comparison:
     def of(
         cls,
         datasets: Sequence[Dataset],
-        plan: Plan,
+        grid: MethodGrid,
         procedure: Procedure,
         results: list[tuple[str, Method, int, Outcome]],
     ) -> "Comparison":
@@ -55,11 +56,11 @@ class Comparison:
                 hits.setdefault((name, method), []).append(rows[-1].pop("hits"))
         scores = pd.DataFrame(rows)
         scores = scores[[*_LEADING_COLUMNS, *scores.columns.drop(_LEADING_COLUMNS)]]
-        return cls(tuple(datasets), plan, procedure, scores, hits)
+        return cls(tuple(datasets), grid, procedure, scores, hits)
 
     @property
     def methods(self) -> list[Method]:
-        return self.plan.methods()
+        return self.grid.methods()
 
     @property
     def test_name(self) -> str:
@@ -74,7 +75,7 @@ class Comparison:
         """The results for one of the data sets."""
         scores = self.scores[self.scores["dataset"] == dataset.name]
         hits = {key: value for key, value in self.hits.items() if key[0] == dataset.name}
-        return Comparison((dataset,), self.plan, self.procedure, scores, hits)
+        return Comparison((dataset,), self.grid, self.procedure, scores, hits)
 
     def folds(self, method: Method) -> pd.DataFrame:
         return self._by_method[method]
@@ -116,7 +117,7 @@ class Comparison:
             "HSIC, selected and unselected": self.by_dataset(plain, "hsic_selected_unselected"),
             "SVM on selected, less on all": selected - self.by_dataset(plain.on_all_features),
         }
-        if "unselected" in self.plan.controls:
+        if "unselected" in self.grid.controls:
             reverse = self.by_dataset(replace(plain, control="unselected"))
             measures["SVM on unselected"] = reverse
             measures["SVM on unselected, less on selected"] = reverse - selected
@@ -136,7 +137,4 @@ class Comparison:
             np.frombuffer(bytes.fromhex(h), np.uint8) for h in self.hits[dataset.name, method]
         ]
         hits = np.unpackbits(packed, axis=1, count=len(dataset.test)).astype(np.float64)
-        if not self.procedure.balanced:
-            return hits
-        _, classes, counts = np.unique(dataset.test.labels, return_inverse=True, return_counts=True)
-        return np.asarray(hits * len(classes) / len(counts) / counts[classes])
+        return hits * row_weights(labels_of(dataset.test), self.procedure.balanced)

@@ -1,70 +1,24 @@
-"""A table made ready for a comparison, and the ways of dividing its rows."""
+"""A table made ready for a comparison."""
 
 import hashlib
 import logging
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-from lufe_edge.arrays import Floats, Ints, Strings
-from lufe_edge.data.table import Table
+from lufe_edge.arrays import Ints, Strings
+from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.separation import Separation, separate, warn_of_repeats
+from lufe_edge.evaluation.splits import Splitter
+from lufe_edge.training import Windowing
+from lufe_edge.training.signals.bank import whole_bank
+from lufe_edge.training.signals.windows import window_table
 
 log = logging.getLogger(__name__)
 
-_FEWEST_RECORDINGS = 3  # of each class: to train, to tune and to test on
 MAX_CELLS = 100_000_000  # folds are held dense, at 8 bytes a cell
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Labelled rows. The features that a model may read come first, then any privileged ones."""
-
-    values: Any  # an ndarray or a CSR array, NaN where empty
-    labels: Strings
-    groups: Ints | None
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def take(self, rows: Ints) -> "Rows":
-        groups = None if self.groups is None else self.groups[rows]
-        return Rows(self.values[rows], self.labels[rows], groups)
-
-    def dense(self) -> Floats:
-        """A copy, which the caller may change."""
-        values = self.values.toarray() if issparse(self.values) else self.values
-        return np.array(values, dtype=np.float64)
-
-    def folds(self, count: int, seed: int) -> list[tuple[Ints, Ints]]:
-        """Up to `count` stratified folds that keep groups whole and train on 2 classes or more."""
-        count = min(count, int(np.unique(self.labels, return_counts=True)[1].max()))
-        if self.groups is not None:
-            count = min(count, len(np.unique(self.groups)))
-        if count < 2:
-            return []
-        kind = StratifiedKFold if self.groups is None else StratifiedGroupKFold
-        splitter = kind(count, shuffle=True, random_state=seed)
-        with warnings.catch_warnings(action="ignore"):  # of classes with fewer rows than folds
-            folds = list(splitter.split(self.labels, self.labels, self.groups))
-        return [fold for fold in folds if len(fold[1]) and len(set(self.labels[fold[0]])) > 1]
-
-    def sample(self, size: float, seed: int) -> "Rows":
-        """A share or a count of the rows, in the classes' proportions. Samples of a seed nest."""
-        count = round(size * len(self)) if size <= 1 else int(size)
-        if count == len(self):
-            return self
-        random = np.random.default_rng(seed)
-        turn = np.empty(len(self))
-        for label in np.unique(self.labels):
-            members = self.labels == label
-            turn[members] = random.permutation(members.sum()) / members.sum()
-        return self.take(np.sort(np.argsort(turn, kind="stable")[:count]))
 
 
 @dataclass(frozen=True)
@@ -72,41 +26,56 @@ class Dataset:
     """A validation table stands in for the inner folds, and a test table for the outer ones."""
 
     name: str
-    train: Rows
+    train: Table  # the features that a model may read come first, then any privileged ones
     n_features: int  # not counting the privileged ones
-    validation: Rows | None = None
-    test: Rows | None = None
+    validation: Table | None = None
+    test: Table | None = None
 
     @classmethod
     def of(
-        cls, name: str, table: Table, validation: Table | None = None, test: Table | None = None
+        cls,
+        name: str,
+        table: Table,
+        validation: Table | None = None,
+        test: Table | None = None,
+        *,
+        windowing: Windowing | None = None,
+        shuffled: bool = False,
     ) -> "Dataset":
-        features = [column for column in table.names if column not in table.privileged]
-        privileged = [column for column in table.names if column in table.privileged]
-        if not features:
-            raise LufeError(
-                f"Every column of {table.source} is privileged", "Narrow the --privileged pattern"
-            )
-        train = _rows(table, features + privileged)
-        if len(set(train.labels)) < 2:
-            raise LufeError(
-                f"{table.source} holds only one class", "Add rows of another, or check --label"
-            )
-        held_out = (
-            None if other is None else _rows(other, features) for other in (validation, test)
+        """With `windowing` the tables hold samples, and the data set their windows' features."""
+        overlap = None
+        if windowing is not None:
+            bank, names = whole_bank(table, windowing.window, windowing.hop)
+            table, overlap = window_table(table, bank, names), bank.overlapping
+            validation, test = (t and window_table(t, bank, names) for t in (validation, test))
+
+        def separated(rows: Table) -> Separation:
+            return separate(rows, _strata(rows), shuffled=shuffled, overlap=overlap)
+
+        train = features_first(table)
+        features = train.names[: len(train.names) - len(train.privileged)]
+        validation, test = (t and _with_columns(t, features) for t in (validation, test))
+        for held_out in filter(None, (validation, test)):
+            warn_of_repeats(held_out, train)
+        separation = separated(train)
+        if validation is None or test is None:
+            log.info(f"{name}: {separation.reason}")
+        if separation.caution and test is None:
+            log.warning(f"{name}: {separation.caution}")
+        return cls(
+            name, separation.table, len(features), validation, test and separated(test).table
         )
-        return cls(name, train, len(features), *held_out)
 
     @property
     def n_privileged(self) -> int:
-        return int(self.train.values.shape[1]) - self.n_features
+        return len(self.train.names) - self.n_features
 
     @cached_property
     def digest(self) -> str:
         """Changes whenever anything that a result depends on does."""
         digest = hashlib.sha256(str(self.n_features).encode())
         for rows in self.train, self.validation, self.test:
-            parts = [None] if rows is None else [rows.dense(), rows.labels, rows.groups]
+            parts = [rows.dense(), rows.labels, rows.groups, rows.timeline] if rows else [None]
             for part in parts:
                 digest.update(b"-" if part is None else str(part.shape).encode() + part.tobytes())
         return digest.hexdigest()
@@ -120,9 +89,40 @@ class Dataset:
         )
 
 
-def _rows(table: Table, names: list[str]) -> Rows:
+def _strata(table: Table) -> Ints:
+    return np.unique(labels_of(table), return_inverse=True)[1]
+
+
+def labels_of(table: Table) -> Strings:
     if table.labels is None:
         raise LufeError(f"{table.source} has no labels", "Name their column with --label")
+    return table.labels
+
+
+def splitter(table: Table) -> Splitter:
+    return Splitter.of(table, _strata(table))
+
+
+def sample(table: Table, size: float, seed: int) -> Table:
+    """A share or a count of the rows, in the classes' proportions. The samples of a seed nest."""
+    count = round(size * len(table)) if size <= 1 else int(size)
+    return table if count == len(table) else table.take(splitter(table).exact_sample(count, seed))
+
+
+def features_first(table: Table) -> Table:
+    features = [name for name in table.names if name not in table.privileged]
+    if not features:
+        raise LufeError(
+            f"Every column of {table.source} is privileged", "Narrow the --privileged pattern"
+        )
+    if len(set(labels_of(table))) < 2:
+        raise LufeError(
+            f"{table.source} holds only one class", "Add rows of another, or check --label"
+        )
+    return _with_columns(table, (*features, *(n for n in table.names if n in table.privileged)))
+
+
+def _with_columns(table: Table, names: tuple[str, ...]) -> Table:
     if len(table) * len(names) > MAX_CELLS:
         raise LufeError(
             f"{table.source} has {len(table):,} rows of {len(names):,} features, "
@@ -134,19 +134,5 @@ def _rows(table: Table, names: list[str]) -> Rows:
         raise LufeError(
             f"{table.source} has no column {missing[0]!r}", "Give it the training file's columns"
         )
-    return Rows(table.values[:, [position[name] for name in names]], table.labels, _groups(table))
-
-
-def _groups(table: Table) -> Ints | None:
-    """A recording's rows are alike, so recordings are groups too, if there are enough to split."""
-    if table.groups is not None or table.recordings is None:
-        return table.groups
-    assert table.labels is not None
-    fewest = min(len(set(table.recordings[table.labels == label])) for label in set(table.labels))
-    if table.recording_column is None and fewest < _FEWEST_RECORDINGS:
-        if len(set(table.recordings)) > 1:
-            log.warning(
-                "%s has too few recordings to keep each whole, which flatters", table.source
-            )
-        return None
-    return table.recordings
+    values = table.values[:, [position[name] for name in names]]
+    return replace(table, names=names, values=values, privileged=table.privileged & set(names))

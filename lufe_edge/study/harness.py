@@ -1,4 +1,4 @@
-"""Runs a plan on data sets: in parallel, with progress, and from where it last stopped."""
+"""Runs methods on data sets: in parallel, with progress, and from where it last stopped."""
 
 import logging
 from collections import defaultdict
@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from lufe_edge.arrays import Ints
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.splits import Fold
 from lufe_edge.learn import kernels
 from lufe_edge.progress import Progress, silent
 from lufe_edge.study.comparison import Comparison
-from lufe_edge.study.dataset import Dataset
+from lufe_edge.study.dataset import Dataset, labels_of, splitter
 from lufe_edge.study.journal import Journal, key_of
-from lufe_edge.study.settings import Method, Plan, Procedure
+from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.trial import Outcome, Trial
-from lufe_edge.study.workers import as_finished
+from lufe_edge.workers import as_finished
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ _IMBALANCE = 4  # the largest class against the smallest
 
 def compare(
     datasets: Sequence[Dataset],
-    plan: Plan,
+    grid: MethodGrid,
     procedure: Procedure,
     *,
     journal: Path | None = None,
@@ -35,8 +35,8 @@ def compare(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Comparison:
-    """Score every method of the plan on the same folds. Results never depend on `jobs`."""
-    trials = [trial for dataset in datasets for trial in _trials(dataset, plan, procedure)]
+    """Score every method of the grid on the same folds. Results never depend on `jobs`."""
+    trials = [trial for dataset in datasets for trial in _trials(dataset, grid, procedure)]
     finished = Journal(journal)
     waiting = []
     for trial in trials:
@@ -58,7 +58,7 @@ def compare(
         for trial in trials
         for method in trial.methods
     ]
-    return Comparison.of(datasets, plan, procedure, results)
+    return Comparison.of(datasets, grid, procedure, results)
 
 
 def default_k(datasets: Sequence[Dataset]) -> int:
@@ -73,60 +73,61 @@ def _keyed_outcomes(trial: Trial) -> dict[str, Outcome]:
     return dict(zip((key_of(trial, m) for m in trial.methods), trial.run(), strict=True))
 
 
-def _trials(dataset: Dataset, plan: Plan, procedure: Procedure) -> Iterator[Trial]:
+def _trials(dataset: Dataset, grid: MethodGrid, procedure: Procedure) -> Iterator[Trial]:
     """One for each fold and each set of methods that share their rows and their ranking."""
-    folds: list[tuple[Ints, Ints] | None] = [None] * plan.repeats
+    folds: list[Fold | None] = [None] * grid.repeats
     if dataset.test is None:
-        seeds = np.random.SeedSequence(procedure.seed).generate_state(plan.repeats)
-        folds = [fold for seed in seeds for fold in dataset.train.folds(procedure.folds, int(seed))]
+        seeds = np.random.SeedSequence(procedure.seed).generate_state(grid.repeats)
+        dealer = splitter(dataset.train)
+        folds = [fold for seed in seeds for fold in dealer.folds(procedure.folds, int(seed))]
         if len(folds) < 2:
             raise dataset.too_small()
-        if len(folds) < procedure.folds * plan.repeats:
+        if len(folds) < procedure.folds * grid.repeats:
             log.info("%s has rows or groups for only %d folds", dataset.name, len(folds))
-    train_rows = [len(dataset.train if fold is None else fold[0]) for fold in folds]
-    _check(dataset, plan, min(train_rows))
-    _advise(dataset, plan, procedure, max(train_rows))
+    train_rows = [len(dataset.train if fold is None else fold.train) for fold in folds]
+    _check(dataset, grid, min(train_rows))
+    _advise(dataset, grid, procedure, max(train_rows))
 
     sharing: dict[tuple[float, str], list[Method]] = defaultdict(list)
-    for method in plan.methods():
+    for method in grid.methods():
         sharing[method.train_size, method.selector].append(method)
     for number, rows in enumerate(folds):
         for methods in sharing.values():
             yield Trial(dataset, procedure, number, rows, tuple(methods))
 
 
-def _check(dataset: Dataset, plan: Plan, train_rows: int) -> None:
-    k, width = max(plan.k), dataset.n_features
+def _check(dataset: Dataset, grid: MethodGrid, train_rows: int) -> None:
+    k, width = max(grid.k), dataset.n_features
     if k > width:
         raise LufeError(f"k is {k}, but {dataset.name} has {width} features", "Give a smaller -k")
-    if k == width and "unselected" in plan.controls:
+    if k == width and "unselected" in grid.controls:
         raise LufeError(
             f"k = {k} leaves {dataset.name} no unselected features to train an SVM on",
             "Give a smaller -k, or drop the control 'unselected'",
         )
-    if max(plan.train_sizes) > train_rows:
+    if max(grid.train_sizes) > train_rows:
         raise LufeError(
-            f"{dataset.name} has {train_rows} rows to train on, not {max(plan.train_sizes):g}",
+            f"{dataset.name} has {train_rows} rows to train on, not {max(grid.train_sizes):g}",
             "Give a smaller --train-size",
         )
 
 
-def _advise(dataset: Dataset, plan: Plan, procedure: Procedure, train_rows: int) -> None:
+def _advise(dataset: Dataset, grid: MethodGrid, procedure: Procedure, train_rows: int) -> None:
     name = dataset.name
-    none_left = max(plan.k) == dataset.n_features or 0 in plan.unselected
-    if none_left and not dataset.n_privileged and any(m.is_privileged for m in plan.methods()):
+    none_left = max(grid.k) == dataset.n_features or 0 in grid.unselected
+    if none_left and not dataset.n_privileged and any(m.is_privileged for m in grid.methods()):
         log.warning("Where %s has no features left over, no learner has any privilege", name)
-    counts = np.unique(dataset.train.labels, return_counts=True)[1]
+    classes, counts = np.unique(labels_of(dataset.train), return_counts=True)
     if not procedure.balanced and counts.max() > _IMBALANCE * counts.min():
         log.warning("The classes of %s differ much in size; consider --balanced", name)
     for held_out in dataset.validation, dataset.test:
-        if held_out and (unknown := set(held_out.labels.tolist()) - set(dataset.train.labels)):
+        if held_out and (unknown := set(labels_of(held_out).tolist()) - set(classes)):
             log.warning(
                 "%s never trains on the label %r, so it is always missed", name, min(unknown)
             )
 
-    rows = max(round(size * train_rows) if size <= 1 else int(size) for size in plan.train_sizes)
-    noisy_rows = rows * (1 + procedure.noise_copies * ("noise" in plan.controls))
+    rows = max(round(size * train_rows) if size <= 1 else int(size) for size in grid.train_sizes)
+    noisy_rows = rows * (1 + procedure.noise_copies * ("noise" in grid.controls))
     rank = procedure.privileged_rank
     for what, kernel, length, cap in (
         ("RBF kernel", procedure.kernel, noisy_rows, None),

@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 
 from lufe_edge.errors import LufeError
 from lufe_edge.study.dataset import Dataset
-from lufe_edge.study.settings import Method, Plan, Procedure
+from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.trial import Outcome, Trial
 
 _HEADER = b'{"journal": "lufe-edge compare"}'
@@ -26,9 +26,9 @@ def key_of(trial: Trial, method: Method) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-def default_journal(datasets: Sequence[Dataset], plan: Plan, procedure: Procedure) -> Path:
+def default_journal(datasets: Sequence[Dataset], grid: MethodGrid, procedure: Procedure) -> Path:
     """A file in the user's cache, where the same comparison will look again."""
-    parts = [dataset.digest for dataset in datasets], plan, procedure
+    parts = [dataset.digest for dataset in datasets], grid, procedure
     name = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
     return user_cache_path("lufe-edge") / f"compare-{name}.jsonl"
 

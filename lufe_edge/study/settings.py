@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.kernels import KERNELS
-from lufe_edge.learn.learners import LEARNERS
+from lufe_edge.learn.learners import LEARNERS, PLAIN
 from lufe_edge.learn.selectors import SELECTORS
 
 ALL_FEATURES = "all"  # stands where a selector's name would
@@ -44,7 +44,7 @@ class Method:
     @property
     def is_privileged(self) -> bool:
         """Whether it learns from real privileged features."""
-        return self.learner != "svm" and self.control == "none"
+        return self.learner not in PLAIN and self.control == "none"
 
     @property
     def plain(self) -> Self:
@@ -102,7 +102,7 @@ class Procedure:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class MethodGrid:
     """Every combination of these is run, beside a plain SVM on all and on the selected features."""
 
     k: tuple[int, ...]
@@ -130,13 +130,21 @@ class Plan:
 
     def _combinations(self) -> Iterator[Method]:
         fakes = [control for control in self.controls if control in FAKE_PRIVILEGE]
-        learners = [learner for learner in self.learners if learner != "svm"]
+        learners = [learner for learner in self.learners if learner not in PLAIN]
         for size, selector, k in product(self.train_sizes, self.selectors, self.k):
             plain = Method(selector, k, train_size=size)
             yield from (plain.on_all_features, plain)
             yield from (replace(plain, control=c) for c in self.controls if c in SVM_CONTROLS)
+            yield from (replace(plain, learner=name) for name in self.learners if name in PLAIN)
             for learner, share, control in product(learners, self.unselected, ["none", *fakes]):
                 yield replace(plain, learner=learner, control=control, unselected=share)
+
+
+def unselected_shares(best: Collection[float], worst: Collection[float]) -> tuple[float, ...]:
+    """`MethodGrid.unselected`, from per cents of either end of the ranking."""
+    if min([*best, *worst], default=0) < 0:
+        raise LufeError("A share of the unselected features is negative", "Give 0 to 100 per cent")
+    return (*best, *(-share if share < 100 else share for share in worst)) or (100,)
 
 
 def _check_names(kind: str, names: Collection[str], known: Collection[str]) -> None:

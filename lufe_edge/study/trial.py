@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
-from lufe_edge.arrays import Bools, Ints, Strings
+from lufe_edge.arrays import Ints, Strings
+from lufe_edge.data import Table
+from lufe_edge.evaluation.classification import accuracy, macro_f1
+from lufe_edge.evaluation.splits import Fold
 from lufe_edge.learn import make_learner
 from lufe_edge.study import tuning
-from lufe_edge.study.dataset import Dataset, Rows
+from lufe_edge.study.dataset import Dataset, labels_of, sample, splitter
+from lufe_edge.study.prepared import Inputs, PreparedFold
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
-from lufe_edge.study.split import Inputs, Split
 
 Outcome = dict[str, Any]  # plain JSON, so that it can be journalled
 
@@ -26,7 +28,7 @@ class Trial:
     dataset: Dataset
     procedure: Procedure
     fold: int  # counts on through the repeats
-    rows: tuple[Ints, Ints] | None  # to train and to test on; None with a test table
+    rows: Fold | None  # None with a test table
     methods: tuple[Method, ...]  # all of one training size
 
     def run(self) -> list[Outcome]:
@@ -35,7 +37,7 @@ class Trial:
             config_context(assume_finite=True),
             warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
         ):
-            fold = _Fold(self)
+            fold = _OuterFold(self)
             return [fold.outcome(method) for method in self.methods]
 
 
@@ -58,7 +60,7 @@ class _Fit:
         return self.converged and not self.collapsed
 
 
-class _Fold:
+class _OuterFold:
     def __init__(self, trial: Trial) -> None:
         data = self._dataset = trial.dataset
         self._procedure = trial.procedure
@@ -70,22 +72,19 @@ class _Fold:
         )
         assert train is not None
         assert test is not None
-        self._train = train.sample(trial.methods[0].train_size, self._seed)
-        if len(set(self._train.labels)) < 2:
+        self._train = sample(train, trial.methods[0].train_size, self._seed)
+        if len(set(labels_of(self._train))) < 2:
             raise data.too_small()
-        self._outer = self._split(self._train, test, None)
+        self._outer = self._prepare(self._train, test, None)
 
     def outcome(self, method: Method) -> Outcome:
         point, fit = self._tuned(method)
-        answers, rows = self._outer.answers, len(self._train)
-        hits = fit.predictions == answers
+        truth, rows = self._outer.truth, len(self._train)
         outcome: Outcome = {
-            "accuracy": float(hits.mean()),
-            "balanced_accuracy": _balanced_accuracy(hits, answers),
-            "f1": float(f1_score(answers, fit.predictions, average="macro")),
+            **figures(truth, fit.predictions),
             "train_accuracy": float(fit.model.score(fit.inputs.train[:rows], self._outer.labels)),
             "train_rows": rows,
-            "test_rows": len(answers),
+            "test_rows": len(truth),
             "collapsed": fit.collapsed,
             "converged": fit.converged,
             **dict(point),
@@ -93,7 +92,7 @@ class _Fold:
         if method == method.plain and method.selector != ALL_FEATURES:
             outcome |= self._outer.dependence(method)
         if self._dataset.test is not None:  # with no folds, tests pair the rows instead
-            outcome["hits"] = np.packbits(hits).tobytes().hex()
+            outcome["hits"] = np.packbits(fit.predictions == truth).tobytes().hex()
         return outcome
 
     def _tuned(self, method: Method) -> tuple[tuning.Point, _Fit]:
@@ -108,37 +107,42 @@ class _Fold:
         return points[0], self._fit(self._outer, method, points[0])
 
     def _merit(self, method: Method, point: tuning.Point) -> tuning.Merit:
-        fits = [self._fit(split, method, point) for split in self._inner]
-        answers = np.concatenate([split.answers for split in self._inner])
-        hits = np.concatenate([fit.predictions for fit in fits]) == answers
-        score = _balanced_accuracy(hits, answers) if self._procedure.balanced else hits.mean()
-        return all(fit.sound for fit in fits), float(score)
+        fits = [self._fit(fold, method, point) for fold in self._inner]
+        truth = np.concatenate([fold.truth for fold in self._inner])
+        answers = np.concatenate([fit.predictions for fit in fits])
+        return all(fit.sound for fit in fits), accuracy(truth, answers, self._procedure.balanced)
 
-    def _fit(self, split: Split, method: Method, point: tuning.Point) -> _Fit:
+    def _fit(self, fold: PreparedFold, method: Method, point: tuning.Point) -> _Fit:
         parameters = dict(point)
-        inputs = split.inputs(method, parameters.pop("gamma_scale", None))
-        Z = split.privileged(method, parameters.pop("privileged_gamma_scale", None))
+        inputs = fold.inputs(method, parameters.pop("gamma_scale", None))
+        Z = fold.privileged(method, parameters.pop("privileged_gamma_scale", None))
         weights = "balanced" if self._procedure.balanced else None
         model = make_learner(
             method.learner, class_weight=weights, random_state=self._seed, **parameters
         ).fit(inputs.train, inputs.labels, X_star=Z)
-        return _Fit(model, inputs, split.classes[model.predict(inputs.held_out)])
+        return _Fit(model, inputs, fold.classes[model.predict(inputs.held_out)])
 
     @cached_property
-    def _inner(self) -> list[Split]:
+    def _inner(self) -> list[PreparedFold]:
         if self._dataset.validation is not None:
-            return [self._split(self._train, self._dataset.validation, self._outer)]
-        folds = self._train.folds(self._procedure.inner_folds, self._seed)
+            return [self._prepare(self._train, self._dataset.validation, self._outer)]
+        folds = splitter(self._train).folds(self._procedure.inner_folds, self._seed)
         if not folds:
             raise self._dataset.too_small()
         ranked_by = self._outer if self._procedure.protocol == "thesis" else None
         take = self._train.take
-        return [self._split(take(train), take(held_out), ranked_by) for train, held_out in folds]
+        return [self._prepare(take(train), take(held_out), ranked_by) for train, held_out in folds]
 
-    def _split(self, train: Rows, held_out: Rows, ranked_by: Split | None) -> Split:
+    def _prepare(
+        self, train: Table, held_out: Table, ranked_by: PreparedFold | None
+    ) -> PreparedFold:
         n_features = self._dataset.n_features
-        return Split(train, held_out, n_features, self._procedure, self._seed, ranked_by)
+        return PreparedFold(train, held_out, n_features, self._procedure, self._seed, ranked_by)
 
 
-def _balanced_accuracy(hits: Bools, answers: Strings) -> float:
-    return float(np.mean([hits[answers == label].mean() for label in np.unique(answers)]))
+def figures(truth: Ints | Strings, answers: Ints | Strings) -> Outcome:
+    return {
+        "accuracy": accuracy(truth, answers),
+        "balanced_accuracy": accuracy(truth, answers, balanced=True),
+        "f1": macro_f1(truth, answers),
+    }

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from itertools import product
 
-from lufe_edge.learn.learners import parameters_of
+from lufe_edge.learn.learners import PLAIN, parameters_of
 from lufe_edge.study.settings import Method, Procedure
 
 Point = tuple[tuple[str, float], ...]  # each parameter's name and value
@@ -20,9 +20,10 @@ def grid_for(method: Method, procedure: Procedure) -> Grid:
     }
     if method.learner == "svm-delta+":
         grid["delta"] = tuple(delta for delta in grid["delta"] if delta < math.inf) or (1.0,)
-    if "kernel" in own and procedure.kernel == "rbf":
+    # Learners are handed the kernel's factor, so one with no kernel of its own can use it too.
+    if "C" in own and procedure.kernel == "rbf":
         grid["gamma_scale"] = procedure.gamma_scale
-    if "privileged_kernel" in own and procedure.privileged_kernel == "rbf":
+    if "C" in own and method.learner not in PLAIN and procedure.privileged_kernel == "rbf":
         grid["privileged_gamma_scale"] = procedure.privileged_gamma_scale
     return {name: tuple(sorted(set(values))) for name, values in grid.items()}
 

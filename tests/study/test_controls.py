@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from lufe_edge.study import Method, controls
-from lufe_edge.study.split import Split
+from lufe_edge.study.prepared import PreparedFold
 from tests.study.tables import QUICK, dataset
 
 ROWS = dataset(rows=300, signal=3).train
 
 
 def split():
-    return Split(ROWS, ROWS, 8, QUICK, seed=0)
+    return PreparedFold(ROWS, ROWS, 8, QUICK, seed=0)
 
 
 def privileged(control):

@@ -17,27 +17,28 @@ from sklearn.preprocessing import StandardScaler
 
 from lufe_edge.errors import LufeError
 from lufe_edge.learn import LEARNERS, LUFeClassifier, SVMPlus, kernels, selectors
-from lufe_edge.study import Dataset, Method, Plan, Procedure, compare, default_k, tuning
+from lufe_edge.study import Dataset, Method, MethodGrid, Procedure, compare, default_k, tuning
+from lufe_edge.study.dataset import sample
 from lufe_edge.study.settings import CONTROLS
 from lufe_edge.study.trial import Trial
 from tests.study.tables import QUICK, dataset, table
 
-PLAN = Plan(k=(2,))
+GRID = MethodGrid(k=(2,))
 PLUS = Method("anova", 2, "svm+")
 
 
 @pytest.mark.parametrize("protocol", ["nested", "thesis"])
 def test_random_labels_with_5000_features_score_chance(protocol):
     noise = table(rows=120, columns=5000, signal=0)
-    plan = Plan(k=(20,), selectors=("anova", "forward"), controls=("separable", "noise"))
-    result = compare([Dataset.of("noise", noise)], plan, replace(QUICK, protocol=protocol))
+    grid = MethodGrid(k=(20,), selectors=("anova", "forward"), controls=("separable", "noise"))
+    result = compare([Dataset.of("noise", noise)], grid, replace(QUICK, protocol=protocol))
     for method in result.methods:
         assert result.mean(method) == pytest.approx(0.5, abs=0.14)  # three standard errors
 
     # Selecting before splitting, the usual mistake, would have been caught.
     best = selectors.rank_features("anova", noise.values, noise.labels, 20)[:20]
     leaky = replace(noise, values=noise.values[:, best], names=noise.names[:20])
-    leaked = compare([Dataset.of("leaky", leaky)], Plan(k=(20,), controls=()), QUICK)
+    leaked = compare([Dataset.of("leaky", leaky)], MethodGrid(k=(20,), controls=()), QUICK)
     assert leaked.mean(Method("anova", 20)) > 0.75
 
 
@@ -49,7 +50,7 @@ def test_it_agrees_with_a_scikit_learn_pipeline(kernel, columns):
     test = test.take(np.arange(50) % 6 != 0)
     train.values[::7, 1] = test.values[::5, 0] = np.nan
     procedure = replace(QUICK, C=(0.01, 0.3, 10.0), kernel=kernel, privileged_kernel=kernel)
-    result = compare([Dataset.of("set", train, validation, test)], PLAN, procedure)
+    result = compare([Dataset.of("set", train, validation, test)], GRID, procedure)
 
     learner = SVMPlus(kernel=kernel, privileged_kernel=kernel)
     steps = SimpleImputer(strategy="median"), StandardScaler()
@@ -75,18 +76,18 @@ def test_each_fold_is_ranked_once_and_only_thesis_skips_the_inner_ones(monkeypat
     monkeypatch.setattr(
         selectors, "rank_features", lambda *a, **k: seen.append(len(a[1])) or rank(*a, **k)
     )
-    compare([dataset()], Plan(k=(2, 3)), replace(QUICK, protocol=protocol))
+    compare([dataset()], MethodGrid(k=(2, 3)), replace(QUICK, protocol=protocol))
     assert sorted(seen) == sorted(rows * 3)
 
 
 def test_every_learner_and_control_runs_and_none_disturbs_another():
-    plan = Plan(k=(2,), learners=tuple(LEARNERS), controls=CONTROLS)
+    grid = MethodGrid(k=(2,), learners=tuple(LEARNERS), controls=CONTROLS)
     procedure = replace(QUICK, C=(1.0,))
-    result = compare([dataset(signal=2)], plan, procedure)
-    assert len(result.scores) == 3 * (4 + 6 * 4)
+    result = compare([dataset(signal=2)], grid, procedure)
+    assert len(result.scores) == 3 * (5 + 7 * 4)
     assert min(result.mean(method) for method in result.methods) > 0.7
     random = replace(PLUS, control="random")
-    alone = compare([dataset(signal=2)], Plan(k=(2,), controls=("random",)), procedure)
+    alone = compare([dataset(signal=2)], MethodGrid(k=(2,), controls=("random",)), procedure)
     for column in "accuracy", "train_accuracy":
         assert_allclose(alone.folds(random)[column], result.folds(random)[column])
 
@@ -99,8 +100,11 @@ def test_groups_are_never_divided(field):
     rows = replace(table(240), values=values, labels=np.array(["a", "b"])[groups % 2])
     procedure = replace(QUICK, kernel="rbf", gamma_scale=(10.0,), C=(10.0,))
     leaky, whole = (
-        compare([Dataset.of("set", t)], Plan(k=(2,), learners=()), procedure).mean(Method("all", 0))
-        for t in (rows, replace(rows, **{field: groups}))
+        compare([data], MethodGrid(k=(2,), learners=()), procedure).mean(Method("all", 0))
+        for data in (
+            Dataset.of("set", rows, shuffled=True),
+            Dataset.of("set", replace(rows, **{field: groups})),
+        )
     )
     assert leaky > 0.9
     assert whole < 0.7
@@ -112,7 +116,7 @@ def test_privileged_columns_guide_but_are_never_read():
     blind = replace(test, names=test.names[1:], values=test.values[:, 1:])
     data = Dataset.of("set", train, test=blind)
     assert default_k([data]) == 7
-    result = compare([data], Plan(k=(7,), learners=("margin-transfer",)), QUICK)
+    result = compare([data], MethodGrid(k=(7,), learners=("margin-transfer",)), QUICK)
     taught = Method("anova", 7, "margin-transfer")
     assert result.mean(taught.on_all_features, "train_accuracy") < 0.95
     assert result.hits["set", taught] != result.hits["set", taught.plain]
@@ -121,29 +125,29 @@ def test_privileged_columns_guide_but_are_never_read():
 def test_sparse_and_dense_tables_agree():
     dense = table()
     sparse = replace(dense, values=csr_array(dense.values))
-    results = (compare([Dataset.of("set", t)], PLAN, QUICK).scores for t in (dense, sparse))
+    results = (compare([Dataset.of("set", t)], GRID, QUICK).scores for t in (dense, sparse))
     assert_frame_equal(*results)
 
 
 def test_learning_curves_draw_balanced_nested_samples():
     rows = dataset(rows=90, classes=3).train
-    small, large = rows.sample(0.2, seed=1), rows.sample(45, seed=1)
+    small, large = sample(rows, 0.2, seed=1), sample(rows, 45, seed=1)
     assert list(np.unique(small.labels, return_counts=True)[1]) == [6, 6, 6]
     assert set(small.values[:, 0]) < set(large.values[:, 0])
-    result = compare([dataset()], Plan(k=(2,), train_sizes=(0.5, 30), learners=()), QUICK)
+    result = compare([dataset()], MethodGrid(k=(2,), train_sizes=(0.5, 30), learners=()), QUICK)
     assert set(result.scores["train_rows"]) == {20, 30}
 
 
 def test_a_collapsed_setting_is_passed_over_or_reported():
     data = [Dataset.of("set", replace(table(rows=150), privileged=frozenset({"x7"})))]
-    plan, plus = (
-        Plan(k=(3,), unselected=(0,), controls=()),
+    grid, plus = (
+        MethodGrid(k=(3,), unselected=(0,), controls=()),
         Method("anova", 3, "svm+", unselected=0),
     )
-    either = compare(data, plan, replace(QUICK, delta=(math.inf, 1.0))).folds(plus)
+    either = compare(data, grid, replace(QUICK, delta=(math.inf, 1.0))).folds(plus)
     assert list(either["delta"]) == [1, 1, 1]
     assert not either["collapsed"].any()
-    assert compare(data, plan, replace(QUICK, delta=(math.inf,))).folds(plus)["collapsed"].all()
+    assert compare(data, grid, replace(QUICK, delta=(math.inf,))).folds(plus)["collapsed"].all()
 
 
 def test_refining_closes_in_on_the_best_value():
@@ -159,24 +163,24 @@ def test_nystrom_is_announced(monkeypatch, caplog):
     monkeypatch.setattr(kernels, "EXACT_ROWS", 30)
     monkeypatch.setattr(kernels, "NYSTROM_CENTRES", 10)
     with caplog.at_level(logging.INFO):
-        compare([dataset()], Plan(k=(2,), learners=()), replace(QUICK, kernel="rbf"))
+        compare([dataset()], MethodGrid(k=(2,), learners=()), replace(QUICK, kernel="rbf"))
     assert "the RBF kernel on 40 rows is approximated by 10 Nystrom centres" in caplog.text
 
 
 def test_an_interrupted_run_resumes_without_repeating_work(tmp_path, monkeypatch):
-    journal, whole = tmp_path / "journal", compare([dataset()], PLAN, QUICK)
+    journal, whole = tmp_path / "journal", compare([dataset()], GRID, QUICK)
 
     def interrupt(stage, done, total):
         if done >= total / 3:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        compare([dataset()], PLAN, QUICK, journal=journal, progress=interrupt)
+        compare([dataset()], GRID, QUICK, journal=journal, progress=interrupt)
     with journal.open("a") as file:
         file.write('\n{"cut off": {"accur')
     folds, run = [], Trial.run
     monkeypatch.setattr(Trial, "run", lambda trial: folds.append(trial.fold) or run(trial))
-    assert_frame_equal(compare([dataset()], PLAN, QUICK, journal=journal).scores, whole.scores)
+    assert_frame_equal(compare([dataset()], GRID, QUICK, journal=journal).scores, whole.scores)
     assert folds == [1, 1, 2, 2]
 
     for data, procedure in (
@@ -184,30 +188,30 @@ def test_an_interrupted_run_resumes_without_repeating_work(tmp_path, monkeypatch
         (dataset(seed=1), QUICK),
         (dataset(), replace(QUICK, seed=1)),
     ):
-        compare([data], PLAN, procedure, journal=journal)
+        compare([data], GRID, procedure, journal=journal)
     assert len(folds) == 4 + 0 + 6 + 6
 
 
 def test_another_file_is_not_taken_for_a_journal(tmp_path):
     (notes := tmp_path / "notes.txt").write_text("keep me")
     with pytest.raises(LufeError, match="not a comparison's journal"):
-        compare([dataset()], PLAN, QUICK, journal=notes)
+        compare([dataset()], GRID, QUICK, journal=notes)
     assert notes.read_text() == "keep me"
 
 
 def test_processes_and_a_dask_cluster_give_the_same_results():
-    alone = compare([dataset()], PLAN, QUICK).scores
-    assert_frame_equal(compare([dataset()], PLAN, QUICK, jobs=2).scores, alone)
+    alone = compare([dataset()], GRID, QUICK).scores
+    assert_frame_equal(compare([dataset()], GRID, QUICK, jobs=2).scores, alone)
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
-        remote = compare([dataset()], PLAN, QUICK, scheduler=cluster.scheduler_address)
+        remote = compare([dataset()], GRID, QUICK, scheduler=cluster.scheduler_address)
         finished = [step for step in cluster.scheduler.transition_log if step[2] == "memory"]
         assert len(finished) >= 6
     assert_frame_equal(remote.scores, alone)
 
 
 @pytest.mark.parametrize(
-    ("data", "plan", "message"),
+    ("data", "grid", "message"),
     [
         ({}, {"k": (9,)}, "k is 9, but set has 8 features"),
         ({}, {"k": (8,), "controls": ("unselected",)}, "no unselected features"),
@@ -219,9 +223,9 @@ def test_processes_and_a_dask_cluster_give_the_same_results():
         ({}, {"k": (0,)}, "0 is not a valid value for k"),
     ],
 )
-def test_what_cannot_be_compared_is_refused(data, plan, message):
+def test_what_cannot_be_compared_is_refused(data, grid, message):
     with pytest.raises(LufeError, match=message):
-        compare([dataset(**data)], Plan(**plan), QUICK)
+        compare([dataset(**data)], MethodGrid(**grid), QUICK)
 
 
 def test_the_thesis_protocol_has_the_thesis_grid():

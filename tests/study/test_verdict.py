@@ -3,7 +3,7 @@ import pytest
 
 from lufe_edge.report.compare import sections
 from lufe_edge.report.compare_verdict import verdict
-from lufe_edge.study import Comparison, Plan
+from lufe_edge.study import Comparison, MethodGrid
 from tests.study.tables import QUICK, dataset
 
 SCATTER = np.array([-2, -1, 0, 1, 2]) / 1000
@@ -12,15 +12,15 @@ SCATTER = np.array([-2, -1, 0, 1, 2]) / 1000
 def made_up(gains, controls=("shuffled",), collapsed=False):
     """Each (learner, control) scores its gain above 80%, give or take a little in each fold."""
     learners = tuple(dict.fromkeys(learner for learner, _ in gains))
-    plan, results = Plan(k=(2,), learners=learners, controls=controls), []
-    for method in plan.methods():
+    grid, results = MethodGrid(k=(2,), learners=learners, controls=controls), []
+    for method in grid.methods():
         gain = gains.get((method.learner, method.control))
         scatter = SCATTER if method.control == "none" else -SCATTER
         for fold, score in enumerate([0.8] * 5 if gain is None else 0.8 + gain + scatter):
             outcome = dict.fromkeys(["accuracy", "balanced_accuracy", "f1"], score)
             outcome |= {"train_rows": 48, "test_rows": 12, "converged": True}
             results.append(("set", method, fold, outcome | {"collapsed": collapsed and not fold}))
-    return Comparison.of([dataset()], plan, QUICK, results)
+    return Comparison.of([dataset()], grid, QUICK, results)
 
 
 @pytest.mark.parametrize(

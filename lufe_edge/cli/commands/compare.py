@@ -11,7 +11,6 @@ import typer
 
 from lufe_edge.cli.console import err, out, progress_bar
 from lufe_edge.errors import LufeError
-from lufe_edge.files import write_atomically
 
 T = TypeVar("T")
 Text = str | None
@@ -39,13 +38,15 @@ def compare(
     recording: Annotated[Text, _data("COL", "The same, if no group.", "--recording")] = None,
     ignore: Annotated[list[str] | None, _data("GLOB", "Columns to leave out.")] = None,
     privileged: Annotated[list[str] | None, _data("GLOB", "Training-only columns.")] = None,
+    window: Annotated[Count, _data("N", "The rows are samples: compare on windows of N.")] = None,
+    hop: Annotated[Count, _data("N", "Samples between windows; by default half of one.")] = None,
     scaling: Annotated[Text, _data("NAME", "standard (default), unit or none.")] = None,
     k: Annotated[Text, _method("LIST", "How many features to select.", "-k")] = None,
     selector: Annotated[
-        str, _method("LIST", "anova, chi2, mi, bahsic, rfe, forward, forest, random.")
+        str, _method("LIST", "Any of train's selectors, such as anova, forward or trees.")
     ] = "anova",
     learner: Annotated[
-        str, _method("LIST", "svm, svm+, dsvm+, svm-delta+, margin-transfer, distill, mtl.")
+        str, _method("LIST", "Any of train's learners, such as svm+ or mimic; or mtl.")
     ] = "svm+",
     control: Annotated[
         str, _method("LIST", "none, shuffled, random, separable, noise, unselected.")
@@ -63,6 +64,7 @@ def compare(
     repeats: Annotated[int, _scoring("N", "Repeat with new folds or draws.")] = 1,
     train_size: Annotated[str, _scoring("LIST", "Shares or counts of the rows.")] = "1",
     balanced: Annotated[bool, _scoring(None, "Weigh classes equally.", "--balanced")] = False,
+    shuffled: Annotated[bool, _scoring(None, "Split the rows at random.", "--shuffled")] = False,
     seed: Annotated[int, _scoring("N", "Decides folds, draws and controls.", min=0)] = 0,
     inner_folds: Annotated[Count, _tuning("N", "Folds to tune on.")] = None,
     validation: Annotated[File, _tuning("FILE", "Tune on this, not on inner folds.")] = None,
@@ -83,9 +85,11 @@ def compare(
     """Measure whether privileged learning helps, against plain SVMs and controls."""
     from lufe_edge import study
     from lufe_edge.data import read_like, read_table
-    from lufe_edge.report.compare import as_csv, sections
+    from lufe_edge.report.compare import sections
+    from lufe_edge.report.compare_files import write_comparison
     from lufe_edge.report.compare_verdict import verdict
     from lufe_edge.study.journal import default_journal
+    from lufe_edge.training import Windowing
 
     procedure = study.Procedure.of(
         protocol,
@@ -106,39 +110,41 @@ def compare(
         noise_copies=noise_copies,
         seed=seed,
     )
-    shares = (
-        *(_listed("--best", best, _per_cent) or ()),
-        *(-share if share < 100 else share for share in _listed("--worst", worst, _per_cent) or ()),
+    shares = study.unselected_shares(
+        _listed("--best", best, _per_cent) or (), _listed("--worst", worst, _per_cent) or ()
     )
-    plan_for = partial(
-        study.Plan,
+    grid_for = partial(
+        study.MethodGrid,
         selectors=_names(selector),
         learners=_names(learner),
         controls=_names(control),
-        unselected=shares or (100,),
+        unselected=shares,
         train_sizes=_listed("--train-size", train_size, _size) or (),
         repeats=repeats,
     )
     ks = _listed("-k", k, int)
-    plan_for(k=ks or (1,))  # finds a mistake before any file is read
+    grid_for(k=ks or (1,))  # finds a mistake before any file is read
     _check_files(
         data, [path for path in (validation, test) if path], {"--csv": csv, "--report": report}
     )
 
     read = partial(read_table, label=label, group=group, recording=recording)
+    prepare = partial(
+        study.Dataset.of, windowing=Windowing.of(window, hop, None), shuffled=shuffled
+    )
     datasets = []
     for name, path in zip(_dataset_names(data), data, strict=True):
         table = read(path, ignore=ignore or (), privileged=privileged or ())
         held_out = (read_like(other, table) if other else None for other in (validation, test))
-        datasets.append(study.Dataset.of(name, table, *held_out))
-    plan = plan_for(k=ks or (study.default_k(datasets),))
+        datasets.append(prepare(name, table, *held_out))
+    grid = grid_for(k=ks or (study.default_k(datasets),))
 
-    kept = journal or default_journal(datasets, plan, procedure)
+    kept = journal or default_journal(datasets, grid, procedure)
     try:
         with progress_bar() as bar:
             result = study.compare(
                 datasets,
-                plan,
+                grid,
                 procedure,
                 journal=kept,
                 jobs=jobs,
@@ -152,17 +158,7 @@ def compare(
     for section in sections(result, diagnostics=diagnostics):
         out.print(section.as_text(), end="\n\n")
     out.print("\n".join(verdict(result)))
-    if csv:
-        write_atomically(csv, as_csv(result))
-    if plots:
-        from lufe_edge.report.plots import comparison_figures, image
-
-        for name, figure in comparison_figures(result, diagnostics=diagnostics).items():
-            write_atomically(plots / f"{name}.png", image(figure, "png"))
-    if report:
-        from lufe_edge.report.html import write_comparison_report
-
-        write_comparison_report(result, report, diagnostics=diagnostics)
+    write_comparison(result, csv=csv, plots=plots, report=report, diagnostics=diagnostics)
     if journal is None:
         kept.unlink(missing_ok=True)
 

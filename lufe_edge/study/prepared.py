@@ -12,9 +12,11 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from lufe_edge.arrays import Floats, Ints, Strings
+from lufe_edge.data import Table
 from lufe_edge.learn import hsic, kernels, selectors
+from lufe_edge.learn.learners import PLAIN
 from lufe_edge.study import controls
-from lufe_edge.study.dataset import Rows
+from lufe_edge.study.dataset import labels_of
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
 
 T = TypeVar("T")
@@ -29,25 +31,26 @@ class Inputs:
     held_out: Floats
 
 
-class Split:
+class PreparedFold:
     def __init__(
         self,
-        train: Rows,
-        held_out: Rows,
+        train: Table,
+        held_out: Table,
         n_features: int,
         procedure: Procedure,
         seed: int,
-        ranked_by: "Split | None" = None,
+        ranked_by: "PreparedFold | None" = None,
     ) -> None:
         self.classes: Strings
-        self.classes, self.labels = np.unique(train.labels, return_inverse=True)
-        self.answers = held_out.labels
+        self.classes, self.labels = np.unique(labels_of(train), return_inverse=True)
+        self.truth = labels_of(held_out)
         self._n_features = n_features
         self._procedure = procedure
         self._seed = seed
         self._ranked_by = ranked_by
         self._cache: dict[Hashable, Any] = {}
-        self._train, self._held_out = train.dense(), held_out.dense()[:, :n_features]
+        self._train = train.dense().astype(np.float64)  # copies, which are changed in place
+        self._held_out = held_out.dense()[:, :n_features].astype(np.float64)
         _fill(self._train, self._held_out)
         if procedure.scaling == "standard":
             _standardise(self._train, self._held_out)
@@ -77,7 +80,7 @@ class Split:
 
     def privileged(self, method: Method, gamma_scale: float | None) -> Floats | None:
         """The same for the privileged features, or for the control that replaces them."""
-        if method.learner == "svm":
+        if method.learner in PLAIN:
             return None
         columns = (method.selector, method.k, method.unselected, method.control)
         key = ("privileged", *columns, method.learner == "mtl", gamma_scale)
