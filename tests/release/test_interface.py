@@ -161,3 +161,57 @@ def test_compare_keeps_its_csv_columns(tmp_path):
     outputs = "--csv", tmp_path / "scores.csv", "--journal", tmp_path / "journal"
     command("compare", tmp_path / "d.csv", "-k", 2, "--folds", 2, "-C", 1, *outputs)
     assert set(pd.read_csv(tmp_path / "scores.csv")) >= set(RELEASE["compare_columns"])
+
+
+SELECTORS = "anova chi2 mi bahsic rfe forward forest random"
+LEARNERS = "svm svm+ dsvm+ svm-delta+ margin-transfer distill"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("option", "names"),
+    [
+        ("selector", f"{SELECTORS} discriminant sparse trees teacher"),
+        ("learner", f"{LEARNERS} mimic softmax"),
+    ],
+    ids=["selector", "learner"],
+)
+def test_train_knows_every_method_by_its_name(option, names):
+    X, y = probes.small_table()
+    fixed = {"k": 2, "kernel": "linear", "bits": 16, "selector": "anova", "learner": "svm"}
+    for name in names.split():
+        model = lufe_edge.train(X, y, effort="quick", **fixed | {option: name})
+        assert (model.predict(X) == y).mean() > 0.7, name
+
+
+@pytest.mark.parametrize(
+    ("option", "names"),
+    [
+        ("selector", SELECTORS),
+        ("learner", f"{LEARNERS} mtl"),
+        ("control", "none shuffled random separable noise unselected"),
+    ],
+    ids=["selector", "learner", "control"],
+)
+def test_compare_knows_every_method_by_its_name(option, names):
+    small = {"k": 2, "folds": 2, "C": [1.0], "privileged_reg": [1.0], "control": "none"}
+    comparison = lufe_edge.compare(*probes.small_table(), **small | {option: names.split()})
+    assert set(comparison.scores[option]) >= set(names.split())
+
+
+@pytest.mark.parametrize(
+    ("format", "files"),
+    [
+        ("c", "wave.h wave.c wave_tables.h lufe.h"),
+        ("arduino", "src/wave.h library.properties examples/ReadSensors/ReadSensors.ino"),
+        ("platformio", "src/wave.h library.json"),
+        ("esp-idf", "src/wave.h CMakeLists.txt"),
+    ],
+)
+def test_exports_keep_their_files_and_prefix(format, files, tmp_path):
+    command("export", model_file("trained"), "-o", tmp_path, "--name", "wave", "--format", format)
+    for file in files.split():
+        assert (tmp_path / file).is_file()
+    header = (tmp_path / files.split()[0]).read_text(encoding="utf-8")
+    assert "wave_predict(" in header
+    assert "WAVE_N_INPUTS" in header
