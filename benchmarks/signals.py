@@ -9,8 +9,7 @@ from experiment import print_table
 
 from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
-from lufe_edge.codegen.cost import estimate
-from lufe_edge.codegen.shape import Shape
+from lufe_edge.codegen.cost import Shape, model_bound
 from lufe_edge.data import Table, read_inputs, read_like, read_table
 from lufe_edge.device.run.batch import bench
 from lufe_edge.device.run.parity import verify_target
@@ -67,7 +66,7 @@ def main(folder: Path) -> None:
         cost.append([count, f"all {width}; linear", *costs(whole, test_file)])
 
         if kept is samples:
-            print(f"Estimated: {estimate(Shape.of(model), UNO)}; firmware {chosen.fit.firmware}")
+            print(f"Bound: {model_bound(Shape.of(model), UNO)}; firmware {chosen.fit.firmware}")
             rows = read_inputs(test_file, model)
             for target in ("native", "uno", "cortex-m4", "rv32"):
                 verdict = verify_target(target, model, rows.dense(), rows.starts(), rows.labels)

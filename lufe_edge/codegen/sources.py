@@ -2,9 +2,9 @@
 
 import re
 
-from lufe_edge.codegen.cost import avr_table_breach
+from lufe_edge.codegen.cost import Shape
+from lufe_edge.codegen.cost.on_board import avr_table_breach
 from lufe_edge.codegen.rendering import render
-from lufe_edge.codegen.shape import Shape
 from lufe_edge.codegen.windows import window_layout
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged

@@ -3,8 +3,7 @@
 from rich.console import Group
 from rich.table import Table
 
-from lufe_edge.codegen.cost import table_bytes
-from lufe_edge.codegen.shape import Shape
+from lufe_edge.codegen.cost import Shape
 from lufe_edge.model import Model
 
 # Every model has these keys. Those that its parts say nothing of are null.
@@ -23,7 +22,7 @@ def facts(model: Model) -> dict[str, object]:
         "inputs": list(model.inputs),
         "indices": list(model.indices),
         "n_columns": len(model.columns),
-        "table_bytes": table_bytes(Shape.of(model)),
+        "table_bytes": Shape.of(model).table_bytes,
         **dict.fromkeys(_ALWAYS),
         **model.front.facts(),
         **model.scorer.facts(),
@@ -37,7 +36,7 @@ def description(model: Model) -> Group:
     summary.add_column(style="bold")
     summary.add_column(overflow="fold")
     summary.add_row("Model", f"{model.bits}-bit {model.scorer.name}, hash {model.hash}")
-    summary.add_row("Tables", f"{table_bytes(Shape.of(model)):,} bytes")
+    summary.add_row("Tables", f"{Shape.of(model).table_bytes:,} bytes")
     for part in model.head, model.scorer, model.front:
         for heading, text in part.summary().items():
             summary.add_row(heading, text)

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from lufe_edge.boards import find_board
-from lufe_edge.codegen.cost import estimate, firmware_overhead
-from lufe_edge.codegen.shape import Shape
+from lufe_edge.codegen.cost import Shape, firmware_bound, model_bound
 from lufe_edge.errors import CheckFailed
 from lufe_edge.training import TrainingOptions
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.training_set import TrainingSet
 from lufe_edge.training.partition import partition
+from tests.models import random_model
 from tests.training.tables import accuracy, blobs, rings, table_of, train
 
 UNO = find_board("uno")
@@ -20,12 +20,14 @@ MEASURES = {"max_flash": "flash", "max_ram": "ram", "max_latency": "milliseconds
 
 
 def cost_of(model):
-    return estimate(Shape.of(model), UNO)
+    return model_bound(Shape.of(model), UNO)
 
 
 @pytest.mark.parametrize("limit", MEASURES)
 def test_the_search_fills_a_budget_and_never_passes_it(limit):
-    allowed = getattr(estimate(Shape(2, 6, 2, "votes", 16), UNO), MEASURES[limit])
+    allowed = getattr(
+        cost_of(random_model(k=2, centres=6, n_classes=2, curved=False)), MEASURES[limit]
+    )
     result = train(table_of(*rings()), k=2, selector="trees", **{limit: allowed})
     assert result.fit.model == cost_of(result.model)
     for cost in (result.fit.model, *(candidate.cost for candidate in result.candidates)):
@@ -45,8 +47,8 @@ def test_an_impossible_budget_gets_the_nearest_that_works(fixed):
 
 
 def test_a_board_keeps_room_for_the_sketch():
-    shape = Shape(4, 8, 3, "largest", 16, label_size=3)
-    needed = (estimate(shape, UNO) + firmware_overhead(shape, UNO)).ram
+    alike = random_model(k=4, centres=8, decision="largest", classes=["c0", "c1", "c2"])
+    needed = firmware_bound(Shape.of(alike), UNO).ram
     options = {"k": 4, "centres": 8, "bits": 16, "learner": "softmax"}
     roomy, tight = (UNO.model_copy(update={"ram": needed + spare}) for spare in (512, 511))
     assert train(table_of(*blobs()), board=roomy, **options).fit.misfit is None

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from lufe_edge.boards import Board
 from lufe_edge.codegen import model_sources
-from lufe_edge.codegen.cost import estimate, firmware_overhead, firmware_stack
-from lufe_edge.codegen.shape import Shape
+from lufe_edge.codegen.cost import Shape, firmware_bound, firmware_stack
 from lufe_edge.device.build import fit
 from lufe_edge.device.build.diagnosis import explain_build, explain_upload
 from lufe_edge.device.build.elf import footprint
@@ -117,7 +116,7 @@ def _warn_of_inexact_baud(baud: int, board: Board) -> None:
 
 def _buffer_flags(baud: int, shape: Shape, board: Board) -> list[str]:
     """A fast line idles for a round trip unless the next request fits the buffer whole."""
-    spare = board.ram - (estimate(shape, board) + firmware_overhead(shape, board)).ram
+    spare = board.ram - firmware_bound(shape, board).ram
     is_chosen = any("SERIAL_RX_BUFFER_SIZE" in flag for flag in board.build_flags)
     if baud <= DEFAULT_BAUD or is_chosen or spare < _LARGER_AVR_BUFFER - _AVR_BUFFER:
         return []

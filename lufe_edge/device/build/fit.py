@@ -1,7 +1,12 @@
 """Refusing a model that a chip cannot hold, before it can give a wrong answer."""
 
-from lufe_edge.codegen.cost import table_bytes
-from lufe_edge.codegen.shape import AVR_MAX_TABLE, AVR_TABLE_REACH, AVR_TABLE_ROOM, Shape
+from lufe_edge.codegen.cost import Shape
+from lufe_edge.codegen.cost.on_board import (
+    AVR_MAX_TABLE,
+    AVR_TABLE_REACH,
+    AVR_TABLE_ROOM,
+    all_tables,
+)
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Model
 
@@ -38,10 +43,9 @@ def check_avr_reach(tables_end: int) -> None:
 
 def check_avr_tables(model: Model, flash: int, board: str) -> None:
     """Refuse at once the tables that would not even compile or link."""
-    shape = Shape.of(model)
-    tables = shape.tables | {"labels": shape.label_bytes}
+    tables = all_tables(Shape.of(model))
     name, size = max(tables.items(), key=lambda table: table[1])
-    total = table_bytes(shape) + shape.label_bytes
+    total = sum(tables.values())
     if size <= AVR_MAX_TABLE and total <= AVR_TABLE_ROOM:
         return  # it can be built, which gives an exact figure
     if total > flash:

@@ -6,14 +6,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from lufe_edge.boards import Board, find_board
-from lufe_edge.codegen.cost import (
-    Cost,
-    estimate,
-    firmware_overhead,
-    firmware_stack,
-    table_limit_breach,
-)
-from lufe_edge.codegen.shape import Shape
+from lufe_edge.codegen.cost import Cost, Shape, firmware_bound, firmware_stack, model_bound
+from lufe_edge.codegen.cost.on_board import avr_table_breach
 from lufe_edge.errors import CheckFailed
 from lufe_edge.training.options import TrainingOptions
 
@@ -38,11 +32,11 @@ class Budget:
 
     def cost(self, shape: Shape) -> Cost:
         """Of the model alone."""
-        return estimate(shape, self.board)
+        return model_bound(shape, self.board)
 
     def firmware_cost(self, shape: Shape) -> Cost:
         """With the Arduino core and the serial loop."""
-        return self.cost(shape) + firmware_overhead(shape, self.board)
+        return firmware_bound(shape, self.board)
 
     def allows(self, shape: Shape) -> bool:
         return not self._flags_needed(shape) and not (self.must_fit_board and self.misfit(shape))
@@ -62,17 +56,14 @@ class Budget:
         stack = firmware_stack(shape, self.board)
         if self.board.stack is not None and stack > self.board.stack:
             return f"it needs {stack:,} bytes of stack, and {self.board.stack:,} are available"
-        return table_limit_breach(shape, self.board)
+        return avr_table_breach(shape) if self.board.cpu == "avr" else None
 
     def refusal(self, smallest: Iterable[Shape]) -> CheckFailed:
         """Says what the nearest of these shapes needs."""
         shapes = sorted(smallest, key=self._excess)
         fitting = [shape for shape in shapes if not (self.must_fit_board and self.misfit(shape))]
         shape = (fitting or shapes)[0]
-        centres = f", {shape.n_centres} centres" if shape.n_centres else ""
-        model = (
-            f"smallest model with these flags (k = {shape.n_inputs}{centres}, {shape.bits} bits)"
-        )
+        model = f"smallest model with these flags ({shape.scorer.size})"
         if not fitting:
             return CheckFailed(
                 f"The {model} does not fit the {self.board.name}: {self.misfit(shape)}",
@@ -80,8 +71,8 @@ class Budget:
             )
         cost = self.cost(shape)
         return CheckFailed(
-            f"The {model} is over budget: it takes {cost.flash:,} bytes of flash, {cost.ram:,} of "
-            f"RAM and {cost.milliseconds:.3g} ms on the {self.board.name}",
+            f"The {model} is over budget: it may take {cost.flash:,} bytes of flash, "
+            f"{cost.ram:,} of RAM and {cost.milliseconds:.3g} ms on the {self.board.name}",
             f"The nearest budget that works is {' '.join(self._flags_needed(shape))}",
         )
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lufe_edge.codegen.cost import Cost
-from lufe_edge.codegen.shape import Shape
+from lufe_edge.codegen.cost import ConversionShape, Cost, Shape, front_shape
 from lufe_edge.learn.kernels import Kernel
-from lufe_edge.model import Bits, Signal
+from lufe_edge.model import Bits, Columns, Signal
 from lufe_edge.training.effort import EFFORTS
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.training_set import TrainingSet
@@ -34,8 +33,9 @@ class Space:
         selected = self.rows.selected(recipe)
         columns = self.rows.columns[selected].tolist()
         n_curved = int(np.count_nonzero(self.rows.scaling.knee[selected]))
-        signal = None if self.signal is None else self.signal.keeping(columns)
-        return self.rows.settings.task.shape(recipe, n_curved, signal)
+        front = Columns() if self.signal is None else self.signal.keeping(columns)
+        conversion = ConversionShape(recipe.k, recipe.bits, n_curved)
+        return self.rows.settings.task.shape(recipe, front_shape(front, recipe.k), conversion)
 
     def cost(self, recipe: Recipe) -> Cost:
         return self.budget.cost(self.shape(recipe))

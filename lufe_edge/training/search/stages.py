@@ -89,7 +89,7 @@ class Search:
         return sorted(recipes, key=order)
 
     def _size(self, recipe: Recipe) -> int:
-        return self._space.cost(recipe).flash
+        return self._space.shape(recipe).table_bytes
 
     def _faithful(self, recipe: Recipe) -> bool:
         if recipe.bits == 16 or self._space.options.bits is not None:

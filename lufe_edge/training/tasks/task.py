@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 from pydantic import JsonValue
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.codegen.shape import Shape
+from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
 from lufe_edge.data import Table
 from lufe_edge.evaluation.intervals import Interval
 from lufe_edge.model import Model, Signal
@@ -106,7 +106,7 @@ class Task(Protocol):
     def rank(self, selector: str, rows: TrainingSet, counts: tuple[int, ...]) -> Ints:
         """Places in `rows.columns`, whose first k are the choice for each k of `counts`."""
 
-    def shape(self, recipe: Recipe, n_curved: int, signal: Signal | None) -> Shape: ...
+    def shape(self, recipe: Recipe, front: FrontShape, conversion: ConversionShape) -> Shape: ...
 
     def fit(self, recipe: Recipe, rows: TrainingSet) -> Fitted | None:
         """None if the recipe gives no usable model on these rows."""

@@ -10,7 +10,10 @@ from pydantic import JsonValue
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.codegen.shape import Shape
+from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
+from lufe_edge.codegen.cost.heads.classes import ClassShape
+from lufe_edge.codegen.cost.scorers.linear import LinearShape
+from lufe_edge.codegen.cost.scorers.rbf import RbfShape
 from lufe_edge.data import Table
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
@@ -100,17 +103,14 @@ class Classify:
         )
         return selectors.rank(selectors.RANKERS[selector], request)
 
-    def shape(self, recipe: Recipe, n_curved: int, signal: Signal | None) -> Shape:
-        return Shape(
-            recipe.k,
-            recipe.centres,
-            len(self.classes),
-            decision_of(recipe),
-            recipe.bits,
-            n_curved,
-            signal,
-            max(len(label.encode()) for label in self.classes) + 1,
+    def shape(self, recipe: Recipe, front: FrontShape, conversion: ConversionShape) -> Shape:
+        head = ClassShape.of_labels(self.classes, decision_of(recipe), n_curves=1)
+        scorer = (
+            RbfShape(recipe.k, recipe.centres, head.n_scores, recipe.bits)
+            if recipe.centres
+            else LinearShape(recipe.k, head.n_scores, recipe.bits)
         )
+        return Shape(front, conversion, scorer, head)
 
     def fit(self, recipe: Recipe, rows: TrainingSet) -> Classifier | None:
         return fit_classifier(recipe, rows, len(self.classes), self._balanced)

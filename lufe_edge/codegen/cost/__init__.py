@@ -1,0 +1,20 @@
+"""What a model will cost, before it is trained or built: exact tables, and bounds for the rest.
+
+`python -m benchmarks.bounds` checks the bounds against builds.
+"""
+
+from lufe_edge.codegen.cost.conversion import ConversionShape
+from lufe_edge.codegen.cost.on_board import Cost, firmware_bound, firmware_stack, model_bound
+from lufe_edge.codegen.cost.parts import FrontShape
+from lufe_edge.codegen.cost.shape import Shape, front_shape
+
+__all__ = [
+    "ConversionShape",
+    "Cost",
+    "FrontShape",
+    "Shape",
+    "firmware_bound",
+    "firmware_stack",
+    "front_shape",
+    "model_bound",
+]

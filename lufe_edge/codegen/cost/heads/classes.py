@@ -1,0 +1,70 @@
+"""The cost of a classifier's head: lufe_class.h and lufe_confidence.h."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from lufe_edge.codegen.cost.bound import Bound, ByCpu
+from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.model import ClassHead
+from lufe_edge.model.heads.confidence import N_POINTS
+from lufe_edge.model.heads.decision import Decision, score_count
+
+# lufe_winner's call and saved registers, and then its work for each score and each class.
+_WINNER = {
+    "votes": ByCpu(Bound(code=270, stack=22, time=140), Bound(code=210, stack=56, time=40)),
+    "largest": ByCpu(Bound(code=125, stack=14, time=70), Bound(code=105, stack=32, time=24)),
+}
+_SCORE_TIME = ByCpu(avr=36, plain=16)
+_TALLY_TIME = ByCpu(avr=50, plain=20)
+
+# Scaling the margin takes a step for each of up to 24 bits on AVR.
+_CONFIDENCE = ByCpu(Bound(code=420, stack=20, time=350), Bound(code=280, stack=48, time=70))
+_RIVAL_TIME = ByCpu(avr=90, plain=36)
+
+
+@dataclass(frozen=True)
+class ClassShape:
+    row_call: ClassVar[str] = "model_predict"
+    row_call_is_whole: ClassVar[bool] = False
+
+    n_labels: int
+    label_size: int
+    decision: Decision
+    n_curves: int  # of confidence; 0 if it is not calibrated
+
+    @classmethod
+    def of(cls, head: ClassHead) -> Self:
+        n_curves = len(head.calibration.percent) // N_POINTS if head.calibration else 0
+        return cls.of_labels(head.classes, head.decision, n_curves)
+
+    @classmethod
+    def of_labels(cls, labels: Sequence[str], decision: Decision, n_curves: int) -> Self:
+        size = max(len(label.encode()) for label in labels) + 1
+        return cls(len(labels), size, decision, n_curves)
+
+    @property
+    def n_scores(self) -> int:
+        return score_count(self.decision, self.n_labels)
+
+    def tables(self, whole: bool) -> Tables:
+        return {"confidence curves": N_POINTS * self.n_curves} if whole else {}
+
+    def scores_computed(self, whole: bool) -> int:
+        if not (whole and self.n_curves):
+            return self.n_scores
+        # The margin needs the winner's score against each rival again.
+        return self.n_scores + self.n_labels - (self.decision == "votes")
+
+    def bound(self, cpu: str, whole: bool) -> Bound:
+        if not whole:
+            return self._winner(cpu)
+        return self._winner(cpu) + _CONFIDENCE[cpu] + Bound(time=self.n_labels * _RIVAL_TIME[cpu])
+
+    def _winner(self, cpu: str) -> Bound:
+        if self.n_scores == 1:
+            return Bound()  # the sign of the one score
+        bound = _WINNER[self.decision][cpu] + Bound(time=self.n_scores * _SCORE_TIME[cpu])
+        if self.decision == "votes":
+            bound += Bound(stack=self.n_labels, time=self.n_labels * _TALLY_TIME[cpu])
+        return bound

@@ -1,0 +1,80 @@
+"""A shape's bounds on one board: for the model alone, and inside the firmware."""
+
+import math
+from dataclasses import dataclass
+
+from lufe_edge.boards import Board
+from lufe_edge.codegen.cost.bound import ByCpu
+from lufe_edge.codegen.cost.shape import Shape
+
+AVR_MAX_TABLE = 32_767  # an object's size must fit a 16-bit ptrdiff_t
+AVR_TABLE_REACH = 65_536  # LPM takes a 16-bit address, and the linker does not warn of more
+AVR_TABLE_ROOM = AVR_TABLE_REACH - 2048  # the vectors and the core's own tables come first
+
+SERIAL_LOOP_STACK = 160  # bytes above the model's own, with an interrupt on top
+
+# AVR's times are cycles already. Elsewhere they are instructions, and two cycles for each allows
+# for loads, branches and slow flash.
+CYCLES_PER_UNIT = ByCpu(avr=1, plain=2)
+
+# The flash and static RAM of the Arduino core and the serial loop. A chip with USB has the most.
+_AVR_CORE_WITH_USB = 7_900, 290
+_AVR_CORES = {"atmega328p": (5_800, 290), "atmega2560": (6_200, 290)}
+_OTHER_CORE = 400_000, 100_000  # generous allowances, since those cores cannot be built here
+
+
+@dataclass(frozen=True)
+class Cost:
+    flash: int  # bytes
+    ram: int  # bytes, with the stack
+    cycles: int  # always a bound: for any row, or for any sample of a signal
+    milliseconds: float
+    measured: bool  # false where the time rests on an assumed speed
+
+
+def model_bound(shape: Shape, board: Board) -> Cost:
+    """Of `shape.calls`: their code and the tables that they read."""
+    return _cost(shape, board, whole=False, more_flash=0, more_ram=0)
+
+
+def firmware_bound(shape: Shape, board: Board) -> Cost:
+    """Of the whole answer and its labels, with the Arduino core and the serial loop."""
+    if board.cpu == "avr":
+        flash, ram = _AVR_CORES.get(board.avr.mcu if board.avr else "", _AVR_CORE_WITH_USB)
+    else:
+        flash, ram = min(_OTHER_CORE[0], board.flash // 3), min(_OTHER_CORE[1], board.ram // 3)
+    ram += 4 * shape.front.n_values + SERIAL_LOOP_STACK + shape.head.label_size
+    return _cost(shape, board, whole=True, more_flash=flash + shape.label_bytes, more_ram=ram)
+
+
+def firmware_stack(shape: Shape, board: Board) -> int:
+    """The most bytes of stack that the firmware takes."""
+    stack = math.ceil(shape.bound(board.cpu, whole=True).stack)
+    return stack + SERIAL_LOOP_STACK + shape.head.label_size
+
+
+def all_tables(shape: Shape) -> dict[str, int]:
+    return {**shape.tables(whole=True), "labels": shape.label_bytes}
+
+
+def avr_table_breach(shape: Shape) -> str | None:
+    """Why an AVR cannot address the tables, if it cannot."""
+    tables = all_tables(shape)
+    name, size = max(tables.items(), key=lambda table: table[1])
+    if size > AVR_MAX_TABLE:
+        return f"its {name} take {size:,} bytes, and one table on an AVR at most {AVR_MAX_TABLE:,}"
+    if (total := sum(tables.values())) > AVR_TABLE_ROOM:
+        return f"its tables take {total:,} bytes, and an AVR reads only the first 64 KiB"
+    return None
+
+
+def _cost(shape: Shape, board: Board, whole: bool, more_flash: int, more_ram: int) -> Cost:
+    bound = shape.bound(board.cpu, whole=whole)
+    cycles = math.ceil(bound.time * CYCLES_PER_UNIT[board.cpu])
+    return Cost(
+        flash=sum(shape.tables(whole=whole).values()) + math.ceil(bound.code) + more_flash,
+        ram=math.ceil(bound.state + bound.stack) + more_ram,
+        cycles=cycles,
+        milliseconds=1000 * cycles / board.clock_hz,
+        measured=board.cpu == "avr",
+    )

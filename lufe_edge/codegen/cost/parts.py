@@ -1,0 +1,78 @@
+"""What the shape of each part answers. A shape holds only what is known before training."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Protocol
+
+from lufe_edge.codegen.cost.bound import Bound
+
+Tables = Mapping[str, int]
+"""The exact bytes of each table in flash, by a plural name that a message can use."""
+
+
+class FrontShape(Protocol):
+    keeps_samples: ClassVar[bool]  # if so, its features are integers and it takes `model_push`
+
+    @property
+    def n_values(self) -> int:
+        """How many the application supplies at a time."""
+
+    @property
+    def rows_per_answer(self) -> int:
+        """The fewest rows or samples from one answer to the next."""
+
+    @property
+    def rows_in_answer(self) -> int:
+        """The most rows or samples that one answer rests on."""
+
+    @property
+    def tables(self) -> Tables: ...
+
+    def bound(self, cpu: str) -> Bound:
+        """From raw values to feature values. The time is that of a row that gets an answer."""
+
+    def mean_time(self, cpu: str) -> float:
+        """A bound on that time when it is averaged over all rows."""
+
+
+class ScorerShape(Protocol):
+    @property
+    def size(self) -> str:
+        """For messages, in the terms of train's flags: "k = 4, 8 centres, 16 bits"."""
+
+    @property
+    def tables(self) -> Tables: ...
+
+    def bound(self, cpu: str, n_computed: int) -> Bound:
+        """From inputs to scores, where the head asks for a score `n_computed` times."""
+
+
+class HeadShape(Protocol):
+    """`whole` means the answer with all its fields, where `model_predict` gives only the first."""
+
+    row_call: ClassVar[str]  # the quickest C call from a row to an answer
+    row_call_is_whole: ClassVar[bool]
+
+    @property
+    def n_labels(self) -> int: ...
+
+    @property
+    def label_size(self) -> int:
+        """The bytes of the longest label with its terminator, or 0 if it has no labels."""
+
+    def tables(self, whole: bool) -> Tables: ...
+
+    def scores_computed(self, whole: bool) -> int:
+        """Scores are not stored, so one that is needed twice counts twice."""
+
+    def bound(self, cpu: str, whole: bool) -> Bound:
+        """From scores to the answer, without the scorer's work."""
+
+
+class ExtraShape(Protocol):
+    """A part that only the whole answer runs, such as a guard."""
+
+    @property
+    def tables(self) -> Tables:
+        """Under names that no other part uses."""
+
+    def bound(self, cpu: str) -> Bound: ...

@@ -1,0 +1,1 @@
+"""The shape and cost of each kind of scorer."""

@@ -1,0 +1,100 @@
+"""All that a model's size and speed depend on. A new kind of part joins a registry here."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+from lufe_edge.codegen.cost.bound import Bound, ByCpu
+from lufe_edge.codegen.cost.conversion import ConversionShape
+from lufe_edge.codegen.cost.fronts.columns import ColumnsShape
+from lufe_edge.codegen.cost.fronts.window import WindowShape
+from lufe_edge.codegen.cost.heads.classes import ClassShape
+from lufe_edge.codegen.cost.parts import ExtraShape, FrontShape, HeadShape, ScorerShape, Tables
+from lufe_edge.codegen.cost.scorers.linear import LinearShape
+from lufe_edge.codegen.cost.scorers.rbf import RbfShape
+from lufe_edge.model import Front, Model
+
+T = TypeVar("T")
+
+_FRONTS: dict[str, Callable[[Any, int], FrontShape]] = {
+    "columns": ColumnsShape.of,
+    "window": WindowShape.of,
+}
+_SCORERS: dict[str, Callable[[Any], ScorerShape]] = {
+    "linear": LinearShape.of,
+    "rbf": RbfShape.of,
+}
+_HEADS: dict[str, Callable[[Any], HeadShape]] = {
+    "class": ClassShape.of,
+}
+
+# The entry points in model.c, which make room on the stack and call the parts in turn.
+_ENTRY = ByCpu(avr=Bound(code=90, stack=12, time=130), plain=Bound(code=50, stack=32, time=30))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A model's cost is that of `calls`. With `whole`, it is that of an answer with every field."""
+
+    front: FrontShape
+    conversion: ConversionShape
+    scorer: ScorerShape
+    head: HeadShape
+    extras: tuple[ExtraShape, ...] = ()
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        return cls(
+            front_shape(model.front, len(model.features)),
+            ConversionShape.of(model.conversion, model.bits),
+            _registered(_SCORERS, model.scorer.kind)(model.scorer),
+            _registered(_HEADS, model.head.kind)(model.head),
+        )
+
+    @property
+    def calls(self) -> str:
+        return "model_push and model_result" if self.front.keeps_samples else self.head.row_call
+
+    @property
+    def table_bytes(self) -> int:
+        return sum(self.tables().values())
+
+    @property
+    def label_bytes(self) -> int:
+        return self.head.n_labels * self.head.label_size
+
+    def tables(self, *, whole: bool = False) -> Tables:
+        whole = whole or self._calls_are_whole
+        parts = [self.front.tables, self.conversion.tables, self.scorer.tables]
+        parts += [self.head.tables(whole), *(extra.tables for extra in self.extras if whole)]
+        return {name: size for tables in parts for name, size in tables.items()}
+
+    def bound(self, cpu: str, *, whole: bool = False) -> Bound:
+        return self.front.bound(cpu) + self._answer(cpu, whole or self._calls_are_whole)
+
+    def mean_time(self, cpu: str) -> float:
+        """A bound on the time for each row or sample, averaged over a long run of them."""
+        answer = self._answer(cpu, self._calls_are_whole).time
+        return self.front.mean_time(cpu) + answer / self.front.rows_per_answer
+
+    @property
+    def _calls_are_whole(self) -> bool:
+        return self.front.keeps_samples or self.head.row_call_is_whole
+
+    def _answer(self, cpu: str, whole: bool) -> Bound:
+        """From feature values to the answer."""
+        conversion = self.conversion
+        convert = conversion.from_integers if self.front.keeps_samples else conversion.from_floats
+        bound = _ENTRY[cpu] + convert(cpu) + self.head.bound(cpu, whole)
+        bound += self.scorer.bound(cpu, self.head.scores_computed(whole))
+        return sum((extra.bound(cpu) for extra in self.extras if whole), bound)
+
+
+def front_shape(front: Front, n_features: int) -> FrontShape:
+    return _registered(_FRONTS, front.kind)(front, n_features)
+
+
+def _registered(registry: Mapping[str, T], kind: str) -> T:
+    if kind not in registry:
+        raise LookupError(f"No costs are stated for a part of the kind {kind!r}")
+    return registry[kind]

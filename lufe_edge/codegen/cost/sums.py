@@ -1,0 +1,48 @@
+"""The cost of the two inner loops in lufe_sums.h, which scorers are built from."""
+
+from dataclasses import dataclass
+
+from lufe_edge.codegen.cost.bound import Bound, ByCpu
+from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.model import Bits
+
+
+@dataclass(frozen=True)
+class _Loop:
+    """A sum that is unrolled. The terms left over from its rounds stand outside it."""
+
+    term_code: float
+    term_time: float  # with its share of the counting
+    unroll: int
+
+    def bound(self, n_terms: int) -> Bound:
+        written = n_terms % self.unroll + self.unroll * (n_terms >= self.unroll)
+        return Bound(code=written * self.term_code, time=n_terms * self.term_time)
+
+
+# On AVR the terms are assembly, so these are counted from lufe_sums_avr.h, with 3 cycles a round.
+_PRODUCTS = {
+    8: ByCpu(avr=_Loop(16, 12.75, 4), plain=_Loop(32, 8, 4), dsp=_Loop(9, 2.5, 16)),
+    16: ByCpu(avr=_Loop(42, 32.5, 2), plain=_Loop(20, 8, 4), dsp=_Loop(7, 2, 16)),
+}
+_SQUARES = {
+    8: ByCpu(avr=_Loop(20, 14.75, 4), plain=_Loop(36, 10, 4), dsp=_Loop(12, 3, 16)),
+    16: ByCpu(avr=_Loop(36, 28.5, 2), plain=_Loop(24, 10, 4), dsp=_Loop(9, 2.5, 16)),
+}
+
+# The call, the registers that it saves, finding the row of weights, and loading the bias.
+_SCORE = ByCpu(avr=Bound(code=110, stack=12, time=80), plain=Bound(code=70, stack=24, time=24))
+
+
+def weighted_sum(cpu: str, n_terms: int, bits: Bits) -> Bound:
+    """One score, as LUFE_WEIGHTED_SUM computes it."""
+    return _SCORE[cpu] + _PRODUCTS[bits][cpu].bound(n_terms)
+
+
+def weighted_sum_tables(n_scores: int, n_terms: int, bits: Bits) -> Tables:
+    return {"weights": n_scores * n_terms * bits // 8, "biases": 4 * n_scores}
+
+
+def distance(cpu: str, n_inputs: int, bits: Bits) -> Bound:
+    """The terms of one lufe_distance."""
+    return _SQUARES[bits][cpu].bound(n_inputs)
