@@ -54,6 +54,11 @@ class Conversion(Part):
         """The largest size of each result."""
         return shift_down(self.span * self.gain, GAIN_BITS)
 
+    @property
+    def wide(self) -> bool:
+        """Whether some input's range needs more than 24 bits, which costs an AVR a fourth byte."""
+        return bool((np.abs(self.offset) + self.span >= 2**23 - 1).any())
+
     def range(self, index: int) -> tuple[float, float]:
         """The values, in the sensor's units, beyond which an input saturates."""
         ends = self.offset[index] + np.array([-1.0, 1.0]) * self.span[index]

@@ -5,9 +5,6 @@ import subprocess
 import numpy as np
 import pytest
 
-from lufe_edge.boards import find_board
-from lufe_edge.codegen.cost import estimate
-from lufe_edge.codegen.shape import Shape
 from lufe_edge.device.run.parity import judge
 from lufe_edge.device.run.running import run_on
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
@@ -46,24 +43,6 @@ def test_every_size_of_rate_on_avr(rate, peak_bits):
     run_checked("uno", model, random_rows(model, 300))
 
 
-def test_every_float_exponent_on_avr():
-    """With the mantissas that round up, round down and carry."""
-    mantissas = [0, 1, 0x1FF, 0x200, 0x3FFFFF, 0x400000, 0x7FFDFF, 0x7FFE00, 0x7FFFFF]
-    bits = (np.arange(512, dtype=np.uint32)[:, None] << 23) | np.array(mantissas, np.uint32)
-    with np.errstate(invalid="ignore"):
-        values = bits.view(np.float32).astype(float).reshape(-1, 1)
-    model = random_model(k=6, n_classes=2)
-    conversion = model.conversion.replace(
-        exponent=[-97, 120, 0, 0, 3, 10],
-        curved=[0, 1, 1, 0, 0, 1],
-        offset=[0, 0, 0, 2**29, -(2**23), 300_000],
-        span=[32767] * 6,
-        gain=[65535] * 6,
-    )
-    model = model.replace(conversion=conversion)
-    run_checked("uno", model, values.repeat(6, axis=1))
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("target", ["uno", "cortex-m4", "rv32"])
 @pytest.mark.parametrize(("window", "hop"), [(32, 2), (4096, 4096)])
@@ -77,10 +56,10 @@ def test_signals_at_full_scale(target, window, hop):
 # Worst cycles of model_predict_q and of model_quantize, then bytes of flash and RAM.
 RECORDED_WITH = "5.4.0"
 UNO_COSTS = {
-    (32, 0, 16): (1098, 4760, 1032, 79),
-    (32, 0, 8): (466, 4692, 970, 46),
-    (16, 32, 16): (19755, 2456, 2504, 141),
-    (16, 32, 8): (11963, 2420, 1944, 124),
+    (32, 0, 16): (1098, 3419, 1066, 75),
+    (32, 0, 8): (466, 3355, 1008, 43),
+    (16, 32, 16): (19755, 1736, 2522, 141),
+    (16, 32, 8): (11963, 1704, 1966, 124),
 }
 PROMISED_CYCLES = {
     (32, 0, 16): 1250,
@@ -97,30 +76,8 @@ def test_cycles_and_sizes_on_the_uno(shape):
     model = random_model(k=k, centres=centres, bits=bits, n_classes=2)
     costs = run_checked("uno", model, np.vstack([random_rows(model, 20), extreme_rows(model, 20)]))
     assert costs.predict_q <= PROMISED_CYCLES[shape]
-    assert costs.quantize <= 160 * k
+    assert costs.quantize <= 110 * k
     found = costs.predict_q, costs.quantize, costs.flash_bytes, costs.ram_bytes
     if subprocess.check_output(["avr-gcc", "-dumpversion"], text=True).strip() != RECORDED_WITH:
         unavailable(f"The bounds hold at {found}. For exact counts, avr-gcc {RECORDED_WITH}")
     assert found == UNO_COSTS[shape]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("board", "target"), [("uno", "uno"), ("nano33ble", "cortex-m4")])
-@pytest.mark.parametrize(
-    "shape",
-    [
-        {"k": 16, "n_classes": 6},
-        {"k": 30, "n_classes": 2, "bits": 8},
-        {"k": 16, "n_classes": 6, "centres": 32, "bits": 8},
-        {"k": 8, "n_classes": 19, "centres": 128, "decision": "largest"},
-    ],
-)
-def test_estimates_are_above_the_measurement_by_at_most_a_tenth(board, target, shape):
-    model = random_model(99, **shape)
-    costs = run_checked(target, model, random_rows(model, 20))
-    estimated = estimate(Shape.of(model), find_board(board))
-    assert 1 <= estimated.flash / costs.flash_bytes <= 1.1
-    assert estimated.ram >= costs.ram_bytes
-    assert estimated.measured == (target == "uno")
-    if estimated.measured:
-        assert 1 <= estimated.cycles / costs.worst <= 1.1

@@ -38,22 +38,6 @@
 #define LUFE_CALLED static
 #endif
 
-/* How one raw value x becomes an input:
- *     fixed = round(x * 2^exponent), companded first if `curved`
- *     input = round(clip(fixed - offset, -span, span) * gain / 2^16)
- * The AVR path reads the fields in this order. */
-typedef struct {
-    uint8_t half_step; /* 126 - exponent: the float exponent field at which `fixed` reaches 1 */
-    uint8_t curved;    /* 1: from 2^13 upwards, `fixed` gains 2^13 with each doubling of x */
-    int16_t fill;      /* the input that stands in for NaN */
-    int32_t offset;    /* at most 2^29 in size */
-    uint16_t span;
-    uint16_t gain;
-} lufe_conversion_t;
-
-#define LUFE_KNEE_BITS 13
-#define LUFE_CEILING (UINT32_C(1) << 30) /* a size of `fixed` beyond any offset plus any span */
-
 /* value / 2^bits, to the nearest whole number and halves up. `bits` is 1 to 32, and value is
  * below 2^32 - 1. Signed numbers are rounded by their size, so halves go away from zero. */
 LUFE_INLINE uint32_t lufe_shift_round(uint32_t value, uint8_t bits)

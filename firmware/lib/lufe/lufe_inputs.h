@@ -6,20 +6,12 @@
 
 LUFE_INLINE uint8_t lufe_convert_floats(const float *values, lufe_input_t *input)
 {
-    uint8_t flags = 0;
-    for (const lufe_conversion_t *c = lufe_conversions; c != lufe_conversions + LUFE_N_INPUTS; c++) {
-        *input++ = (lufe_input_t)lufe_convert_float(c, *values++, &flags);
-    }
-    return flags;
+    return lufe_from_floats(lufe_conversions, values, input, LUFE_N_INPUTS, LUFE_INPUT_BITS);
 }
 
 LUFE_INLINE uint8_t lufe_convert_ints(const int32_t *readings, lufe_input_t *input)
 {
-    uint8_t flags = 0;
-    for (size_t i = 0; i < LUFE_N_INPUTS; i++) {
-        input[i] = (lufe_input_t)lufe_convert_int(&lufe_conversions[i], readings[i], &flags);
-    }
-    return flags;
+    return lufe_from_ints(lufe_conversions, readings, input, LUFE_N_INPUTS, LUFE_INPUT_BITS);
 }
 
 /* `indices`, in flash, say where each feature stands in the row. */
