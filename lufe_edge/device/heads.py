@@ -41,6 +41,18 @@ HEAD_INTERFACES = {
         row_call="model_classify",
         plain_field="classes",
     ),
+    "anomaly": HeadInterface(
+        reply_kind=0x86,
+        fields=(
+            Field("classes", "label", "B"),
+            _FLAGS,
+            Field("furthest", "furthest", "H"),
+            Field("distance", "distance", "I"),
+        ),
+        result_type="lufe_anomaly_t",
+        row_call="model_detect",
+        plain_field="classes",
+    ),
 }
 
 

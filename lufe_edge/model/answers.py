@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lufe_edge.arrays import Ints
+from lufe_edge.arrays import Floats, Ints
 from lufe_edge.model.heads import Fields
 
 
@@ -14,6 +14,7 @@ class Answers:
     fields: Fields  # the head's, which are also attributes: `answers.flags`
     inputs: Ints  # answers x features, quantised
     scores: Ints  # answers x scores
+    novelty: Floats | None = None  # the guard's score, which only the host reports
 
     def __len__(self) -> int:
         return len(self.rows)

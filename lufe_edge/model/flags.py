@@ -8,6 +8,7 @@ class Flag(IntFlag):
     MISSING = 2  # an input was NaN, and was replaced by its fill value
     INFINITE = 4  # an input was infinite; it is SATURATED too
     UNSURE = 8  # the confidence is below the model's threshold
+    UNKNOWN = 16  # the guard finds the inputs unlike any that training saw
 
 
 def flag_names(flags: int) -> list[str]:

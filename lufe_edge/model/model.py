@@ -12,8 +12,10 @@ from lufe_edge.model import codecs
 from lufe_edge.model.answers import Answers
 from lufe_edge.model.conversion import Conversion
 from lufe_edge.model.fields import Part, require
+from lufe_edge.model.flags import Flag
 from lufe_edge.model.floating import FloatModel
 from lufe_edge.model.fronts import AnyFront
+from lufe_edge.model.guard import Guard
 from lufe_edge.model.heads import AnyHead
 from lufe_edge.model.rounding import nearest
 from lufe_edge.model.scorers import MAX_SCORE, AnyScorer, Bits
@@ -33,6 +35,7 @@ class Model(Part):
     conversion: Conversion
     scorer: AnyScorer
     head: AnyHead
+    guard: Guard | None = None
     floating: FloatModel
     training: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies it); for people to read
 
@@ -43,6 +46,8 @@ class Model(Part):
             require(len(set(names)) == len(names), f"{name} holds a name twice")
         require(set(self.inputs) <= set(self.columns), "an input is not among the columns")
         self.scorer.check_inputs(self.conversion)
+        if self.guard is not None:
+            self.guard.check(self.conversion, self.bits, self.front.n_watched)
         twin = self.floating.scorer
         require(
             self.front.gives(len(self.features))
@@ -62,6 +67,16 @@ class Model(Part):
     def input_conversion(self) -> Conversion:
         """The conversion of `inputs`, which gives each its range."""
         return self.front.input_conversion(self.conversion)
+
+    @property
+    def conversions(self) -> list[Conversion]:
+        """Every one that the device carries."""
+        channels = self.guard.channels if self.guard else None
+        return [
+            self.input_conversion,
+            self.conversion,
+            *([channels.conversion] if channels else []),
+        ]
 
     @property
     def indices(self) -> tuple[int, ...]:
@@ -102,8 +117,12 @@ class Model(Part):
         else:
             exact = None
             scores = np.vstack([self.scorer.scores(part) for part in _in_parts(features.inputs)])
-        fields = self.head.answer(scores, features.flags, exact)
-        return Answers(features.rows, fields, features.inputs, scores)
+        flags, novelty = features.flags, None
+        if self.guard is not None:
+            novelty = self.guard.novelty(features)
+            flags = flags | Flag.UNKNOWN * (novelty > 1)
+        fields = self.head.answer(scores, flags, exact)
+        return Answers(features.rows, fields, features.inputs, scores, novelty)
 
 
 def _in_parts(rows: Floats | Ints) -> Sequence[np.ndarray]:

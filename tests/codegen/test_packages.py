@@ -17,6 +17,7 @@ from lufe_edge.device.link.transport import open_serial
 from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from lufe_edge.model import save
+from tests.anomaly.models import as_detector
 from tests.link.rig import STRICT
 from tests.models import random_model, random_signal_model
 from tests.support import lufe, require
@@ -30,12 +31,16 @@ def awkward_table(seed=0):
 
 
 def awkward_signal():
-    model = random_signal_model(n_classes=9).replace(classes=AWKWARD)
+    model = random_signal_model(n_classes=9, classes=AWKWARD)
     channels = ["??/", "back\\", "*/\n#error"]
     return model.replace(columns=channels, front=model.front.replace(channels=channels))
 
 
-both_kinds = pytest.mark.parametrize("make", [awkward_table, awkward_signal])
+def awkward_detector():
+    return as_detector(awkward_table())
+
+
+every_kind = pytest.mark.parametrize("make", [awkward_table, awkward_signal, awkward_detector])
 
 
 @pytest.fixture
@@ -76,7 +81,7 @@ def test_the_sketch_runs_on_a_simulated_uno(make, format, folder, tmp_path):
     assert line.split(" (")[0] == label_of_zeros(model)
 
 
-@both_kinds
+@every_kind
 def test_the_sketch_compiles_strictly_against_the_avr_core(make, folder):
     require("avr-g++")
     export(make(), folder, format="arduino")
@@ -90,7 +95,7 @@ def test_the_sketch_compiles_strictly_against_the_avr_core(make, folder):
         subprocess.run(["avr-gcc", *options, *language, source], cwd=folder, check=True)
 
 
-@both_kinds
+@every_kind
 def test_the_esp_idf_example_builds_and_runs_on_the_host(make, folder, tmp_path):
     require("cc", "c++")
     export(model := make(), folder, "gestures", "esp-idf")
@@ -111,7 +116,7 @@ def test_the_esp_idf_example_builds_and_runs_on_the_host(make, folder, tmp_path)
 
 def test_two_models_live_in_one_sketch(tmp_path):
     first = random_model(1, classes=["up", "down", "still"], bits=8)
-    second = random_signal_model(n_classes=2).replace(classes=["quiet", "loud"])
+    second = random_signal_model(n_classes=2, classes=["quiet", "loud"])
     libraries = [tmp_path / "motion", tmp_path / "sound"]
     for model, library in zip((first, second), libraries, strict=True):
         export(model, library, library.name, "arduino")

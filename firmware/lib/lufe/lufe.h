@@ -15,16 +15,25 @@
 
 /* The values of a model's _TASK macro. */
 #define LUFE_TASK_CLASSIFY 1
+#define LUFE_TASK_ANOMALY 2
 
 #define LUFE_FLAG_SATURATED 1u /* an input lay outside its range and was taken at the nearest end */
 #define LUFE_FLAG_MISSING 2u   /* an input was NaN and was replaced by its fill value */
 #define LUFE_FLAG_INFINITE 4u  /* an input was infinite; it is SATURATED too */
 #define LUFE_FLAG_UNSURE 8u    /* the confidence is below the model's threshold */
+#define LUFE_FLAG_UNKNOWN 16u  /* the guard finds the inputs unlike any that training saw */
 
 typedef struct {
     uint8_t label;      /* an index into the model's classes */
     uint8_t confidence; /* percent, 0 to 100; 0 from a model with no calibration */
     uint8_t flags;      /* LUFE_FLAG_* */
 } lufe_result_t;
+
+typedef struct {
+    uint32_t distance; /* from normal; above the model's _THRESHOLD it is an anomaly */
+    uint16_t furthest; /* the feature that is furthest from normal, as an index */
+    uint8_t label;     /* 0 for normal, 1 for an anomaly */
+    uint8_t flags;     /* LUFE_FLAG_* */
+} lufe_anomaly_t;
 
 #endif

@@ -4,6 +4,11 @@
 #ifndef LUFE_SCORES_H
 #define LUFE_SCORES_H
 
+/* A head adds these to its flags. A model with a guard has defined them already. */
+#ifndef LUFE_GUARD_FLAGS
+#define LUFE_GUARD_FLAGS(input) 0
+#endif
+
 LUFE_CALLED int32_t lufe_score(const lufe_basis_t *basis, uint16_t index)
 {
     return LUFE_SCORE(basis, index);

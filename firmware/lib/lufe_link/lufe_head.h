@@ -12,6 +12,8 @@
 
 #if MODEL_TASK == LUFE_TASK_CLASSIFY
 #include "lufe_head_class.h"
+#elif MODEL_TASK == LUFE_TASK_ANOMALY
+#include "lufe_head_anomaly.h"
 #endif
 
 /* For the row in the link's buffer, or for the window that it completed. */

@@ -8,9 +8,12 @@ from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.cost.fronts.columns import ColumnsShape
 from lufe_edge.codegen.cost.fronts.window import WindowShape
+from lufe_edge.codegen.cost.guard import GuardShape
+from lufe_edge.codegen.cost.heads.anomaly import AnomalyShape
 from lufe_edge.codegen.cost.heads.classes import ClassShape
 from lufe_edge.codegen.cost.parts import ExtraShape, FrontShape, HeadShape, ScorerShape, Tables
 from lufe_edge.codegen.cost.scorers.linear import LinearShape
+from lufe_edge.codegen.cost.scorers.nearest import NearestShape
 from lufe_edge.codegen.cost.scorers.rbf import RbfShape
 from lufe_edge.model import Front, Model
 
@@ -23,9 +26,11 @@ _FRONTS: dict[str, Callable[[Any, int], FrontShape]] = {
 _SCORERS: dict[str, Callable[[Any], ScorerShape]] = {
     "linear": LinearShape.of,
     "rbf": RbfShape.of,
+    "nearest": NearestShape.of,
 }
 _HEADS: dict[str, Callable[[Any], HeadShape]] = {
     "class": ClassShape.of,
+    "anomaly": AnomalyShape.of,
 }
 
 # The entry points in model.c, which make room on the stack and call the parts in turn.
@@ -49,6 +54,7 @@ class Shape:
             ConversionShape.of(model.conversion, model.bits),
             _registered(_SCORERS, model.scorer.kind)(model.scorer),
             _registered(_HEADS, model.head.kind)(model.head),
+            () if model.guard is None else (GuardShape.of(model.guard),),
         )
 
     @property

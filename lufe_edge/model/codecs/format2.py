@@ -17,7 +17,8 @@ _COMPUTED: dict[str, set[str]] = {
     "front": {"channels"},
     "conversion": set(),
     "scorer": {"unit"},
-    "head": set(),
+    "head": {"normal"},
+    "guard": set(),
 }
 
 

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.model.heads.base import Cell, Fields, Head
 from lufe_edge.model.heads.classes import ClassHead, typed_labels
 from lufe_edge.model.heads.confidence import Calibration
 
-AnyHead = Annotated[ClassHead, Field(discriminator="kind")]
+AnyHead = Annotated[ClassHead | AnomalyHead, Field(discriminator="kind")]
 
 __all__ = ["AnyHead", "Calibration", "Cell", "ClassHead", "Fields", "Head", "typed_labels"]

@@ -42,6 +42,10 @@ class Head(KindOfPart):
     def predictions(self, fields: Fields) -> NDArray[Any]:
         """What Python's `predict` returns."""
 
+    def details(self, fields: Fields, features: tuple[str, ...]) -> dict[str, list[Cell]]:
+        """The columns that it adds to `predict --details`, for a model with these features."""
+        return {}
+
     def agreement(self, ours: Fields, theirs: Fields) -> float:
         """The share of answers on which two models, such as integer and float, say the same."""
         return float(np.mean(self.predictions(ours) == self.predictions(theirs)))

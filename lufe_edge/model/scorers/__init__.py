@@ -6,10 +6,11 @@ from pydantic import Field
 
 from lufe_edge.model.scorers.base import MAX_SCORE, Bits, FloatScorer, Scorer, largest
 from lufe_edge.model.scorers.linear import FloatLinear, Linear
+from lufe_edge.model.scorers.nearest import FloatNearest, Nearest
 from lufe_edge.model.scorers.rbf import FloatRbf, Rbf
 
-AnyScorer = Annotated[Linear | Rbf, Field(discriminator="kind")]
-AnyFloatScorer = Annotated[FloatLinear | FloatRbf, Field(discriminator="kind")]
+AnyScorer = Annotated[Linear | Rbf | Nearest, Field(discriminator="kind")]
+AnyFloatScorer = Annotated[FloatLinear | FloatRbf | FloatNearest, Field(discriminator="kind")]
 
 __all__ = [
     "MAX_SCORE",

@@ -1,0 +1,42 @@
+"""The cost of a guard: lufe_guard.h."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from lufe_edge.codegen.cost.bound import Bound, ByCpu
+from lufe_edge.codegen.cost.centres import CentresShape
+from lufe_edge.codegen.cost.conversion import ConversionShape
+from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.model.guard import Guard
+
+# One of the guard's two functions: its loop over the centres, and its saved registers.
+_DETECTOR = ByCpu(avr=Bound(code=170, stack=16, time=100), plain=Bound(code=90, stack=40, time=30))
+
+
+@dataclass(frozen=True)
+class GuardShape:
+    inputs: CentresShape
+    channels: tuple[ConversionShape, CentresShape] | None = None
+
+    @classmethod
+    def of(cls, guard: Guard) -> Self:
+        shape = cls(CentresShape.of(guard.inputs.scorer))
+        if (channels := guard.channels) is None:
+            return shape
+        conversion = ConversionShape.of(channels.conversion, channels.scorer.bits)
+        return replace(shape, channels=(conversion, CentresShape.of(channels.scorer)))
+
+    @property
+    def tables(self) -> Tables:
+        size = self.inputs.centre_bytes + self.inputs.scale_bytes
+        if self.channels is not None:
+            conversion, centres = self.channels
+            size += sum(conversion.tables.values()) + centres.centre_bytes + centres.scale_bytes
+        return {"guard's tables": size}
+
+    def bound(self, cpu: str) -> Bound:
+        bound = _DETECTOR[cpu] + self.inputs.bound(cpu)
+        if self.channels is None:
+            return bound
+        conversion, centres = self.channels
+        return bound + _DETECTOR[cpu] + conversion.from_integers(cpu) + centres.again(cpu)

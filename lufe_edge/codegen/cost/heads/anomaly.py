@@ -1,0 +1,33 @@
+"""The cost of an anomaly detector's head: lufe_anomaly.h."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from lufe_edge.codegen.cost.bound import Bound, ByCpu
+from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.model.heads.anomaly import LABELS, AnomalyHead
+
+# Comparing with the threshold, and filling in the result.
+_ANSWER = ByCpu(avr=Bound(code=230, stack=32, time=170), plain=Bound(code=100, stack=48, time=50))
+
+
+@dataclass(frozen=True)
+class AnomalyShape:
+    row_call: ClassVar[str] = "model_predict"
+    row_call_is_whole: ClassVar[bool] = True
+
+    n_labels: int = len(LABELS)
+    label_size: int = max(map(len, LABELS)) + 1
+
+    @classmethod
+    def of(cls, head: AnomalyHead) -> Self:
+        return cls()
+
+    def tables(self, whole: bool) -> Tables:
+        return {}
+
+    def scores_computed(self, whole: bool) -> int:
+        return 2
+
+    def bound(self, cpu: str, whole: bool) -> Bound:
+        return _ANSWER[cpu]

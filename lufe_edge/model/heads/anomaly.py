@@ -1,0 +1,66 @@
+"""The head of an anomaly detector: an alarm where the distance from normal passes a threshold."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, JsonValue
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.model.heads.base import Cell, Fields, Head
+from lufe_edge.model.scorers import MAX_SCORE
+
+LABELS = ("normal", "anomaly")
+_SCORE_DECIMALS = 4
+
+
+class AnomalyHead(Head):
+    """Its fields are `classes`, 1 for an alarm, the `distance`, and the `furthest` feature."""
+
+    task: ClassVar[str] = "anomaly"
+    noun: ClassVar[str] = "anomaly detector"
+    headings: ClassVar[tuple[str, ...]] = ("label", "score")
+
+    kind: Literal["anomaly"] = "anomaly"
+    threshold: int = Field(ge=1, le=MAX_SCORE)
+    normal: tuple[str, ...] = ()  # the labels that `--normal` named; no answer depends on them
+
+    @property
+    def n_scores(self) -> int:
+        return 2
+
+    @property
+    def label_names(self) -> tuple[str, ...]:
+        return LABELS
+
+    def answer(self, scores: Ints, flags: Ints, exact: Floats | None = None) -> Fields:
+        distance = scores[:, 0]
+        return {
+            "classes": (distance > self.threshold).astype(np.int64),
+            "flags": flags,
+            "furthest": (scores if exact is None else exact)[:, 1].astype(np.int64),
+            "distance": distance,
+        }
+
+    def score(self, fields: Fields) -> Floats:
+        """The distance as a multiple of the threshold, so that an alarm is a score above 1."""
+        return fields["distance"] / self.threshold
+
+    def cells(self, fields: Fields) -> dict[str, list[Cell]]:
+        return {
+            "label": self.predictions(fields).tolist(),
+            "score": self.score(fields).round(_SCORE_DECIMALS).tolist(),
+        }
+
+    def details(self, fields: Fields, features: tuple[str, ...]) -> dict[str, list[Cell]]:
+        return {"furthest": [features[index] for index in fields["furthest"].tolist()]}
+
+    def predictions(self, fields: Fields) -> NDArray[Any]:
+        return np.array(LABELS)[fields["classes"]]
+
+    def facts(self) -> dict[str, JsonValue]:
+        return {"threshold": self.threshold, "normal": list(self.normal)}
+
+    def summary(self) -> dict[str, str]:
+        normal = {"Normal": ", ".join(self.normal)} if self.normal else {}
+        return {"Alarm": f"at a distance above {self.threshold:,}, which is a score of 1", **normal}

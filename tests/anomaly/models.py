@@ -1,0 +1,59 @@
+"""Made-up anomaly detectors and guards, for tests that need no training."""
+
+import numpy as np
+
+from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Detector, Guard
+from lufe_edge.model.heads.anomaly import AnomalyHead
+from lufe_edge.model.scorers.nearest import FloatNearest
+from lufe_edge.training.quantise import quantise
+from lufe_edge.training.quantise.nearest import round_centres
+from tests.models import random_rows
+
+
+def as_detector(model, centres=5, seed=0):
+    """With this model's front and scaling. It raises an alarm for about half of ordinary rows."""
+    features = _ordinary_features(model, seed)
+    scaled = model.floating.scaling.apply(features.values)
+    floating = model.floating.replace(scorer=FloatNearest(centres=_some(scaled, centres, seed)))
+    integer = quantise(floating, model.bits)
+    return model.replace(
+        conversion=integer.conversion,
+        scorer=integer.scorer,
+        head=AnomalyHead(threshold=_median_distance(integer.scores(features.values))),
+        floating=floating,
+    )
+
+
+def with_guard(model, centres=4, seed=0):
+    """Each of its detectors flags about half of ordinary rows."""
+    front = model.front.watching()
+    features = _ordinary_features(model.replace(front=front), seed)
+
+    def outline(inputs):
+        weights = 1 / (inputs.std(axis=0) + 1)
+        scorer = round_centres(_some(inputs, centres, seed), weights, model.bits, PLACE_BITS)
+        return {"scorer": scorer, "threshold": _median_distance(scorer.scores(inputs))}
+
+    channels = None
+    if front.n_watched:
+        from lufe_edge.training.guard import watch_conversion
+
+        conversion = watch_conversion(features.watched, model.bits)
+        watched, _ = conversion.from_integers(features.watched)
+        channels = ChannelDetector(conversion=conversion, **outline(watched))
+    guard = Guard(inputs=Detector(**outline(features.inputs)), channels=channels)
+    return model.replace(front=front, guard=guard)
+
+
+def _ordinary_features(model, seed):
+    rows = random_rows(model, 30 * getattr(model.front, "window", 5), seed)
+    return model.front.extract(rows, np.zeros(len(rows), bool), model.conversion)
+
+
+def _some(rows, count, seed):
+    rng = np.random.default_rng(seed)
+    return rng.choice(rows, count) * rng.uniform(0.8, 1, (count, 1))
+
+
+def _median_distance(scores):
+    return int(np.median(scores[:, 0])) + 1

@@ -1,0 +1,103 @@
+"""Anomaly detectors and guards: the arithmetic against scipy, and the C against the arithmetic."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from lufe_edge.device.run.native import connect_native
+from lufe_edge.device.run.parity import verify_target
+from lufe_edge.device.run.running import run_on
+from lufe_edge.device.run.targets import TARGETS
+from lufe_edge.model import load, save
+from tests.anomaly.models import as_detector
+from tests.codegen.test_runtime import AWKWARD, SANITIZED, build, export
+from tests.models import extreme_rows, random_model, random_rows, random_signal_model
+from tests.targets.tools import require_target
+
+
+def mixed_rows(model, n=100):
+    return np.vstack([random_rows(model, n, seed=1), extreme_rows(model, n)])
+
+
+def test_the_distance_follows_its_definition():
+    model = as_detector(random_model(k=9), centres=7)
+    rows = random_rows(model, 300, seed=1)
+    scaled, centres = model.floating.scaling.apply(rows), model.floating.scorer.centres
+    exact = cdist(scaled, centres, "cityblock") + 4 * cdist(scaled, centres, "chebyshev")
+    furthest = np.abs(scaled - centres[exact.argmin(axis=1)]).argmax(axis=1)
+
+    answers = model.answer(rows)
+
+    assert answers.distance / model.scorer.unit == pytest.approx(exact.min(axis=1), abs=0.01)
+    assert np.mean(answers.furthest == furthest) > 0.99
+    assert np.array_equal(answers.classes, answers.distance > model.head.threshold)
+    assert np.array_equal(model.answer(rows, use_float=True).furthest, furthest)
+
+
+def test_a_detector_survives_saving(tmp_path):
+    model = as_detector(random_model())
+    save(model, tmp_path / "model.json")
+    assert load(tmp_path / "model.json").model_dump() == model.model_dump()
+    assert model.replace(head=model.head.replace(normal=["ok"])).hash == model.hash
+    assert model.replace(head=model.head.replace(threshold=1)).hash != model.hash
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_detector_matches_on_every_target(target):
+    require_target(target)
+    model = as_detector(random_model(k=7, bits=8 if target in ("mega", "rv32") else 16))
+    rows = mixed_rows(model)
+    verdict = verify_target(target, model, rows, np.arange(len(rows)) == 0)
+    assert verdict.mismatches == {}
+    assert set(verdict.device.classes) == {0, 1}
+    assert len(set(verdict.device.furthest)) > 3
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+def test_nothing_overflows_on_extreme_rows(bits):
+    model = as_detector(random_model(k=300, bits=bits))
+    rows = mixed_rows(model)
+    run = run_on("native", model, rows, flags=SANITIZED)
+    assert np.array_equal(run.answers.scores, model.answer(rows).scores)
+
+
+def test_a_signal_detector_answers_on_the_wire():
+    model = as_detector(random_signal_model(window=16, hop=8))
+    rows = mixed_rows(model, 200)
+    with connect_native(model) as device:
+        answers = device.answer(rows)
+    expected = model.answer(rows)
+    assert set(expected.classes) == {0, 1}
+    for name in (*expected.fields, "rows", "scores"):
+        assert np.array_equal(getattr(answers, name), getattr(expected, name))
+
+
+def test_names_and_n_of_m_in_c(tmp_path):
+    export(tmp_path, as_detector(random_model(k=10, names=AWKWARD)))
+    alarms = np.random.default_rng(0).integers(0, 2, 80)
+    main = tmp_path / "main.txt"
+    main.write_text(
+        r"""
+        #include <stdio.h>
+        #include "model.h"
+        int main(void) {
+            char name[MODEL_FEATURE_NAME_SIZE], label[MODEL_LABEL_SIZE];
+            uint32_t recent = 0, longest = 0;
+            for (int i = -1; i < 11; i++) printf("%s|", model_feature_name(i, name));
+            for (int i = 0; i < 3; i++) printf("%s|", model_label(i, label));
+            for (const char *alarm = "ALARMS"; *alarm; alarm++) {
+                const lufe_anomaly_t result = {0, 0, *alarm == '1', 0};
+                printf("%d", model_persists(&recent, result, 3, 5));
+                printf("%d", model_persists(&longest, result, 17, 32));
+            }
+        }
+        """.replace("ALARMS", "".join(map(str, alarms)))
+    )
+    printed = subprocess.check_output([build(tmp_path, main, "-xc", *SANITIZED)]).decode()
+    *names, votes = printed.split("|")
+    assert names == ["", *AWKWARD, "", "normal", "anomaly", ""]
+    for start, (n, m) in enumerate([(3, 5), (17, 32)]):
+        expected = np.convolve(alarms, np.ones(m))[: len(alarms)] >= n
+        assert [vote == "1" for vote in votes[start::2]] == expected.tolist()
