@@ -2,12 +2,14 @@
 
 from lufe_edge.data.interpret.live import iter_inputs
 from lufe_edge.data.interpret.matching import read_inputs, read_like
+from lufe_edge.data.interpret.sources import Source
 from lufe_edge.data.interpret.training import from_arrays, read_table
-from lufe_edge.data.read.sources import Source
+from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.table import Clock, Table
 
 __all__ = [
     "Clock",
+    "ReadOptions",
     "Source",
     "Table",
     "from_arrays",

@@ -46,6 +46,10 @@ class Table:
     recording_names: tuple[str, ...] = ()  # by the numbers in `recordings`
     group_names: tuple[str, ...] = ()  # by the numbers in `groups`
     group_guessed: bool = False  # by its column's name, with no flag
+    gap_markers: tuple[str, ...] = ()  # cells that were read as empty
+    line_channels: int | None = None  # where each line held a window of so many channels
+    window: int | None = None  # the shortest recording's samples, where each is one example
+    has_test_half: bool = False  # whether `read_like` finds other rows in the same source
     timeline: Floats | None = None  # set by a split: rows within 1 are never on both sides
 
     def __len__(self) -> int:

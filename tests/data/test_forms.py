@@ -124,6 +124,10 @@ def test_svmlight_stays_sparse_and_keeps_its_labels(read):
     assert table.dense()[2, table.names.index("x900")] == 2
 
 
+def test_a_zip_of_one_file_is_that_file(read):
+    assert_clean(read(zipped()))
+
+
 def zipped():
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
@@ -156,7 +160,6 @@ REFUSALS = {
     "as gzip": [gzip.compress(CLEAN.encode())[:200]],
     "as Parquet": [b"PAR1\0\0\0"],
     "as an xlsx workbook": [b"PK\x03\x04 and no more"],
-    "is a zip archive": [zipped()],
     "is not text": [bytes(range(8)) * 99, CLEAN.encode("utf-16-le")],
     "holds JSON": ['[{"accel": 1}]'],
     "as ARFF.*jog.*line 61": [ARFF + text(*ROWS, "1,2,3,4,jog")],
@@ -183,6 +186,7 @@ def test_a_missing_file_is_named(tmp_path):
         read_table(tmp_path / "absent.csv")
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     separator=st.sampled_from(",;\t|"),

@@ -74,7 +74,8 @@ def test_inputs_are_found_by_name_or_else_by_position(inputs, content):
 def test_a_numeric_label_at_either_end_is_not_taken_for_a_feature(inputs, place):
     frame = FRAME.copy()
     frame.insert(place, "y", [0, 1, 2] * 20)
-    table = inputs(frame.to_csv(index=False, header=False), MODEL.replace(classes=list("012")))
+    model = random_model(k=2, names=MODEL.inputs, classes=list("012")).replace(columns=NAMES)
+    table = inputs(frame.to_csv(index=False, header=False), model)
     np.testing.assert_array_equal(table.values, INPUTS)
     assert table.labels[:3].tolist() == ["0", "1", "2"]
 

@@ -232,7 +232,7 @@ def test_a_label_column_in_a_folder_wins_over_file_names(tmp_path):
         ({"photo.jpg": ""}, "holds no data files"),
         ({"a.csv": "x,y\n1,2", "b.csv": "x\n1"}, r"a\.csv has a column 'y', and .*b\.csv has not"),
         ({"a.csv": "x\n1\n2", "b.csv": "x\n1\n2\n3\nERR\n4"}, r"'ERR' in row 5 of .*b\.csv"),
-        ({"training/a.1.csv": "", "testing/a.2.csv": ""}, "its test part with --test"),
+        ({"training/a.1.csv": "", "testing/a.2.csv": ""}, "holds no data files"),
     ],
 )
 def test_folder_refusals(tmp_path, files, message):

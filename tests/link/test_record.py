@@ -12,6 +12,7 @@ from lufe_edge.boards import find_board
 from lufe_edge.data import read_table
 from lufe_edge.device.build.firmware import build_sketch
 from lufe_edge.device.record.recording import Recorder
+from lufe_edge.device.record.sample_file import open_samples
 from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
@@ -31,8 +32,13 @@ def printed(form="{},{},{}\r\n"):
 def record(path, *pieces, label="wave", columns=(), silence=SILENCE, **limits):
     pieces = [*silence, *pieces]
     turns = iter(range(len(pieces), -1, -1))
-    recorder = Recorder(path, label, columns)
-    recorder.run(Script(pieces), lambda: next(turns) == 0, **limits)
+    return run(path, Script(pieces), lambda: next(turns) == 0, label, columns, **limits)
+
+
+def run(path, port, should_stop, label="wave", columns=(), **limits):
+    with open_samples(path) as file:
+        recorder = Recorder(file, label, columns)
+        recorder.run(port, should_stop, **limits)
     return recorder.so_far
 
 
@@ -51,6 +57,12 @@ def path(tmp_path):
         (b"", "{},{},{}\nsent\n", UNNAMED),
         (b"", "x:{},y:{},z:{}\r\n", NAMED),
         (b"", "x: {}\ty: {} z = {}\n", NAMED),
+        (b"", "{},{},{};\r\n", UNNAMED),
+        (b"", ">x:{} g, y:{}%, z:{} m/s^2 #\n", NAMED),
+        (b"", "Reading:\n x = {}\n y = {}\n z = {}\n\n", NAMED),
+        (b"z:3\n\n", "x:{}\ny:{}\nz:{}\n\n", NAMED),
+        (b"rate: 100\n", "x:{}\ny:{} z:{}\n", NAMED),
+        (b"", "Acc:\nx={}\ny={}\nGyro:\nx={}\n", "Acc x,y,Gyro x,label\n"),
         (b"x, y, z\r\nready\r\n", "{},{},{}\n", NAMED),
         (b"IMU is ready\n", "{} {} {}\n", UNNAMED),
         (BOOT_TEXT + b"\n115200\nrate: 100\n", "{},{},{}\n", UNNAMED),
@@ -107,14 +119,14 @@ def test_a_refusal_leaves_the_file_alone(tmp_path, content, form, options, messa
 
 def test_a_silent_port_has_a_deadline(path):
     with pytest.raises(LufeError, match=r"No readings came from the test port\. Check --baud"):
-        Recorder(path, "wave").run(Script(), lambda: False, timeout=0.1)
+        run(path, Script(), lambda: False, timeout=0.1)
     assert not path.exists()
 
 
 def test_a_board_that_stops_short_of_the_samples_wanted(path):
     port = Script([*SILENCE, printed()])
     with pytest.raises(LufeError, match=r"No reading has come .* 4 samples are safe in"):
-        Recorder(path, "wave").run(port, lambda: False, samples=5, timeout=1)
+        run(path, port, lambda: False, samples=5, timeout=1)
     assert path.read_text() == UNNAMED + BODY
 
 
@@ -124,11 +136,39 @@ def test_a_lost_port_says_what_was_kept(path):
         raise LufeError("The connection was lost", "Check the cable")
 
     with pytest.raises(LufeError, match="was lost; 4 samples are safe in"):
-        Recorder(path, "wave").run(Script(pieces()), lambda: False)
+        run(path, Script(pieces()), lambda: False)
     assert path.read_text() == UNNAMED + BODY
 
 
 @pytest.mark.slow
+def test_a_second_writer_is_refused(path):
+    record(path, printed())
+    with open_samples(path), pytest.raises(LufeError, match="Another recording is writing"):
+        record(path, printed())
+    assert path.read_text() == UNNAMED + BODY
+
+
+def test_a_full_disk_leaves_no_torn_row(path):
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(UNNAMED + BODY) + 5, before[1]))
+    try:
+        with pytest.raises(LufeError, match="4 samples are safe"):
+            record(path, printed(), printed())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert path.read_text() == UNNAMED + BODY
+
+
+def test_a_reading_far_outside_the_rest_is_kept_with_a_warning(path, caplog):
+    lines = [f"temp:{21 + n % 7 / 10},door:{int(n == 3)}\n".encode() for n in range(40)]
+    record(path, *lines)
+    assert not caplog.messages
+    record(path, *lines, b"temp:-127,door:0\n")
+    assert "'temp' has 1 reading far outside the rest, such as -127 in sample 41" in caplog.text
+    assert path.read_text().endswith("-127,0,wave\n")
+
+
 def test_the_logging_sketch_on_a_simulated_uno(tmp_path, path):
     require("avr-gcc")
     uno = find_board("uno")

@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -33,9 +33,9 @@ def record(
     from rich.live import Live
 
     from lufe_edge.device.record.recording import Recorder
+    from lufe_edge.device.record.sample_file import open_samples
 
     names = [name.strip() for name in columns.split(",")] if columns else []
-    recorder = Recorder(output, label, names)
 
     def progress() -> str:
         done = recorder.so_far
@@ -47,7 +47,10 @@ def record(
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    with open_serial(port, baud) as transport:
+    with ExitStack() as held:
+        # The file comes first, since opening the port may reset the board.
+        recorder = Recorder(held.enter_context(open_samples(output)), label, names)
+        transport = held.enter_context(open_serial(port, baud))
         err.print(f"Recording {label} from {port}. Press Ctrl-C to stop.")
         display = Live(console=err, get_renderable=progress, transient=True, redirect_stdout=False)
         with display if err.is_terminal else nullcontext():

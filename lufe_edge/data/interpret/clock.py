@@ -82,7 +82,7 @@ def read_clock(sheet: Sheet, place: int) -> tuple[Floats, Clock] | None:
     if is_written_as_time(first):
         times, clock = _from_text(cells.texts(column), first), Clock(name, "dates and times")
     elif place == 0 or is_named_as_clock(name) or _PERHAPS_TIME.fullmatch(fold(name)):
-        values, _ = cells.numbers(column, sheet.mark)
+        values, _ = sheet.values(place)
         values[np.isinf(values)] = np.nan
         if np.isnan(values).all() or not is_clock(sheet, place, values):
             return None

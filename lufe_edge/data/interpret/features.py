@@ -4,7 +4,6 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterable
-from itertools import compress
 
 import numpy as np
 
@@ -12,6 +11,8 @@ from lufe_edge.arrays import Bools, Floats
 from lufe_edge.data.interpret.clock import is_clock, runs_on
 from lufe_edge.data.interpret.roles import flag_to_use
 from lufe_edge.data.read import cells
+from lufe_edge.data.read.cells import Column
+from lufe_edge.data.read.rows import report_bad_rows
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import ENOUGH_TO_JUDGE, argument, counted, fold, listed, quoted
@@ -31,7 +32,7 @@ def measurements(sheet: Sheet, places: Iterable[int]) -> dict[str, Floats]:
     kept: dict[str, Floats] = {}
     left_out: dict[str, list[str]] = {}
     for place in places:
-        values, words = cells.numbers(sheet.columns[place], sheet.mark)
+        values, words = sheet.values(place)
         why = bookkeeping(sheet, place, values) or _identifier(sheet, place, values)
         if why is None and words.any():
             why = _text_or_refuse(sheet, place, words)
@@ -44,6 +45,33 @@ def measurements(sheet: Sheet, places: Iterable[int]) -> dict[str, Floats]:
     for why, names in left_out.items():
         log.info(f"Left out {listed(names)} ({why})")
     return kept
+
+
+def readable_rows(sheet: Sheet, places: Iterable[int]) -> Bools:
+    """The rows with no word in any of these columns that hold numbers. The rest are counted."""
+    bad = np.zeros(len(sheet), bool)
+    for place in places:
+        values, words = sheet.values(place)
+        if words.any():  # 1,234 is no bad reading, but one that needs the user's decision
+            words[words] = list(map(cells.is_word, sheet.columns[place][words].tolist()))
+            written = set(sheet.columns[place].tolist())
+            numeric = _holds_numbers(sheet.columns[place], words)
+            if (
+                numeric
+                and not cells.look_hexadecimal(written)
+                and not is_clock(sheet, place, values)
+            ):
+                bad |= words
+    if bad.all():
+        raise LufeError(
+            f"Every row of {sheet.source} has a word among its numbers",
+            "Name the word with --missing, if it marks a gap",
+        )
+    if bad.any():
+        row = int(bad.argmax())
+        text = " ".join(cells.texts(column[row : row + 1])[0] for column in sheet.columns[:20])
+        report_bad_rows(int(bad.sum()), sheet.where(row), text)
+    return ~bad
 
 
 def bookkeeping(sheet: Sheet, place: int, values: Floats) -> str | None:
@@ -93,23 +121,6 @@ def report_gaps(table: Table) -> None:
         )
 
 
-def warn_of_giveaways(table: Table) -> None:
-    """A column in which no two classes overlap is more often the label again than a sensor."""
-    if table.labels is None or len(table) < ENOUGH_TO_JUDGE:
-        return
-    extremes = []
-    for label in np.unique(table.labels):
-        rows = table.values[table.labels == label]
-        extremes.append((np.fmin.reduce(rows), np.fmax.reduce(rows)))
-    lows, highs = np.sort(extremes, axis=0).swapaxes(0, 1)
-    apart = compress(table.names, (highs[:-1] < lows[1:]).all(axis=0))
-    if names := [name for name in apart if name not in table.privileged]:
-        log.warning(
-            f"{'Each of ' * (len(names) > 1)}{listed(names)} alone gives the label away. If the "
-            "device will not measure it, leave it out with --ignore"
-        )
-
-
 def _identifier(sheet: Sheet, place: int, values: Floats) -> str | None:
     """Nothing is numbered in fractions, so motor_id, a current, is a measurement."""
     name = sheet.names[place]
@@ -118,22 +129,29 @@ def _identifier(sheet: Sheet, place: int, values: Floats) -> str | None:
     return f"not a measurement; to use it, add {flag} {argument(name)}"
 
 
+def _holds_numbers(column: Column, unread: Bools) -> bool:
+    """Whether it is a column of numbers with words in it, and not one of text."""
+    written = column.tolist()
+    numeric = set(filter(cells.looks_numeric, set(written)))
+    words = set(filter(cells.is_word, set(column[unread].tolist())))
+    balance = sum((cell in numeric) - (cell in words) for cell in written)
+    return balance >= 0 or len(numeric) > len(words)
+
+
 def _text_or_refuse(sheet: Sheet, place: int, unread: Bools) -> str:
     """A column of text is left out, but a column of numbers with words in it is an error."""
-    written = sheet.columns[place].tolist()
-    distinct = set(written)
-    numeric, words = (
-        set(filter(cells.looks_numeric, distinct)),
-        set(filter(cells.is_word, distinct)),
-    )
-    balance = sum((cell in numeric) - (cell in words) for cell in written)
-    if balance >= 0 or len(numeric) > len(words):
+    written = sheet.columns[place]
+    if _holds_numbers(written, unread):
         raise sheet.stray_word(place, unread)
+    distinct = set(written.tolist())
+    words = set(filter(cells.is_word, distinct))
     row = int(unread.argmax())
     example = f"such as {quoted(written[row])} in {sheet.where(row)}"
+    if cells.look_hexadecimal(distinct):
+        return f"values that look hexadecimal, {example}; only decimal is read"
     if all(map(_DRESSED_NUMBER.fullmatch, words)):
         return f"numbers with a name or a unit, {example}; only bare numbers are read"
-    return f"mostly text, {example}" if numeric else "text"
+    return f"mostly text, {example}" if any(map(cells.looks_numeric, distinct)) else "text"
 
 
 def _refuse_infinite(sheet: Sheet, place: int, values: Floats) -> None:

@@ -62,6 +62,19 @@ def likely_classes(sheet: Sheet, free: Sequence[int]) -> int:
     )
 
 
+def named_classes(sheet: Sheet, free: Sequence[int]) -> int | None:
+    """In a folder, a column that is plainly the label and says more than the files' names."""
+    assert sheet.labels is not None
+    for place in free:
+        column, words = sheet.columns[place], set(words_in(sheet.names[place]))
+        named = words & {*_SURE_WORDS, "activity", "gesture"}
+        if named and cells.is_word(cells.first_filled(column)) and could_be_classes(column, "."):
+            pairs = set(zip(column.tolist(), sheet.labels.tolist(), strict=True))
+            if len(pairs) > min(len(set(side)) for side in zip(*pairs, strict=True)):
+                return place
+    return None
+
+
 def _name_rank(name: str) -> int:
     words = set(words_in(name))
     if words & _SURE_WORDS:

@@ -14,6 +14,10 @@ from lufe_edge.errors import LufeError
 
 
 class Labelling(Protocol):
+    @property
+    def known(self) -> tuple[str, ...]:
+        """The labels that a trained model knows, by which names of files are understood."""
+
     def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
         """The label's place, where no flag or name gives it. None if no column need hold it."""
 

@@ -7,19 +7,35 @@ import stat
 import sys
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats
-from lufe_edge.data.interpret.matching import Places, Wanted, locate, read_inputs
+from lufe_edge.data.interpret.matching import (
+    Places,
+    Wanted,
+    locate,
+    read_inputs,
+    with_samples_as_rows,
+)
+from lufe_edge.data.interpret.sources import STANDARD_INPUT, Source, is_standard_input
 from lufe_edge.data.read import limits
-from lufe_edge.data.read.cells import TEXT, Mark, decimal_mark, is_word, number
+from lufe_edge.data.read.cells import (
+    TEXT,
+    Mark,
+    decimal_mark,
+    holds,
+    is_word,
+    reading,
+)
 from lufe_edge.data.read.formats.delimited import choose_separator, split
+from lufe_edge.data.read.formats.paste import names_in, paste_rows
 from lufe_edge.data.read.header import Layout, Row, find_layout
-from lufe_edge.data.read.rows import SAMPLE_ROWS, RowFilter
+from lufe_edge.data.read.options import PLAIN, ReadOptions
+from lufe_edge.data.read.rows import SAMPLE_ROWS, RowFilter, report_bad_rows
 from lufe_edge.data.read.sheet import Sheet, no_rows, not_a_number, typed_sheet
-from lufe_edge.data.read.sources import STANDARD_INPUT, Source, is_standard_input
 from lufe_edge.data.words import fold
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
@@ -27,14 +43,14 @@ from lufe_edge.model import Model
 Batch = tuple[Floats, Bools]
 
 
-def iter_inputs(source: Source, model: Model) -> Iterator[Batch]:
+def iter_inputs(source: Source, model: Model, options: ReadOptions = PLAIN) -> Iterator[Batch]:
     """The rows of `read_inputs` in batches, each with its marks from `Table.starts`.
 
     From a pipe or a terminal, a batch is whatever has arrived: no row waits for a later one.
     """
     if is_standard_input(source) and _input_is_live():
-        return _arriving(_Lines(sys.stdin.fileno()), Wanted.by(model))
-    table = read_inputs(source, model)
+        return _arriving(_Lines(sys.stdin.fileno()), Wanted.by(model, options))
+    table = read_inputs(source, model, options=options)
     return iter([(table.dense(), table.starts())])
 
 
@@ -81,18 +97,33 @@ class _Inputs:
         self._block = 0
         self._spacing = 1  # blank lines after every row, as a terminal makes of a board's CR LF
 
-    def of(self, row: Row, block: int) -> tuple[list[float], bool]:
-        places = self._places = self._places or locate(_as_sheet(row, self._layout), self._wanted)
-        cells = [row.cells[place] for place in places.inputs]
-        if self._mark is None and any("." in cell for cell in cells):
+    def of(self, row: Row, block: int) -> Batch | None:
+        """The row's samples: one, or a whole window. None if it is bad, and to be skipped."""
+        options = self._wanted.options
+        if options.channels is None and self._places:
+            cells = np.array([[row.cells[place] for place in self._places.inputs]], dtype=TEXT)
+        else:
+            sheet = replace(_as_sheet(row, self._layout), gap_markers=options.missing)
+            sheet = with_samples_as_rows(sheet, self._wanted)
+            self._places = self._places or locate(sheet, self._wanted)
+            cells = np.column_stack([sheet.columns[place] for place in self._places.inputs])
+        if self._mark is None and holds(cells, ".").any():
             self._mark = "."
-        self._mark = self._mark or decimal_mark([np.array(cells, dtype=TEXT)], self._separator)
-        values = []
-        for name, cell in zip(self._wanted.inputs, cells, strict=True):
-            if (value := number(cell, self._mark or ".")) is None:
-                raise not_a_number(cell, name, f"row {row.line} of {STANDARD_INPUT}")
-            values.append(value)
-        return values, self._starts_anew(row, block, places)
+        self._mark = self._mark or decimal_mark([cells.ravel()], self._separator)
+        written = cells.ravel().tolist()
+        values = [reading(cell, self._mark or ".", options.missing) for cell in written]
+        if None in values:
+            place = values.index(None)
+            where = f"row {row.line} of {STANDARD_INPUT}"
+            if not (options.skip_bad_rows and is_word(written[place])):
+                raise not_a_number(
+                    written[place], self._wanted.inputs[place % cells.shape[1]], where
+                )
+            report_bad_rows(1, where, " ".join(row.cells))
+            return None
+        starts = np.arange(len(cells)) == 0
+        starts[0] = len(cells) > 1 or self._starts_anew(row, block, self._places)
+        return np.array(values).reshape(cells.shape), starts
 
     def _starts_anew(self, row: Row, block: int, places: Places) -> bool:
         roles = places.label, places.group, places.recording
@@ -105,29 +136,32 @@ class _Inputs:
 
 
 def _arriving(lines: _Lines, wanted: Wanted) -> Iterator[Batch]:
-    head, separator, layout = _opening(lines, wanted)
-    row_filter, inputs = RowFilter(layout, STANDARD_INPUT), _Inputs(wanted, layout, separator)
-    held: list[tuple[list[float], bool]] = []
+    layout, separator, rows = _opening(lines, wanted)
+    row_filter = RowFilter(layout, STANDARD_INPUT, wanted.options.skip_bad_rows)
+    inputs = _Inputs(wanted, layout, separator)
+    held: list[Batch] = []
 
     def release() -> Iterator[Batch]:
         if held:
             values, starts = zip(*held, strict=True)
             held.clear()
-            yield np.array(values), np.array(starts)
+            yield np.concatenate(values), np.concatenate(starts)
 
     try:
-        for row in split(chain(head, lines), head, separator, STANDARD_INPUT):
-            if data := row_filter.data_in(row):
-                held.append(inputs.of(data, row_filter.block))
+        for row in rows:
+            data = row and row_filter.data_in(row)
+            if data and (batch := inputs.of(data, row_filter.block)):
+                held.append(batch)
             if not lines.waiting:
                 yield from release()
     except LufeError:
         yield from release()  # the rows before a bad one still get their answers
         raise
+    yield from release()
     row_filter.finish()
 
 
-def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[list[str], str, Layout]:
+def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[Layout, str, Iterator[Row | None]]:
     """Reads as far as the first row of data, and no further."""
     inputs = set(map(fold, wanted.inputs))
     head: list[str] = []
@@ -135,6 +169,9 @@ def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[list[str], str, Layo
     separator = ","
     for line in lines:
         head.append(line)
+        if header is None and _names_an_input(line, inputs):
+            layout, pasted = paste_rows(chain(head, lines), STANDARD_INPUT, wanted.options)
+            return layout, separator, pasted
         if header is None:
             separator = choose_separator([line])
         cells = next(split([line], head, separator, STANDARD_INPUT), Row(0, [])).cells
@@ -148,8 +185,16 @@ def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[list[str], str, Layo
     rows = [row for row in split(head, head, separator, STANDARD_INPUT) if row.width]
     if header is not None:
         width = max(header.width, min(row.width, len(header.cells)))
-        return head, separator, Layout(header, rows[:-1], width)
-    return head, separator, find_layout(rows, STANDARD_INPUT, set(map(fold, wanted.names)))
+        layout = Layout(header, rows[:-1], width)
+    else:
+        layout = find_layout(rows, STANDARD_INPUT, set(map(fold, wanted.names)))
+    return layout, separator, split(chain(head, lines), head, separator, STANDARD_INPUT)
+
+
+def _names_an_input(line: str, inputs: set[str]) -> bool:
+    """As in ax:0.12, or x = 0.12 below a heading that makes it Gyro x."""
+    names = set(map(fold, names_in(line)))
+    return any(name in names or name.rpartition(" ")[2] in names for name in inputs)
 
 
 def _is_reading(row: Row, n_inputs: int, below_header: bool) -> bool:

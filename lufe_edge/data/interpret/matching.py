@@ -10,13 +10,16 @@ import numpy as np
 
 from lufe_edge.arrays import Floats
 from lufe_edge.data.interpret.clock import timed
-from lufe_edge.data.interpret.features import bookkeeping
+from lufe_edge.data.interpret.features import bookkeeping, readable_rows
+from lufe_edge.data.interpret.folder import Known
 from lufe_edge.data.interpret.labelling import Classes, Labelling
 from lufe_edge.data.interpret.labels import labelled, spell
+from lufe_edge.data.interpret.sources import IN_MEMORY, Source, open_source
 from lufe_edge.data.interpret.training import per_row, table_of
+from lufe_edge.data.interpret.windows import unfolded
 from lufe_edge.data.read import cells, limits
+from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.sheet import Sheet
-from lufe_edge.data.read.sources import IN_MEMORY, Source, open_source
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first, position_name
 from lufe_edge.errors import LufeError
@@ -35,15 +38,33 @@ class Wanted:
     label: str | None
     group: str | None
     recording: str | None
+    options: ReadOptions
 
     @classmethod
-    def by(cls, model: Model) -> Self:
+    def by(cls, model: Model, options: ReadOptions) -> Self:
         roles = model.label_column, model.group_column, model.recording_column
-        return cls(model.inputs, model.columns, Classes(model.classes), *roles)
+        return cls(
+            model.inputs,
+            model.columns,
+            Classes(model.classes),
+            *roles,
+            _as_in_training(options, model),
+        )
 
     @property
     def names(self) -> list[str]:
         return [name for name in (*self.inputs, self.label, self.group, self.recording) if name]
+
+    def open(self, source: Source, y: Any) -> Sheet | Table:
+        """`y` holds the labels, if no column does."""
+        options = self.options.expecting(self.names)
+        opened = open_source(source, options, Known(self.labelling.known))
+        return opened if y is None else replace(opened, labels=spell(per_row(y, "y", len(opened))))
+
+
+def _as_in_training(options: ReadOptions, trained: Model | Table) -> ReadOptions:
+    missing = tuple(dict.fromkeys((*trained.gap_markers, *options.missing)))
+    return replace(options, missing=missing, channels=options.channels or trained.line_channels)
 
 
 @dataclass(frozen=True)
@@ -56,16 +77,22 @@ class Places:
     recording: int | None = None
 
 
-def read_inputs(source: Source, model: Model) -> Table:
+def read_inputs(
+    source: Source, model: Model, y: Any = None, *, options: ReadOptions = PLAIN
+) -> Table:
     """The model's inputs, in its order, from every row; with labels if the data has them."""
-    wanted = Wanted.by(model)
-    table = _labelled(_matched(open_source(source, wanted.names), wanted), wanted)
+    wanted = Wanted.by(model, options)
+    table = _labelled(_matched(wanted.open(source, y), wanted), wanted)
     limits.CELLS.check(len(table) * len(table.names), table.source)
     return replace(table, values=table.dense())
 
 
 def read_like(
-    source: Source, table: Table, y: Any = None, labelling: Labelling | None = None
+    source: Source,
+    table: Table,
+    y: Any = None,
+    labelling: Labelling | None = None,
+    options: ReadOptions = PLAIN,
 ) -> Table:
     """Labelled rows to test on, with the columns of `table`. Absent privileged ones are NaN.
 
@@ -76,15 +103,14 @@ def read_like(
         labelling = Classes(tuple(np.unique(table.labels).tolist()))
     roles = table.label_column, table.group_column, table.recording_column
     inputs = tuple(name for name in table.names if name not in table.privileged)
-    wanted = Wanted(inputs, table.columns, labelling, *roles)
-    opened = open_source(source, wanted.names)
-    if y is not None:
-        opened = replace(opened, labels=spell(per_row(y, "y", len(opened))))
-    like = _matched(opened, replace(wanted, inputs=table.names), optional=table.privileged)
+    wanted = Wanted(inputs, table.columns, labelling, *roles, _as_in_training(options, table))
+    like = _matched(
+        wanted.open(source, y), replace(wanted, inputs=table.names), optional=table.privileged
+    )
     if like.labels is None or not (like.labels != "").any():
         column = f"the column {listed([table.label_column])}" if table.label_column else "a column"
         raise LufeError(f"{like.source} has no labels to test against", f"Put them in {column}")
-    like = _labelled(like.keeping(labelled(like.labels, opened.where)), wanted)
+    like = _labelled(like.keeping(labelled(like.labels, like.where)), wanted)
     values = like.dense() if isinstance(table.values, np.ndarray) else like.values
     return replace(like, values=values, privileged=table.privileged, full_width=table.full_width)
 
@@ -106,7 +132,10 @@ def _labelled(table: Table, wanted: Wanted) -> Table:
 
 def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table:
     required = tuple(name for name in wanted.inputs if name not in optional)
+    sheet = with_samples_as_rows(sheet, wanted)
     places = locate(sheet, replace(wanted, inputs=required))
+    if wanted.options.skip_bad_rows:
+        sheet = sheet.take(readable_rows(sheet, places.inputs))
     found: dict[str, int | None] = dict(zip(required, places.inputs, strict=True))
     found |= {name: sheet.find(name) for name in optional}
 
@@ -125,6 +154,23 @@ def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table
         recording_column=wanted.recording,
         group_column=wanted.group,
     )
+
+
+def with_samples_as_rows(sheet: Sheet, wanted: Wanted) -> Sheet:
+    """A model that was trained on a window a line takes those, and a sample a line too."""
+    channels = wanted.options.channels
+    if (
+        channels is None
+        or len(sheet.columns) <= channels + 2
+        or sheet.find(wanted.inputs[0]) is not None
+    ):
+        return sheet
+    names = filter(None, (wanted.group, wanted.recording))
+    aside = {place for name in names if (place := sheet.find(name)) is not None}
+    label = None if wanted.label is None else sheet.find(wanted.label)
+    if label is not None and (sheet.header or wanted.labelling.fits(sheet.columns[label])):
+        aside.add(label)
+    return unfolded(sheet, channels, aside)
 
 
 def locate(sheet: Sheet, wanted: Wanted) -> Places:
@@ -161,7 +207,7 @@ def _by_position(sheet: Sheet, wanted: Wanted) -> Places:
     """Every feature in the training data's order, or just the inputs in the device's."""
     numeric, clocks, label = [], [], None
     for place, column in enumerate(sheet.columns):
-        values, words = cells.numbers(column, sheet.mark)
+        values, words = sheet.values(place)
         if 2 * words.sum() <= len(sheet) or any(map(cells.looks_numeric, column[words][:100])):
             numeric.append(place)
             clocks += [place] if bookkeeping(sheet, place, values) not in (None, "empty") else []

@@ -9,22 +9,26 @@ from typing import Any
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Strings
-from lufe_edge.data.interpret import features
+from lufe_edge.data.interpret import features, leaks
 from lufe_edge.data.interpret.clock import timed
+from lufe_edge.data.interpret.label_column import named_classes
 from lufe_edge.data.interpret.labelling import CLASSES, Labelling
 from lufe_edge.data.interpret.labels import spell
 from lufe_edge.data.interpret.roles import (
+    flag_to_use,
     likely_group,
     likely_recording,
     numbered,
     recordings_in,
     require_groups,
 )
+from lufe_edge.data.interpret.sources import Source, open_source
+from lufe_edge.data.interpret.windows import channel_names, unfolded
 from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.formats.frames import to_column
 from lufe_edge.data.read.formats.svmlight import compact
+from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.sheet import Sheet
-from lufe_edge.data.read.sources import Source, open_source
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import LABEL_NAMES, counted, fold, listed, nearest_first, quoted
 from lufe_edge.errors import LufeError
@@ -39,10 +43,10 @@ class _Roles:
     label: str | None
     group: str | None
     recording: str | None
-    ignored: frozenset[str]
-    privileged: frozenset[str]
     given: frozenset[str]  # "groups" and "recordings", where they come from outside the columns
     labelling: Labelling
+    ignored: frozenset[str] = frozenset()
+    privileged: frozenset[str] = frozenset()
 
 
 def read_table(
@@ -54,6 +58,7 @@ def read_table(
     privileged: Globs = (),
     recording: str | None = None,
     labelling: Labelling = CLASSES,
+    options: ReadOptions = PLAIN,
 ) -> Table:
     """Data to train on. `label`, `group` and `recording` name columns."""
     return from_arrays(
@@ -64,6 +69,7 @@ def read_table(
         ignore=ignore,
         privileged=privileged,
         labelling=labelling,
+        options=options,
     )
 
 
@@ -76,11 +82,12 @@ def from_arrays(
     ignore: Globs = (),
     privileged: Globs = (),
     labelling: Labelling = CLASSES,
+    options: ReadOptions = PLAIN,
 ) -> Table:
     """Data to train on. `y`, `groups` and `recordings` each name a column or hold one."""
     arguments = {"y": y, "groups": groups, "recordings": recordings}
     label, group, recording = (v if isinstance(v, str) else None for v in arguments.values())
-    opened = open_source(X, [label, group, recording])
+    opened = open_source(X, options.expecting([label, group, recording]))
     given = {
         role: per_row(value, role, len(opened))
         for role, value in arguments.items()
@@ -88,12 +95,18 @@ def from_arrays(
     }
     if "y" in given:
         opened = replace(opened, labels=spell(given.pop("y")))
-    ignored = _matching(ignore, opened, "--ignore")
-    marked = _matching(privileged, opened, "--privileged") - ignored
-    roles = _Roles(label, group, recording, ignored, marked, frozenset(given), labelling)
-    table, rows = (
-        _from_sheet(opened, roles) if isinstance(opened, Sheet) else _from_sparse(opened, roles)
-    )
+    roles = _Roles(label, group, recording, frozenset(given), labelling)
+    if options.channels is not None:
+        opened, roles = _with_samples_as_rows(opened, roles, options.channels, ignore)
+        given = {role: np.repeat(column, opened.window or 1) for role, column in given.items()}
+    else:
+        roles = replace(roles, ignored=_matching(ignore, opened.names, opened.source, "--ignore"))
+    marked = _matching(privileged, opened.names, opened.source, "--privileged")
+    roles = replace(roles, privileged=marked - roles.ignored)
+    if isinstance(opened, Sheet):
+        table, rows = _from_sheet(opened, roles, options.skip_bad_rows)
+    else:
+        table, rows = _from_sparse(opened, roles)
     if not set(table.names) - table.privileged:
         raise LufeError(
             f"{table.source} has no numeric column that varies and could be a device's input",
@@ -105,7 +118,23 @@ def from_arrays(
     if "recordings" in given:
         numbers, names = numbered(given["recordings"][rows])
         table = replace(table, recordings=numbers, recording_names=names)
-    return table
+    return replace(table, line_channels=options.channels)
+
+
+def _with_samples_as_rows(
+    opened: Sheet | Table, roles: _Roles, channels: int, ignore: Globs
+) -> tuple[Sheet, _Roles]:
+    """--ignore may name a column of the lines, or one of the channels that they become."""
+    if isinstance(opened, Table):
+        raise LufeError(f"{opened.source} is sparse, and holds no windows", "Drop --channels")
+    names = (*opened.names, *channel_names(min(channels, len(opened.names))))
+    ignored = _matching(ignore, names, opened.source, "--ignore")
+    named = [opened.require(name, "rows' sets") for name in (roles.group, roles.recording) if name]
+    named += [p for p, name in enumerate(opened.names) if name in ignored or flag_to_use(name)]
+    label = _label_place(opened, roles, sorted(set(range(len(opened.names))) - set(named)))
+    if label is not None:
+        roles, named = replace(roles, label=opened.names[label]), [*named, label]
+    return unfolded(opened, channels, set(named)), replace(roles, ignored=ignored)
 
 
 def per_row(values: Any, role: str, n_rows: int) -> Column:
@@ -117,13 +146,13 @@ def per_row(values: Any, role: str, n_rows: int) -> Column:
     return to_column(values if np.ndim(values) == 1 else np.ravel(values))
 
 
-def _matching(globs: Globs, opened: Sheet | Table, flag: str) -> frozenset[str]:
+def _matching(globs: Globs, names: Sequence[str], source: str, flag: str) -> frozenset[str]:
     matched: set[str] = set()
     for glob in [globs] if isinstance(globs, str) else map(str, globs):
-        if not (found := _matches(glob, opened.names)):
+        if not (found := _matches(glob, names)):
             raise LufeError(
-                f"{flag} {quoted(glob)} matches no column of {opened.source}",
-                f"Choose among {listed(nearest_first(glob, opened.names))}",
+                f"{flag} {quoted(glob)} matches no column of {source}",
+                f"Choose among {listed(nearest_first(glob, names))}",
             )
         matched.update(found)
     return frozenset(matched)
@@ -142,7 +171,7 @@ def _matches(glob: str, names: Sequence[str]) -> list[str]:
     )
 
 
-def _from_sheet(sheet: Sheet, roles: _Roles) -> tuple[Table, Bools]:
+def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table, Bools]:
     """The table, and which of the sheet's rows it holds."""
     group = None if roles.group is None else sheet.require(roles.group, "groups")
     recording = None if roles.recording is None else sheet.require(roles.recording, "recordings")
@@ -158,6 +187,10 @@ def _from_sheet(sheet: Sheet, roles: _Roles) -> tuple[Table, Bools]:
             f"Column {quoted(sheet.names[label])} cannot be both the label and the group",
             "Give --group the column of subjects, devices or batches",
         )
+    readable = np.ones(len(sheet), bool)
+    if skip_bad_rows:
+        readable = features.readable_rows(sheet, (place for place in free if place != label))
+        sheet = sheet.take(readable)
     labels, origin = _labels(sheet, label)
     rows = _usable(roles.labelling, labels, origin, sheet)
     labels = None if labels is None else labels[rows]
@@ -184,9 +217,11 @@ def _from_sheet(sheet: Sheet, roles: _Roles) -> tuple[Table, Bools]:
     )
     if labels is not None:
         table = roles.labelling.attach(table, labels)
+    table = leaks.without_identifiers(table)
+    leaks.warn_of_giveaways(table)
     features.report_gaps(table)
-    features.warn_of_giveaways(table)
-    return table, rows
+    readable[readable] = rows
+    return table, readable
 
 
 def table_of(
@@ -209,6 +244,9 @@ def table_of(
         clock=sheet.clock,
         row_numbers=sheet.lines,
         files=sheet.files,
+        gap_markers=sheet.gap_markers,
+        window=sheet.window,
+        has_test_half=sheet.has_test_half,
     )
 
 
@@ -218,10 +256,13 @@ def _label_place(sheet: Sheet, roles: _Roles, free: list[int]) -> int | None:
     if sheet.labels is not None and sheet.files is None:
         return None
     place = next((place for name in LABEL_NAMES if (place := sheet.find(name)) in free), None)
+    if place is None and sheet.labels is not None:
+        place = named_classes(sheet, free)
     if place is not None:
         log.info(f"Labels come from the column {quoted(sheet.names[place])}")
     elif sheet.labels is not None:
-        log.info(f"Labels come from the names in {sheet.source}: {listed(np.unique(sheet.labels))}")
+        names = sorted(set(sheet.labels.tolist()))
+        log.info(f"Labels come from the names in {sheet.source}: {listed(names)}")
     elif (place := roles.labelling.default_column(sheet, free)) is not None:
         which = "the last column," if place == free[-1] else "the column"
         log.info(f"Labels come from {which} {quoted(sheet.names[place])}; --label names another")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -23,6 +23,7 @@ _NAMED_VALUES = {"true": 1.0, "false": 0.0} | dict.fromkeys(
 _CELLS_JUDGED = 1000  # of each column
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d*,\d+([eE][-+]?\d+)?")
+_HEXADECIMAL = re.compile(r"(0x)?[\da-f]+", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[,.]\d{3}")
 _HUNDREDS_AS_PROOF = 5  # different ones, since -999 may stand for a gap
 # As people write numbers, which is more ways than can be read safely: (5), 5-, 1 234,5.
@@ -40,6 +41,15 @@ def number(cell: str, mark: Mark = ".") -> float | None:
     return _NAMED_VALUES.get(cell.strip().lower())
 
 
+def reading(cell: str, mark: Mark, gaps: Sequence[str]) -> float | None:
+    """The same, with NaN for a cell that is among `gaps`."""
+    value = number(cell, mark)
+    if not gaps:
+        return value
+    marked = cell.strip().lower() in (gap.strip().lower() for gap in gaps)
+    return math.nan if marked or (value is not None and value in marked_values(gaps)) else value
+
+
 def looks_numeric(cell: str) -> bool:
     """Whether the cell was meant as a number, in any notation."""
     if (value := number(cell)) is not None:
@@ -51,8 +61,38 @@ def is_word(cell: str) -> bool:
     return number(cell) is None and not looks_numeric(cell)
 
 
-def numbers(column: Column, mark: Mark) -> tuple[Floats, Bools]:
-    """A column's values, and which of its cells are words."""
+def numbers(column: Column, mark: Mark, gaps: Sequence[str] = ()) -> tuple[Floats, Bools]:
+    """A column's values, and which of its cells are words. Cells among `gaps` count as empty."""
+    if not gaps:
+        return _numbers(column, mark)
+    if column.dtype == TEXT:
+        folded = np.strings.lower(np.strings.strip(column))
+        marked = np.any([folded == gap.strip().lower() for gap in gaps], axis=0)
+        column = np.where(marked, "nan", column)
+    values, words = _numbers(column, mark)
+    stored = column.dtype if column.dtype.kind == "f" else np.float64
+    values[np.isin(values, marked_values(gaps).astype(stored))] = np.nan
+    return values, words
+
+
+def marked_values(gaps: Sequence[str]) -> Floats:
+    """The markers that are numbers, so that -200 stands for -200.0 too."""
+    values = (number(gap, "," if "," in gap else ".") for gap in gaps)
+    return np.array([value for value in values if value is not None], np.float64)
+
+
+def look_hexadecimal(written: Collection[str]) -> bool:
+    """Whether these different cells are all hexadecimal, and more than a word or two say so."""
+    filled = [cell.strip() for cell in written if cell.strip()]
+    if not all(map(_HEXADECIMAL.fullmatch, filled)):
+        return False
+    words = [cell for cell in filled if is_word(cell)]
+    one_width = len(filled) > 2 and len(set(map(len, filled))) == 1 and len(filled[0]) % 2 == 0
+    coded = any(re.search(r"\d", word) for word in words)
+    return coded and (one_width or len(words) > 2 or "x" in words[0].lower())
+
+
+def _numbers(column: Column, mark: Mark) -> tuple[Floats, Bools]:
     no_words = np.zeros(len(column), dtype=bool)
     if column.dtype != TEXT:
         return column.astype(np.float64), no_words

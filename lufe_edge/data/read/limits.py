@@ -20,6 +20,7 @@ BYTES = Limit(500_000_000, "bytes, once decompressed", "Use a sample of its rows
 ROWS = Limit(5_000_000, "rows", "Use a sample of them")
 COLUMNS = Limit(200_000, "columns", "Check that each row is on a line of its own")
 CELLS = Limit(50_000_000, "cells", "Use a sample of its rows, or fewer columns")
+FILES = Limit(100_000, "files", "Use a sample of them")
 LINE = Limit(5_000_000, "bytes on one line", "Check that each row is on a line of its own")
 
 

@@ -1,7 +1,7 @@
 """From rows of cells to a sheet, past blank lines, board resets and a cut-off end."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from lufe_edge.data.read import limits
 from lufe_edge.data.read.cells import TEXT, decimal_mark
 from lufe_edge.data.read.header import Layout, Row, find_layout
+from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.sheet import Sheet, no_rows
 from lufe_edge.data.words import counted, fold, quoted
 from lufe_edge.errors import LufeError
@@ -18,25 +19,40 @@ log = logging.getLogger(__name__)
 SAMPLE_ROWS = 200  # the header is looked for among these
 _CELLS_AT_ONCE = 200_000  # bounds the memory that Python strings take
 _MOST_SKIPPED = 100  # rows of boot text or of a footer, in one run
+_TOO_MANY_CELLS = (
+    ". Decimal commas need semicolons between the cells, and a cell that holds the separator "
+    "needs quotes"
+)
 
 
 def to_sheet(
     rows: Iterator[Row],
     source: str,
-    known: Collection[str],
+    options: ReadOptions,
     *,
     at_most: int,
     separator: str | None = None,
 ) -> Sheet:
     """`at_most` bounds the number of rows, so that too large a table is refused unread."""
     sample = _sample(rows)
-    layout = find_layout([row for row in sample if row.width], source, known)
+    layout = find_layout([row for row in sample if row.width], source, options.expected)
     limits.check_shape(at_most - len(layout.preamble), layout.width, source)
+    return laid_out(chain(sample, rows), layout, source, options, separator)
 
-    row_filter = RowFilter(layout, source)
-    data = ((row, row_filter.block) for row in map(row_filter.data_in, chain(sample, rows)) if row)
-    parts, places = [], []
+
+def laid_out(
+    rows: Iterator[Row],
+    layout: Layout,
+    source: str,
+    options: ReadOptions,
+    separator: str | None = None,
+) -> Sheet:
+    row_filter = RowFilter(layout, source, options.skip_bad_rows)
+    data = ((row, row_filter.block) for row in map(row_filter.data_in, rows) if row)
+    parts, places, n_rows = [], [], 0
     while batch := list(islice(data, _CELLS_AT_ONCE // layout.width + 1)):
+        n_rows += len(batch)
+        limits.check_shape(n_rows, layout.width, source)
         parts.append(np.array([row.cells for row, _ in batch], dtype=TEXT))
         places.append(np.array([(row.line, block) for row, block in batch]))
     row_filter.finish()
@@ -68,10 +84,10 @@ class RowFilter:
     """Lets the rows of data through, cut to the table's width.
 
     Rows that do not fit are forgiven only where their cause is plain: just before the header
-    comes again, and at the very end.
+    comes again, and at the very end. With `skip_bad_rows` they are all skipped, and counted.
     """
 
-    def __init__(self, layout: Layout, source: str) -> None:
+    def __init__(self, layout: Layout, source: str, skip_bad_rows: bool) -> None:
         self.block = 0  # rises at each blank line and repeated header
         self._source = source
         self._width = layout.width
@@ -81,6 +97,8 @@ class RowFilter:
         titles = [row for row in layout.preamble if row != header]
         self._titles = {tuple(row.cells) for row in titles}
         self._misfits: list[Row] = []
+        self._skips = skip_bad_rows
+        self._n_bad, self._first_bad = 0, Row(0, [])
         self._report_skipped(titles, "above the data")
 
     def data_in(self, row: Row) -> Row | None:
@@ -93,6 +111,9 @@ class RowFilter:
             self._report_skipped(self._misfits, "before a repeated header")
             self._misfits.clear()
             self.block += 1
+        elif self._skips and not filled <= width <= len(row.cells):
+            self._first_bad = self._first_bad if self._n_bad else row
+            self._n_bad += 1
         elif not filled <= width <= len(row.cells) or (self._misfits and not row.has_number):
             self._misfits.append(row)
             if len(self._misfits) > _MOST_SKIPPED:
@@ -104,6 +125,9 @@ class RowFilter:
         return None
 
     def finish(self) -> None:
+        if self._n_bad:
+            line, text = self._first_bad.line, " ".join(self._first_bad.cells)
+            report_bad_rows(self._n_bad, f"row {line} of {self._source}", text)
         readings = [row for row in self._misfits if row.has_number]
         if len(readings) > 1 or any(row.width > self._width for row in readings):
             raise self._ragged()
@@ -115,8 +139,8 @@ class RowFilter:
         return LufeError(
             f"Row {row.line} of {self._source} has {counted(count, 'cell')} where the table has "
             f"{self._width}, and starts with {quoted(row.cells[0])}",
-            "Correct or delete that row. Decimal commas need semicolons between the cells, and "
-            "a cell that holds the separator needs quotes",
+            "Correct that row, or skip such rows with --skip-bad-rows"
+            + (_TOO_MANY_CELLS if count > self._width else ""),
         )
 
     def _report_skipped(self, rows: list[Row], why: str, level: int = logging.INFO) -> None:
@@ -124,6 +148,13 @@ class RowFilter:
             line, text = rows[0].line, " ".join(rows[0].cells).strip()
             span = f"row {line}" if len(rows) == 1 else f"{len(rows)} rows from row {line}"
             log.log(level, f"Skipped {span} of {self._source} ({why}): {quoted(text)}")
+
+
+def report_bad_rows(count: int, first: str, text: str) -> None:
+    log.warning(
+        f"Skipped {counted(count, 'row')} with no whole reading, the first being {first}: "
+        f"{quoted(text.strip())}"
+    )
 
 
 def _ends_in_header(cells: list[str], names: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """Cells in named columns, before anything is known of what they mean."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,10 +8,19 @@ from typing import Self
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
-from lufe_edge.data.read import cells
-from lufe_edge.data.read.cells import Column, Mark
+from lufe_edge.data.read import cells, limits
+from lufe_edge.data.read.cells import TEXT, Column, Mark
 from lufe_edge.data.table import Clock
-from lufe_edge.data.words import fold, listed, nearest_first, position_name, quoted, tidy
+from lufe_edge.data.words import (
+    argument,
+    counted,
+    fold,
+    listed,
+    nearest_first,
+    position_name,
+    quoted,
+    tidy,
+)
 from lufe_edge.errors import LufeError
 
 
@@ -28,6 +37,9 @@ class Sheet:
     units: tuple[str, ...] = ()  # from a row below the header
     times: Floats | None = None  # seconds, once they are known
     clock: Clock | None = None
+    gap_markers: tuple[str, ...] = ()  # cells that count as empty, among numbers
+    window: int | None = None  # the shortest recording's samples, where each is one example
+    has_test_half: bool = False
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -72,20 +84,33 @@ class Sheet:
     def where(self, row: int) -> str:
         return f"row {self.lines[row]} of {self.source if self.files is None else self.files[row]}"
 
+    def values(self, place: int) -> tuple[Floats, Bools]:
+        """A column's numbers, and which of its cells are words."""
+        return cells.numbers(self.columns[place], self.mark, self.gap_markers)
+
     def numbers(self, place: int) -> Floats:
         """A column that must hold nothing but numbers and empty cells."""
-        values, words = cells.numbers(self.columns[place], self.mark)
+        values, words = self.values(place)
         if words.any():
             raise self.stray_word(place, words)
         return values
 
     def stray_word(self, place: int, words: Bools) -> LufeError:
         row = int(words.argmax())
-        return not_a_number(self.columns[place][row], self.names[place], self.where(row))
+        column = self.columns[place]
+        return not_a_number(column[row], self.names[place], self.where(row), set(column.tolist()))
 
-    def take(self, rows: Bools) -> Self:
-        if rows.all():
+    def at_rate(self, rate: float) -> Self:
+        """With the times that its format states, in samples a second."""
+        if not 1e-9 < rate < 1e12:
             return self
+        starts = np.searchsorted(self.blocks, self.blocks)
+        return replace(self, times=(np.arange(len(self)) - starts) / rate, clock=Clock())
+
+    def take(self, kept: Bools) -> Self:
+        return self if kept.all() else self.rows(np.flatnonzero(kept))
+
+    def rows(self, rows: Ints) -> Self:
         return replace(
             self,
             columns=[column[rows] for column in self.columns],
@@ -105,15 +130,57 @@ def typed_sheet(source: str, header: Sequence[str] | None, columns: Sequence[Col
     return Sheet(source, tuple(header) if header else None, columns, lines, np.zeros_like(lines))
 
 
+def matrix_sheet(source: str, header: Sequence[str] | None, matrix: Column) -> Sheet:
+    limits.check_shape(len(matrix), matrix.shape[1], source)
+    return typed_sheet(source, header, list(matrix.T))
+
+
+def recordings_sheet(
+    source: str, recordings: Sequence[Column], lines: Sequence[int], labels: Sequence[str] | None
+) -> Sheet:
+    """From a matrix of samples x channels for each line of a file."""
+    if not len(recordings):
+        raise no_rows(source)
+    for recording, line in zip(recordings, lines, strict=True):
+        if recording.shape[1] != recordings[0].shape[1]:
+            raise LufeError(
+                f"Row {line} of {source} has {counted(recording.shape[1], 'channel')}, and the "
+                f"first has {recordings[0].shape[1]}",
+                "Correct or delete that row",
+            )
+    lengths = list(map(len, recordings))
+    limits.check_shape(sum(lengths), recordings[0].shape[1], source)
+    return replace(
+        matrix_sheet(source, None, np.concatenate(recordings)),
+        lines=np.repeat(lines, lengths),
+        blocks=np.repeat(np.arange(len(lengths)), lengths),
+        labels=None if labels is None else np.repeat(np.array(labels, dtype=TEXT), lengths),
+        window=min(lengths),
+    )
+
+
+class NoReadings(LufeError):
+    """A file that a folder may hold among its data, and that is no use alone."""
+
+
 def no_rows(source: str) -> LufeError:
-    return LufeError(f"{source} has no rows of data", "Check that it was saved in full")
+    return NoReadings(f"{source} has no rows of data", "Check that it was saved in full")
 
 
-def not_a_number(cell: str, column: str, where: str) -> LufeError:
+def not_a_number(cell: str, column: str, where: str, others: Collection[str] = ()) -> LufeError:
     cause = f"Column {quoted(column)} holds {quoted(cell.strip())} in {where}"
+    if cells.look_hexadecimal({cell, *others}):
+        return LufeError(
+            f"{cause}, and its values look hexadecimal",
+            "Log them in decimal, since hexadecimal does not say which are negative",
+        )
     if cells.looks_numeric(cell):
         return LufeError(
             f"{cause}, which could be read as more than one number",
             "Write numbers like -1234.5, with one kind of decimal mark and no thousands separator",
         )
-    return LufeError(f"{cause}, which is not a number", "Correct that cell, or empty it")
+    return LufeError(
+        f"{cause}, which is not a number",
+        f"Correct that cell, add --missing {argument(cell.strip())} if it marks a gap, or skip "
+        "such rows with --skip-bad-rows",
+    )

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
 from bs4.dammit import UnicodeDammit
@@ -12,6 +13,7 @@ from lufe_edge.data.read import limits
 
 log = logging.getLogger(__name__)
 
+_LINES_JUDGED = 200
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
 
@@ -32,6 +34,11 @@ class Text:
         if decoded.original_encoding == "windows-1252":
             log.info(f"{source} is not UTF-8 throughout, so it is read as Windows-1252")
         return cls(source, decoded.unicode_markup or "", n_lines)
+
+    def first_lines(self) -> list[str]:
+        """Of those that are not blank, enough to tell the format by."""
+        filled = filter(str.strip, self.lines())
+        return list(islice(filled, _LINES_JUDGED))
 
     def lines(self) -> Iterator[str]:
         """One at a time, with their ends."""

@@ -1,18 +1,24 @@
 """Labelled samples from a sketch's printed readings, appended to a CSV file as they come."""
 
-import csv
-import io
+import logging
 import time
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+import numpy as np
+
+from lufe_edge.data.read.printed import Reading, ReadingFinder
 from lufe_edge.device.link.transport import DEFAULT_TIMEOUT, Transport
-from lufe_edge.device.record.readings import Reading, Sifter
+from lufe_edge.device.record.listener import Listener
+from lufe_edge.device.record.outliers import describe_outliers
+from lufe_edge.device.record.sample_file import LABEL_COLUMN, SampleFile, csv_line
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 
-_LABEL_COLUMN = "label"
+log = logging.getLogger(__name__)
+
+_MOST_VALUES_KEPT = 10_000_000  # to look for outliers among
 
 
 @dataclass(frozen=True)
@@ -23,14 +29,16 @@ class Recorded:
 
 
 class Recorder:
-    """Appends to `path`. A blank line, which ends a recording, goes before each unbroken run."""
+    """Appends to `file`. A blank line, which ends a recording, goes before each unbroken run."""
 
-    def __init__(self, path: Path, label: str, columns: Sequence[str] = ()) -> None:
+    def __init__(self, file: SampleFile, label: str, columns: Sequence[str] = ()) -> None:
         if not label.strip():
             raise LufeError("The label is empty", "Name what you are recording, as in --label wave")
-        self._path, self._label, self._columns = path, label, list(columns)
-        self._sifter = Sifter()
-        self._header, self._lead_in = _existing_header(path)
+        self._file, self._label, self._columns = file, label, list(columns)
+        self._finder = ReadingFinder(first_name=file.header[0] if file.header else "")
+        self._listener = Listener(self._finder)
+        self._lead_in = file.lead_in
+        self._values = array("d")
         self._samples = 0
         self._rate = 0.0
         self._began_at, self._began_with = 0.0, 0  # the time and the count at the first write
@@ -38,7 +46,7 @@ class Recorder:
 
     @property
     def so_far(self) -> Recorded:
-        return Recorded(self._samples, self._sifter.skipped, self._rate)
+        return Recorded(self._samples, self._finder.skipped, self._rate)
 
     def run(
         self,
@@ -67,9 +75,9 @@ class Recorder:
         try:
             while not is_over():
                 if should_stop():
-                    self._append(self._sifter.finish(), samples)
+                    self._append(self._finder.finish(), samples)
                     break
-                self._append(self._sifter.sift(transport.read()), samples)
+                self._append(self._listener.readings_in(transport.read()), samples)
                 if self._samples and samples and is_overdue():
                     raise LufeError(
                         f"No reading has come from {transport.name} for {timeout:g} s",
@@ -78,10 +86,17 @@ class Recorder:
         except LufeError as error:
             if self._samples == 0:
                 raise
-            kept = f"{self._samples:,} samples are safe in {self._path}"
+            kept = f"{self._samples:,} samples are safe in {self._file.path}"
             raise LufeError(f"{error.cause}; {kept}", error.remedy) from error
         if self._samples == 0:
             raise self._no_readings(transport.name)
+        names = self._file.header[:-1] if self._file.header else self._names()
+        for warning in describe_outliers(np.reshape(self._values, (-1, len(names))), names):
+            log.warning(warning)
+
+    def _names(self) -> list[str]:
+        given = self._columns or self._finder.names
+        return [name or f"channel{number}" for number, name in enumerate(given, 1)]
 
     def _append(self, readings: Iterable[Reading | None], most: int | None) -> None:
         text, count = "", self._samples
@@ -90,16 +105,13 @@ class Recorder:
                 self._lead_in = self._lead_in or "\n" * (count > 0)
             elif count != most:
                 text += self._lead_in if count else self._opening()
-                text += _csv_line([*reading.values, self._label])
+                text += csv_line([*reading.values, self._label])
                 count, self._lead_in = count + 1, ""
+                if len(self._values) < _MOST_VALUES_KEPT:
+                    self._values.extend(map(float, reading.values))
         if not text:
             return
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("a", encoding="utf-8", newline="") as file:
-                file.write(text)
-        except OSError as error:
-            raise _cannot_use(self._path, error.strerror) from error
+        self._file.append(text)
         if self._samples == 0:
             self._began_at, self._began_with = time.monotonic(), count
         elif elapsed := time.monotonic() - self._began_at:
@@ -108,66 +120,37 @@ class Recorder:
 
     def _opening(self) -> str:
         """What goes before the first sample, once the columns are known to suit the file."""
-        printed = self._sifter.names
+        printed = self._finder.names
         names = self._columns or printed
         if len(names) != len(printed):
             raise LufeError(
                 f"The sketch prints {len(printed)} values, but --columns names {len(names)}",
                 "Give one name for each value",
             )
-        if self._header is None:
-            header = [name or f"channel{n}" for n, name in enumerate(names, 1)] + [_LABEL_COLUMN]
+        if self._file.header is None:
+            header = [*self._names(), LABEL_COLUMN]
             if len({name.casefold() for name in header}) < len(header):
                 raise LufeError(
                     f"The columns {', '.join(header)} repeat a name", "Name them with --columns"
                 )
-            return self._lead_in + _csv_line(header)
-        known = self._header[:-1]
+            return self._lead_in + csv_line(header)
+        known = self._file.header[:-1]
         if len(names) != len(known) or any(
             name and name.casefold() != column.casefold()
             for name, column in zip(names, known, strict=True)
         ):
             given = ", ".join(names) if all(names) else f"{len(names)} values"
             raise LufeError(
-                f"{self._path} has the columns {', '.join(known)}, but the sketch prints {given}",
+                f"{self._file.path} has the columns {', '.join(known)}, but the sketch prints "
+                f"{given}",
                 "Record to another file, or give the same names with --columns",
             )
         return self._lead_in
 
     def _no_readings(self, port: str) -> LufeError:
         sketch = packaged("firmware").resolve() / "examples" / "logger"
-        heard = self._sifter.last_skipped
+        heard = self._finder.last_skipped
         return LufeError(
             f"No readings came from {port}" + (heard and f"; it printed {heard[:60]!r}"),
             f"Check --baud, and that the sketch prints lines of numbers, as {sketch} does",
         )
-
-
-def _existing_header(path: Path) -> tuple[list[str] | None, str]:
-    """The file's columns, if it has any, and the line ends that leave a blank line at its end."""
-    try:
-        content = path.read_bytes().decode("utf-8-sig")
-    except FileNotFoundError:
-        return None, ""
-    except OSError as error:
-        raise _cannot_use(path, error.strerror) from error
-    except UnicodeDecodeError as error:
-        raise _cannot_use(path, "it is not UTF-8 text") from error
-    if not content.strip():
-        return None, ""
-    header = [
-        name.strip() for name in next(csv.reader([content.lstrip().splitlines()[0][: 2**16]]))
-    ]
-    if header[-1].casefold() != _LABEL_COLUMN:
-        raise _cannot_use(path, f"it is not a CSV file whose last column is {_LABEL_COLUMN}")
-    return header, "\n" if content.endswith("\n") else "\n\n"
-
-
-def _csv_line(cells: Sequence[str]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(cells)
-    return line.getvalue().removesuffix("\r\n") + "\n"
-
-
-def _cannot_use(path: Path, reason: str | None) -> LufeError:
-    return LufeError(f"Cannot append to {path}: {reason}", "Record to another file")

@@ -2,33 +2,33 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 
 from lufe_edge.data.read.cells import looks_numeric
 from lufe_edge.data.read.header import Row
-from lufe_edge.data.read.rows import SAMPLE_ROWS, to_sheet
+from lufe_edge.data.read.options import ReadOptions
+from lufe_edge.data.read.printed import MONITOR_CLOCK
+from lufe_edge.data.read.rows import to_sheet
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.read.text import Text
 from lufe_edge.errors import LufeError
 
 _SEPARATORS = "\t;|,"  # a comma loses ties, since it may be a decimal mark
-_MONITOR_CLOCK = re.compile(r"^\d\d:\d\d:\d\d\.\d{3} -> ?")  # the Arduino IDE's "Show timestamp"
 _COMMENT_MARK = re.compile(r"^# (?=[^\W\d])")  # numpy.savetxt puts it before the header
 _CHARACTERS_JUDGED = 500  # of each line
+_END_MARK = re.compile(r"(?:[,;|]|(?<=[\d ])[#*$!])[ \t]*$")
 
 
-def read_delimited(text: Text, known: Collection[str]) -> Sheet:
-    filled = filter(str.strip, text.lines())
-    sample = [line[:_CHARACTERS_JUDGED] for line in islice(filled, SAMPLE_ROWS)]
+def read_delimited(text: Text, options: ReadOptions) -> Sheet:
+    sample = text.first_lines()
     separator = choose_separator(sample)
     rows = split(text.lines(), sample, separator, text.source)
-    return to_sheet(rows, text.source, known, at_most=text.n_lines, separator=separator)
+    return to_sheet(rows, text.source, options, at_most=text.n_lines, separator=separator)
 
 
 def choose_separator(sample: Sequence[str]) -> str:
     """The one that sets the most digits free as numbers; failing that, the commonest."""
-    lines = [_MONITOR_CLOCK.sub("", line[:_CHARACTERS_JUDGED]).strip("\r\n") for line in sample]
+    lines = [MONITOR_CLOCK.sub("", line[:_CHARACTERS_JUDGED]).strip("\r\n") for line in sample]
 
     def merit(separator: str) -> tuple[int, int]:
         cut = [line for line in lines if separator in line.strip(" ")]
@@ -51,9 +51,11 @@ def split(
     lines: Iterable[str], sample: Sequence[str], separator: str, source: str
 ) -> Iterator[Row]:
     lines = (
-        _MONITOR_CLOCK.sub("", line if index else _COMMENT_MARK.sub("", line), 1)
+        MONITOR_CLOCK.sub("", line if index else _COMMENT_MARK.sub("", line), 1)
         for index, line in enumerate(lines)
     )
+    if marks := _end_marks(sample, separator):
+        lines = (line.rstrip(f"{marks} \r\n") + "\n" for line in lines)
     if separator == " ":
         lines = (line.strip() for line in lines)
     padded = separator == " " or any(f'{separator} "' in line for line in sample)
@@ -69,6 +71,15 @@ def split(
         raise LufeError(
             f"Cannot read row {line} of {source}: {error}", "Check the quotes in that row"
         ) from error
+
+
+def _end_marks(sample: Sequence[str], separator: str) -> str:
+    """What most lines end with, as some loggers end each with a semicolon."""
+    body = [line[-20:].rstrip("\r\n") for line in sample if line.strip()]
+    body = body[len(body) // 2 :]
+    found = [mark[0][0] for line in body if (mark := _END_MARK.search(line))]
+    found = [mark for mark in found if mark != separator]
+    return "".join(set(found)) if 2 * len(found) > len(body) else ""
 
 
 def _swallowed_rows(cells: list[str], separator: str) -> bool:

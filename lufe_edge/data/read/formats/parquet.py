@@ -9,6 +9,10 @@ from lufe_edge.data.read.formats.refusals import parsing
 from lufe_edge.data.read.sheet import Sheet
 
 
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1") and b"\0" in data
+
+
 def read_parquet(data: bytes, source: str, known: Collection[str]) -> Sheet:
     from pyarrow.parquet import ParquetFile
 

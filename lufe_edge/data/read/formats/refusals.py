@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from lufe_edge.errors import LufeError
 
-SAVE_AS = "Save it as CSV, TSV, xlsx, Parquet, ARFF or svmlight"
+SAVE_AS = "Save it as CSV, xlsx, Parquet, WAV, NumPy or MATLAB"
 
 
 @contextmanager

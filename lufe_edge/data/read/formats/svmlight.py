@@ -1,6 +1,7 @@
 """The svmlight format, and sparse matrices in general."""
 
 import io
+import logging
 import re
 from dataclasses import replace
 from itertools import islice
@@ -14,7 +15,9 @@ from lufe_edge.data.table import Table
 from lufe_edge.data.words import quoted
 from lufe_edge.errors import LufeError
 
-_ROW = re.compile(r"\s*[^\s,;:]+(\s+qid:\d+)?\s+\d+:[-+.\w]+(\s|$)")
+log = logging.getLogger(__name__)
+
+_ROW = re.compile(r"\s*([^\s,;:]+|[-+.\d]+([,;][-+.\d]+)+)(\s+qid:\d+)?\s+\d+:[-+.\w]+(\s|$)")
 
 
 def is_svmlight(text: Text) -> bool:
@@ -33,6 +36,7 @@ def read_svmlight(text: Text) -> Table:
             lines.append(line)
             labels.append(parts[0])
             rows.append(f"0 {''.join(parts[1:]).strip()}\n".encode())  # labels may be words
+    labels = _classes(labels, lines, text.source)
     try:
         values = _parse(rows)
     except (ValueError, OverflowError) as error:
@@ -47,6 +51,18 @@ def read_svmlight(text: Text) -> Table:
     return Table(
         text.source, names, values[:, first:], np.array(labels), row_numbers=np.array(lines)
     )
+
+
+def _classes(labels: list[str], lines: list[int], source: str) -> list[str]:
+    """In 1;50.0 an amount follows the class. In 1,2 a row has two classes."""
+    for label, line in zip(labels, lines, strict=True):
+        if "," in label:
+            raise LufeError(
+                f"Row {line} of {source} has several labels, {quoted(label)}", "Give each row one"
+            )
+    if example := next((label for label in labels if ";" in label), None):
+        log.info(f"In labels such as {quoted(example)}, only the part before the ; is read")
+    return [label.partition(";")[0] for label in labels]
 
 
 def compact(table: Table) -> Table:

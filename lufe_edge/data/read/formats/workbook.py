@@ -4,28 +4,27 @@ import io
 import logging
 import warnings
 import zipfile
-from collections.abc import Collection
 from typing import Any
 
 from lufe_edge.data.read import limits
-from lufe_edge.data.read.formats.refusals import SAVE_AS, parsing
+from lufe_edge.data.read.formats.refusals import parsing
 from lufe_edge.data.read.header import Row
+from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.rows import to_sheet
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import quoted
-from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
 
 
-def read_workbook(data: bytes, source: str, known: Collection[str]) -> Sheet:
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return "[Content_Types].xml" in archive.namelist()
+
+
+def read_workbook(data: bytes, source: str, options: ReadOptions) -> Sheet:
     import openpyxl
 
     with parsing(source, "an xlsx workbook"), warnings.catch_warnings(action="ignore"):
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        limits.BYTES.check(sum(member.file_size for member in archive.infolist()), source)
-        if "[Content_Types].xml" not in archive.namelist():
-            raise LufeError(f"{source} is a zip archive", f"Unpack it. {SAVE_AS}")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         rows: list[list[str]] = []
         for page in book.worksheets:
@@ -35,7 +34,7 @@ def read_workbook(data: bytes, source: str, known: Collection[str]) -> Sheet:
                 break
     width = max(map(len, rows), default=0)
     padded = (Row(line, row + [""] * (width - len(row))) for line, row in enumerate(rows, 1))
-    return to_sheet(padded, source, known, at_most=len(rows))
+    return to_sheet(padded, source, options, at_most=len(rows))
 
 
 def _cells_of(page: Any, source: str) -> list[list[str]]:

@@ -1,0 +1,108 @@
+"""Which files hold readings, and which half of the data they belong to."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+from statistics import median
+
+from lufe_edge.data.read import cells
+from lufe_edge.data.read.archive import Member
+from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.words import ENOUGH_TO_JUDGE, counted, fold, listed
+
+log = logging.getLogger(__name__)
+
+# Only one kind is read, since a folder often holds the same data twice. The first is preferred.
+_KINDS = (
+    "ts",
+    "csv|tsv|tab|txt|log|dat|data|xlsx|parquet|arff",
+    "wav",
+    "npy|npz",
+    "mat",
+    "json",
+    "zip",
+)
+_ENDING = re.compile(rf"\.({'|'.join(_KINDS)})(\.gz)?$", re.I)
+_NOT_DATA = re.compile(r"read_?me.*|licen[cs]e|notes|meta(data)?|annotations?|~\$.*", re.I)
+_HALF = re.compile(r"(?:(.*)[-_. ])?(train(?:ing)?|test(?:ing)?|val(?:id|idation)?)", re.I)
+_LINES_JUDGED = 200
+
+
+def without_ending(path: PurePosixPath) -> PurePosixPath:
+    return path.with_name(_ENDING.sub("", path.name) or path.name)
+
+
+def by_kind(members: Sequence[Member]) -> list[list[Member]]:
+    """The files that may hold data, likeliest kind first. A lone file is likely to be a note."""
+    kinds: dict[str, list[Member]] = {kind: [] for kind in _KINDS}
+    for member in members:
+        ending, path = _ENDING.search(member.path.name), without_ending(member.path)
+        if ending and not any(map(_NOT_DATA.fullmatch, path.parts[-2:])):
+            kinds[next(k for k in _KINDS if ending[1].lower() in k.split("|"))].append(member)
+    return sorted(filter(None, kinds.values()), key=lambda files: len(files) == 1)
+
+
+def halves(members: Sequence[Member]) -> tuple[list[Member], list[Member]] | None:
+    """Those to train on and those to test on, if folders or endings of names divide them all."""
+    nested = [member for member in members if len(member.path.parts) > 1]
+    for files, depth in (nested or members, 0), (members, 1), (members, -1):
+        found = [_half_of(member, depth) for member in files]
+        roles = {each[0] for each in found if each}
+        if all(found) and "tra" in roles:
+            tested = "tes" if "tes" in roles else "val"
+            pairs = [each for each in found if each]
+            return [m for role, m in pairs if role != tested], [m for r, m in pairs if r == tested]
+    return None
+
+
+def _half_of(member: Member, depth: int) -> tuple[str, Member] | None:
+    """The first letters of its half's name, and the member with that name out of its path."""
+    parts = list(without_ending(member.path).parts)
+    if depth >= len(parts) or not (half := _HALF.fullmatch(parts[depth])):
+        return None
+    is_file = depth in (-1, len(parts) - 1)
+    parts[depth] = half[1] or ("data" if is_file else "")
+    parts[-1] += member.path.name[len(without_ending(member.path).name) :]
+    return half[2][:3].lower(), replace(member, path=PurePosixPath(*parts))
+
+
+def is_prose(data: bytes) -> bool:
+    """Whether few of a file's lines are rich in numbers."""
+    lines = filter(bytes.strip, data[:100_000].splitlines())
+    words = [re.findall(rb"[^\s,;:=|\"]+", line) for line in lines][:_LINES_JUDGED]
+    numbers = [sum(bool(re.match(rb"[-+.]*\d", word)) for word in line) for line in words]
+    readings = sum(3 * count >= len(line) for count, line in zip(numbers, words, strict=True))
+    return b"\0" not in data[:1000] and not data.startswith(b"PK") and 3 * readings <= len(words)
+
+
+def has_numbers(sheet: Sheet) -> bool:
+    tops = (cells.texts(column[:_LINES_JUDGED]) for column in sheet.columns)
+    return any(cell.strip() and not cells.is_word(cell) for top in tops for cell in top)
+
+
+def strangers(sheets: dict[PurePosixPath, Sheet]) -> list[PurePosixPath]:
+    """Tables about the data: short or outside the classes' folders, and unlike all the others."""
+    short = min(ENOUGH_TO_JUDGE, median(map(len, sheets.values())) / 3)
+    in_folders = 2 * sum(len(path.parts) > 1 for path in sheets) > len(sheets)
+    doubtful = [
+        path
+        for path, sheet in sheets.items()
+        if len(sheet) <= short or (in_folders and len(path.parts) == 1)
+    ]
+    others = [sheets[path] for path in sheets.keys() - set(doubtful)]
+    names = {fold(name) for sheet in others if sheet.header for name in sheet.names}
+    widths = {len(sheet.names) for sheet in others}
+
+    def is_unlike(sheet: Sheet) -> bool:
+        if sheet.header and names:
+            return names.isdisjoint(map(fold, sheet.names))
+        return len(sheet.names) not in widths
+
+    return [path for path in doubtful if others and is_unlike(sheets[path])]
+
+
+def report_skipped(names: Sequence[str], source: str) -> None:
+    if names:
+        log.info(f"Skipped {counted(len(names), 'other file')} in {source}: {listed(names)}")

@@ -1,0 +1,91 @@
+"""Classes from the names of files and folders."""
+
+import logging
+import re
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from lufe_edge.data.words import fold, listed
+
+log = logging.getLogger(__name__)
+
+_DATE = r"\d{4}[-_.]?\d\d[-_.]?\d\d(?:[-_ T]*\d\d(?:[-_.:]?\d\d){1,2})?"
+_TAKE_WORD = r"[-_ ](?:take|trial|rep|run|rec|recording|sample|session|test|part|copy)"
+_TAKE = re.compile(
+    rf"(?P<name>.*?[^-_ ])(?:{_TAKE_WORD})?[-_ #(]*(?P<number>{_DATE}|(?<!\d)\d{{1,19}})\)?", re.I
+)
+_TAKE_FIRST = re.compile(rf"(?P<number>{_DATE}|\d{{1,19}})[-_ ]+(?P<name>[^\W\d].*)")
+_QUANTITIES_APART = 5  # takes are counted in ones; motor_100 and motor_200 are not takes
+_TIMESTAMP_DIGITS = 6
+
+
+def wrapping(paths: Sequence[PurePosixPath], known: Collection[str], zipped: bool) -> int:
+    """How many folders lie round all the files, and so tell none from another."""
+    depth = 0
+    while all(len(path.parts) > depth + 1 for path in paths):
+        tops = {path.parts[depth] for path in paths}
+        inner = {_unnumbered(re.sub(r"^\d+(\..*)?$|\..*", "", p.parts[depth + 1])) for p in paths}
+        holds_takes = len(inner) == 1 and all(len(path.parts) == depth + 2 for path in paths)
+        if len(tops) > 1 or _among(tops.pop(), known) or (holds_takes and not zipped):
+            break
+        depth += 1
+    return depth
+
+
+def class_names(
+    paths: Sequence[PurePosixPath], known: Collection[str], keep_numbers: bool
+) -> list[str]:
+    """The class of each path, which has no ending. `known` holds a trained model's classes."""
+    names = [_class_in(path) for path in paths]
+    if known:
+        return [_among(name, known) or name for name in names]
+    has_ids = any(len(p.parts) == 1 and p.name != n for p, n in zip(paths, names, strict=True))
+    merged = None if keep_numbers or has_ids else _without_takes(sorted(set(names)))
+    return names if merged is None else [merged[name] for name in names]
+
+
+def _class_in(path: PurePosixPath) -> str:
+    """Edge Impulse names its files label.id, but 0.5 is a class of its own."""
+    if len(path.parts) != 1:
+        return path.parts[0] if path.parts else ""
+    stem = path.name
+    return stem if re.fullmatch(r"-?\d+\.\d{1,3}\D*", stem) else stem.partition(".")[0]
+
+
+def _take(name: str) -> re.Match[str] | None:
+    take = _TAKE.fullmatch(name) or _TAKE_FIRST.fullmatch(name)
+    return take if take and re.search(r"[^\W\d_]", take["name"]) else None
+
+
+def _unnumbered(name: str) -> str:
+    return take["name"] if (take := _take(name)) else name
+
+
+def _among(name: str, known: Collection[str]) -> str | None:
+    """The one class that a name can mean, with or without a take's number."""
+    for meant in (
+        [each for each in known if each == name],
+        [each for each in known if fold(each) in (fold(name), fold(_unnumbered(name)))],
+    ):
+        if len(meant) == 1:
+            return meant[0]
+    return None
+
+
+def _without_takes(names: list[str]) -> dict[str, str] | None:
+    """jog for jog_1 and jog_2, if that joins some names and leaves two classes or more."""
+    merged = {name: _unnumbered(name) for name in names}
+    if not 2 <= len(set(merged.values())) < len(names):
+        return None
+    numbers = sorted({int(re.sub(r"\D", "", take["number"])) for take in map(_take, names) if take})
+    steps = [high - low for low, high in pairwise(numbers)]
+    if min(steps, default=1) >= _QUANTITIES_APART and numbers[-1] < 10 ** (_TIMESTAMP_DIGITS - 1):
+        return None
+    takes = [name for name in names if merged[name] != name]
+    classes = dict.fromkeys(merged[name] for name in takes)
+    log.info(
+        f"Taking {listed(takes, 3)} as takes of {listed(classes)}. "
+        "If each is a class of its own, add --keep-numbers"
+    )
+    return merged

@@ -1,0 +1,86 @@
+"""Sheets with the same columns, one below another."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lufe_edge.data.read.cells import TEXT, Column, holds, looks_numeric, number, texts
+from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.words import quoted
+from lufe_edge.errors import LufeError
+
+log = logging.getLogger(__name__)
+
+
+def stacked(sheets: Sequence[Sheet], names: Sequence[str] | None, source: str) -> Sheet:
+    """`names` gives each sheet's class, unless its format holds labels of its own."""
+    first = next((sheet for sheet in sheets if sheet.header), sheets[0])
+    sheets = [with_points(_aligned(sheet, first)) for sheet in sheets]
+    lengths = [len(sheet) for sheet in sheets]
+    first_blocks = np.cumsum([0] + [sheet.blocks[-1] + 1 for sheet in sheets[:-1]])
+    labels = None if names is None else np.repeat(names, lengths)
+    if len(own := [sheet.labels for sheet in sheets if sheet.labels is not None]) == len(sheets):
+        labels = np.concatenate(own)
+    times = [sheet.times for sheet in sheets if sheet.times is not None]
+    return Sheet(
+        source,
+        first.header,
+        [_end_to_end(parts) for parts in zip(*(sheet.columns for sheet in sheets), strict=True)],
+        np.concatenate([sheet.lines for sheet in sheets]),
+        np.concatenate([sheet.blocks for sheet in sheets]) + np.repeat(first_blocks, lengths),
+        files=np.repeat(np.array([sheet.source for sheet in sheets], dtype=object), lengths),
+        labels=labels,
+        units=first.units,
+        times=np.concatenate(times) if len(times) == len(sheets) else None,
+        clock=first.clock if len(times) == len(sheets) else None,
+        window=min(sheet.window or 0 for sheet in sheets) or None,
+    )
+
+
+def _aligned(sheet: Sheet, first: Sheet) -> Sheet:
+    """With its columns in the order of the folder's first file."""
+    if sheet.names == first.names:
+        return sheet
+    if sheet.header is None and len(sheet.names) == len(first.names):
+        log.info(f"{sheet.source} has no header, so it takes that of {first.source}")
+        return sheet
+    if sheet.header is None:
+        raise LufeError(
+            f"{sheet.source} has {len(sheet.names):,} values on each line, and {first.source} has "
+            f"{len(first.names):,}",
+            "Give every file in the folder the same columns, or move the odd one away",
+        )
+    found = [sheet.find(name) for name in first.names]
+    places = [place for place in found if place is not None]
+    if len(places) == len(first.names) == len(sheet.names):
+        return replace(sheet, columns=[sheet.columns[place] for place in places])
+    has, lacks = (first, sheet) if None in found else (sheet, first)
+    name = next(name for name in has.names if lacks.find(name) is None)
+    raise LufeError(
+        f"{has.source} has a column {quoted(name)}, and {lacks.source} has not",
+        "Give every file in the folder the same header, or move the odd one away",
+    )
+
+
+def with_points(sheet: Sheet) -> Sheet:
+    """Files may differ in their decimal marks."""
+    if sheet.mark == ".":
+        return sheet
+    for place, column in enumerate(sheet.columns):
+        points = holds(column, ".")
+        points[points] = [number(cell) is not None for cell in column[points].tolist()]
+        if points.any():
+            raise sheet.stray_word(place, points)
+    columns = [
+        np.strings.replace(column, ",", ".") if any(map(looks_numeric, column)) else column
+        for column in sheet.columns
+    ]
+    return replace(sheet, columns=columns, mark=".")
+
+
+def _end_to_end(parts: tuple[Column, ...]) -> Column:
+    if any(part.dtype == TEXT for part in parts):
+        parts = tuple(p if p.dtype == TEXT else np.array(texts(p), dtype=TEXT) for p in parts)
+    return np.concatenate(parts)
