@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from lufe_edge import study
-from lufe_edge.api.model import AnyPath
+from lufe_edge.api.model import AnyPath, Model, load
 from lufe_edge.api.training import unseen_rows
 from lufe_edge.data import Source, from_arrays
 from lufe_edge.report.compare import sections
@@ -55,8 +55,9 @@ def compare(
     window: int | None = None,
     hop: int | None = None,
     shuffled: bool = False,
+    like: Model | AnyPath | None = None,
     k: int | Iterable[int] | None = None,
-    selector: str | Iterable[str] = "anova",
+    selector: str | Iterable[str] | None = None,
     learner: str | Iterable[str] = "svm+",
     control: str | Iterable[str] = "shuffled",
     best: float | Iterable[float] = (),
@@ -81,6 +82,13 @@ def compare(
     lists = {name: _several(settings[name]) for name in _LISTS if settings.get(name) is not None}
     windowing = Windowing.of(window, hop, None)
     procedure = study.Procedure.of(protocol, **settings | lists)
+    model = None if like is None else (like if isinstance(like, Model) else load(like))._model
+    if model is not None:
+        chosen = {"test": test, "validation": validation, "window": window, "hop": hop}
+        study.refuse_beside_like(**chosen, folds=settings.get("folds"), shuffled=shuffled)
+        y = model.label_column if y is None else y
+        groups = model.group_column if groups is None else groups
+        recordings = model.recording_column if recordings is None else recordings
     datasets = []
     for name, source in (X if isinstance(X, Mapping) else {"data": X}).items():
         table = from_arrays(
@@ -88,11 +96,13 @@ def compare(
         )
         held_out = unseen_rows(validation, table), unseen_rows(test, table)
         datasets.append(
-            study.Dataset.of(name, table, *held_out, windowing=windowing, shuffled=shuffled)
+            study.Dataset.like(name, table, model, jobs, scheduler)
+            if model
+            else study.Dataset.of(name, table, *held_out, windowing=windowing, shuffled=shuffled)
         )
     grid = study.MethodGrid(
         k=_several(study.default_k(datasets) if k is None else k),
-        selectors=_several(selector),
+        selectors=_several(study.default_selector(datasets) if selector is None else selector),
         learners=_several(learner),
         controls=_several(control),
         unselected=study.unselected_shares(_several(best), _several(worst)),

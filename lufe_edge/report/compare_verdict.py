@@ -24,7 +24,18 @@ def verdict(comparison: Comparison) -> list[str]:
         sentences.append(f"The other {len(gains) - _MOST_SENTENCES} are in the table.")
     if len(gains) > 1:
         sentences.append(f"These p-values allow for {len(gains)} methods having been tried (Holm).")
-    return sentences + _selection(comparison) + _cautions(comparison)
+    return _shipped(comparison) + sentences + _selection(comparison) + _cautions(comparison)
+
+
+def _shipped(comparison: Comparison) -> list[str]:
+    sentences = []
+    for dataset in comparison.datasets:
+        if shipped := dataset.shipped:
+            sentences.append(
+                f"On all the folds of {dataset.name} together, the model's recipe scores "
+                f"{shipped.pooled.score:.2%}. In train it scored {shipped.recorded:.2%}."
+            )
+    return sentences
 
 
 def _gains(comparison: Comparison) -> dict[Method, Gain]:

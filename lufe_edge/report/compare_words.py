@@ -3,7 +3,7 @@
 import math
 
 from lufe_edge.study import Method, MethodGrid
-from lufe_edge.study.settings import ALL_FEATURES
+from lufe_edge.study.settings import ALL_FEATURES, SHIPPED
 
 _LEARNERS = {
     "svm": "SVM",
@@ -14,6 +14,7 @@ _LEARNERS = {
     "distill": "Distillation",
     "softmax": "Softmax",
     "mimic": "Mimic",
+    SHIPPED: "The model's recipe",
     "mtl": "Multi-task network",
 }
 _CONTROLS = {"none": "", "noise": " with noisy copies", "unselected": " on the unselected"}

@@ -2,8 +2,14 @@
 
 from lufe_edge.study.comparison import Comparison, Gain
 from lufe_edge.study.dataset import Dataset
-from lufe_edge.study.harness import compare, default_k
-from lufe_edge.study.settings import Method, MethodGrid, Procedure, unselected_shares
+from lufe_edge.study.harness import compare, default_k, default_selector
+from lufe_edge.study.settings import (
+    Method,
+    MethodGrid,
+    Procedure,
+    refuse_beside_like,
+    unselected_shares,
+)
 
 __all__ = [
     "Comparison",
@@ -14,5 +20,7 @@ __all__ = [
     "Procedure",
     "compare",
     "default_k",
+    "default_selector",
+    "refuse_beside_like",
     "unselected_shares",
 ]

@@ -12,6 +12,8 @@ from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.separation import Separation, separate, warn_of_repeats
 from lufe_edge.evaluation.splits import Splitter
+from lufe_edge.model import Model
+from lufe_edge.study.shipped import Shipped
 from lufe_edge.training import Windowing
 from lufe_edge.training.signals.bank import whole_bank
 from lufe_edge.training.signals.windows import window_table
@@ -30,6 +32,7 @@ class Dataset:
     n_features: int  # not counting the privileged ones
     validation: Table | None = None
     test: Table | None = None
+    shipped: Shipped | None = None  # whose folds then stand in for the outer ones
 
     @classmethod
     def of(
@@ -52,7 +55,7 @@ class Dataset:
         def separated(rows: Table) -> Separation:
             return separate(rows, _strata(rows), shuffled=shuffled, overlap=overlap)
 
-        train = features_first(table)
+        train = _features_first(table)
         features = train.names[: len(train.names) - len(train.privileged)]
         validation, test = (t and _with_columns(t, features) for t in (validation, test))
         for held_out in filter(None, (validation, test)):
@@ -66,6 +69,15 @@ class Dataset:
             name, separation.table, len(features), validation, test and separated(test).table
         )
 
+    @classmethod
+    def like(
+        cls, name: str, table: Table, model: Model, jobs: int = 1, scheduler: str | None = None
+    ) -> "Dataset":
+        """The rows and folds on which `train` would choose among models of `table`."""
+        shipped = Shipped.of(model, table, jobs, scheduler)
+        train = _features_first(shipped.table)
+        return cls(name, train, len(train.names) - len(train.privileged), shipped=shipped)
+
     @property
     def n_privileged(self) -> int:
         return len(self.train.names) - self.n_features
@@ -78,6 +90,8 @@ class Dataset:
             parts = [rows.dense(), rows.labels, rows.groups, rows.timeline] if rows else [None]
             for part in parts:
                 digest.update(b"-" if part is None else str(part.shape).encode() + part.tobytes())
+        for fold in self.shipped.folds if self.shipped else ():
+            digest.update(fold.test.tobytes())
         return digest.hexdigest()
 
     def too_small(self) -> LufeError:
@@ -109,7 +123,7 @@ def sample(table: Table, size: float, seed: int) -> Table:
     return table if count == len(table) else table.take(splitter(table).exact_sample(count, seed))
 
 
-def features_first(table: Table) -> Table:
+def _features_first(table: Table) -> Table:
     features = [name for name in table.names if name not in table.privileged]
     if not features:
         raise LufeError(

@@ -16,7 +16,7 @@ from lufe_edge.study.comparison import Comparison
 from lufe_edge.study.dataset import Dataset, labels_of, splitter
 from lufe_edge.study.journal import Journal, key_of
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
-from lufe_edge.study.trial import Outcome, Trial
+from lufe_edge.study.trial import Outcome, Trial, figures
 from lufe_edge.workers import as_finished
 
 log = logging.getLogger(__name__)
@@ -36,6 +36,9 @@ def compare(
     progress: Progress = silent,
 ) -> Comparison:
     """Score every method of the grid on the same folds. Results never depend on `jobs`."""
+    if shipped := datasets[0].shipped:
+        grid = grid.including(shipped.method)
+        procedure = replace(procedure, balanced=shipped.pooled.metric == "balanced")
     trials = [trial for dataset in datasets for trial in _trials(dataset, grid, procedure)]
     finished = Journal(journal)
     waiting = []
@@ -58,15 +61,39 @@ def compare(
         for trial in trials
         for method in trial.methods
     ]
+    results += [result for dataset in datasets for result in _shipped_results(dataset, grid)]
     return Comparison.of(datasets, grid, procedure, results)
 
 
 def default_k(datasets: Sequence[Dataset]) -> int:
     """Every feature if there are privileged columns to learn from; else 16, or half if fewer."""
+    if shipped := datasets[0].shipped:
+        return shipped.method.k
     width = min(dataset.n_features for dataset in datasets)
     if all(dataset.n_privileged for dataset in datasets):
         return width
     return max(1, min(_USUAL_K, width // 2))
+
+
+def default_selector(datasets: Sequence[Dataset]) -> str:
+    return shipped.method.selector if (shipped := datasets[0].shipped) else "anova"
+
+
+def _shipped_results(
+    dataset: Dataset, grid: MethodGrid
+) -> Iterator[tuple[str, Method, int, Outcome]]:
+    if dataset.shipped is None or grid.shipped is None:
+        return
+    for number, scores in enumerate(dataset.shipped.scores):
+        train, test = dataset.shipped.folds[number]
+        failed = bool((scores.answers < 0).all())
+        outcome = figures(scores.truth, scores.answers) | {
+            "train_rows": len(train),
+            "test_rows": len(test),
+            "collapsed": failed,
+            "converged": True,
+        }
+        yield dataset.name, grid.shipped, number, outcome
 
 
 def _keyed_outcomes(trial: Trial) -> dict[str, Outcome]:
@@ -76,7 +103,9 @@ def _keyed_outcomes(trial: Trial) -> dict[str, Outcome]:
 def _trials(dataset: Dataset, grid: MethodGrid, procedure: Procedure) -> Iterator[Trial]:
     """One for each fold and each set of methods that share their rows and their ranking."""
     folds: list[Fold | None] = [None] * grid.repeats
-    if dataset.test is None:
+    if dataset.shipped is not None:
+        folds = [*dataset.shipped.folds]
+    elif dataset.test is None:
         seeds = np.random.SeedSequence(procedure.seed).generate_state(grid.repeats)
         dealer = splitter(dataset.train)
         folds = [fold for seed in seeds for fold in dealer.folds(procedure.folds, int(seed))]
@@ -90,7 +119,8 @@ def _trials(dataset: Dataset, grid: MethodGrid, procedure: Procedure) -> Iterato
 
     sharing: dict[tuple[float, str], list[Method]] = defaultdict(list)
     for method in grid.methods():
-        sharing[method.train_size, method.selector].append(method)
+        if method != grid.shipped:
+            sharing[method.train_size, method.selector].append(method)
     for number, rows in enumerate(folds):
         for methods in sharing.values():
             yield Trial(dataset, procedure, number, rows, tuple(methods))

@@ -12,6 +12,7 @@ from lufe_edge.learn.learners import LEARNERS, PLAIN
 from lufe_edge.learn.selectors import SELECTORS
 
 ALL_FEATURES = "all"  # stands where a selector's name would
+SHIPPED = "model"  # stands where a learner's name would, for the recipe of --like
 FAKE_PRIVILEGE = ("shuffled", "random", "separable")  # controls that replace privileged features
 SVM_CONTROLS = ("noise", "unselected")  # controls that are plain SVMs
 CONTROLS = ("none", *FAKE_PRIVILEGE, *SVM_CONTROLS)
@@ -44,7 +45,7 @@ class Method:
     @property
     def is_privileged(self) -> bool:
         """Whether it learns from real privileged features."""
-        return self.learner not in PLAIN and self.control == "none"
+        return self.learner not in (*PLAIN, SHIPPED) and self.control == "none"
 
     @property
     def plain(self) -> Self:
@@ -112,6 +113,7 @@ class MethodGrid:
     unselected: tuple[float, ...] = (100,)
     train_sizes: tuple[float, ...] = (1,)
     repeats: int = 1  # with new folds, or new draws of the training rows
+    shipped: Method | None = None
 
     def __post_init__(self) -> None:
         _check_names("selector", self.selectors, SELECTORS)
@@ -126,7 +128,14 @@ class MethodGrid:
             )
 
     def methods(self) -> list[Method]:
-        return list(dict.fromkeys(self._combinations()))
+        return list(dict.fromkeys([*self._combinations(), *filter(None, [self.shipped])]))
+
+    def including(self, shipped: Method) -> Self:
+        """With a model's recipe, and the other methods at its selector and k too."""
+        refuse_beside_like(repeats=self.repeats > 1, train_size=self.train_sizes != (1,))
+        selectors = tuple(dict.fromkeys([*self.selectors, shipped.selector]))
+        k = tuple(dict.fromkeys([*self.k, shipped.k]))
+        return replace(self, k=k, selectors=selectors, shipped=shipped)
 
     def _combinations(self) -> Iterator[Method]:
         fakes = [control for control in self.controls if control in FAKE_PRIVILEGE]
@@ -138,6 +147,14 @@ class MethodGrid:
             yield from (replace(plain, learner=name) for name in self.learners if name in PLAIN)
             for learner, share, control in product(learners, self.unselected, ["none", *fakes]):
                 yield replace(plain, learner=learner, control=control, unselected=share)
+
+
+def refuse_beside_like(**options: object) -> None:
+    """For the options that choose rows and folds, which `--like` takes from the model."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            flag = name.replace("_", "-")
+            raise LufeError("--like uses the rows and folds that train did", f"Drop --{flag}")
 
 
 def unselected_shares(best: Collection[float], worst: Collection[float]) -> tuple[float, ...]:

@@ -41,10 +41,11 @@ def compare(
     window: Annotated[Count, _data("N", "The rows are samples: compare on windows of N.")] = None,
     hop: Annotated[Count, _data("N", "Samples between windows; by default half of one.")] = None,
     scaling: Annotated[Text, _data("NAME", "standard (default), unit or none.")] = None,
+    like: Annotated[File, _method("MODEL", "Add this model's recipe, on train's folds.")] = None,
     k: Annotated[Text, _method("LIST", "How many features to select.", "-k")] = None,
     selector: Annotated[
-        str, _method("LIST", "Any of train's selectors, such as anova, forward or trees.")
-    ] = "anova",
+        Text, _method("LIST", "Any of train's selectors: anova (default), forward, trees ...")
+    ] = None,
     learner: Annotated[
         str, _method("LIST", "Any of train's learners, such as svm+ or mimic; or mtl.")
     ] = "svm+",
@@ -85,6 +86,7 @@ def compare(
     """Measure whether privileged learning helps, against plain SVMs and controls."""
     from lufe_edge import study
     from lufe_edge.data import read_like, read_table
+    from lufe_edge.model import load
     from lufe_edge.report.compare import sections
     from lufe_edge.report.compare_files import write_comparison
     from lufe_edge.report.compare_verdict import verdict
@@ -115,7 +117,6 @@ def compare(
     )
     grid_for = partial(
         study.MethodGrid,
-        selectors=_names(selector),
         learners=_names(learner),
         controls=_names(control),
         unselected=shares,
@@ -123,21 +124,32 @@ def compare(
         repeats=repeats,
     )
     ks = _listed("-k", k, int)
-    grid_for(k=ks or (1,))  # finds a mistake before any file is read
+    grid_for(k=ks or (1,), selectors=_names(selector or "anova"))  # finds a mistake early
     _check_files(
         data, [path for path in (validation, test) if path], {"--csv": csv, "--report": report}
     )
 
+    if model := like and load(like):
+        study.refuse_beside_like(
+            test=test, validation=validation, folds=folds, window=window, hop=hop, shuffled=shuffled
+        )
+        label, group = label or model.label_column, group or model.group_column
+        recording = recording or model.recording_column
     read = partial(read_table, label=label, group=group, recording=recording)
-    prepare = partial(
-        study.Dataset.of, windowing=Windowing.of(window, hop, None), shuffled=shuffled
-    )
+    windowing = Windowing.of(window, hop, None)
     datasets = []
     for name, path in zip(_dataset_names(data), data, strict=True):
         table = read(path, ignore=ignore or (), privileged=privileged or ())
         held_out = (read_like(other, table) if other else None for other in (validation, test))
-        datasets.append(prepare(name, table, *held_out))
-    grid = grid_for(k=ks or (study.default_k(datasets),))
+        datasets.append(
+            study.Dataset.like(name, table, model, jobs, scheduler)
+            if model
+            else study.Dataset.of(name, table, *held_out, windowing=windowing, shuffled=shuffled)
+        )
+    grid = grid_for(
+        k=ks or (study.default_k(datasets),),
+        selectors=_names(selector or study.default_selector(datasets)),
+    )
 
     kept = journal or default_journal(datasets, grid, procedure)
     try:
