@@ -26,6 +26,7 @@ from lufe_edge.model.heads import typed_labels
 from lufe_edge.report import inspection, verification
 
 if TYPE_CHECKING:
+    from lufe_edge.report.evaluation import Findings
     from lufe_edge.training import TrainingResult
 
 AnyPath = str | os.PathLike[str]
@@ -83,6 +84,14 @@ class Model:
             "flags": [" ".join(core.flag_names(flags)) for flags in answers.flags.tolist()],
         }
         return pd.DataFrame(columns, index=answers.rows)
+
+    def score(self, X: Source, y: Any = None) -> float:
+        """The device's accuracy on labelled data. `y` holds the labels, if no column of X does."""
+        return self._findings(X, y).score
+
+    def evaluate(self, X: Source, y: Any = None) -> dict[str, Any]:
+        """What `lufe-edge evaluate --json` prints."""
+        return self._findings(X, y).facts
 
     def save(self, path: AnyPath) -> None:
         core.save(self._model, Path(path))
@@ -153,6 +162,11 @@ class Model:
         from lufe_edge.report.html import write_training_report
 
         write_training_report(self._training, Path(path))
+
+    def _findings(self, X: Source, y: Any) -> "Findings":
+        from lufe_edge.report.evaluation import evaluate
+
+        return evaluate(self._model, read_inputs(X, self._model, y))
 
     def _answer(self, X: Source, use_float: bool) -> core.Answers:
         table = read_inputs(X, self._model)

@@ -14,6 +14,7 @@ from lufe_edge.cli.commands.boards import boards
 from lufe_edge.cli.commands.compare import compare
 from lufe_edge.cli.commands.demo import demo
 from lufe_edge.cli.commands.doctor import doctor
+from lufe_edge.cli.commands.evaluate import evaluate
 from lufe_edge.cli.commands.export import export
 from lufe_edge.cli.commands.flash import flash
 from lufe_edge.cli.commands.inspect import inspect
@@ -32,7 +33,7 @@ app = typer.Typer(
 )
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "On this computer": [demo, train, inspect, predict, export, compare],
+    "On this computer": [demo, train, inspect, predict, evaluate, export, compare],
     "With a board, or a simulated one": [flash, stream, verify, record, simulate, boards, doctor],
 }
 for _panel, _commands in _PANELS.items():

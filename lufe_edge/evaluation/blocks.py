@@ -38,7 +38,7 @@ def time_blocks(starts: Bools, strata: Ints, reach: int, overlap: int) -> Blocks
         length = min(length, n_rows // _FEWEST_BLOCKS)
     runs = _joined(starts, shortest=min(length, n_rows / _BLOCKS_OF_SHORT_RUNS))
     shortest = max(1, 2 * overlap)  # so that the gaps leave something to train on
-    numbers = _cut(runs, np.ones(n_rows, bool), np.bincount(runs) // max(length, shortest))
+    numbers = _cut(runs, np.ones(n_rows, bool), np.bincount(runs) // max(int(length), shortest))
     for stratum in lone_strata(numbers, strata):
         sizes = np.bincount(numbers, strata == stratum)
         parts = np.minimum(_PARTS_OF_A_LONE_BLOCK, (sizes + overlap) // shortest)
@@ -63,9 +63,9 @@ def _joined(starts: Bools, shortest: float) -> Ints:
     return np.cumsum(kept)
 
 
-def _cut(blocks: Ints, counted: Bools, parts: Floats | Ints) -> Ints:
+def _cut(blocks: Ints, counted: Bools, parts: Ints) -> Ints:
     """Each block in so many parts, which share its counted rows equally."""
-    before = np.cumsum(counted) - counted
+    before: Ints = np.cumsum(counted) - counted
     sizes = np.bincount(blocks, counted).clip(min=1)[blocks]
     place = np.minimum(before - before[np.searchsorted(blocks, blocks)], sizes - 1)
     part = place * np.maximum(parts, 1)[blocks] // sizes

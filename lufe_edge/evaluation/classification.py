@@ -118,3 +118,40 @@ class ClassScores:
     def _trials(self) -> float:
         weights = row_weights(self.truth, self.metric == "balanced")
         return effective_trials(self.right, self.groups, weights)
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    """A share is None where there is nothing to divide by."""
+
+    name: str
+    answers: list[int]  # how many of its rows were given each class
+    recall: float | None
+    precision: float | None
+    f1: float | None
+    taken_for: str | None  # its commonest wrong answer
+
+    @property
+    def n_rows(self) -> int:
+        return sum(self.answers)
+
+
+def class_figures(confusion: Ints, names: tuple[str, ...]) -> list[ClassFigures]:
+    def share(part: int, whole: int) -> float | None:
+        return part / whole if whole else None
+
+    figures = []
+    for index, (name, answers) in enumerate(zip(names, confusion, strict=True)):
+        right, rows, answered = answers[index], answers.sum(), confusion[:, index].sum()
+        wrong = np.where(np.arange(len(names)) == index, 0, answers)
+        figures.append(
+            ClassFigures(
+                name,
+                answers.tolist(),
+                recall=share(right, rows),
+                precision=share(right, answered),
+                f1=share(2 * right, rows + answered),
+                taken_for=names[wrong.argmax()] if wrong.any() else None,
+            )
+        )
+    return figures

@@ -64,12 +64,16 @@ class Splitter:
         return self._usable(np.arange(len(self)), deal(count, seed))
 
     def repeated_folds(self, count: int, seed: int, tested_rows: int) -> list[Fold]:
-        """Few ungrouped rows are dealt again, until about `tested_rows` have been tested."""
-        if self.groups is not None:
+        """Few rows are dealt again, until about `tested_rows` have been tested."""
+        if 0 < self.n_groups <= 2 * count:
             return self.folds(count, seed)
         repeats = min(_MOST_REPEATS, max(1, math.ceil(tested_rows / len(self))))
         seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
-        return [fold for each in seeds for fold in self.folds(count, each)]
+        folds = [fold for each in seeds for fold in self.folds(count, each)]
+        if self.groups is None:
+            return folds
+        # Groups of unequal sizes may be dealt alike whatever the seed.
+        return list({fold.test.tobytes(): fold for fold in folds}.values())
 
     def folds_in_order(self, count: int, gap: int) -> list[Fold]:
         """Runs of neighbouring rows: the nearest thing to groups, where there are too few of them.

@@ -20,26 +20,35 @@ def spreadsheet_safe(text: str) -> str:
 
 
 class AnswerWriter:
-    """Writes one line for each answer: the head's cells, then the flags."""
+    """Writes one line for each answer: the head's cells, the flags, then any more columns."""
 
-    def __init__(self, model: Model, file: TextIO, *, json_lines: bool = False) -> None:
+    def __init__(
+        self,
+        model: Model,
+        file: TextIO,
+        *,
+        json_lines: bool = False,
+        more_headings: tuple[str, ...] = (),
+    ) -> None:
         self._head, self._file = model.head, file
-        self._line = self._json_line if json_lines else self._csv_line
+        self._headings = (*model.head.headings, "flags", *more_headings)
+        self._line = self._json_line if json_lines else _csv_line
         if not json_lines:
-            file.write(",".join([*model.head.headings, "flags"]) + "\n")
+            file.write(",".join(self._headings) + "\n")
 
-    def write(self, fields: Fields) -> None:
+    def write(self, fields: Fields, *more_columns: list[Cell]) -> None:
         cells = self._head.cells(fields)
         columns = [cells[heading] for heading in self._head.headings]
-        for flags, *row in zip(fields["flags"].tolist(), *columns, strict=True):
-            self._file.write(self._line(row, flag_names(flags)) + "\n")
+        flags = map(flag_names, fields["flags"].tolist())
+        for row in zip(*columns, flags, *more_columns, strict=True):
+            self._file.write(self._line(row) + "\n")
 
-    def _csv_line(self, row: list[Cell], flags: list[str]) -> str:
-        return ",".join([*map(_csv_cell, row), " ".join(flags)])
+    def _json_line(self, row: tuple[Cell | list[str], ...]) -> str:
+        return json.dumps(dict(zip(self._headings, row, strict=True)), ensure_ascii=False)
 
-    def _json_line(self, row: list[Cell], flags: list[str]) -> str:
-        answer = {**dict(zip(self._head.headings, row, strict=True)), "flags": flags}
-        return json.dumps(answer, ensure_ascii=False)
+
+def _csv_line(row: tuple[Cell | list[str], ...]) -> str:
+    return ",".join(" ".join(cell) if isinstance(cell, list) else _csv_cell(cell) for cell in row)
 
 
 def _csv_cell(cell: Cell) -> str:

@@ -1,34 +1,14 @@
 """A comparison's results as tables: cells of text for any medium, terminal text, and CSV."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from lufe_edge.report.answers import spreadsheet_safe
 from lufe_edge.report.compare_words import method_name, p_value, percent, signed_points
+from lufe_edge.report.tables import Section
 from lufe_edge.study import Comparison, Method
 
 _FEWEST_TO_CORRELATE = 3
 _MOST_METHODS_ACROSS = 4
-
-
-@dataclass(frozen=True)
-class Section:
-    """A table whose first column names the row; the others hold figures. All text is raw."""
-
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    note: str = ""
-
-    def as_text(self) -> str:
-        table = [self.header, *self.rows]
-        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-        lines = [
-            "  ".join([name.ljust(first), *map(str.rjust, figures, widths)]).rstrip()
-            for name, *figures in table
-        ]
-        return "\n".join([self.title, *lines, self.note]).rstrip()
 
 
 def sections(comparison: Comparison, *, diagnostics: bool = False) -> list[Section]:

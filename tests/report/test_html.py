@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
+from lufe_edge.evaluation.classification import class_figures
 from lufe_edge.model import load
-from lufe_edge.report.html.training import class_figures
 from tests.support import lufe, require
 
 LABELS = ["<script>alert(1)</script>", '"><img src=x>', "$\\frac$ &amp; " + "Größe" * 20]

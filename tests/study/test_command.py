@@ -47,6 +47,7 @@ def test_one_data_set(cache):
     assert not list(cache.rglob("*.jsonl"))
 
 
+@pytest.mark.slow
 def test_many_data_sets_with_sweeps_diagnostics_and_plots(tmp_path):
     names = ["a.csv", *(save(tmp_path / n, table(seed=len(n))).name for n in ("=b.csv", "[c].csv"))]
     text = run(
@@ -82,6 +83,7 @@ def test_shares_of_the_unselected():
         assert name in text
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_is_finished(cache, caplog):
     arguments = ["a.csv", "--repeats", "5"]
     with subprocess.Popen(

@@ -28,6 +28,7 @@ PLUS = Method("anova", 2, "svm+")
 
 
 @pytest.mark.parametrize("protocol", ["nested", "thesis"])
+@pytest.mark.slow
 def test_random_labels_with_5000_features_score_chance(protocol):
     noise = table(rows=120, columns=5000, signal=0)
     grid = MethodGrid(k=(20,), selectors=("anova", "forward"), controls=("separable", "noise"))
@@ -167,6 +168,7 @@ def test_nystrom_is_announced(monkeypatch, caplog):
     assert "the RBF kernel on 40 rows is approximated by 10 Nystrom centres" in caplog.text
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_without_repeating_work(tmp_path, monkeypatch):
     journal, whole = tmp_path / "journal", compare([dataset()], GRID, QUICK)
 
@@ -199,6 +201,7 @@ def test_another_file_is_not_taken_for_a_journal(tmp_path):
     assert notes.read_text() == "keep me"
 
 
+@pytest.mark.slow
 def test_processes_and_a_dask_cluster_give_the_same_results():
     alone = compare([dataset()], GRID, QUICK).scores
     assert_frame_equal(compare([dataset()], GRID, QUICK, jobs=2).scores, alone)

@@ -18,15 +18,21 @@ def predict(
         bool, typer.Option("--float", help="Answer with the float model, not the device's.")
     ] = False,
     json_lines: Annotated[bool, typer.Option("--json", help="Print JSON lines, not CSV.")] = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add each answer's row, recording and true label.")
+    ] = False,
 ) -> None:
     """Print the answer that the device would give to each row, as CSV."""
     from lufe_edge.data import read_inputs
+    from lufe_edge.evaluation.answered import Answered
     from lufe_edge.model import load
     from lufe_edge.report.answers import AnswerWriter
 
     loaded = load(model)
     table = read_inputs(data, loaded)
-    answers = loaded.answer(table.dense(), table.starts(), use_float=use_float)
-    if len(table) and not len(answers):
+    answered = Answered.of(loaded, table, use_float=use_float)
+    if len(table) and not len(answered):
         err.print(f"warning: No recording has a {loaded.front.needed_for_an_answer}")
-    AnswerWriter(loaded, sys.stdout, json_lines=json_lines).write(answers.fields)
+    more = answered.details if details else {}
+    writer = AnswerWriter(loaded, sys.stdout, json_lines=json_lines, more_headings=tuple(more))
+    writer.write(answered.fields, *more.values())

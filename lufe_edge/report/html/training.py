@@ -1,12 +1,10 @@
 """The page that `train --report` writes."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from lufe_edge.arrays import Ints
-from lufe_edge.evaluation.classification import ClassScores
+from lufe_edge.evaluation.classification import ClassScores, class_figures
 from lufe_edge.model import Model
 from lufe_edge.report.html.page import write_page
 from lufe_edge.report.html.trade_offs import against_flash, against_k
@@ -15,22 +13,6 @@ from lufe_edge.report.training import board_sentences, metric_name, privileged_s
 from lufe_edge.training.result import TrainingResult
 
 _LARGEST_MATRIX = 40  # classes; beyond that the table of classes alone is readable
-
-
-@dataclass(frozen=True)
-class ClassFigures:
-    """A share is None where there is nothing to divide by."""
-
-    name: str
-    answers: list[int]  # how many of its rows were given each class
-    recall: float | None
-    precision: float | None
-    f1: float | None
-    taken_for: str | None  # its commonest wrong answer
-
-    @property
-    def n_rows(self) -> int:
-        return sum(self.answers)
 
 
 def write_training_report(result: TrainingResult, path: Path, *, subject: str = "") -> None:
@@ -57,27 +39,6 @@ def write_training_report(result: TrainingResult, path: Path, *, subject: str = 
         against_k=against_k(result, metric) if len(result.by_k) > 1 else None,
         against_flash=against_flash(result, metric),
     )
-
-
-def class_figures(confusion: Ints, names: tuple[str, ...]) -> list[ClassFigures]:
-    def share(part: int, whole: int) -> float | None:
-        return part / whole if whole else None
-
-    figures = []
-    for index, (name, answers) in enumerate(zip(names, confusion, strict=True)):
-        right, rows, answered = answers[index], answers.sum(), confusion[:, index].sum()
-        wrong = np.where(np.arange(len(names)) == index, 0, answers)
-        figures.append(
-            ClassFigures(
-                name,
-                answers.tolist(),
-                recall=share(right, rows),
-                precision=share(right, answered),
-                f1=share(2 * right, rows + answered),
-                taken_for=names[wrong.argmax()] if wrong.any() else None,
-            )
-        )
-    return figures
 
 
 def _guess(scores: ClassScores) -> float:

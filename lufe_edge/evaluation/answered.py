@@ -1,0 +1,77 @@
+"""A model's answers to a user's data, beside what the data says about each."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.data import Table
+from lufe_edge.errors import LufeError
+from lufe_edge.model import Flag, Model
+from lufe_edge.model.heads import Cell, Fields
+
+
+@dataclass(frozen=True)
+class Answered:
+    model: Model
+    table: Table  # for each answer, the row that completed it
+    fields: Fields
+    features: Ints  # as the scorer took them
+    novelty: Floats | None  # the guard's score
+
+    @classmethod
+    def of(cls, model: Model, table: Table, *, use_float: bool = False) -> Self:
+        answers = model.answer(table.dense(), table.starts(), use_float=use_float)
+        numbers = np.arange(len(table)) + 1 if table.row_numbers is None else table.row_numbers
+        # Every boundary is marked first, since the rows either side of it may not be kept.
+        marked = replace(table, row_numbers=numbers, stretches=np.cumsum(table.starts()))
+        return cls(
+            model, marked.take(answers.rows), answers.fields, answers.inputs, answers.novelty
+        )
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def details(self) -> dict[str, list[Cell]]:
+        """Each answer's `row`, and its `recording`, `truth` and `novelty` where they exist."""
+        table = self.table
+        assert table.row_numbers is not None
+        details: dict[str, list[Cell]] = {"row": table.row_numbers.tolist()}
+        if table.recordings is not None and (table.files is not None or table.recordings.any()):
+            details["recording"] = [*names_of(table.recordings, table.recording_names)]
+        if table.labels is not None:
+            details["truth"] = [label or None for label in table.labels.tolist()]
+        if self.novelty is not None:
+            details["novelty"] = self.novelty.round(3).tolist()
+        return details | self.model.head.details(self.fields, self.model.features)
+
+    @property
+    def flag_shares(self) -> dict[str, float]:
+        return {
+            str(flag.name).lower(): float(np.mean(self.fields["flags"] & flag != 0))
+            for flag in Flag
+        }
+
+    def with_truth(self) -> Self:
+        """Only the answers that can be judged."""
+        source, column = self.table.source, self.model.label_column
+        if not len(self):
+            raise LufeError(
+                f"{source} has no {self.model.front.needed_for_an_answer}", "Record for longer"
+            )
+        known = np.array([cell is not None for cell in self.details.get("truth", [])], bool)
+        if not known.any():
+            raise LufeError(
+                f"{source} has no labels to compare the answers with",
+                f"Put them in a column named {column or 'label'!r}, or use predict",
+            )
+        fields = {name: values[known] for name, values in self.fields.items()}
+        novelty = None if self.novelty is None else self.novelty[known]
+        return type(self)(self.model, self.table.take(known), fields, self.features[known], novelty)
+
+
+def names_of(numbers: Ints, names: tuple[str, ...]) -> list[str]:
+    """Recordings or groups that have no names are counted from 1."""
+    return [names[number] if names else str(number + 1) for number in numbers.tolist()]

@@ -1,0 +1,20 @@
+"""What `evaluate` finds. A new task is a new module, and an entry here."""
+
+from collections.abc import Callable
+
+from lufe_edge.data import Table
+from lufe_edge.evaluation.answered import Answered
+from lufe_edge.model import Model
+from lufe_edge.report.evaluation import classify
+from lufe_edge.report.evaluation.findings import Findings, with_common_findings
+
+_TASKS: dict[str, Callable[[Answered], Findings]] = {"classify": classify.findings}
+
+__all__ = ["Findings", "evaluate"]
+
+
+def evaluate(model: Model, table: Table) -> Findings:
+    """How the device's answers to the model's inputs compare with the table's labels."""
+    answered = Answered.of(model, table)
+    judged = answered.with_truth()
+    return with_common_findings(_TASKS[model.head.task](judged), judged, len(answered))
