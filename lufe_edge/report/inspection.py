@@ -3,15 +3,19 @@
 from rich.console import Group
 from rich.table import Table
 
+from lufe_edge.boards import Board, all_boards
 from lufe_edge.codegen.cost import Shape
+from lufe_edge.device.run.cost import model_cost
 from lufe_edge.model import Model
+from lufe_edge.report.cost import cost_facts, cost_sentences
 
 # Every model has these keys. Those that its parts say nothing of are null.
 _ALWAYS = ("decision", "calibrated", "unsure_below", "window", "hop", "rate")
 
 
-def facts(model: Model) -> dict[str, object]:
+def facts(model: Model, board: Board | None = None) -> dict[str, object]:
     """The keys are public: add to them, and never change one."""
+    board = board or _trained_for(model)
     return {
         "format_version": model.encoded.codec.VERSION,
         "hash": model.hash,
@@ -23,6 +27,7 @@ def facts(model: Model) -> dict[str, object]:
         "indices": list(model.indices),
         "n_columns": len(model.columns),
         "table_bytes": Shape.of(model).table_bytes,
+        "cost": cost_facts(model_cost(model, board), board),
         **dict.fromkeys(_ALWAYS),
         **model.front.facts(),
         **model.scorer.facts(),
@@ -31,12 +36,14 @@ def facts(model: Model) -> dict[str, object]:
     }
 
 
-def description(model: Model) -> Group:
+def description(model: Model, board: Board | None = None) -> Group:
+    board = board or _trained_for(model)
     summary = Table.grid(padding=(0, 2))
     summary.add_column(style="bold")
     summary.add_column(overflow="fold")
     summary.add_row("Model", f"{model.bits}-bit {model.scorer.name}, hash {model.hash}")
     summary.add_row("Tables", f"{Shape.of(model).table_bytes:,} bytes")
+    summary.add_row("Cost", cost_sentences(model_cost(model, board), board))
     for part in model.head, model.scorer, model.front:
         for heading, text in part.summary().items():
             summary.add_row(heading, text)
@@ -48,6 +55,12 @@ def description(model: Model) -> Group:
         shown = f"{value:.4g}" if isinstance(value, float) else str(value)
         summary.add_row(key.replace("_", " ").capitalize(), shown)
     return Group(summary, "", _inputs(model))
+
+
+def _trained_for(model: Model) -> Board:
+    """The Uno stands in if none was named, as it does in `train`, or if it was a user's own."""
+    boards = {board.id: board for board in all_boards()}
+    return boards.get(str(model.training.get("board")), boards["uno"])
 
 
 def _inputs(model: Model) -> Table:

@@ -10,7 +10,7 @@ def signal_sentences(result: TrainingResult) -> list[str]:
     signal = result.model.front
     if not (isinstance(result, SignalResult) and isinstance(signal, Signal)):
         return []
-    rate = f"{'at least' if result.fit.model.measured else 'an estimated'} "
+    rate = f"{'an estimated' if result.fit.model.assumes_speed else 'at least'} "
     rate += f"{result.samples_per_second:,} samples a second"
     sentences = [
         f"It reads {', '.join(signal.channels)}, and answers every {signal.hop:,} samples from the "

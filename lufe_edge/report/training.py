@@ -1,11 +1,14 @@
 """A training run, for the terminal."""
 
 import textwrap
+from dataclasses import replace
 
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from lufe_edge.device.run.cost import model_cost
+from lufe_edge.report.cost import cost_sentences, marked_size, marked_time
 from lufe_edge.report.signals import signal_sentences
 from lufe_edge.training.result import BoardFit, Candidate, TrainingResult
 
@@ -14,6 +17,7 @@ _MOST_CANDIDATES = 10
 
 
 def describe_training(result: TrainingResult) -> RenderableType:
+    result = with_measured_cost(result)
     return Group(
         Text(_model(result), style="bold"),
         _paragraph(_features(result)),
@@ -22,11 +26,17 @@ def describe_training(result: TrainingResult) -> RenderableType:
         _accuracies(result),
         *map(_paragraph, _findings(result)),
         Text(),
-        Text("Trade-off, by cross-validation", style="bold"),
+        Text("Trade-off, by cross-validation (<= marks a bound)", style="bold"),
         _trade_off(result),
         Text(),
         *map(_paragraph, board_sentences(result.fit) + signal_sentences(result)),
     )
+
+
+def with_measured_cost(result: TrainingResult) -> TrainingResult:
+    """Training itself builds nothing, so that its model is the same with or without a compiler."""
+    cost = model_cost(result.model, result.fit.board)
+    return replace(result, fit=replace(result.fit, model=cost))
 
 
 def metric_name(result: TrainingResult) -> str:
@@ -46,18 +56,14 @@ def privileged_sentence(result: TrainingResult) -> str:
 
 
 def board_sentences(fit: BoardFit) -> list[str]:
-    model, firmware, board = fit.model, fit.firmware, fit.board
-    time = "at most {:.3g} ms" if model.measured else "an estimated {:.3g} ms"
-    cost = (
-        f"On the {board.name} the model takes at most {model.flash:,} bytes of flash and "
-        f"{model.ram:,} of RAM, and {time.format(model.milliseconds)}."
-    )
+    firmware, board = fit.firmware, fit.board
+    cost = cost_sentences(fit.model, board)
     if fit.misfit is not None:
         return [cost, f"It does not fit that board: {fit.misfit}. Name yours with --board."]
     return [
         cost,
-        f"With the serial firmware that is {firmware.flash:,} of {board.flash:,} bytes of flash, "
-        f"and {firmware.ram:,} of {board.ram:,} of RAM.",
+        f"With the serial firmware it needs at most {firmware.flash:,} of {board.flash:,} bytes of "
+        f"flash, and {firmware.ram:,} of {board.ram:,} of RAM.",
     ]
 
 
@@ -119,18 +125,19 @@ def _findings(result: TrainingResult) -> list[str]:
 
 def _trade_off(result: TrainingResult) -> Table:
     table = Table("", "Model", "Learner", box=None, padding=(0, 1, 0, 0), header_style="dim")
-    time = "Latency" if result.fit.model.measured else "Latency (est.)"
+    time = "Latency (est.)" if result.fit.model.assumes_speed else "Latency"
     for heading in ("k", "Bits", "Flash", time, metric_name(result).capitalize()):
         table.add_column(heading, justify="right")
     for each in _thinned(result.trade_off):
+        cost = result.fit.model if each.chosen else each.cost
         table.add_row(
             "*" if each.chosen else " ",
             _kind(each.centres),
             each.learner,
             str(each.k),
             f"{each.bits:>5}",
-            f"{each.cost.flash:>7,} B",
-            f"{each.cost.milliseconds:>6.2f} ms",
+            f"{marked_size(cost.flash, cost):>10} B",
+            f"{marked_time(cost):>12}",
             f"{each.score:>9.1%}",
             style="bold" if each.chosen else None,
         )

@@ -26,7 +26,9 @@ def facts(verdict: Verdict, model: Model) -> dict[str, object]:
     }
     if costs := verdict.costs:
         found |= {
+            "calls": costs.calls,
             f"{costs.unit}": costs.worst,
+            f"bound_{costs.unit}": costs.bound,
             f"mean_{costs.unit}": costs.mean,
             f"quantize_{costs.unit}": costs.quantize,
             f"predict_q_{costs.unit}": costs.predict_q,
@@ -58,14 +60,20 @@ def summary(verdict: Verdict, model: Model, where: str, clock_hz: int | None) ->
 
 
 def _costs(costs: Costs, item: str, clock_hz: int | None) -> Iterator[tuple[str, str]]:
-    if costs.worst is not None:
-        time = f" ({1000 * costs.worst / clock_hz:.2f} ms)" if clock_hz else ""
-        worst = f"{costs.worst:,} {costs.unit}{time} for the worst {item}"
-        yield "Time", f"{worst}, {costs.mean:,.0f} on average"
-        parts = {"model_quantize": costs.quantize, "model_predict_q": costs.predict_q}
-        yield "", ", ".join(f"{name} {count:,}" for name, count in parts.items() if count)
+    def time(count: int) -> str:
+        milliseconds = f" ({1000 * count / clock_hz:.3g} ms)" if clock_hz else ""
+        return f"{count:,} {costs.unit}{milliseconds}"
+
+    yield "Cost", f"of {costs.calls}, measured on these {item}s"
     yield "Flash", f"{costs.flash_bytes:,} bytes"
     yield "RAM", f"{costs.ram_bytes:,} bytes, {costs.stack_bytes:,} of them stack"
+    if costs.worst is not None:
+        yield "Time", f"{time(costs.worst)} for the slowest {item}, {costs.mean:,.0f} on average"
+        parts = {"model_quantize": costs.quantize, "model_predict_q": costs.predict_q}
+        if any(parts.values()):
+            yield "", ", ".join(f"{name} {count:,}" for name, count in parts.items() if count)
+    if costs.bound is not None:
+        yield "Bound", f"{time(costs.bound)} for any input"
 
 
 def mismatch_lines(verdict: Verdict, model: Model, values: Floats) -> Iterator[str]:

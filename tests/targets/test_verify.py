@@ -136,7 +136,7 @@ def test_the_summary_is_for_people(files):
     require_target("rv32")
     text = lufe("verify", *files[2:], "--target", "rv32", "--rows", 7).stdout
     assert "0 mismatches in 7 rows on rv32" in text
-    assert "instructions for the worst row" in text
+    assert "instructions for the slowest row" in text
 
 
 def test_fidelity_falls_while_parity_holds():

@@ -34,7 +34,9 @@ def flash(
     from lufe_edge.boards import find_board
     from lufe_edge.device.build.firmware import build_firmware
     from lufe_edge.device.flashing import keep_image, upload_and_confirm, usable_port
+    from lufe_edge.device.run.cost import model_cost
     from lufe_edge.model import load
+    from lufe_edge.report.cost import cost_sentences
 
     loaded, chosen = load(model), find_board(board)
     if output and output.exists() and (output.is_file() or any(output.iterdir())):
@@ -47,6 +49,8 @@ def flash(
         err.print(f"Building for {chosen.name}{wait} ...")
         build = build_firmware(loaded, chosen, output or Path(scratch), toolchain, baud)
         ram = build.ram_bytes + build.stack_bytes
+        out.print(cost_sentences(model_cost(loaded, chosen), chosen))
+        out.print("The whole firmware, as it was built:")
         out.print(f"Flash  {build.flash_bytes:,} of {chosen.flash:,} bytes")
         out.print(f"RAM    {ram:,} of {chosen.ram:,} bytes, with room for the stack")
         if port is None:

@@ -4,7 +4,7 @@
 """
 
 from lufe_edge.codegen.cost.conversion import ConversionShape
-from lufe_edge.codegen.cost.on_board import Cost, firmware_bound, firmware_stack, model_bound
+from lufe_edge.codegen.cost.on_board import Cost, Trial, firmware_bound, firmware_stack, model_bound
 from lufe_edge.codegen.cost.parts import FrontShape
 from lufe_edge.codegen.cost.shape import Shape, front_shape
 
@@ -13,6 +13,7 @@ __all__ = [
     "Cost",
     "FrontShape",
     "Shape",
+    "Trial",
     "firmware_bound",
     "firmware_stack",
     "front_shape",

@@ -7,12 +7,24 @@ from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.parts import Tables
 from lufe_edge.model import Bits, Conversion
 
-CONVERSION_BYTES = 12  # a lufe_conversion_t
+CONVERSION_BYTES = 12  # a lufe_conversion_t in the portable C
+_PADDING = ByCpu(avr=2, plain=0, dsp=4)  # the most bytes that a tuned path adds to each
 
-_FLOAT = ByCpu(avr=Bound(code=380, stack=12, time=156), plain=Bound(code=260, stack=40, time=70))
-_FLOAT_CURVE = ByCpu(avr=Bound(code=32, time=4), plain=Bound(code=44, time=4))
-_INTEGER = ByCpu(avr=Bound(code=560, stack=24, time=460), plain=Bound(code=300, stack=40, time=130))
-_INTEGER_CURVE = ByCpu(avr=Bound(code=180, time=500), plain=Bound(code=120, time=180))
+_CALL = ByCpu(avr=Bound(stack=14, time=50), plain=Bound(stack=32, time=14))
+
+# The times below are for each value. A float is slowest when it is negative and needs the most
+# shifting. On AVR they also allow for `Conversion.wide`, which only training decides.
+_FLOAT = ByCpu(Bound(code=320, time=118), Bound(code=200, time=62), Bound(code=180, time=24))
+_INTEGER = ByCpu(Bound(code=380, time=156), Bound(code=260, time=58), Bound(code=220, time=46))
+
+# One curved input puts a test in the path of every float. A curved integer has its bits counted.
+_FLOAT_CURVE = ByCpu(Bound(code=36, time=5), Bound(code=60, time=5), Bound(code=40, time=3))
+_INTEGER_CURVE = ByCpu(Bound(code=110, time=120), Bound(code=130, time=90), Bound(code=70, time=14))
+
+# An AVR moves an integer a byte at a time. _INTEGER allows for two bytes either way, which covers
+# the exponents that training gives to a 32-bit feature. A file may hold others, up to 15 bytes off.
+_NEAR_EXPONENTS = range(-16, 24)
+_FAR_TIME = ByCpu(avr=160, plain=0)
 
 
 @dataclass(frozen=True)
@@ -20,23 +32,26 @@ class ConversionShape:
     n_inputs: int
     bits: Bits  # of each result
     n_curved: int = 0
+    n_far: int = 0  # whose exponent is not among _NEAR_EXPONENTS
 
     @classmethod
     def of(cls, conversion: Conversion, bits: Bits) -> Self:
-        return cls(len(conversion), bits, int(conversion.curved.sum()))
+        n_far = sum(exponent not in _NEAR_EXPONENTS for exponent in conversion.exponent.tolist())
+        return cls(len(conversion), bits, int(conversion.curved.sum()), n_far)
 
     @property
     def tables(self) -> Tables:
         return {"input scales": self.n_inputs * CONVERSION_BYTES}
 
     def from_floats(self, cpu: str) -> Bound:
-        bound = _FLOAT[cpu] + _FLOAT_CURVE[cpu] if self.n_curved else _FLOAT[cpu]
-        return bound.repeated(self.n_inputs) + self._results
+        each = _FLOAT[cpu] + _FLOAT_CURVE[cpu] if self.n_curved else _FLOAT[cpu]
+        return self._call(cpu) + each.repeated(self.n_inputs)
 
     def from_integers(self, cpu: str) -> Bound:
-        bound = _INTEGER[cpu].repeated(self.n_inputs) + self._results
+        bound = self._call(cpu) + _INTEGER[cpu].repeated(self.n_inputs)
+        bound += Bound(time=self.n_far * _FAR_TIME[cpu])
         return bound + _INTEGER_CURVE[cpu].repeated(self.n_curved) if self.n_curved else bound
 
-    @property
-    def _results(self) -> Bound:
-        return Bound(stack=self.n_inputs * self.bits // 8)
+    def _call(self, cpu: str) -> Bound:
+        results = self.n_inputs * self.bits // 8
+        return _CALL[cpu] + Bound(code=self.n_inputs * _PADDING[cpu], stack=results)

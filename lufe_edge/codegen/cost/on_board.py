@@ -24,12 +24,23 @@ _OTHER_CORE = 400_000, 100_000  # generous allowances, since those cores cannot 
 
 
 @dataclass(frozen=True)
+class Trial:
+    """A build that was run on a simulator."""
+
+    target: str
+    slowest: int | None  # of the inputs that were tried, so not the worst case; None if untimed
+    unit: str | None
+
+
+@dataclass(frozen=True)
 class Cost:
+    calls: str  # the C functions that it covers
     flash: int  # bytes
     ram: int  # bytes, with the stack
     cycles: int  # always a bound: for any row, or for any sample of a signal
     milliseconds: float
-    measured: bool  # false where the time rests on an assumed speed
+    assumes_speed: bool  # whether `cycles` comes from a bound on instructions
+    trial: Trial | None = None  # with one, flash and RAM are measured; without, they are bounds
 
 
 def model_bound(shape: Shape, board: Board) -> Cost:
@@ -72,9 +83,10 @@ def _cost(shape: Shape, board: Board, whole: bool, more_flash: int, more_ram: in
     bound = shape.bound(board.cpu, whole=whole)
     cycles = math.ceil(bound.time * CYCLES_PER_UNIT[board.cpu])
     return Cost(
+        calls="the firmware" if whole else shape.calls,
         flash=sum(shape.tables(whole=whole).values()) + math.ceil(bound.code) + more_flash,
         ram=math.ceil(bound.state + bound.stack) + more_ram,
         cycles=cycles,
         milliseconds=1000 * cycles / board.clock_hz,
-        measured=board.cpu == "avr",
+        assumes_speed=board.cpu != "avr",
     )

@@ -34,7 +34,7 @@ _HEADS: dict[str, Callable[[Any], HeadShape]] = {
 }
 
 # The entry points in model.c, which make room on the stack and call the parts in turn.
-_ENTRY = ByCpu(avr=Bound(code=90, stack=12, time=130), plain=Bound(code=50, stack=32, time=30))
+_ENTRY = ByCpu(avr=Bound(code=90, stack=10, time=45), plain=Bound(code=50, stack=24, time=16))
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ _CPP_FLAGS = ("-std=gnu++11", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-s
 _END, _ROW = 0, 1  # runner.c's marks; a restart adds one
 _SECONDS, _SECONDS_PER_ROW = 600, 1  # reached only by C that never returns
 
+_EMPTY_PROGRAMS: dict[tuple[str, ...], tuple[Footprint, int]] = {}  # by the compiler's command
+
 
 @dataclass(frozen=True)
 class Job:
@@ -62,7 +64,6 @@ class Bench:
         for name, text in sources.items():
             write_atomically(folder / "sources" / name, text)
         self._objects = [self._compile(name) for name in sources if name.endswith((".c", ".cpp"))]
-        self._baseline: tuple[Footprint, int] | None = None
 
     def measure(self, job: Job, rows: np.ndarray, starts: Bools | None = None) -> Measurement:
         rows = _as_c_rows(rows)
@@ -87,15 +88,16 @@ class Bench:
 
     def _empty_program(self) -> tuple[Footprint, int]:
         """The runner's own size, less its row, and its own time."""
-        if self._baseline is None:
+        command = tuple(self._compiler)
+        if command not in _EMPTY_PROGRAMS:
             job, row = Job("0", prelude=""), np.zeros((1, 1), np.float32)
             program = self._link(job, row, [])
             size = footprint(program)
-            self._baseline = (
+            _EMPTY_PROGRAMS[command] = (
                 Footprint(size.flash, size.static_ram - _padded_size(row), 0),
                 int(self._run(program, job, row, None).counts[0]),
             )
-        return self._baseline
+        return _EMPTY_PROGRAMS[command]
 
     def _compile(self, name: str) -> str:
         language = _CPP_FLAGS if name.endswith(".cpp") else ()

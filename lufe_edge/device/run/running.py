@@ -1,5 +1,6 @@
 """A model's generated C, run on a target: its answers and what they cost."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,10 +9,12 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen import c_sources
+from lufe_edge.codegen.cost import Shape
+from lufe_edge.codegen.cost.on_board import CYCLES_PER_UNIT
 from lufe_edge.device.build import fit
 from lufe_edge.device.heads import interface_of
 from lufe_edge.device.run.batch import Bench, Job, Measurement, bench
-from lufe_edge.device.run.targets import find_target
+from lufe_edge.device.run.targets import Target, find_target
 from lufe_edge.model import Answers, Model
 
 _NO_ANSWER = -1  # from a sample that completes no window
@@ -20,20 +23,22 @@ _AVR_START_UP = 256  # bytes of vectors and start-up code that even the smallest
 
 _RESET = "model_reset()"
 _PREDICT_Q = Job("model_predict_q(row)")
-_QUANTIZE = Job(
+QUANTIZE = Job(
     "model_quantize(row, q), 0", '#include "model.h"\nstatic model_input_t q[MODEL_N_INPUTS];'
 )
 
 
 @dataclass(frozen=True)
 class Costs:
-    """Of model_predict, or a signal's model_push and model_result. Times are the worst row's."""
+    """Measured on the given rows, apart from `bound`. A single time is the slowest row's."""
 
+    calls: str  # the C functions that they cover
     flash_bytes: int
     ram_bytes: int  # static data and the deepest stack
     stack_bytes: int
     unit: Literal["cycles", "instructions"] | None  # None, with no times, where none are counted
     worst: int | None
+    bound: int | None  # on the time of any row at all
     mean: float | None
     quantize: int | None  # model_quantize alone; None for a signal
     predict_q: int | None  # model_predict_q alone
@@ -53,6 +58,12 @@ def usual_job(model: Model) -> Job:
     if model.front.keeps_samples:
         return Job(f"model_push(row) ? model_result().{first} : {_NO_ANSWER}", restart=_RESET)
     return Job("model_predict(row)" if head.plain_field else f"{head.row_call}(row, NULL).{first}")
+
+
+def time_bound(shape: Shape, target: Target) -> int:
+    """On the time of `usual_job` for any row, in the unit that the target counts."""
+    scale = CYCLES_PER_UNIT[target.cpu] if target.unit == "cycles" else 1
+    return math.ceil(shape.bound(target.cpu).time * scale)
 
 
 def run_on(
@@ -92,16 +103,19 @@ def run_on(
                 "model_predict_q": (field, from_inputs.values),
             }
         timed = compiled.target.unit and not model.front.keeps_samples
-        quantize = compiled.measure(_QUANTIZE, values) if timed else None
+        quantize = compiled.measure(QUANTIZE, values) if timed else None
 
     if whole.flash_bytes is None or whole.ram_bytes is None or whole.stack_bytes is None:
         return Run(answers, other_calls, None)
+    shape = Shape.of(model)
     costs = Costs(
+        shape.calls,
         whole.flash_bytes,
         whole.ram_bytes,
         whole.stack_bytes,
         compiled.target.unit,
         worst=_worst(whole),
+        bound=time_bound(shape, compiled.target) if compiled.target.unit else None,
         mean=None if whole.counts is None or not len(values) else float(whole.counts.mean()),
         quantize=_worst(quantize),
         predict_q=_worst(from_inputs),

@@ -38,6 +38,11 @@ class Target:
         """The board whose memory a model has to fit, if any."""
         return find_board(self.board_id) if self.board_id else None
 
+    @property
+    def cpu(self) -> str:
+        """The name that its costs are stated under."""
+        return "avr" if self.mcu else self.name
+
     def compile_command(self) -> list[str]:
         return [*([find_tool(self.compiler)] if self.compiler else host_compiler()), *self.flags]
 

@@ -17,7 +17,8 @@ def against_k(result: TrainingResult, metric: str) -> Figure:
 
 
 def against_flash(result: TrainingResult, metric: str) -> Figure:
-    figure = _plot(result, result.trade_off, lambda each: each.cost.flash, "Flash (bytes)", metric)
+    label = "Bound on flash (bytes)"
+    figure = _plot(result, result.trade_off, lambda each: each.cost.flash, label, metric)
     (axes,) = figure.axes
     sizes = [each.cost.flash for each in result.candidates]
     if max(sizes) > 8 * min(sizes):

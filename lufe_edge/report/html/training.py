@@ -9,7 +9,12 @@ from lufe_edge.model import Model
 from lufe_edge.report.html.page import write_page
 from lufe_edge.report.html.trade_offs import against_flash, against_k
 from lufe_edge.report.signals import signal_sentences
-from lufe_edge.report.training import board_sentences, metric_name, privileged_sentence
+from lufe_edge.report.training import (
+    board_sentences,
+    metric_name,
+    privileged_sentence,
+    with_measured_cost,
+)
 from lufe_edge.training.result import TrainingResult
 
 _LARGEST_MATRIX = 40  # classes; beyond that the table of classes alone is readable
@@ -17,6 +22,7 @@ _LARGEST_MATRIX = 40  # classes; beyond that the table of classes alone is reada
 
 def write_training_report(result: TrainingResult, path: Path, *, subject: str = "") -> None:
     """The verdict, then the evidence for it. `subject` names the data, in the page's title."""
+    result = with_measured_cost(result)
     model, metric = result.model, metric_name(result)
     assert isinstance(result.held_out, ClassScores)
     classes = class_figures(result.held_out.confusion, model.classes)

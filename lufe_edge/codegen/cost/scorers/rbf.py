@@ -10,14 +10,17 @@ from lufe_edge.model import Bits
 from lufe_edge.model.scorers import Rbf
 
 # The call and its saved registers. The code includes the 130 bytes of lufe_halving_curve.
-_KERNEL = ByCpu(avr=Bound(code=230, stack=24, time=110), plain=Bound(code=220, stack=48, time=40))
+_KERNEL = ByCpu(avr=Bound(code=260, stack=24, time=150), plain=Bound(code=200, stack=40, time=40))
 
 # From a distance to the kernel's value. It is slowest when the rate and the distance have the most
 # bytes to multiply, and the value is shifted by 15 places.
-_CENTRE = ByCpu(avr=Bound(code=250, time=136), plain=Bound(code=110, time=54))
+_CENTRE = {
+    8: ByCpu(Bound(code=270, time=124), Bound(code=110, time=50), Bound(code=110, time=42)),
+    16: ByCpu(Bound(code=300, time=144), Bound(code=120, time=52), Bound(code=120, time=40)),
+}
 
 # lufe_within_bound, for each input. Only 16-bit inputs can pass the bound.
-_RANGE_CHECK = ByCpu(avr=Bound(code=60, time=16), plain=Bound(code=60, time=12))
+_RANGE_CHECK = ByCpu(avr=Bound(code=56, time=15), plain=Bound(code=64, time=11))
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,6 @@ class RbfShape:
 
     def kernel(self, cpu: str) -> Bound:
         """The kernel's value at every centre, which all scores share."""
-        centre = _CENTRE[cpu] + distance(cpu, self.n_inputs, self.bits)
+        centre = _CENTRE[self.bits][cpu] + distance(cpu, self.n_inputs, self.bits)
         bound = _KERNEL[cpu] + centre.repeated(self.n_centres) + Bound(stack=2 * self.n_centres)
         return bound + _RANGE_CHECK[cpu].repeated(self.n_inputs) if self.bits == 16 else bound

@@ -1,0 +1,55 @@
+"""The one cost that is printed for a model: measured where it can be built, and bounded if not."""
+
+import logging
+from dataclasses import replace
+
+from lufe_edge.boards import Board
+from lufe_edge.codegen import c_sources
+from lufe_edge.codegen.cost import Cost, Shape, Trial, model_bound
+from lufe_edge.codegen.cost.on_board import avr_table_breach
+from lufe_edge.device.build.toolchains import MissingTool
+from lufe_edge.device.run.batch import bench
+from lufe_edge.device.run.probing import probing_rows
+from lufe_edge.device.run.running import time_bound, usual_job
+from lufe_edge.device.run.targets import TARGETS, Target
+from lufe_edge.errors import LufeError
+from lufe_edge.model import Model
+
+log = logging.getLogger(__name__)
+
+
+def model_cost(model: Model, board: Board) -> Cost:
+    """Builds the model for the board's CPU, which takes a fraction of a second."""
+    shape, target = Shape.of(model), _nearest_target(board)
+    bound = model_bound(shape, board)
+    if shape.table_bytes > board.flash or (target.mcu and avr_table_breach(shape)):
+        return bound
+    try:
+        target.check_tools()
+        with bench(target.name, c_sources(model)) as compiled:
+            found = compiled.measure(usual_job(model), probing_rows(model))
+    except MissingTool:
+        return bound
+    except LufeError as error:
+        log.warning("The costs are bounds, because measuring them failed: %s", error.cause)
+        return bound
+
+    assert found.flash_bytes is not None
+    assert found.ram_bytes is not None
+    slowest = None if found.counts is None else int(found.counts.max())
+    is_slower = (slowest or 0) > time_bound(shape, target)
+    if is_slower or found.flash_bytes > bound.flash or found.ram_bytes > bound.ram:
+        log.warning(
+            "With this version of %s the model costs more than its bounds, so they cannot be "
+            "relied on. Leave a margin in any budget, and check it with `lufe-edge verify`",
+            target.compiler,
+        )
+    trial = Trial(target.name, slowest, target.unit)
+    return replace(bound, flash=found.flash_bytes, ram=found.ram_bytes, trial=trial)
+
+
+def _nearest_target(board: Board) -> Target:
+    if board.cpu != "avr":
+        return TARGETS[board.cpu]
+    same_chip = (each for each in TARGETS.values() if board.avr and each.mcu == board.avr.mcu)
+    return next(same_chip, TARGETS["uno"])

@@ -1,0 +1,71 @@
+"""Models of every kind and of many sizes, for checking the bounds."""
+
+import numpy as np
+
+from lufe_edge.model.conversion import MAX_OFFSET
+from lufe_edge.model.fronts.statistics import STATISTICS
+from lufe_edge.model.scorers.rbf import MAX_RATE
+from tests.models import random_model, random_signal_model
+
+
+def some(rng, most):
+    """From 2 to `most`, with small numbers as likely as large ones."""
+    return int(np.exp(rng.uniform(0.7, np.log(most + 1))))
+
+
+def _classifier(rng):
+    return {
+        "seed": int(rng.integers(2**31)),
+        "n_classes": some(rng, 12),
+        "bits": (8, 16)[rng.integers(2)],
+        "decision": ("largest", "votes")[rng.integers(2)],
+        "curved": bool(rng.integers(2)),
+    }
+
+
+def _rising(model):
+    """Each score beats the one before, so the head takes its slowest path."""
+    scorer = model.scorer
+    biases = np.arange(1, scorer.n_scores + 1)
+    return model.replace(scorer=scorer.replace(weights=0 * scorer.weights, biases=biases))
+
+
+def _varied_linear(rng):
+    model = random_model(k=some(rng, 96) - int(rng.integers(2)), **_classifier(rng))
+    return _rising(model) if rng.integers(2) else model
+
+
+def _varied_rbf(rng):
+    model = random_model(k=some(rng, 96), centres=some(rng, 64), **_classifier(rng))
+    # A narrower kernel has more bytes to multiply. Centres that coincide are all slow at once.
+    kernel = model.scorer.kernel
+    kernel = kernel.replace(rate=min(MAX_RATE, kernel.rate * some(rng, 1000)))
+    if rng.integers(2):
+        model, kernel = _rising(model), kernel.replace(centres=0 * kernel.centres)
+    return model.replace(scorer=model.scorer.replace(kernel=kernel))
+
+
+def _varied_window(rng):
+    window = int(rng.integers(32, 96))
+    kinds = rng.choice(list(STATISTICS), some(rng, 12), replace=False)
+    return random_signal_model(
+        window=window,
+        hop=max(1, window // int(rng.choice([1, 2, 2, 2, 3, 4, 16, 32]))),
+        channels=some(rng, 12) - int(rng.integers(2)),
+        statistics=rng.choice(kinds, some(rng, 24)).tolist(),
+        centres=some(rng, 64) * int(rng.integers(2)),
+        **_classifier(rng),
+    )
+
+
+VARIED = {"linear": _varied_linear, "rbf": _varied_rbf, "window": _varied_window}
+"""Each makes a model from a random generator. A new kind of part adds one that uses it."""
+
+
+def varied_model(kind, seed):
+    rng = np.random.default_rng(seed)
+    model = VARIED[kind](rng)
+    if rng.uniform() < 0.25:  # one input far from zero, which slows all of them on AVR
+        offset = np.append(MAX_OFFSET, model.conversion.offset[1:])
+        return model.replace(conversion=model.conversion.replace(offset=offset))
+    return model
