@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lufe_edge.arrays import Ints
+from lufe_edge.arrays import Ints, Strings
 from lufe_edge.data.words import counted, listed, quoted
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.evaluation.classification import ClassScores, class_figures, class_numbers
@@ -46,7 +46,7 @@ def findings(answered: Answered) -> Findings:
         "confusion": scores.confusion.tolist(),
         "other_labels": dict(Counter(labels[truth < 0].tolist())),
         "by_class": _by_class(answered, scores),
-        **by_recording_and_group(answered, lambda rows: _part(scores, rows, classes)),
+        **by_recording_and_group(answered, lambda rows: _part(scores, rows, labels, classes)),
         "worst_mistakes": details_of(answered, _worst(answered, scores)),
     }
     sentences = _verdict(scores, balanced, measured_on(answered, units))
@@ -74,10 +74,12 @@ def _by_class(answered: Answered, scores: ClassScores) -> list[Facts]:
     return found
 
 
-def _part(scores: ClassScores, rows: Ints, classes: tuple[str, ...]) -> Facts:
+def _part(scores: ClassScores, rows: Ints, labels: Strings, classes: tuple[str, ...]) -> Facts:
     right = scores.right[rows]
     wrong = np.bincount(scores.answers[rows][~right])
+    present = np.unique(labels[rows]).tolist()
     return {
+        "truth": present[0] if len(present) == 1 else None,
         "accuracy": float(right.mean()),
         "taken_for": classes[wrong.argmax()] if len(wrong) else None,
     }
@@ -138,10 +140,17 @@ def _tables(facts: Facts, noun: str) -> list[Section]:
     ]
     if len(facts["classes"]) <= _LARGEST_MATRIX:
         tables.append(_matrix(facts["classes"], facts["confusion"], noun))
-    for key in filter(facts.__contains__, ("groups", "recordings")):
+    for key in "groups", "recordings":
+        if not 0 < len(facts.get(key, ())) < sum(map(sum, facts["confusion"])):
+            continue  # with one answer each, the list of mistakes says it all
         worst = sorted(facts[key], key=lambda each: each["accuracy"])[: 2 * WORST]
         rest = len(facts[key]) - len(worst)
-        headings = {"name": key[:-1].capitalize(), "rows": count, "accuracy": "Accuracy"}
+        headings = {
+            "name": key[:-1].capitalize(),
+            "truth": "Truth",
+            "rows": count,
+            "accuracy": "Accuracy",
+        }
         tables.append(
             section_of(
                 f"Each {key[:-1]}, worst first",

@@ -64,9 +64,8 @@ def independent_units(answered: Answered, strata: Ints | None = None) -> Separat
 def measured_on(answered: Answered, units: Separation) -> str:
     """Such as "240 windows in 12 recordings"."""
     words = counted(len(answered), answered.model.front.unit)
-    if units.table.groups is None:
-        return words
-    return f"{words} in {counted(len(np.unique(units.table.groups)), units.unit)}"
+    count = len(answered) if units.table.groups is None else len(np.unique(units.table.groups))
+    return words if count == len(answered) else f"{words} in {counted(count, units.unit)}"
 
 
 def by_recording_and_group(
@@ -103,8 +102,8 @@ def details_of(answered: Answered, rows: Ints) -> list[Facts]:
 def section_of(
     title: str, entries: list[Facts], headings: dict[str, str], note: str = ""
 ) -> Section:
-    """A row for each entry, and a column for each key of `headings` that the entries have."""
-    keys = [key for key in headings if key in entries[0]]
+    """A row for each entry, and a column for each key of `headings` that any of them fills."""
+    keys = [key for key in headings if any(entry.get(key) not in (None, "") for entry in entries)]
     rows = [[_cell(entry[key]) for key in keys] for entry in entries]
     return Section(title, [headings[key] for key in keys], rows, note)
 
