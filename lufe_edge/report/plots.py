@@ -16,7 +16,7 @@ from lufe_edge.study import Comparison, Method
 from lufe_edge.study.settings import ALL_FEATURES
 
 _WIDTH = 7.5  # inches
-_BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#6b6b6b"  # told apart by colour-blind readers
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#6b6b6b"  # told apart by colour-blind readers
 
 
 def comparison_figures(comparison: Comparison, *, diagnostics: bool = False) -> dict[str, Figure]:
@@ -33,6 +33,15 @@ def comparison_figures(comparison: Comparison, *, diagnostics: bool = False) -> 
     if diagnostics and privileged and len(comparison.datasets) > 1:
         figures["diagnostics"] = _diagnostics(comparison, privileged[0])
     return figures
+
+
+def canvas(height: float, rows: int = 1, columns: int = 1) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(_WIDTH, height), layout="constrained")
+    panels: list[Axes] = list(figure.subplots(rows, columns, squeeze=False).flat)
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    return figure, panels
 
 
 def image(figure: Figure, kind: Literal["png", "svg"]) -> bytes:
@@ -62,9 +71,9 @@ def _gains(comparison: Comparison) -> Figure:
 def _strips(
     comparison: Comparison, values: dict[Method, Floats], label: str
 ) -> tuple[Figure, Axes]:
-    figure, (axes,) = _canvas(height=1.3 + 0.34 * len(values))
+    figure, (axes,) = canvas(height=1.3 + 0.34 * len(values))
     for place, (method, dots) in enumerate(values.items()):
-        colour = _BLUE if method.is_privileged else _GREY if method.control == "none" else _ORANGE
+        colour = BLUE if method.is_privileged else GREY if method.control == "none" else ORANGE
         spread = (np.arange(len(dots)) + 0.5) / len(dots) - 0.5
         axes.plot(100 * dots, place + 0.4 * spread, "o", color=colour, alpha=0.35, markersize=4)
         axes.plot(100 * dots.mean(), place, "|", color=colour, markersize=18, markeredgewidth=3)
@@ -77,7 +86,7 @@ def _strips(
 
 
 def _against_k(comparison: Comparison) -> Figure:
-    figure, (axes,) = _canvas(height=4)
+    figure, (axes,) = canvas(height=4)
     curves: dict[str, dict[float, float]] = defaultdict(dict)
     for method in comparison.methods:
         for k in comparison.grid.k if method.selector == ALL_FEATURES else [method.k]:
@@ -89,7 +98,7 @@ def _against_k(comparison: Comparison) -> Figure:
 
 
 def _learning_curves(comparison: Comparison) -> Figure:
-    figure, panels = _canvas(height=4, columns=2)
+    figure, panels = canvas(height=4, columns=2)
     for axes, rows, column in zip(
         panels, ("test", "training"), ("accuracy", "train_accuracy"), strict=True
     ):
@@ -106,9 +115,9 @@ def _learning_curves(comparison: Comparison) -> Figure:
 def _diagnostics(comparison: Comparison, method: Method) -> Figure:
     measures = comparison.diagnostics(method)
     gains = 100 * (comparison.by_dataset(method) - comparison.by_dataset(method.plain))
-    figure, panels = _canvas(height=2.4 * len(measures) / 2, rows=len(measures) // 2, columns=2)
+    figure, panels = canvas(height=2.4 * len(measures) / 2, rows=len(measures) // 2, columns=2)
     for axes, (name, values) in zip(panels, measures.items(), strict=True):
-        axes.plot(values, gains, "o", color=_BLUE, alpha=0.6)
+        axes.plot(values, gains, "o", color=BLUE, alpha=0.6)
         axes.xaxis.set_major_locator(MaxNLocator(5))
         axes.set_xlabel(name)
     figure.supylabel(f"Gain of {method_name(method, comparison.grid)} (points)", fontsize="medium")
@@ -121,15 +130,6 @@ def _draw(axes: Axes, curves: dict[str, dict[float, float]]) -> None:
         colour, marker = colormaps["tab10"](number % 10), "os^Dv<>"[number % 7]
         axes.plot(x, 100 * y, marker=marker, markersize=4, color=colour, label=name)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
-
-
-def _canvas(height: float, rows: int = 1, columns: int = 1) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(_WIDTH, height), layout="constrained")
-    panels: list[Axes] = list(figure.subplots(rows, columns, squeeze=False).flat)
-    for axes in panels:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
-    return figure, panels
 
 
 def _units(comparison: Comparison, method: Method) -> Floats:

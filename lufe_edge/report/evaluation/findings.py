@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from lufe_edge.data.words import counted
 from lufe_edge.evaluation.answered import Answered, names_of
 from lufe_edge.evaluation.separation import Separation, separate
 from lufe_edge.report.tables import Section, printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Facts = dict[str, Any]  # plain JSON
 
@@ -24,6 +27,7 @@ class Findings:
     facts: Facts  # what `--json` prints
     sentences: list[str]  # the verdict first
     sections: list[Section]
+    charts: Callable[[], dict[str, "Figure"]] = dict  # by title; drawn only for a page
 
     def as_text(self) -> str:
         opening = "\n".join(map(printable, self.sentences))
