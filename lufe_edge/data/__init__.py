@@ -1,5 +1,6 @@
 """Users' files, arrays and data frames in, one `Table` out."""
 
+from lufe_edge.data.interpret.labelling import labelling_for
 from lufe_edge.data.interpret.live import iter_inputs
 from lufe_edge.data.interpret.matching import read_inputs, read_like
 from lufe_edge.data.interpret.sources import Source
@@ -14,6 +15,7 @@ __all__ = [
     "Table",
     "from_arrays",
     "iter_inputs",
+    "labelling_for",
     "read_inputs",
     "read_like",
     "read_table",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lufe_edge.data.interpret.clock import is_named_as_clock, is_written_as_time
-from lufe_edge.data.interpret.labels import could_be_classes
+from lufe_edge.data.interpret.labels import could_be_classes, label_key
 from lufe_edge.data.interpret.roles import flag_to_use
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.sheet import Sheet
@@ -60,6 +60,25 @@ def likely_classes(sheet: Sheet, free: Sequence[int]) -> int:
         key=lambda place: (_name_rank(sheet.names[place]), is_text(place), place),
         default=last,
     )
+
+
+def likely_states(sheet: Sheet, free: Sequence[int], normal: Sequence[str]) -> int | None:
+    """Where labels are optional: a column that is named like them, or holds a normal one."""
+    keys = set(map(label_key, normal))
+
+    def holds_states(place: int) -> bool:
+        column, name = sheet.columns[place], sheet.names[place]
+        if _name_rank(name) <= _NEUTRAL and not keys:
+            return False
+        values = {label_key(cell) for cell in set(cells.texts(column))}
+        return (len(values) == 1 or could_be_classes(column, sheet.mark)) and (
+            not keys or bool(keys & values)
+        )
+
+    def merit(place: int) -> tuple[int, int]:
+        return _name_rank(sheet.names[place]), place
+
+    return max(filter(holds_states, free), key=merit, default=None)
 
 
 def named_classes(sheet: Sheet, free: Sequence[int]) -> int | None:

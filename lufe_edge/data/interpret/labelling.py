@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from lufe_edge.arrays import Bools, Strings
 from lufe_edge.data.interpret import labels
-from lufe_edge.data.interpret.label_column import likely_classes
+from lufe_edge.data.interpret.label_column import likely_classes, likely_states
 from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
@@ -14,6 +14,8 @@ from lufe_edge.errors import LufeError
 
 
 class Labelling(Protocol):
+    is_optional: ClassVar[bool]  # whether data with no labels can be trained and tested on
+
     @property
     def known(self) -> tuple[str, ...]:
         """The labels that a trained model knows, by which names of files are understood."""
@@ -37,6 +39,8 @@ class Labelling(Protocol):
 class Classes:
     known: tuple[str, ...] = ()  # a trained model's
 
+    is_optional: ClassVar[bool] = False
+
     def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
         return likely_classes(sheet, free)
 
@@ -53,4 +57,34 @@ class Classes:
         return replace(table, labels=spelt)
 
 
+@dataclass(frozen=True)
+class States:
+    """What a machine was doing. An anomaly detector needs no labels, and takes any."""
+
+    known: tuple[str, ...] = ()  # those that are normal
+
+    is_optional: ClassVar[bool] = True
+
+    def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
+        return likely_states(sheet, free, self.known)
+
+    def usable(self, written: Strings | None, origin: str, where: Callable[[int], str]) -> None:
+        return None
+
+    def fits(self, column: Column) -> bool:
+        return labels.are_among(column, self.known)
+
+    def attach(self, table: Table, written: Strings) -> Table:
+        return replace(table, labels=written if (written != "").any() else None)
+
+
 CLASSES = Classes()
+
+_BY_TASK: dict[str, Callable[[tuple[str, ...]], Labelling]] = {
+    "classify": Classes,
+    "anomaly": States,
+}
+
+
+def labelling_for(task: str, known: tuple[str, ...] = ()) -> Labelling:
+    return _BY_TASK[task](known)

@@ -80,11 +80,11 @@ def respell(labels: Strings, classes: Sequence[str], source: str) -> Strings:
     """Labels in the training data's spelling, where only one class can be meant."""
     by_key: dict[str | float, list[str]] = {}
     for name in classes:
-        by_key.setdefault(_key(name), []).append(name)
+        by_key.setdefault(label_key(name), []).append(name)
     seen, places = np.unique(labels, return_inverse=True)
     spelt = []
     for label in seen.tolist():
-        meant = by_key.get(_key(label), [])
+        meant = by_key.get(label_key(label), [])
         if len(meant) == 1 and meant[0] != label:
             log.info(f"Taking the label {quoted(label)} in {source} as {quoted(meant[0])}")
         spelt.append(meant[0] if len(meant) == 1 else label)
@@ -95,9 +95,9 @@ def respell(labels: Strings, classes: Sequence[str], source: str) -> Strings:
 
 def are_among(column: Column, classes: Sequence[str]) -> bool:
     """Whether most of a column's cells are these labels."""
-    keys = set(map(_key, classes))
+    keys = set(map(label_key, classes))
     cells = texts(column[:1000])
-    return 2 * sum(_key(cell) in keys for cell in cells) > len(cells)
+    return 2 * sum(label_key(cell) in keys for cell in cells) > len(cells)
 
 
 def could_be_classes(column: Column, mark: Mark) -> bool:
@@ -112,7 +112,7 @@ def could_be_classes(column: Column, mark: Mark) -> bool:
     return len(distinct) <= _MANY_CLASSES or not fractional
 
 
-def _key(label: str) -> str | float:
+def label_key(label: str) -> str | float:
     """Equal for Walk and walk, and for 1 and 1.0."""
     value = number(label)
     return value if value is not None and np.isfinite(value) else fold(label).replace(" ", "")
@@ -126,7 +126,7 @@ def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None
             f"{origin} has only one class, {quoted(classes[0])}",
             "Add rows of another class, or name another column with --label",
         )
-    values = list(map(_key, classes))
+    values = list(map(label_key, classes))
     numeric = [value for value in values if isinstance(value, float)]
     fractional = any(not value.is_integer() for value in numeric)
     rarely_repeated = 3 * len(classes) > n_rows
@@ -146,7 +146,7 @@ def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None
 def _point_out_lookalikes(classes: list[str]) -> None:
     alike: dict[str | float, list[str]] = {}
     for name in classes:
-        alike.setdefault(_key(name), []).append(name)
+        alike.setdefault(label_key(name), []).append(name)
     for names in alike.values():
         if len(names) > 1:
             log.warning(

@@ -12,7 +12,7 @@ from lufe_edge.arrays import Floats
 from lufe_edge.data.interpret.clock import timed
 from lufe_edge.data.interpret.features import bookkeeping, readable_rows
 from lufe_edge.data.interpret.folder import Known
-from lufe_edge.data.interpret.labelling import Classes, Labelling
+from lufe_edge.data.interpret.labelling import Labelling, labelling_for
 from lufe_edge.data.interpret.labels import labelled, spell
 from lufe_edge.data.interpret.sources import IN_MEMORY, Source, open_source
 from lufe_edge.data.interpret.training import per_row, table_of
@@ -46,7 +46,7 @@ class Wanted:
         return cls(
             model.inputs,
             model.columns,
-            Classes(model.classes),
+            labelling_for(model.head.task, model.classes),
             *roles,
             _as_in_training(options, model),
         )
@@ -91,26 +91,27 @@ def read_like(
     source: Source,
     table: Table,
     y: Any = None,
-    labelling: Labelling | None = None,
+    task: str = "classify",
     options: ReadOptions = PLAIN,
 ) -> Table:
     """Labelled rows to test on, with the columns of `table`. Absent privileged ones are NaN.
 
-    `y` holds the labels, if no column does. They are classes, unless `labelling` says not.
+    `y` holds the labels, if no column does. The `task` says what they mean.
     """
-    if labelling is None:
-        assert table.labels is not None
-        labelling = Classes(tuple(np.unique(table.labels).tolist()))
+    known = () if table.labels is None else tuple(np.unique(table.labels).tolist())
+    labelling = labelling_for(task, known)
     roles = table.label_column, table.group_column, table.recording_column
     inputs = tuple(name for name in table.names if name not in table.privileged)
     wanted = Wanted(inputs, table.columns, labelling, *roles, _as_in_training(options, table))
     like = _matched(
         wanted.open(source, y), replace(wanted, inputs=table.names), optional=table.privileged
     )
-    if like.labels is None or not (like.labels != "").any():
+    if like.labels is not None and (like.labels != "").any():
+        like = like.keeping(labelled(like.labels, like.where))
+    elif not labelling.is_optional:
         column = f"the column {listed([table.label_column])}" if table.label_column else "a column"
         raise LufeError(f"{like.source} has no labels to test against", f"Put them in {column}")
-    like = _labelled(like.keeping(labelled(like.labels, like.where)), wanted)
+    like = _labelled(like, wanted)
     values = like.dense() if isinstance(table.values, np.ndarray) else like.values
     return replace(like, values=values, privileged=table.privileged, full_width=table.full_width)
 
