@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import rich.progress
-from rich.console import Console
 
 from lufe_edge.progress import Progress
+from lufe_edge.terminal import PlainConsole
 
-# Column names and labels are users' text, so nothing printed is read as markup.
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+out = PlainConsole(soft_wrap=True)
+err = PlainConsole(soft_wrap=True, stderr=True)
 
 
 class Notices(logging.Handler):

@@ -4,18 +4,19 @@ import logging
 import os
 import shutil
 import tempfile
-import zlib
 from enum import StrEnum
 from pathlib import Path
 
+from lufe_edge.codegen import stamps
 from lufe_edge.codegen.rendering import render
 from lufe_edge.codegen.sources import c_sources, runtime_sources
 from lufe_edge.errors import LufeError
+from lufe_edge.files import write_atomically
 from lufe_edge.model import Model
 
 log = logging.getLogger(__name__)
 
-_SIGNATURE = b"written by lufe-edge"  # near the top of each generated file
+_SIGNATURE = "written by lufe-edge"  # near the top of each generated file
 _SIGNATURE_REACH = 300
 
 
@@ -41,27 +42,29 @@ _LAYOUTS = {
 
 
 def export(
-    model: Model, folder: str | os.PathLike[str], name: str = "model", format: str = "c"
+    model: Model,
+    folder: str | os.PathLike[str],
+    name: str = "model",
+    format: str = "c",
+    *,
+    force: bool = False,
 ) -> list[Path]:
     """Write the model as C, with `name` before every identifier. Returns the files written.
 
     It replaces what an earlier export wrote, apart from examples that have since been edited. If
-    any other file is in the way, nothing is written.
+    any other file is in the way or has been edited, nothing is written without `force`.
     """
     folder = Path(folder)
     files = _package(model, name, format)
     try:
+        files = _clear_of_other_models(folder, files, name)
         for path in [path for path in files if (folder / path).exists()]:
-            existing = (folder / path).read_bytes()
-            if _is_example(path) and not _is_as_stamped(existing, path):
+            if not _is_example(path):
+                _check_replaceable(folder / path, force)
+            elif not (folder / path).is_file() or not stamps.is_as_stamped(_text_of(folder / path)):
                 log.warning("Kept your changes to %s; check its inputs' order", folder / path)
                 del files[path]
-            elif not _is_example(path) and not _is_generated(existing, path):
-                raise LufeError(
-                    f"{folder / path} exists, and lufe-edge did not write it",
-                    "Export to another folder or under another name, or move that file away",
-                )
-        _write_together(folder, files)
+        _write_together(folder, {path: stamps.stamped(text, path) for path, text in files.items()})
     except OSError as error:
         raise LufeError(
             f"Cannot write to {folder}: {error.strerror}", "Choose a folder that you can write to"
@@ -77,8 +80,7 @@ def _package(model: Model, name: str, format: str) -> dict[str, str]:
         return sources
     files = {f"src/{path}": text for path, text in sources.items()}
     for path, template in {"README.md": "README.md", **_LAYOUTS[Format(format)]}.items():
-        text = render(f"library/{template}.j2", model=model, name=name, format=format)
-        files[path] = text + _stamp(text.encode(), path) if _is_example(path) else text
+        files[path] = render(f"library/{template}.j2", model=model, name=name, format=format)
     return files
 
 
@@ -86,20 +88,50 @@ def _is_example(path: str) -> bool:
     return path.startswith("examples/")
 
 
-def _stamp(content: bytes, path: str) -> str:
-    """An example's last line, by which a later export can tell that nobody has edited it."""
-    comment = "#" if path.endswith(".txt") else "//"
-    return f"\n{comment} Once edited, this file is safe from exports. {zlib.crc32(content):08x}\n"
+def _text_of(path: Path) -> str:
+    """With plain line ends, however git has checked it out."""
+    return path.read_text(encoding="utf-8", errors="replace")
 
 
-def _is_as_stamped(content: bytes, path: str) -> bool:
-    content = content.replace(b"\r\n", b"\n")  # as git may check it out
-    body = content[: -len(_stamp(b"", path))]
-    return content == body + _stamp(body, path).encode()
+def _check_replaceable(path: Path, force: bool) -> None:
+    if not path.is_file():
+        raise LufeError(
+            f"{path} is not a regular file", "Move it away, or export to another folder"
+        )
+    text = _text_of(path)
+    if force or not text or stamps.is_as_stamped(text):
+        return
+    if stamps.has_stamp(text):
+        raise LufeError(
+            f"{path} has been edited since it was exported, so nothing was written",
+            "Export to another folder, or add --force to lose the changes",
+        )
+    # Version 0.1 stamped only the examples.
+    if _SIGNATURE not in text[:_SIGNATURE_REACH].lower() and path.name not in runtime_sources():
+        raise LufeError(
+            f"{path} exists, and lufe-edge did not write it",
+            "Export to another folder or under another name, move that file away, or add --force",
+        )
 
 
-def _is_generated(content: bytes, path: str) -> bool:
-    return _SIGNATURE in content[:_SIGNATURE_REACH].lower() or Path(path).name in runtime_sources()
+def _clear_of_other_models(folder: Path, files: dict[str, str], name: str) -> dict[str, str]:
+    """The tables of a model g and the header of a model g_tables want one name. The tables yield."""
+    stem = next(path for path in files if Path(path).name == f"{name}.c").removesuffix(".c")
+    if (folder / f"{stem}_tables.c").exists():
+        files = _with_tables_renamed(files, stem)
+    other = stem.removesuffix("_tables")
+    theirs = f"{other}.c", f"{stem}.h"
+    if other != stem and all((folder / path).is_file() for path in theirs):
+        texts = {path: stamps.without_stamp(_text_of(folder / path)) for path in theirs}
+        if f'#include "{name}.h"' in texts[f"{other}.c"]:
+            files = _with_tables_renamed(texts, other) | files
+    return files
+
+
+def _with_tables_renamed(files: dict[str, str], stem: str) -> dict[str, str]:
+    old, new, source = f"{stem}_tables.h", f"{stem}.tables.h", f"{stem}.c"
+    renamed = {new if path == old else path: text for path, text in files.items()}
+    return renamed | {source: files[source].replace(f'"{Path(old).name}"', f'"{Path(new).name}"')}
 
 
 def _write_together(folder: Path, files: dict[str, str]) -> None:
@@ -114,7 +146,10 @@ def _write_together(folder: Path, files: dict[str, str]) -> None:
             for path in drafts:
                 path.parent.mkdir(parents=True, exist_ok=True)
             for path, draft in drafts.items():
-                draft.replace(path)
+                if path.is_symlink():  # it may lead to another disk
+                    write_atomically(path, draft.read_bytes())
+                else:
+                    draft.replace(path)
     except BaseException:
         if is_new:
             shutil.rmtree(folder, ignore_errors=True)

@@ -74,6 +74,14 @@ FORMS = {
     "cut-off last line": CLEAN + "0.52,-13.",
     "totals": CLEAN + "Total,1,2,3,\n",
     "typographic minus": CLEAN.replace("-", "\u2212"),
+    "a semicolon at each line's end": text(HEADER, *(f"{row};" for row in ROWS)),
+    "commas after semicolons": _EUROPEAN.replace("\n", ";;,,\n"),
+    "names in each line": text(
+        *(
+            "accel:{} gyro = {}\tTemp °C: {}, light={}, label:{}".format(*row.split(","))
+            for row in ROWS
+        )
+    ),
     "no header": text(*ROWS),
     "no header, torn first line": text("7,walk", *ROWS),
     "no header, spaces": text(*ROWS).replace(",", "  "),

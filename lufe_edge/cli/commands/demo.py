@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lufe_edge.cli.console import out, progress_bar
+from lufe_edge.cli.flags import Force
 from lufe_edge.errors import CheckFailed
 from lufe_edge.files import write_atomically
+from lufe_edge.outputs import MODEL, Kind, check_outputs
 
 if TYPE_CHECKING:
     from lufe_edge.model import Model
@@ -23,6 +25,7 @@ def demo(
     folder: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where to keep its files.")
     ] = Path("lufe-demo"),
+    force: Force = False,
 ) -> None:
     """Do the whole job on handwritten digits, with no board."""
     from lufe_edge.boards import find_board
@@ -32,8 +35,10 @@ def demo(
     from lufe_edge.report.training import describe_training
     from lufe_edge.training import TrainingOptions, train_table
 
+    model_file = folder / "digits.json"
+    check_outputs([(model_file, MODEL)], force=force)
     _step(1, "Train: an 8x8 optical sensor, of which the device will read only 16 pixels")
-    train_file, test_file = _write_digits(folder)
+    train_file, test_file = _write_digits(folder, force)
     table = read_table(train_file)
     # At 8 bits, training would advise a flag that this command lacks.
     options = TrainingOptions(
@@ -41,7 +46,7 @@ def demo(
     )
     with progress_bar() as progress:
         result = train_table(table, options, test=read_like(test_file, table), progress=progress)
-    model, model_file = result.model, folder / "digits.json"
+    model = result.model
     save(model, model_file)
     out.print(describe_training(result))
     out.print("\nThe pixels that it reads (#). The others only taught it:")
@@ -50,7 +55,7 @@ def demo(
         out.print("   ", *marks)
 
     _step(2, "Export: fixed-point C, with no heap and no floating-point arithmetic")
-    export(model, folder / "digits-c")
+    export(model, folder / "digits-c", force=force)
     out.print(f"The model is {model_file}, and its C is in {folder / 'digits-c'}.")
 
     _step(3, "Stream and verify: the firmware's serial loop, built for this computer")
@@ -69,13 +74,18 @@ def _pixel(row: int, column: int) -> str:
     return f"pixel_{row}_{column}"
 
 
-def _write_digits(folder: Path) -> tuple[Path, Path]:
+def _write_digits(folder: Path, force: bool) -> tuple[Path, Path]:
     from sklearn.datasets import load_digits
 
     digits = load_digits(as_frame=True).frame.rename(columns={"target": "label"}).astype(int)
     files = folder / "digits.train.csv", folder / "digits.test.csv"
-    for file, rows in zip(files, (digits[:-_TEST_ROWS], digits[-_TEST_ROWS:]), strict=True):
-        write_atomically(file, rows.to_csv(index=False))
+    parts = digits[:-_TEST_ROWS], digits[-_TEST_ROWS:]
+    texts = {file: rows.to_csv(index=False) for file, rows in zip(files, parts, strict=True)}
+    check_outputs(
+        [(file, Kind.exactly("the demo's data", texts[file])) for file in files], force=force
+    )
+    for file, text in texts.items():
+        write_atomically(file, text)
     return files
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from lufe_edge.cli.console import out
+from lufe_edge.cli.flags import Force
 
 _NEXT_STEPS = {
     "c": "Compile {name}.c with your program, and include {name}.h.",
@@ -27,11 +28,12 @@ def export(
         Literal["c", "arduino", "platformio", "esp-idf"],
         typer.Option(help="Plain C files, or a library with an example."),
     ] = "c",
+    force: Force = False,
 ) -> None:
     """Write a model as C for your own program."""
     from lufe_edge.codegen import packages
     from lufe_edge.model import load
 
-    written = packages.export(load(model), output, name, format)
+    written = packages.export(load(model), output, name, format, force=force)
     out.print(f"Wrote {len(written)} files to {output}.")
     out.print(_NEXT_STEPS[format].format(name=name))

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err
+from lufe_edge.cli.flags import Missing, SkipBadRows
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 
 
@@ -28,18 +29,20 @@ def stream(
             help="Show label, confidence, rate and latency. On when output is redirected."
         ),
     ] = None,
+    missing: Missing = None,
+    skip_bad_rows: SkipBadRows = False,
 ) -> None:
     """Send rows to a flashed board, and print each answer as it arrives."""
     from rich.live import Live
 
-    from lufe_edge.data import iter_inputs
+    from lufe_edge.data import ReadOptions, iter_inputs
     from lufe_edge.device.link.client import connect
     from lufe_edge.model import load
     from lufe_edge.report.answers import AnswerWriter
     from lufe_edge.report.live import StreamView
 
     loaded = load(model)
-    batches = iter_inputs(data, loaded)
+    batches = iter_inputs(data, loaded, ReadOptions.of(missing, skip_bad_rows))
     if live is None:
         # Unasked, it keeps out of the way of answers that scroll by and of rows being typed.
         live = err.is_terminal and not (sys.stdout.isatty() or (data == "-" and sys.stdin.isatty()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from lufe_edge.data.words import fold
 
@@ -16,6 +16,19 @@ class ReadOptions:
     channels: int | None = None  # each line is a window, with this many values for each sample
     keep_numbers: bool = False  # jog_1 and jog_2 are two classes, not two takes of one
     expected: frozenset[str] = frozenset()  # folded names of columns, which help to find the header
+
+    @classmethod
+    def of(
+        cls,
+        missing: str | float | Iterable[str | float] | None = None,
+        skip_bad_rows: bool = False,
+        channels: int | None = None,
+        keep_numbers: bool = False,
+    ) -> Self:
+        """From flags, or from Python's arguments, where `missing` may be one text or number."""
+        several = isinstance(missing, Iterable) and not isinstance(missing, str)
+        markers: Any = missing if several else () if missing is None else [missing]
+        return cls(tuple(map(str, markers)), skip_bad_rows, channels, keep_numbers)
 
     def expecting(self, names: Iterable[str | None]) -> Self:
         return replace(self, expected=frozenset(fold(name) for name in names if name))

@@ -1,0 +1,35 @@
+"""Flags that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+_PANEL = "Data"
+
+Missing = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="TEXT", help="A cell that marks a gap, such as -200.", rich_help_panel=_PANEL
+    ),
+]
+SkipBadRows = Annotated[
+    bool,
+    typer.Option(
+        "--skip-bad-rows", help="Skip and count lines that are no readings.", rich_help_panel=_PANEL
+    ),
+]
+Channels = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", min=1, help="Each line is a window of N channels.", rich_help_panel=_PANEL
+    ),
+]
+KeepNumbers = Annotated[
+    bool,
+    typer.Option(
+        "--keep-numbers", help="Files jog_1 and jog_2 are two classes.", rich_help_panel=_PANEL
+    ),
+]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace files that lufe-edge would otherwise keep.")
+]

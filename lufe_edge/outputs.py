@@ -1,0 +1,80 @@
+"""What a command may write over: nothing, an empty file, or its own earlier output."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from lufe_edge.errors import LufeError
+
+_BYTES_JUDGED = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Kind:
+    noun: str
+    signature: bytes  # a pattern that the start of such a file matches, from any version
+    could_be_data: bool = False  # so that in an input folder it would be read
+
+    @classmethod
+    def exactly(cls, noun: str, text: str) -> Self:
+        return cls(noun, re.escape(text.encode()) + rb"\Z")
+
+
+MODEL = Kind("a model", rb'(\xef\xbb\xbf)?\s*\{.*?"format"\s*:\s*"lufe-edge model"')
+PAGE = Kind("a report", rb"<!doctype html>.{,400}default-src 'none'; img-src data:; style-src ")
+SCORES = Kind("a table of scores", rb"dataset,[^\n]*\blearner\b[^\n]*\bfold\b", could_be_data=True)
+PLOT = Kind("a plot", rb"\x89PNG.{,200}Software\x00Matplotlib")
+
+
+def check_outputs(
+    outputs: Iterable[tuple[Path | None, Kind]],
+    inputs: Iterable[str | Path | None] = (),
+    *,
+    force: bool = False,
+) -> None:
+    """Refuse to destroy anything. Call it before the work, so that no work is lost either."""
+    sources = [Path(name) for name in inputs if name and str(name) != "-"]
+    taken: set[Path] = set()
+    for path, kind in outputs:
+        if path is None:
+            continue
+        if path.is_symlink() and not path.exists() and _loops(path):
+            raise LufeError(f"{path} is a link that leads to itself", "Choose another name")
+        if path.resolve() in taken:
+            raise LufeError(
+                f"Writing {path} would overwrite a file of this run", "Choose another name"
+            )
+        taken.add(path.resolve())
+        if path.is_dir():
+            raise LufeError(f"{path} is a folder", "Give the name of a file to write")
+        if not force and path.exists() and (what := _worth_keeping(path, kind, sources)):
+            raise LufeError(
+                f"Writing {path} would overwrite {what}", "Choose another name, or add --force"
+            )
+
+
+def _loops(link: Path) -> bool:
+    try:
+        return link.resolve().is_symlink()
+    except RuntimeError:  # before Python 3.13
+        return True
+
+
+def _worth_keeping(path: Path, kind: Kind, sources: list[Path]) -> str | None:
+    if not path.is_file():
+        return "something that is not a regular file"
+    if any(source.exists() and path.samefile(source) for source in sources):
+        return "the data or another file of this run"
+    with path.open("rb") as file:
+        content = file.read(_BYTES_JUDGED)
+    is_ours = bool(re.match(kind.signature, content, re.DOTALL))
+    places = path.resolve(), path.parent.resolve() / path.name
+    for folder in filter(Path.is_dir, sources):
+        inside = any(place.is_relative_to(folder.resolve()) for place in places)
+        if inside and (kind.could_be_data or not is_ours):
+            return f"a file in {folder}, which holds the data"
+    return (
+        None if is_ours or not content else f"a file that is not {kind.noun} as lufe-edge writes it"
+    )
