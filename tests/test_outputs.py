@@ -56,7 +56,7 @@ def test_what_only_force_replaces(tmp_path):
     save(TRAINED, tmp_path / "input.json")
     samples.save(tmp_path / "logs" / "empty.csv", "")
     os.link(tmp_path / "input.json", tmp_path / "hard")
-    os.symlink("input.json", tmp_path / "soft")
+    (tmp_path / "soft").symlink_to("input.json")
     os.mkfifo(tmp_path / "pipe")
     causes = {
         "hard": "this run",
@@ -69,7 +69,7 @@ def test_what_only_force_replaces(tmp_path):
         with pytest.raises(LufeError, match=f"{cause}.*--force"):
             check_outputs(*arguments)
         check_outputs(*arguments, force=True)
-    os.symlink("loop", tmp_path / "loop")
+    (tmp_path / "loop").symlink_to("loop")
     for outputs in [(tmp_path / "loop", MODEL)], [(tmp_path, MODEL)], [(tmp_path / "a", PAGE)] * 2:
         with pytest.raises(LufeError):
             check_outputs(outputs, force=True)
@@ -109,7 +109,7 @@ def test_a_model_named_like_anothers_tables(tmp_path, names):
         export(random_model(k=len(columns[name]), names=columns[name]), tmp_path, name)
     (tmp_path / "main.c").write_text(
         '#include "g.h"\n#include "g_tables.h"\n'
-        "int main(void) { return 10 * G_N_FEATURES + G_TABLES_N_FEATURES; }\n"
+        "int main(void) { return 10 * G_N_INPUTS + G_TABLES_N_INPUTS; }\n"
     )
     subprocess.run(["cc", "-Werror", "g.c", "g_tables.c", "main.c"], cwd=tmp_path, check=True)
     assert subprocess.run([tmp_path / "a.out"]).returncode == 23

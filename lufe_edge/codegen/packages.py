@@ -115,7 +115,7 @@ def _check_replaceable(path: Path, force: bool) -> None:
 
 
 def _clear_of_other_models(folder: Path, files: dict[str, str], name: str) -> dict[str, str]:
-    """The tables of a model g and the header of a model g_tables want one name. The tables yield."""
+    """The tables of model g and the header of model g_tables share a name. The tables move."""
     stem = next(path for path in files if Path(path).name == f"{name}.c").removesuffix(".c")
     if (folder / f"{stem}_tables.c").exists():
         files = _with_tables_renamed(files, stem)

@@ -144,9 +144,11 @@ def test_the_manifests_are_complete(tmp_path):
         manifest = ManifestParserFactory.new_from_dir(str(tmp_path / format)).as_dict()
         assert (manifest["name"], manifest["version"]) == ("gestures", "1.0.0")
         assert [example["name"] for example in manifest["examples"]] == ["ReadSensors"]
-    lines = (tmp_path / "arduino" / "library.properties").read_text().splitlines()[1:]
+    lines = (tmp_path / "arduino" / "library.properties").read_text().splitlines()
     needed = {"name", "version", "author", "maintainer", "sentence", "paragraph", "url"}
-    assert needed <= {key for key, value in (line.split("=") for line in lines) if value}
+    assert needed <= {
+        key for key, value in (each.split("=") for each in lines if "=" in each) if value
+    }
     assert json.loads((tmp_path / "platformio" / "library.json").read_text())["frameworks"] == "*"
 
 
@@ -168,8 +170,8 @@ def test_the_command_writes_a_flat_folder_that_builds(folder, tmp_path):
 def test_a_second_export_replaces_the_first_and_nothing_else(format, tmp_path):
     export(awkward_table(1), tmp_path / "used", format=format)
     (tmp_path / "used" / "notes.txt").write_text("mine")
-    export(random_model(), tmp_path / "used", format=format)
-    fresh = export(random_model(), tmp_path / "fresh", format=format)
+    export(awkward_table(2), tmp_path / "used", format=format)
+    fresh = export(awkward_table(2), tmp_path / "fresh", format=format)
     expected = {
         tmp_path / "used" / p.relative_to(tmp_path / "fresh"): p.read_bytes() for p in fresh
     }
