@@ -1,7 +1,6 @@
 """The package's own folders, and writing that never leaves half a file."""
 
 import os
-from importlib import resources
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +9,9 @@ from lufe_edge.errors import LufeError
 
 def packaged(name: Literal["boards", "firmware", "templates"]) -> Path:
     """A folder shipped with the package. Copy it before building in it."""
-    return Path(str(resources.files("lufe_edge") / name))
+    package = Path(__file__).parent
+    # A wheel has it inside the package, and a checkout beside it.
+    return package / name if (package / name).is_dir() else package.parent / name
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
