@@ -6,6 +6,10 @@
 #define LUFE_BAUD 115200
 #endif
 
+// Native USB has no baud rate to pace it, so a whole request comes at once, and an ESP32 drops what
+// does not fit its queue. This holds a request or a typed line, with the backlog behind it.
+#define ESP32_QUEUE (512 + 16 * MODEL_N_VALUES)
+
 static lufe_link_t serial_link;
 
 void lufe_port_send(uint8_t byte) { Serial.write(byte); }
@@ -24,7 +28,13 @@ uint16_t lufe_port_backlog(void)
 #endif
 }
 
-void setup() { Serial.begin(LUFE_BAUD); }
+void setup()
+{
+#ifdef ARDUINO_ARCH_ESP32
+    Serial.setRxBufferSize(ESP32_QUEUE);
+#endif
+    Serial.begin(LUFE_BAUD);
+}
 
 // It returns even while bytes keep coming, since some cores feed their watchdog only then.
 void loop()

@@ -16,6 +16,9 @@ enum { REPLY_WELCOME = 0x81, REPLY_PONG, REPLY_TAKEN = 0x84, REPLY_REFUSED };
 enum { DAMAGED = 1, NO_SESSION, OUT_OF_ORDER, UNKNOWN }; /* the reasons to refuse */
 
 static const char model_hash[] LUFE_FLASH = MODEL_HASH;
+#ifdef LUFE_BUILD
+static const char build[] LUFE_FLASH = LUFE_BUILD; /* "board/core", from name_build.py */
+#endif
 
 /* CRC-32's usual table of 256 is linear, so an entry is the XOR of those for its two nibbles. */
 static const uint32_t crc_low[16] LUFE_FLASH = {
@@ -106,6 +109,10 @@ static void welcome(lufe_link_t *link, uint32_t token)
         put(&crc, lufe_flash_u8(&model_hash[i]), 1);
     put(&crc, lufe_port_backlog(), 2);
     put(&crc, MODEL_N_VALUES, 2);
+#ifdef LUFE_BUILD
+    for (uint8_t i = 0; i < sizeof build; i++)
+        put(&crc, lufe_flash_u8(&build[i]), 1);
+#endif
     end_reply(&crc);
 }
 

@@ -14,13 +14,19 @@ from pathlib import Path
 from platformio.dependencies import get_core_dependencies  # type: ignore[import-untyped]
 
 from lufe_edge.boards import Board
-from lufe_edge.device.build.toolchains import arduino_core, cache_folder, find_tool
+from lufe_edge.device.build.toolchains import (
+    arduino_core,
+    arduino_core_version,
+    cache_folder,
+    find_tool,
+)
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged, write_atomically
 
 PLATFORMIO = (sys.executable, "-m", "platformio")
 
 _SYSTEM_PLATFORM = "system-avr"
+_NAMING_SCRIPT = "name_build.py"
 
 # Any other inherited PLATFORMIO_ variable could change what is built, or where.
 _INHERITED = ("CORE_DIR", "PLATFORMS_DIR", "PACKAGES_DIR", "CACHE_DIR", "SETTING_", "AUTH_TOKEN")
@@ -52,14 +58,18 @@ class Project:
         settings.read(packaged("firmware") / "platformio.ini", encoding="utf-8")
         settings["platformio"] = {"default_envs": board.id}
         pairs = (setting.split("=", 1) for setting in board.settings)
+        own = {key.strip(): value.strip() for key, value in pairs}
         settings[f"env:{board.id}"] = {
-            **{key.strip(): value.strip() for key, value in pairs},
+            **own,
+            "extra_scripts": f"pre:{_NAMING_SCRIPT}\n{own.get('extra_scripts', '')}",
             "platform": platform,
             "board": board.board,
             "build_flags": "\n".join([*board.build_flags, *flags]),
         }
         settings.write(text := io.StringIO())
         write_atomically(self.folder / "platformio.ini", text.getvalue())
+        script = (packaged("firmware") / _NAMING_SCRIPT).read_bytes()
+        write_atomically(self.folder / _NAMING_SCRIPT, script)
 
     def run(self, *arguments: str, timeout: float) -> tuple[bool, str]:
         """Whether `pio run` succeeded, and what it printed."""
@@ -101,6 +111,7 @@ class Project:
                 "variant": avr.variant,
                 "extra_flags": [f"-D{define}" for define in avr.defines],
                 "arduino_dir": str(arduino_core()),
+                "core_name": f"arduino-avr@{arduino_core_version()}",
                 "cache_dir": str(cache_folder("arduino-core")),
             },
             "upload": {

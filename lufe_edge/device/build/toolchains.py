@@ -4,6 +4,7 @@ import functools
 import hashlib
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,17 @@ from platformdirs import user_cache_path
 from lufe_edge.errors import LufeError
 
 ARDUINO_AVR = Path("/usr/share/arduino/hardware/arduino/avr")
+
+# Under the home folder: the Arduino IDE's on a Mac and on Linux, and PlatformIO's.
+_OTHER_AVR_CORES = (
+    "Library/Arduino15/packages/arduino/hardware/avr/*",
+    ".arduino15/packages/arduino/hardware/avr/*",
+    ".platformio/packages/framework-arduino-avr",
+)
+
+ROSETTA = "Install Rosetta with `softwareupdate --install-rosetta`"
+
+_HOMEBREW_PACKAGES = {"avr-gcc": "osx-cross/avr/avr-gcc", "avrdude": "avrdude"}
 
 DEBIAN_PACKAGES = {
     "avr-gcc": "gcc-avr avr-libc",
@@ -54,7 +66,10 @@ class ToolFailed(LufeError):
 
 def find_tool(name: str) -> str:
     if (path := shutil.which(name)) is None:
-        raise MissingTool(name, DEBIAN_PACKAGES[name])
+        brew = _HOMEBREW_PACKAGES.get(name)
+        raise MissingTool(
+            name, DEBIAN_PACKAGES[name], f"on a Mac: brew install {brew}" if brew else ""
+        )
     return path
 
 
@@ -83,9 +98,29 @@ def rp2040js() -> Path:
 
 def arduino_core() -> Path:
     """The folder of the Arduino AVR core, with its variants and bootloaders."""
-    if not (ARDUINO_AVR / "cores").is_dir():
-        raise MissingTool("The Arduino AVR core", "arduino-core-avr")
-    return ARDUINO_AVR
+    others = (folder for pattern in _OTHER_AVR_CORES for folder in Path.home().glob(pattern))
+    for folder in (ARDUINO_AVR, *others):
+        if (folder / "cores").is_dir():
+            return folder
+    raise MissingTool(
+        "The Arduino AVR core",
+        "arduino-core-avr",
+        "on a Mac: add the AVR boards in the Arduino IDE",
+    )
+
+
+def arduino_core_version() -> str:
+    about = arduino_core() / "platform.txt"
+    found = about.is_file() and re.search(rb"^version=(\S+)", about.read_bytes(), re.MULTILINE)
+    return found[1].decode() if found else "unknown"
+
+
+def has_avr_tools() -> bool:
+    """Whether the system toolchain can build and upload."""
+    try:
+        return all((find_tool("avr-gcc"), find_tool("avrdude"), arduino_core()))
+    except MissingTool:
+        return False
 
 
 def run_tool(
@@ -117,7 +152,7 @@ def run_tool(
 
 def first_error(output: str) -> str | None:
     """The line of a tool's output that most likely says what went wrong."""
-    signs = ("error:", "error ", "undefined reference", "overflowed")
+    signs = ("error:", "error ", "undefined reference", "overflowed", "*** [")  # the last: SCons
     lines = (line for line in output.splitlines() if any(sign in line.lower() for sign in signs))
     return next((line.strip().rstrip(".") for line in lines), None)
 

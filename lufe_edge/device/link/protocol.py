@@ -26,6 +26,7 @@ LEAVE_BOOTLOADER = bytes.fromhex("1b0100010e1104")
 _HEADER = struct.Struct("<BH")
 _CHECKSUM = struct.Struct("<I")
 FRAMING = len(START + END) + _HEADER.size + _CHECKSUM.size  # bytes round a body
+_BUILD, _BUILD_AT = re.compile(rb"([\w.-]+)/([\w@.-]*)\0"), 21  # in a WELCOME
 _LONGEST_FRAME = 2**19  # every input and score of the largest model, all escaped
 
 
@@ -70,16 +71,20 @@ class Message:
 
 @dataclass(frozen=True)
 class Welcome:
-    """What a device says of itself. Every version begins with these fields."""
+    """What a device says of itself. Every version begins with the first three fields."""
 
     version: int
     hash: str
     backlog: int  # bytes that it can hold unread while it works on a request
+    board: str = ""  # these two are empty unless its build named them
+    core: str = ""
 
     @classmethod
     def decode(cls, body: bytes) -> Self:
         version, model_hash, backlog = struct.unpack_from("<B16sH", body)
-        return cls(version, model_hash.decode("ascii", "replace"), backlog)
+        build = _BUILD.match(body, _BUILD_AT)
+        names = (name.decode() for name in build.groups()) if build else ()
+        return cls(version, model_hash.decode("ascii", "replace"), backlog, *names)
 
 
 def hello(session: int) -> Message:
