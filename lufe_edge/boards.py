@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, StringConstraints, Vali
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 
-Cpu = Literal["avr", "cortex-m0", "cortex-m4", "rv32", "xtensa"]
+Cpu = Literal["avr", "cortex-m0", "cortex-m4", "cortex-m7", "cortex-m33", "rv32", "xtensa"]
 
 _Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*$")]
 _Line = Annotated[str, StringConstraints(pattern=r"^[^\r\n]+$")]
@@ -54,11 +54,15 @@ class Board(_Strict):
     flash: PositiveInt  # bytes left for a sketch
     ram: PositiveInt  # bytes
     stack: PositiveInt | None = None  # bytes, where a sketch's stack cannot grow through the RAM
+    tables_in_ram: bool = False  # its core copies constants to RAM, so they take room in both
     platform: _Line  # this and the next three go into platformio.ini
     board: _Word
     build_flags: tuple[_Line, ...] = ()
     settings: tuple[_Setting, ...] = ()  # such as "upload_protocol = serial"
     usb_ids: tuple[_UsbId, ...] = ()  # vendor:product of the ports that it shows up as
+    bootloader_usb_ids: tuple[_UsbId, ...] = ()  # those of them to which nothing may be sent
+    uf2_id: _Word | None = None  # the Board-ID in INFO_UF2.TXT, on its bootloader's drive
+    needs_port: bool = True  # False if its uploader finds the board by itself
     twin: _Word | None = None  # a board that looks the same but has another bootloader
     tested: Evidence = Evidence.NOTHING
     avr: AvrBuild | None = None

@@ -7,7 +7,7 @@ from lufe_edge.errors import CheckFailed
 
 
 def doctor() -> None:
-    """Check PlatformIO, the compilers, the simulators and access to the ports."""
+    """Check the installation, PlatformIO, the compilers, the simulators and access to the ports."""
     from lufe_edge.device.doctor import examine
 
     broken = []

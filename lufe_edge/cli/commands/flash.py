@@ -20,9 +20,12 @@ def flash(
         str | None, typer.Option(help="Needed unless exactly one such board is attached.")
     ] = None,
     toolchain: Annotated[
-        Literal["platformio", "system"],
-        typer.Option(help="system uses the installed AVR tools, and downloads nothing."),
-    ] = "platformio",
+        Literal["platformio", "system"] | None,
+        typer.Option(
+            help="system uses the installed AVR tools, and downloads nothing. It is the default"
+            " for a simulated board, and platformio for any other."
+        ),
+    ] = None,
     build_only: Annotated[bool, typer.Option("--build-only", help="Do not upload.")] = False,
     baud: Annotated[int, typer.Option(min=2400, help="The firmware's baud rate.")] = DEFAULT_BAUD,
     output: Annotated[
@@ -32,8 +35,8 @@ def flash(
 ) -> None:
     """Build the firmware, upload it, and confirm that the board runs this model."""
     from lufe_edge.boards import find_board
+    from lufe_edge.device import flashing
     from lufe_edge.device.build.firmware import build_firmware
-    from lufe_edge.device.flashing import keep_image, upload_and_confirm, usable_port
     from lufe_edge.device.run.cost import model_cost
     from lufe_edge.model import load
     from lufe_edge.report.cost import cost_sentences
@@ -41,21 +44,23 @@ def flash(
     loaded, chosen = load(model), find_board(board)
     if output and output.exists() and (output.is_file() or any(output.iterdir())):
         raise LufeError(f"{output} is in use already", "Give -o a new or empty folder")
-    port = None if build_only else usable_port(chosen, port, baud)
+    port = None if build_only else flashing.usable_port(chosen, port, baud)
+    tools = toolchain or flashing.default_toolchain(chosen, port)
+    chosen = flashing.as_attached(chosen, port)
 
     # After Ctrl-C a compiler may still be writing there, and on Windows a virus scanner reading.
     with tempfile.TemporaryDirectory(prefix="lufe-edge-", ignore_cleanup_errors=True) as scratch:
-        wait = " (a first build downloads its tools)" if toolchain == "platformio" else ""
+        wait = " (a first build downloads its tools)" if tools == "platformio" else ""
         err.print(f"Building for {chosen.name}{wait} ...")
-        build = build_firmware(loaded, chosen, output or Path(scratch), toolchain, baud)
+        build = build_firmware(loaded, chosen, output or Path(scratch), tools, baud)
         ram = build.ram_bytes + build.stack_bytes
         out.print(cost_sentences(model_cost(loaded, chosen), chosen))
         out.print("The whole firmware, as it was built:")
         out.print(f"Flash  {build.flash_bytes:,} of {chosen.flash:,} bytes")
         out.print(f"RAM    {ram:,} of {chosen.ram:,} bytes, with room for the stack")
-        if port is None:
-            out.print(f"Built  {build.image if output else keep_image(build, loaded)}")
+        if build_only:
+            out.print(f"Built  {build.image if output else flashing.keep_image(build, loaded)}")
             return
-        err.print(f"Uploading to {port} ...")
-        port = upload_and_confirm(build, loaded, port, baud)
+        err.print(f"Uploading to {port or chosen.name} ...")
+        port = flashing.upload_and_confirm(build, loaded, port, baud)
     out.print(f"The board on {port} runs model {loaded.hash}")

@@ -5,13 +5,20 @@ from pathlib import Path
 
 from lufe_edge.boards import Board
 from lufe_edge.device.build.fit import TooBig
-from lufe_edge.device.build.toolchains import first_error
+from lufe_edge.device.build.toolchains import ROSETTA, first_error
 from lufe_edge.device.link.ports import no_permission, no_such_port, port_busy
 from lufe_edge.errors import LufeError
 
 _OVER_SIZE = re.compile(r"program size \((\d+) bytes\) is greater than maximum allowed \((\d+)")
 _OVERFLOW = re.compile(r"region [`']?(\S+?)'? overflowed by (\d+) bytes")
 _DATA_OVERFLOW = re.compile(r"address 0x80(\w{4}) of .* is not within region `data'")
+_NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
+_NO_NETWORK = (
+    "HTTPClientError",
+    "InternetConnectionError",
+    "not connected to the Inter",
+    "VCS: Could not process command",
+)
 _AVR_RAM_START = {"atmega2560": 0x200}
 
 
@@ -24,6 +31,7 @@ def explain_upload(output: str, board: Board, port: str, log: Path) -> LufeError
         _port_failure(output, port)
         or _silent_bootloader(output, board, port)
         or _download_failure(output, board)
+        or _tool_cannot_run(output, board)
         or LufeError(
             f"The upload failed: {first_error(output) or 'no reason was given'}",
             "Check the cable and --board, then try again",
@@ -46,7 +54,7 @@ def _too_big(output: str, board: Board) -> TooBig | None:
     if found := _OVER_SIZE.search(output):
         return TooBig(int(found[1]), "of flash", int(found[2]), holder)
     if found := _OVERFLOW.search(output):
-        if _has(found[1], "ram", "data"):
+        if _has(found[1], "ram", "data", "dtcm"):
             return TooBig(board.ram + int(found[2]), "of RAM before its stack", board.ram, holder)
         # An AVR's linker counts the bootloader's share of the flash as free.
         region = 1 << (board.flash - 1).bit_length() if board.cpu == "avr" else board.flash
@@ -58,7 +66,7 @@ def _too_big(output: str, board: Board) -> TooBig | None:
 
 
 def _download_failure(output: str, board: Board) -> LufeError | None:
-    if not _has(output, "HTTPClientError", "InternetConnectionError", "not connected to the Inter"):
+    if not _has(output, *_NO_NETWORK):
         return None
     offline = ", or use --toolchain system, which downloads nothing" if board.avr else ""
     return LufeError(
@@ -67,8 +75,22 @@ def _download_failure(output: str, board: Board) -> LufeError | None:
     )
 
 
+def _tool_cannot_run(output: str, board: Board) -> LufeError | None:
+    if _has(output, "Bad CPU type in executable"):
+        native = ", or use --toolchain system with Homebrew's avr-gcc" if board.avr else ""
+        return LufeError(f"PlatformIO's tools for {board.id} are for Intel Macs", ROSETTA + native)
+    if found := _NO_MODULE.search(output):
+        return LufeError(
+            f"PlatformIO's tools for {board.id} need the Python module {found[1]}",
+            f"Install it beside lufe-edge, most likely with `pip install {found[1]}`",
+        )
+    if _has(output, "Please install Git client"):
+        return LufeError(f"The platform for {board.id} is fetched with Git", "Install Git")
+    return None
+
+
 def _build_failure(output: str, board: Board) -> LufeError:
-    if error := _download_failure(output, board):
+    if error := _download_failure(output, board) or _tool_cannot_run(output, board):
         return error
     if _has(output, "UnknownBoard", "UnknownPackageError", "UnknownPlatform"):
         return LufeError(

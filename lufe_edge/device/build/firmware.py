@@ -47,15 +47,14 @@ class Build:
     def log(self) -> str:
         return self.project.log
 
-    def upload(self, port: str) -> None:
+    def upload(self, port: str | None) -> None:
         project = self.project
         if project.toolchain == Toolchain.SYSTEM:
             find_tool("avrdude")
-        uploaded, output = project.run(
-            "--target=upload", f"--upload-port={port}", timeout=UPLOAD_SECONDS
-        )
+        where = [f"--upload-port={port}"] if port else []
+        uploaded, output = project.run("--target=upload", *where, timeout=UPLOAD_SECONDS)
         if not uploaded:
-            raise explain_upload(output, project.board, port, keep_log(project.log))
+            raise explain_upload(output, project.board, port or "USB", keep_log(project.log))
 
 
 def build_firmware(

@@ -21,6 +21,9 @@ class UsbPort:
     def could_be(self, board: Board) -> bool:
         return not board.usb_ids or self.usb_id in board.usb_ids
 
+    def is_bootloader_of(self, board: Board) -> bool:
+        return self.usb_id in board.bootloader_usb_ids
+
     def __str__(self) -> str:
         return f"{self.name} ({self.description}, {self.usb_id})"
 
@@ -44,17 +47,19 @@ def choose_port(board: Board, ports: Sequence[UsbPort]) -> str:
     plausible = [port for port in ports if port.could_be(board)]
     if len(plausible) == 1:
         return plausible[0].name
+    held = ", holding BOOTSEL" if board.uf2_id and not plausible else ""
     if not ports:
         raise LufeError(
             "No board is attached",
-            "Plug it in with a data cable, name its port with --port, or use --build-only",
+            f"Plug it in with a data cable{held}, name its port with --port, or use --build-only",
         )
     if not plausible:
         for port in ports:
             check_profile(board, port)
     raise LufeError(
         f"{len(plausible) or 'No'} ports look like {board.id}",
-        f"Name one with --port: {', '.join(map(str, plausible or ports))}",
+        f"Name one with --port: {', '.join(map(str, plausible or ports))}"
+        + (held and f"; or plug it in again{held}"),
     )
 
 
@@ -70,16 +75,31 @@ def check_profile(board: Board, port: UsbPort) -> None:
             )
 
 
+def refuse_bootloader(port: UsbPort) -> None:
+    """A bootloader takes bytes as commands, and one of a Leonardo's erases the chip."""
+    for board in all_boards():
+        if port.is_bootloader_of(board):
+            raise LufeError(
+                f"{port.name} is the bootloader of {board.id}, not its program",
+                "Wait ten seconds after a reset; if it stays, run `lufe-edge flash`",
+            )
+
+
 def follow_port(
-    name: str, board: Board, before: Sequence[UsbPort], now: Sequence[UsbPort]
+    name: str | None, board: Board, before: Sequence[UsbPort], now: Sequence[UsbPort]
 ) -> str | None:
-    """Where the board that was on `name` is now, or None while it is away.
+    """Where the board that was on `name` is now, or None while it is away or in its bootloader.
 
     A board with its own USB leaves the bus when it restarts, and may come back under a new name.
+    With no `name`, it had no port before.
     """
-    was = next((port for port in before if port.name.lower() == name.lower()), None)
+    now = [port for port in now if not port.is_bootloader_of(board)]
+    if name is None:
+        new = [port for port in now if port not in before and port.could_be(board)]
+        return new[0].name if len(new) == 1 else None
+    was = usb_port_named(name, before)
     if was is None:
-        return name  # a link, a pseudo-terminal or a URL stays what it is
+        return name  # a pseudo-terminal or a URL stays what it is
     others = [port for port in before if port is not was]
     candidates = [port for port in now if port not in others]
     for matches in (

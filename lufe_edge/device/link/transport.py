@@ -16,6 +16,7 @@ from lufe_edge.device.link.ports import (
     no_permission,
     no_such_port,
     port_busy,
+    refuse_bootloader,
     usb_port_named,
     usb_ports,
 )
@@ -139,7 +140,10 @@ def open_serial(port: str, baud: int = DEFAULT_BAUD) -> AbstractContextManager[S
 def open_board(port: str, baud: int) -> AbstractContextManager[Transport]:
     """Like `open_serial`, but a USB board is found again if a reset takes its port away."""
     usb = usb_port_named(port, usb_ports())
-    return closing(SerialTransport(port, baud) if usb is None else UsbTransport(usb, baud))
+    if usb is None:
+        return open_serial(port, baud)
+    refuse_bootloader(usb)
+    return closing(UsbTransport(usb, baud))
 
 
 def _cannot_open(port: str, error: Exception) -> LufeError:
