@@ -46,6 +46,10 @@ def median_gamma(X: Floats) -> float:
     return gamma_for(squared_distances(sample, sample))
 
 
+def gamma_value(X: Floats, gamma: Gamma) -> float:
+    return median_gamma(X) if gamma == "median" else float(gamma)
+
+
 def gamma_for(distances: Floats) -> float:
     """The median heuristic, from a matrix of squared distances."""
     apart = distances[distances > 1e-12 * distances.max()]
@@ -82,8 +86,7 @@ class Basis:
     def rbf(cls, X: Floats, gamma: Gamma, max_rank: int | None = None) -> "Basis":
         """Exact on few rows; otherwise Nystrom's approximation, on a sample of them."""
         size = len(X) if rbf_is_exact(len(X), max_rank) else max_rank or NYSTROM_CENTRES
-        width = median_gamma(X) if gamma == "median" else float(gamma)
-        return cls.spanning(X[sample_rows(len(X), size)], width)
+        return cls.spanning(X[sample_rows(len(X), size)], gamma_value(X, gamma))
 
     def factor(self, X: Floats) -> Floats:
         kernel = X @ self.centres.T if self.gamma is None else rbf(X, self.centres, self.gamma)

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,15 +11,26 @@ from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from lufe_edge.arrays import Floats
+from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn import kernels, validation
 from lufe_edge.learn.kernels import Gamma, Kernel
-from lufe_edge.learn.solver import Problem, Solution, solve
+from lufe_edge.learn.solver import (
+    KernelFactor,
+    KernelMatrix,
+    Problem,
+    Solution,
+    solve,
+    solve_by_splitting,
+)
 from lufe_edge.learn.svm import SVM, announce_nystrom, check_kernel
+
+_SPLITTING_ROWS = 200  # on fewer, the interior-point method is as quick, and more exact
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class _Privileged(SVM):
+class Privileged(SVM):
+    """A learner that sees `X_star` through a kernel of its own."""
+
     privileged_kernel: Kernel = "linear"
     privileged_gamma: Gamma = "median"
     privileged_rank: int | None = None
@@ -36,7 +48,7 @@ class _Privileged(SVM):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class _Taught(_Privileged):
+class _Taught(Privileged):
     """A learner that first trains another SVM, the teacher."""
 
     teacher_C: float = 1.0
@@ -52,7 +64,7 @@ class _Taught(_Privileged):
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class SVMPlus(_Privileged):
+class SVMPlus(Privileged):
     """SVM+ (Vapnik and Vashist 2009): each row's slack is a function of its privileged features.
 
     Nothing is scaled. `SVM` lists the attributes and the other parameters.
@@ -72,8 +84,46 @@ class SVMPlus(_Privileged):
 
     needs_cvxopt = True
 
+    def _fit_scores(
+        self, X: Floats, labels: Ints, cost: Floats, Z: Floats | None
+    ) -> list[Solution]:
+        if Z is None or not self._suits_splitting(len(X)):
+            return super()._fit_scores(X, labels, cost, Z)
+        gamma, privileged = kernels.gamma_value(X, self.gamma), self._privileged_kernels(Z)
+        parts = self._subproblems(labels)
+        solutions, coefficients = [], np.zeros((len(parts), len(X)))
+        for score, (rows, signs) in enumerate(parts):
+            plain = Problem(kernels.rbf(X[rows], X[rows], gamma), signs, cost[rows])
+            if (solution := solve_by_splitting(self._problem(plain), privileged(rows))) is None:
+                return super()._fit_scores(X, labels, cost, Z)
+            solutions.append(solution)
+            coefficients[score, rows] = solution.w
+        self._keep_centres(X.copy(), gamma, coefficients)
+        return solutions
+
+    def _suits_splitting(self, n_rows: int) -> bool:
+        exact = self.kernel == "rbf" and kernels.rbf_is_exact(n_rows, self.max_rank)
+        return exact and self.delta > 0 and n_rows >= _SPLITTING_ROWS
+
+    def _privileged_kernels(
+        self, Z: Floats
+    ) -> Callable[[Ints | slice], KernelFactor | KernelMatrix]:
+        """A function from some rows to the privileged kernel among them, in its cheaper form."""
+        if self.privileged_kernel == "rbf" and kernels.rbf_is_exact(len(Z), self.privileged_rank):
+            gamma = kernels.gamma_value(Z, self.privileged_gamma)
+            return lambda rows: KernelMatrix(kernels.rbf(Z[rows], Z[rows], gamma))
+        factor = self._privileged_factor(Z)
+        if 4 * factor.shape[1] < len(Z):
+            return lambda rows: KernelFactor(factor[rows])
+        factor = factor - factor.mean(axis=0)
+        products = factor @ factor.T
+        return lambda rows: KernelMatrix(products[rows][:, rows])
+
+    def _problem(self, plain: Problem) -> Problem:
+        return replace(plain, privileged_reg=self.privileged_reg, delta=self.delta)
+
     def _solve(self, plain: Problem, Z: Floats) -> Solution:
-        return solve(replace(plain, Z=Z, privileged_reg=self.privileged_reg, delta=self.delta))
+        return solve(replace(self._problem(plain), Z=Z))
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -84,8 +134,8 @@ class SVMPlus(_Privileged):
 class SVMDeltaPlus(SVMPlus):
     """Vapnik and Izmailov's (2015) variant of `SVMPlus`: the slack function times the label."""
 
-    def _solve(self, plain: Problem, Z: Floats) -> Solution:
-        return super()._solve(replace(plain, signed=True), Z)
+    def _problem(self, plain: Problem) -> Problem:
+        return replace(super()._problem(plain), signed=True)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -99,6 +149,9 @@ class DSVMPlus(SVMPlus, _Taught):
 
     `teacher_C` and the privileged kernel belong to f. The slack function is linear.
     """
+
+    def _suits_splitting(self, n_rows: int) -> bool:
+        return False  # the teacher needs the privileged kernel as a factor
 
     def _solve(self, plain: Problem, Z: Floats) -> Solution:
         scores, taught = self._teacher(plain, Z)

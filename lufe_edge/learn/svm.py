@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_class_weight
 
-from lufe_edge.arrays import Floats
+from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn import kernels, multiclass, validation
 from lufe_edge.learn.kernels import Gamma, Kernel
-from lufe_edge.learn.solver import Problem, Solution, require_cvxopt, solve
+from lufe_edge.learn.solver import Problem, Solution, attempt_pairs, require_cvxopt, solve
 
 log = logging.getLogger(__name__)
 
@@ -64,26 +64,8 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             require_cvxopt(type(self).__name__)
         X, labels = validation.training_data(self, X, y)
         Z = validation.privileged_data(X_star, len(X))
-        Z = None if Z is None else self._privileged_factor(Z)
         cost = self.C * self._class_weights(labels)[labels]
-        basis = None
-        if self.kernel == "rbf":
-            announce_nystrom("RBF kernel", len(X), self.max_rank)
-            basis = kernels.Basis.rbf(X, self.gamma, self.max_rank)
-            X = basis.factor(X)
-
-        solutions = []
-        for rows, signs in multiclass.subproblems(labels, len(self.classes_), self.multi_class):
-            plain = Problem(X[rows], signs, cost[rows])
-            solutions.append(solve(plain) if Z is None else self._solve(plain, Z[rows]))
-
-        weights = np.array([solution.w for solution in solutions])
-        if basis is None:
-            self.coef_ = weights
-        else:
-            self.__dict__.pop("coef_", None)  # left by an earlier fit
-            self.centres_, self.gamma_ = basis.centres, basis.gamma
-            self.dual_coef_ = basis.coefficients(weights)
+        solutions = self._fit_scores(X, labels, cost, Z)
         self.intercept_ = np.array([solution.b for solution in solutions])
         keep_evidence(self, solutions)
         return self
@@ -112,6 +94,47 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    def _fit_scores(
+        self, X: Floats, labels: Ints, cost: Floats, Z: Floats | None
+    ) -> list[Solution]:
+        """Solves each two-class problem, and keeps its weights."""
+        Z = None if Z is None else self._privileged_factor(Z)
+        basis = None
+        if self.kernel == "rbf":
+            announce_nystrom("RBF kernel", len(X), self.max_rank)
+            basis = kernels.Basis.rbf(X, self.gamma, self.max_rank)
+            X = basis.factor(X)
+        if Z is None:
+            solutions = self._solve_plainly(X, labels, cost)
+        else:
+            solutions = [
+                self._solve(Problem(X[rows], signs, cost[rows]), Z[rows])
+                for rows, signs in self._subproblems(labels)
+            ]
+        self._keep(solutions, basis)
+        return solutions
+
+    def _keep(self, solutions: list[Solution], basis: kernels.Basis | None) -> None:
+        weights = np.array([solution.w for solution in solutions])
+        if basis is None:
+            self.coef_ = weights
+        else:
+            self._keep_centres(basis.centres, basis.gamma, basis.coefficients(weights))
+
+    def _keep_centres(self, centres: Floats, gamma: float | None, coefficients: Floats) -> None:
+        self.__dict__.pop("coef_", None)  # left by an earlier fit
+        self.centres_, self.gamma_, self.dual_coef_ = centres, gamma, coefficients
+
+    def _subproblems(self, labels: Ints) -> list[tuple[Ints | slice, Floats]]:
+        return list(multiclass.subproblems(labels, len(self.classes_), self.multi_class))
+
+    def _solve_plainly(self, X: Floats, labels: Ints, cost: Floats) -> list[Solution]:
+        solved = attempt_pairs(X, labels, cost) if self.multi_class == "ovo" else {}
+        return [
+            solved.get(score) or solve(Problem(X[rows], signs, cost[rows]))
+            for score, (rows, signs) in enumerate(self._subproblems(labels))
+        ]
 
     def _privileged_factor(self, Z: Floats) -> Floats | None:
         return None

@@ -8,7 +8,8 @@ import numpy as np
 
 from lufe_edge.arrays import Floats
 
-Form = Literal["primal", "dual", "libsvm", "logistic"]
+Form = Literal["primal", "dual", "splitting", "libsvm", "logistic", "propagation"]
+FLAT = 1e-2  # scores that span less than this, against a margin of 1, may be only noise
 
 
 @dataclass(frozen=True)

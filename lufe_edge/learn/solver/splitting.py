@@ -1,0 +1,167 @@
+"""SVM+ on a whole kernel matrix, by operator splitting (ADMM): a step costs only rows^2.
+
+The dual's variables are alpha and total = alpha + beta. Its objective is one quadratic in each,
+and its bounds tie them together only row by row: 0 <= alpha <= total <= (1 + delta) cost. So a step
+minimises each quadratic through an inverse that is rarely remade, and clips each row to its bounds.
+"""
+
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+from scipy.linalg.blas import ssymv
+from scipy.linalg.lapack import spotrf, spotri
+
+from lufe_edge.arrays import Floats
+from lufe_edge.learn.solver.anderson import accelerated
+from lufe_edge.learn.solver.problem import FLAT, Problem, Solution
+
+Inverse = Callable[[Floats], Floats]
+
+_ROUNDS = (20, 30, 50, 100, 150, 250, 400, 500, 1000)  # steps between reviews of the penalties
+_TOLERANCE = 3e-4
+_USUAL_STEPS = 300
+_WORTH_REMAKING = 5.0  # a penalty within this factor of the best is left as it is
+_LEAST_PENALTY = 1e-4  # of the kernel's mean diagonal; below it, single precision is too coarse
+
+
+class KernelMatrix:
+    """A kernel given by its values. Single precision halves the time of every operation on it."""
+
+    def __init__(self, values: Floats) -> None:
+        means = values.mean(axis=0)
+        shift = (means - means.mean() / 2).astype(np.float32)
+        self._centred = values.astype(np.float32)
+        self._centred -= shift
+        self._centred -= shift[:, None]
+        self.size = float(self._centred.diagonal().mean())
+
+    def inverse(self, penalty: float) -> Inverse:
+        """Multiplication by the inverse of I + kernel / penalty, for the centred kernel."""
+        system = self._centred * np.float32(1 / penalty)
+        np.fill_diagonal(system, system.diagonal() + 1)
+        root, failed = spotrf(system.T, lower=True, overwrite_a=True, clean=False)
+        if failed:
+            raise ArithmeticError("The kernel is not positive definite in single precision")
+        inverse, _ = spotri(root, lower=True, overwrite_c=True)
+        return lambda v: np.asarray(ssymv(1.0, inverse, v, lower=True), float)
+
+
+class KernelFactor:
+    """A kernel given as the dot products of rows with few columns."""
+
+    def __init__(self, rows: Floats) -> None:
+        rows = rows - rows.mean(axis=0)
+        squares, directions = np.linalg.eigh(rows.T @ rows)
+        self._squares, self._rows = squares.clip(min=0), rows @ directions
+        self.size = 0.0  # double precision serves at any penalty
+
+    def inverse(self, penalty: float) -> Inverse:
+        return lambda v: v - self._rows @ (v @ self._rows / (self._squares + penalty))
+
+
+def solve_by_splitting(
+    problem: Problem, privileged: KernelMatrix | KernelFactor
+) -> Solution | None:
+    """`problem.X` is the kernel among the rows, so w has a weight for each row.
+
+    The result is None if the method does not get there, or if the optimum may be w = 0.
+    """
+    try:
+        splitting = _Splitting(problem, privileged)
+        point = np.array([np.zeros(len(problem.y)), problem.cost])
+        steps = 0
+        for length in _ROUNDS:
+            start = point
+            iterates = accelerated(splitting.residual, (point * splitting.units).ravel())
+            for scaled, residual in islice(iterates, length):
+                steps += 1
+                point = scaled.reshape(2, -1) / splitting.units
+                # Where progress is slow, the same residual is further from the optimum.
+                tolerance = _TOLERANCE * min(1, _USUAL_STEPS / steps)
+                if steps % 5 == 0 and splitting.is_settled(point, residual, tolerance):
+                    return splitting.solution(point, steps)
+            point = splitting.rebalance(start, point)
+    except ArithmeticError:
+        pass
+    return None
+
+
+class _Splitting:
+    """A point has a row for alpha and one for total. Each is a value within the bounds, plus the
+    bounds' multiplier over the penalty."""
+
+    def __init__(self, problem: Problem, privileged: KernelMatrix | KernelFactor) -> None:
+        self._problem, self._signs = problem, problem.signs[0]
+        self._cap = (1 + problem.delta) * problem.cost
+        self._kernels = KernelMatrix(problem.X), privileged
+        self._divisors = 1.0, problem.privileged_reg
+        self._floors = [
+            max(_LEAST_PENALTY * kernel.size / divisor, 1e-9)
+            for kernel, divisor in zip(self._kernels, self._divisors, strict=True)
+        ]
+        first = 0.2 * np.sqrt(self._kernels[0].size / problem.cost.mean())
+        self._penalties = np.maximum(first, self._floors)
+        self._inverses = [self._inverse(0), self._inverse(1)]
+
+    @property
+    def units(self) -> Floats:
+        """Multiplied by these, points have the lengths in which the method converges."""
+        return np.sqrt(self._penalties)[:, None]
+
+    def residual(self, scaled: Floats) -> Floats:
+        point = scaled.reshape(2, -1) / self.units
+        bounded = self._bounded(point)
+        return ((self._minimum(2 * bounded - point) - bounded) * self.units).ravel()
+
+    def is_settled(self, point: Floats, residual: Floats, tolerance: float) -> bool:
+        """Whether the bounds hold, and the margins too."""
+        excess = np.abs(residual.reshape(2, -1) / self.units).max(axis=1)
+        alpha = self._bounded(point)[0]
+        scores = self._problem.y * (self._problem.margins + self._penalties[0] * (alpha - point[0]))
+        margins_hold = excess @ self._penalties < tolerance * min(1, scores.std())
+        return bool(margins_hold and excess[0] < 10 * tolerance * alpha.mean())
+
+    def rebalance(self, start: Floats, end: Floats) -> Floats:
+        """Moves each penalty towards how far its multipliers went, over how far its variables did.
+
+        Returns `end` as it is written under the new penalties.
+        """
+        before, bounded = self._bounded(start), self._bounded(end)
+        moved = np.linalg.norm(bounded - before, axis=1)
+        pushed = np.linalg.norm((end - bounded) - (start - before), axis=1)
+        multipliers = (end - bounded) * self._penalties[:, None]
+        factors = ((pushed + 1e-12) / (moved + 1e-12)).clip(1 / 30, 30) ** 0.7  # cautiously
+        wanted = np.maximum(self._penalties * factors, self._floors)
+        for i in np.flatnonzero(np.abs(np.log(wanted / self._penalties)) > np.log(_WORTH_REMAKING)):
+            self._penalties[i] = wanted[i]
+            self._inverses[i] = self._inverse(i)
+        return bounded + multipliers / self._penalties[:, None]
+
+    def solution(self, point: Floats, steps: int) -> Solution | None:
+        problem, near = self._problem, 2 * self._bounded(point) - point
+        w = problem.y * self._minimum(near)[0]
+        w -= w.mean()
+        # The scores that the method took w to have, against those that it has in double precision.
+        believed = problem.y * (problem.margins + self._penalties[0] * near[0])
+        believed -= self._penalties[0] * w
+        offsets = believed - problem.X @ w
+        if np.ptp(believed) < 5 * FLAT or np.ptp(offsets) > 2e-3 * np.ptp(believed):
+            return None
+        return Solution(w, float(offsets.mean()), "splitting", steps, converged=True)
+
+    def _inverse(self, i: int) -> Inverse:
+        return self._kernels[i].inverse(self._penalties[i] * self._divisors[i])
+
+    def _bounded(self, point: Floats) -> Floats:
+        between = self._penalties @ point / self._penalties.sum()
+        return np.where(point[0] > point[1], between, point).clip(0, self._cap)
+
+    def _minimum(self, near: Floats) -> Floats:
+        """Of the objective plus the penalised distance from `near`, under the two equalities."""
+        problem = self._problem
+        alpha = problem.y * (near[0] + problem.margins / self._penalties[0])
+        excess = self._signs * (near[1] - problem.cost)
+        alpha = problem.y * self._inverses[0](alpha - alpha.mean())
+        excess = self._signs * self._inverses[1](excess - excess.mean())
+        return np.array([alpha, problem.cost + excess])
