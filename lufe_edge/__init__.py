@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         CollapseWarning,
         Distillation,
         DSVMPlus,
+        GPCPlus,
         LUFeClassifier,
         MarginTransfer,
         Mimic,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
         Softmax,
         SVMDeltaPlus,
         SVMPlus,
+        SVRPlus,
         rank_features,
     )
 
@@ -35,6 +37,7 @@ __all__ = [
     "Comparison",
     "DSVMPlus",
     "Distillation",
+    "GPCPlus",
     "LUFeClassifier",
     "LufeError",
     "MarginTransfer",
@@ -43,6 +46,7 @@ __all__ = [
     "MultiTaskNetwork",
     "SVMDeltaPlus",
     "SVMPlus",
+    "SVRPlus",
     "SelectFeatures",
     "Softmax",
     "compare",

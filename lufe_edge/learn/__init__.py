@@ -1,5 +1,6 @@
 """scikit-learn estimators: selectors, learners, and the solver under them."""
 
+from lufe_edge.learn.gp import GPCPlus
 from lufe_edge.learn.learners import DEPLOYABLE, LEARNERS, make_learner
 from lufe_edge.learn.lufe import LUFeClassifier
 from lufe_edge.learn.network import MultiTaskNetwork
@@ -13,6 +14,7 @@ from lufe_edge.learn.privileged import (
 from lufe_edge.learn.selectors import SELECTORS, SelectFeatures, rank_features
 from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM, CollapseWarning
+from lufe_edge.learn.svr import SVRPlus
 from lufe_edge.learn.teacher import Mimic
 
 __all__ = [
@@ -23,12 +25,14 @@ __all__ = [
     "CollapseWarning",
     "DSVMPlus",
     "Distillation",
+    "GPCPlus",
     "LUFeClassifier",
     "MarginTransfer",
     "Mimic",
     "MultiTaskNetwork",
     "SVMDeltaPlus",
     "SVMPlus",
+    "SVRPlus",
     "SelectFeatures",
     "Softmax",
     "make_learner",

@@ -3,6 +3,7 @@
 from typing import Any
 
 from lufe_edge.errors import LufeError
+from lufe_edge.learn.gp import GPCPlus
 from lufe_edge.learn.network import MultiTaskNetwork
 from lufe_edge.learn.privileged import (
     Distillation,
@@ -12,6 +13,7 @@ from lufe_edge.learn.privileged import (
     SVMPlus,
 )
 from lufe_edge.learn.softmax import Softmax
+from lufe_edge.learn.solver import has_cvxopt, require_cvxopt
 from lufe_edge.learn.svm import SVM
 from lufe_edge.learn.teacher import Mimic
 
@@ -22,6 +24,7 @@ LEARNERS: dict[str, Any] = {
     "svm-delta+": SVMDeltaPlus,
     "margin-transfer": MarginTransfer,
     "distill": Distillation,
+    "gpc+": GPCPlus,
     "softmax": Softmax,
     "mimic": Mimic,
     "mtl": MultiTaskNetwork,
@@ -33,6 +36,17 @@ PLAIN = ("svm", "softmax")  # these ignore privileged features
 def check_learner(name: str) -> None:
     if name not in LEARNERS:
         raise LufeError(f"There is no learner {name!r}", f"Choose from {', '.join(LEARNERS)}")
+
+
+def is_available(name: str) -> bool:
+    """Whether everything that the learner needs is installed."""
+    check_learner(name)
+    return not getattr(LEARNERS[name], "needs_cvxopt", False) or has_cvxopt()
+
+
+def require_available(name: str) -> None:
+    if not is_available(name):
+        require_cvxopt(f"The learner {name}")
 
 
 def parameters_of(name: str) -> frozenset[str]:

@@ -1,5 +1,6 @@
 import logging
 import math
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -26,8 +27,9 @@ from lufe_edge.learn import (
     kernels,
     make_learner,
 )
+from lufe_edge.learn.learners import is_available, require_available
 from lufe_edge.learn.multiclass import support
-from lufe_edge.learn.solver import interior
+from lufe_edge.learn.solver import interior, splitting
 from tests.learn import oracles
 
 X, y, Z = oracles.two_classes()
@@ -68,6 +70,38 @@ def test_svm_plus_matches_the_dense_dual(kernel, privileged_kernel, delta):
     assert_allclose(model.decision_function(NEW), expected, atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("learner", "classes", "width", "settings"),
+    [
+        (SVMPlus, 2, 4, {"delta": math.inf, "privileged_kernel": "rbf"}),
+        (SVMPlus, 2, 80, {"C": 30, "privileged_reg": 100}),
+        (SVMPlus, 3, 4, {"C": 0.3, "class_weight": {0: 3}}),
+        (SVMDeltaPlus, 2, 4, {"C": 3}),
+    ],
+)
+def test_splitting_agrees_with_the_interior_point_method(
+    learner, classes, width, settings, monkeypatch
+):
+    X, y, Z = oracles.two_classes(rows=210, features=8, privileged=width)
+    labels = np.where(y > 0, 0, 1 + (X[:, 0] > 0) * (classes - 2))
+    model = learner(kernel="rbf", **settings)
+    with monkeypatch.context() as patch:
+        patch.setattr(kernels.Basis, "rbf", None)  # so that only splitting can succeed
+        found = model.fit(X, labels, X_star=Z).scores(X + 0.1)
+    monkeypatch.setattr(splitting, "_ROUNDS", (1,))  # it gives up, and the other takes over
+    expected = model.fit(X, labels, X_star=Z).scores(X + 0.1)
+    assert np.ptp(expected) > 1
+    assert 0 < np.abs(found - expected).max() < 0.005 * np.abs(expected).max()
+
+
+def test_collapse_is_seen_behind_splitting():
+    X, y, Z = oracles.two_classes(rows=200)
+    X[0] = X[2]  # a row of each class at one place, so that the constant slack is 1
+    with pytest.warns(CollapseWarning):
+        model = SVMPlus(kernel="rbf", delta=math.inf).fit(X, y, X_star=np.ones_like(Z))
+    assert not model.dual_coef_.any()
+
+
 def test_svm_delta_plus_matches_its_problem():
     model = SVMDeltaPlus(2, privileged_reg=0.5, delta=0.7).fit(X, y, X_star=Z)
     assert_plane(model, *oracles.primal_svm_plus(X, y, Z, 2, 0.5, 0.7, signed=True))
@@ -102,7 +136,7 @@ def test_distillation_matches_its_problem(padding):
     assert_allclose(found, minimize(loss, np.zeros(4)).x, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", SVM_FAMILY)
+@pytest.mark.parametrize("name", [name for name in SVM_FAMILY if name != "gpc+"])
 def test_without_privileged_features_each_is_a_plain_svm(name):
     w, b = oracles.primal_svm(X, y, 2)
     for nothing in None, Z[:, :0]:
@@ -236,3 +270,28 @@ def test_the_factory_passes_on_only_what_applies():
         make_learner("svm+", dleta=2)
     with pytest.raises(LufeError, match="Choose from svm, svm"):
         make_learner("svn")
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_without_cvxopt_a_learner_trains_or_says_what_to_install(name, monkeypatch):
+    assert is_available(name)
+    monkeypatch.setitem(sys.modules, "cvxopt", None)
+    assert is_available(name) != (name in ("svm+", "dsvm+", "svm-delta+", "margin-transfer"))
+    if is_available(name):
+        assert make_learner(name, C=100).fit(X, y, X_star=Z).score(X, y) > 0.7
+    else:
+        with pytest.raises(LufeError, match="pip install cvxopt"):
+            require_available(name)
+
+
+@pytest.mark.parametrize("C", [0.1, 1000])  # at the larger, libsvm leaves some pairs unsolved
+def test_many_pairs_solved_together_match_each_alone(C):
+    X, y, _ = oracles.many_classes(6)
+    weights = {0: 2, 1: 1, 2: 1, 3: 0.5, 4: 1, 5: 1}
+    together = SVM(C, class_weight=weights).fit(X + 100, y)
+    for score, pair in enumerate(combinations(range(6), 2)):
+        rows = np.isin(y, pair)
+        alone = SVM(C, class_weight=weights).fit(X[rows], y[rows])
+        assert_allclose(
+            together.scores(X + 100)[rows, score], alone.scores(X[rows])[:, 0], atol=0.01
+        )

@@ -7,8 +7,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from lufe_edge.learn import CollapseWarning
-from lufe_edge.learn.svr import SVRPlus
+from lufe_edge import CollapseWarning, SVRPlus
 from tests.learn import oracles
 
 
