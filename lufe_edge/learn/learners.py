@@ -13,7 +13,6 @@ from lufe_edge.learn.privileged import (
     SVMPlus,
 )
 from lufe_edge.learn.softmax import Softmax
-from lufe_edge.learn.solver import has_cvxopt, require_cvxopt
 from lufe_edge.learn.svm import SVM
 from lufe_edge.learn.teacher import Mimic
 
@@ -36,17 +35,6 @@ PLAIN = ("svm", "softmax")  # these ignore privileged features
 def check_learner(name: str) -> None:
     if name not in LEARNERS:
         raise LufeError(f"There is no learner {name!r}", f"Choose from {', '.join(LEARNERS)}")
-
-
-def is_available(name: str) -> bool:
-    """Whether everything that the learner needs is installed."""
-    check_learner(name)
-    return not getattr(LEARNERS[name], "needs_cvxopt", False) or has_cvxopt()
-
-
-def require_available(name: str) -> None:
-    if not is_available(name):
-        require_cvxopt(f"The learner {name}")
 
 
 def parameters_of(name: str) -> frozenset[str]:

@@ -12,6 +12,7 @@ _LEARNERS = {
     "svm-delta+": "SVM-delta+",
     "margin-transfer": "Margin Transfer",
     "distill": "Distillation",
+    "gpc+": "GPC+",
     "softmax": "Softmax",
     "mimic": "Mimic",
     SHIPPED: "The model's recipe",

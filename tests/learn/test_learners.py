@@ -27,7 +27,6 @@ from lufe_edge.learn import (
     kernels,
     make_learner,
 )
-from lufe_edge.learn.learners import is_available, require_available
 from lufe_edge.learn.multiclass import support
 from lufe_edge.learn.solver import interior, splitting
 from tests.learn import oracles
@@ -274,14 +273,13 @@ def test_the_factory_passes_on_only_what_applies():
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_without_cvxopt_a_learner_trains_or_says_what_to_install(name, monkeypatch):
-    assert is_available(name)
     monkeypatch.setitem(sys.modules, "cvxopt", None)
-    assert is_available(name) != (name in ("svm+", "dsvm+", "svm-delta+", "margin-transfer"))
-    if is_available(name):
-        assert make_learner(name, C=100).fit(X, y, X_star=Z).score(X, y) > 0.7
-    else:
+    learner = make_learner(name, C=100)
+    if name in ("svm+", "dsvm+", "svm-delta+", "margin-transfer"):
         with pytest.raises(LufeError, match="pip install cvxopt"):
-            require_available(name)
+            learner.fit(X, y, X_star=Z)
+    else:
+        assert learner.fit(X, y, X_star=Z).score(X, y) > 0.7
 
 
 @pytest.mark.parametrize("C", [0.1, 1000])  # at the larger, libsvm leaves some pairs unsolved

@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 from lufe_edge.errors import LufeError
 from lufe_edge.learn import LEARNERS, LUFeClassifier, SVMPlus, kernels, selectors
+from lufe_edge.report.compare_words import learner_name
 from lufe_edge.study import Dataset, Method, MethodGrid, Procedure, compare, default_k, tuning
 from lufe_edge.study.dataset import sample
 from lufe_edge.study.settings import CONTROLS
@@ -85,8 +86,9 @@ def test_every_learner_and_control_runs_and_none_disturbs_another():
     grid = MethodGrid(k=(2,), learners=tuple(LEARNERS), controls=CONTROLS)
     procedure = replace(QUICK, C=(1.0,))
     result = compare([dataset(signal=2)], grid, procedure)
-    assert len(result.scores) == 3 * (5 + 7 * 4)
+    assert len(result.scores) == 3 * (5 + 8 * 4)
     assert min(result.mean(method) for method in result.methods) > 0.7
+    assert len({learner_name(method) for method in result.methods}) == len(result.methods)
     random = replace(PLUS, control="random")
     alone = compare([dataset(signal=2)], MethodGrid(k=(2,), controls=("random",)), procedure)
     for column in "accuracy", "train_accuracy":
