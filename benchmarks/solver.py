@@ -1,7 +1,7 @@
 """The SVM+ solver against cvxopt on the dense dual, and how its cost grows with the rows.
 
 Both stop at the same tolerance. Times are CPU seconds on one thread.
- The exit status is 1 if the two solvers' weights differ.
+The exit status is 1 if the two solvers' weights differ.
 """
 
 import argparse
@@ -44,12 +44,16 @@ def ours(X: Floats, y: Floats, Z: Floats, delta: float) -> Floats:
     return np.asarray(model.coef_[0])
 
 
-def dense_dual(X: Floats, y: Floats, Z: Floats) -> Floats:
-    """The textbook dual over alpha and beta - C, with the bounds as a sparse matrix."""
+def dense_weights(X: Floats, y: Floats, Z: Floats) -> Floats:
+    return dense_dual(X @ X.T, y, Z @ Z.T)[0] @ X
+
+
+def dense_dual(kernel: Floats, y: Floats, privileged: Floats) -> tuple[Floats, float]:
+    """Each row's coefficient, and the bias, from the textbook dual over alpha and beta - C."""
     n = len(y)
-    correcting = Z @ Z.T / PRIVILEGED_REG
+    correcting = privileged / PRIVILEGED_REG
     hessian = np.tile(correcting, (2, 2))
-    hessian[:n, :n] += np.outer(y, y) * (X @ X.T)
+    hessian[:n, :n] += np.outer(y, y) * kernel
     equalities = block_diag(y, np.ones(n))
     equalities[1, :n] = 1
     result = solvers.qp(
@@ -61,7 +65,7 @@ def dense_dual(X: Floats, y: Floats, Z: Floats) -> Floats:
         matrix([0.0, 0.0]),
         options={"show_progress": False, "reltol": TOLERANCE, "abstol": 0.0},
     )
-    return np.asarray((np.array(result["x"])[:n, 0] * y) @ X)
+    return np.array(result["x"])[:n, 0] * y, result["y"][0]
 
 
 def timed(fit: Callable[[], Floats]) -> tuple[float, Floats]:
@@ -77,8 +81,12 @@ def timed(fit: Callable[[], Floats]) -> tuple[float, Floats]:
 
 def time_and_memory(rows: int) -> tuple[float, float]:
     seconds, _ = timed(partial(ours, *make_data(rows, 16, 112), delta=1.0))
+    return seconds, peak_megabytes()
+
+
+def peak_megabytes() -> float:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
+    return peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def main() -> None:
@@ -97,7 +105,7 @@ def main() -> None:
     worst = 0.0
     for rows, features, privileged in (2_000, 16, 112), (200, 300, 10_000):
         data = make_data(rows, features, privileged)
-        slow, expected = timed(partial(dense_dual, *data))
+        slow, expected = timed(partial(dense_weights, *data))
         fast, weights = timed(partial(ours, *data, delta=math.inf))
         distance = float(np.linalg.norm(weights - expected) / np.linalg.norm(expected))
         worst = max(worst, distance)
