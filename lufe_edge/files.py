@@ -1,6 +1,7 @@
 """The package's own folders, and writing that never leaves half a file."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import Literal
 
@@ -15,16 +16,29 @@ def packaged(name: Literal["boards", "firmware", "templates"]) -> Path:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Replace `path` in one step, creating its folder. Text is written as UTF-8."""
-    draft = path.parent / f".{path.name}.{os.getpid()}.tmp"
+    """Replace `path` in one step, creating its folder. Text is written as UTF-8.
+
+    A link is followed, and a pipe or a device is written to: neither is ever replaced.
+    """
+    data = content.encode() if isinstance(content, str) else content
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         raise LufeError(
             f"Cannot write {path}: {error.strerror}", "Choose a path that you can write to"
         ) from error
+
+
+def _replace(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.parent / f".{path.name}.{os.getpid()}.tmp"
+    try:
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """What a command may write over: nothing, an empty file, or its own earlier output."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,17 +26,22 @@ class Kind:
 MODEL = Kind("a model", rb'(\xef\xbb\xbf)?\s*\{.*?"format"\s*:\s*"lufe-edge model"')
 PAGE = Kind("a report", rb"<!doctype html>.{,400}default-src 'none'; img-src data:; style-src ")
 SCORES = Kind("a table of scores", rb"dataset,[^\n]*\blearner\b[^\n]*\bfold\b", could_be_data=True)
-PLOT = Kind("a plot", rb"\x89PNG.{,200}Software\x00Matplotlib")
+PLOT = Kind(
+    "a plot", rb"\x89PNG.{,200}Software\x00Matplotlib.{,200}pHYs\x00\x00\x17\x12"
+)  # 150 dpi
 
 
 def check_outputs(
     outputs: Iterable[tuple[Path | None, Kind]],
-    inputs: Iterable[str | Path | None] = (),
+    inputs: Iterable[object] = (),
     *,
     force: bool = False,
 ) -> None:
-    """Refuse to destroy anything. Call it before the work, so that no work is lost either."""
-    sources = [Path(name) for name in inputs if name and str(name) != "-"]
+    """Refuse to destroy anything. Call it before the work, so that no work is lost either.
+
+    Inputs that are not paths, such as data frames, are passed over.
+    """
+    sources = [Path(each) for each in inputs if isinstance(each, str | os.PathLike) and each != "-"]
     taken: set[Path] = set()
     for path, kind in outputs:
         if path is None:
@@ -47,6 +53,8 @@ def check_outputs(
                 f"Writing {path} would overwrite a file of this run", "Choose another name"
             )
         taken.add(path.resolve())
+        if in_the_way := next((folder for folder in path.parents if folder.is_file()), None):
+            raise LufeError(f"{in_the_way} is a file, not a folder", "Choose another name")
         if path.is_dir():
             raise LufeError(f"{path} is a folder", "Give the name of a file to write")
         if not force and path.exists() and (what := _worth_keeping(path, kind, sources)):

@@ -1,5 +1,8 @@
 """Where work runs: in this machine's processes, or on a Dask cluster."""
 
+import os
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,6 +19,7 @@ Kept = TypeVar("Kept", covariant=True)
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
+_WATCH_SECONDS = 0.25
 _kept: dict[int, Any] = {}  # in a worker process, the items that it was given
 
 
@@ -32,7 +36,7 @@ def as_finished(
     elif jobs == 0:
         raise LufeError("--jobs is 0", "Give a count of processes, or -1 for one on each core")
     else:
-        run = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        run = Parallel(jobs, return_as="generator_unordered", batch_size=1, **_tied_to_us())
         yield from run(delayed(work)(item) for item in items)
 
 
@@ -49,12 +53,27 @@ def keeping(items: Sequence[Item], jobs: int, scheduler: str | None) -> Iterator
             yield _on_cluster(items, stack.enter_context(_client(scheduler)))
         elif (count := min(effective_n_jobs(jobs), len(items))) > 1:
             # A pool would give an item to whichever process is free, so each has its own.
-            processes = [ProcessPoolExecutor(1) for _ in range(count)]
+            processes = [ProcessPoolExecutor(1, **_tied_to_us()) for _ in range(count)]
             for process in processes:
                 stack.callback(process.shutdown, kill_workers=True)
             yield _in_processes(items, processes)
         else:
             yield lambda work: map(work, items)
+
+
+def _tied_to_us() -> dict[str, Any]:
+    """Arguments for a pool whose processes end when this one does, even if it is killed."""
+    return {"initializer": _end_with, "initargs": (os.getpid(),)}
+
+
+def _end_with(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    if os.name == "posix":  # on Windows, a process keeps its dead parent's number
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _in_processes(items: Sequence[Item], processes: list[Any]) -> Workers[Item]:

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from lufe_edge import Model, load
 from lufe_edge.codegen import stamps
 from lufe_edge.codegen.packages import Format, export
 from lufe_edge.errors import LufeError
@@ -22,9 +23,15 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "in_the_way"),
     [
+        ("compare data.csv --csv notes.txt", "notes.txt"),
+        ("compare data.csv --report notes.txt", "notes.txt"),
+        ("compare data.csv --plots .", "scores.png"),
+        ("compare data.csv --journal notes.txt", "notes.txt"),
+        ("evaluate model.json data.csv --report notes.txt", "notes.txt"),
         ("demo -o .", "digits.json"),
         ("demo -o .", "digits.test.csv"),
         ("export model.json -o .", "model.c"),
@@ -73,6 +80,28 @@ def test_what_only_force_replaces(tmp_path):
     for outputs in [(tmp_path / "loop", MODEL)], [(tmp_path, MODEL)], [(tmp_path / "a", PAGE)] * 2:
         with pytest.raises(LufeError):
             check_outputs(outputs, force=True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
+def test_a_link_is_followed_and_a_pipe_is_written_to(tmp_path):
+    (tmp_path / "latest.json").symlink_to("runs/first.json")
+    save(TRAINED, tmp_path / "latest.json")
+    assert (tmp_path / "latest.json").is_symlink()
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    save(TRAINED, tmp_path / "pipe")
+    assert os.read(reader, 2**16) == (tmp_path / "runs" / "first.json").read_bytes()
+    os.close(reader)
+
+
+def test_python_refuses_as_the_commands_do(tmp_path):
+    model, notes = Model(TRAINED), samples.save(tmp_path / "notes.txt", PRECIOUS)
+    with pytest.raises(LufeError, match="not a model"):
+        model.save(notes)
+    assert notes.read_bytes() == PRECIOUS
+    model.save(notes, force=True)
+    model.save(notes)
+    assert load(notes).hash == model.hash
 
 
 @pytest.mark.parametrize("format", Format)

@@ -9,9 +9,9 @@ import pandas as pd
 from lufe_edge import study
 from lufe_edge.api.model import AnyPath, Model, load
 from lufe_edge.api.training import unseen_rows
-from lufe_edge.data import Source, from_arrays
+from lufe_edge.data import Markers, ReadOptions, Source, from_arrays
 from lufe_edge.report.compare import sections
-from lufe_edge.report.compare_files import write_comparison
+from lufe_edge.report.compare_files import ComparisonFiles
 from lufe_edge.report.compare_verdict import verdict
 from lufe_edge.training import Windowing
 
@@ -37,9 +37,9 @@ class Comparison:
     def verdict(self) -> str:
         return "\n".join(verdict(self._found))
 
-    def report(self, path: AnyPath, *, diagnostics: bool = False) -> None:
+    def report(self, path: AnyPath, *, diagnostics: bool = False, force: bool = False) -> None:
         """Write the page of `lufe-edge compare --report`."""
-        write_comparison(self._found, report=Path(path), diagnostics=diagnostics)
+        ComparisonFiles(report=Path(path), force=force).write(self._found, diagnostics=diagnostics)
 
 
 def compare(
@@ -50,6 +50,10 @@ def compare(
     recordings: Any = None,
     ignore: str | Sequence[str] = (),
     privileged: str | Sequence[str] = (),
+    missing: Markers = None,
+    skip_bad_rows: bool = False,
+    channels: int | None = None,
+    keep_numbers: bool = False,
     validation: Source | tuple[Source, Any] | None = None,
     test: Source | tuple[Source, Any] | None = None,
     window: int | None = None,
@@ -70,6 +74,7 @@ def compare(
     plots: AnyPath | None = None,
     report: AnyPath | None = None,
     journal: AnyPath | None = None,
+    force: bool = False,
     jobs: int = 1,
     scheduler: str | None = None,
     **settings: Any,
@@ -89,12 +94,23 @@ def compare(
         y = model.label_column if y is None else y
         groups = model.group_column if groups is None else groups
         recordings = model.recording_column if recordings is None else recordings
+    sources = X if isinstance(X, Mapping) else {"data": X}
+    inputs = *sources.values(), validation, test, like, journal
+    files = ComparisonFiles(_path(csv), _path(plots), _path(report), inputs, force)
+    files.check()
+    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers)
     datasets = []
-    for name, source in (X if isinstance(X, Mapping) else {"data": X}).items():
+    for name, source in sources.items():
         table = from_arrays(
-            source, y, groups=groups, recordings=recordings, ignore=ignore, privileged=privileged
+            source,
+            y,
+            groups=groups,
+            recordings=recordings,
+            ignore=ignore,
+            privileged=privileged,
+            options=reading,
         )
-        held_out = unseen_rows(validation, table), unseen_rows(test, table)
+        held_out = (unseen_rows(other, table, reading) for other in (validation, test))
         datasets.append(
             study.Dataset.like(name, table, model, jobs, scheduler)
             if model
@@ -112,9 +128,7 @@ def compare(
     found = study.compare(
         datasets, grid, procedure, journal=_path(journal), jobs=jobs, scheduler=scheduler
     )
-    write_comparison(
-        found, csv=_path(csv), plots=_path(plots), report=_path(report), diagnostics=diagnostics
-    )
+    files.write(found, diagnostics=diagnostics)
     return Comparison(found, diagnostics)
 
 

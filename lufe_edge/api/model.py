@@ -5,17 +5,16 @@ import os
 import tempfile
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from rich.console import Console
 
 from lufe_edge import model as core
 from lufe_edge.boards import find_board
 from lufe_edge.codegen import packages
-from lufe_edge.data import Source, read_inputs
+from lufe_edge.data import ReadFlags, ReadOptions, Source, Table, read_inputs
 from lufe_edge.device.build.firmware import build_firmware
 from lufe_edge.device.flashing import upload_and_confirm, usable_port
 from lufe_edge.device.link.client import Device, connect
@@ -23,7 +22,9 @@ from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.device.run.parity import verify_port, verify_target
 from lufe_edge.errors import LufeError
 from lufe_edge.model.heads import typed_labels
+from lufe_edge.outputs import MODEL, PAGE, check_outputs
 from lufe_edge.report import inspection, verification
+from lufe_edge.terminal import PlainConsole
 
 if TYPE_CHECKING:
     from lufe_edge.report.evaluation import Findings
@@ -37,6 +38,8 @@ class Model:
 
     Wherever a method takes `X`, it may be a data frame, an array, a file or a folder. Columns are
     matched by name; an array has either every column of the training data, or just `inputs`.
+    Those methods also take `missing`, `skip_bad_rows` and `channels`, as the commands do. Those
+    that write replace only what lufe-edge wrote, unless given `force`.
     """
 
     def __init__(self, model: core.Model, training: "TrainingResult | None" = None) -> None:
@@ -69,13 +72,17 @@ class Model:
         """What `lufe-edge inspect --json` prints."""
         return inspection.facts(self._model)
 
-    def predict(self, X: Source, *, use_float: bool = False) -> NDArray[Any]:
+    def predict(
+        self, X: Source, *, use_float: bool = False, **reading: Unpack[ReadFlags]
+    ) -> NDArray[Any]:
         """The device's label for each row, or for each window of a signal."""
-        return self._model.head.predictions(self._answer(X, use_float).fields)
+        return self._model.head.predictions(self._answer(X, use_float, reading).fields)
 
-    def answers(self, X: Source, *, use_float: bool = False) -> pd.DataFrame:
+    def answers(
+        self, X: Source, *, use_float: bool = False, **reading: Unpack[ReadFlags]
+    ) -> pd.DataFrame:
         """What `lufe-edge predict` prints, indexed by the row that completed each answer."""
-        answers = self._answer(X, use_float)
+        answers = self._answer(X, use_float, reading)
         head = self._model.head
         cells = head.cells(answers.fields)
         columns = {
@@ -85,20 +92,23 @@ class Model:
         }
         return pd.DataFrame(columns, index=answers.rows)
 
-    def score(self, X: Source, y: Any = None) -> float:
+    def score(self, X: Source, y: Any = None, **reading: Unpack[ReadFlags]) -> float:
         """The device's accuracy on labelled data. `y` holds the labels, if no column of X does."""
-        return self._findings(X, y).score
+        return self._findings(X, y, reading).score
 
-    def evaluate(self, X: Source, y: Any = None) -> dict[str, Any]:
+    def evaluate(self, X: Source, y: Any = None, **reading: Unpack[ReadFlags]) -> dict[str, Any]:
         """What `lufe-edge evaluate --json` prints."""
-        return self._findings(X, y).facts
+        return self._findings(X, y, reading).facts
 
-    def save(self, path: AnyPath) -> None:
+    def save(self, path: AnyPath, *, force: bool = False) -> None:
+        check_outputs([(Path(path), MODEL)], force=force)
         core.save(self._model, Path(path))
 
-    def export(self, folder: AnyPath, *, name: str = "model", format: str = "c") -> list[Path]:
+    def export(
+        self, folder: AnyPath, *, name: str = "model", format: str = "c", force: bool = False
+    ) -> list[Path]:
         """Write the C, as `lufe-edge export` does. Returns the files."""
-        return packages.export(self._model, folder, name, format)
+        return packages.export(self._model, folder, name, format, force=force)
 
     def verify(
         self,
@@ -107,11 +117,12 @@ class Model:
         target: str | None = None,
         port: str | None = None,
         baud: int = DEFAULT_BAUD,
+        **reading: Unpack[ReadFlags],
     ) -> dict[str, Any]:
         """What `lufe-edge verify --json` prints. With no target and no port, the C runs here."""
         if target is not None and port is not None:
             raise LufeError("verify needs one place to run the C", "Give a target or a port")
-        table = read_inputs(X, self._model)
+        table = self._read(X, reading)
         rows = self._model, table.dense(), table.starts(), table.labels
         if port is None:
             verdict = verify_target(target or "native", *rows)
@@ -143,7 +154,7 @@ class Model:
     def summary(self) -> str:
         """What `lufe-edge train` prints; for a model not just trained, what `inspect` does."""
         text = io.StringIO()
-        console = Console(file=text, width=100, markup=False, emoji=False, color_system=None)
+        console = PlainConsole(file=text, width=100, color_system=None)
         if self._training is None:
             console.print(inspection.description(self._model))
         else:
@@ -152,7 +163,7 @@ class Model:
             console.print(describe_training(self._training))
         return text.getvalue()
 
-    def report(self, path: AnyPath) -> None:
+    def report(self, path: AnyPath, *, force: bool = False) -> None:
         """Write the page of `lufe-edge train --report`."""
         if self._training is None:
             raise LufeError(
@@ -161,15 +172,19 @@ class Model:
             )
         from lufe_edge.report.html import write_training_report
 
+        check_outputs([(Path(path), PAGE)], force=force)
         write_training_report(self._training, Path(path))
 
-    def _findings(self, X: Source, y: Any) -> "Findings":
+    def _read(self, X: Source, reading: ReadFlags, y: Any = None) -> Table:
+        return read_inputs(X, self._model, y, options=ReadOptions.of(**reading))
+
+    def _findings(self, X: Source, y: Any, reading: ReadFlags) -> "Findings":
         from lufe_edge.report.evaluation import evaluate
 
-        return evaluate(self._model, read_inputs(X, self._model, y))
+        return evaluate(self._model, self._read(X, reading, y))
 
-    def _answer(self, X: Source, use_float: bool) -> core.Answers:
-        table = read_inputs(X, self._model)
+    def _answer(self, X: Source, use_float: bool, reading: ReadFlags) -> core.Answers:
+        table = self._read(X, reading)
         return self._model.answer(table.dense(), table.starts(), use_float=use_float)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -62,6 +63,8 @@ def main() -> None:
     sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # labels keep their spelling in any locale
+    # As an exception, so that workers, simulators and half-written files are cleared away.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     log = logging.getLogger("lufe_edge")
     log.setLevel(logging.INFO)
     log.addHandler(Notices())

@@ -5,11 +5,13 @@ from lufe_edge.data.interpret.live import iter_inputs
 from lufe_edge.data.interpret.matching import read_inputs, read_like
 from lufe_edge.data.interpret.sources import Source
 from lufe_edge.data.interpret.training import from_arrays, read_table
-from lufe_edge.data.read.options import ReadOptions
+from lufe_edge.data.read.options import Markers, ReadFlags, ReadOptions
 from lufe_edge.data.table import Clock, Table
 
 __all__ = [
     "Clock",
+    "Markers",
+    "ReadFlags",
     "ReadOptions",
     "Source",
     "Table",

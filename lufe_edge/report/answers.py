@@ -7,6 +7,7 @@ from typing import TextIO
 
 from lufe_edge.model import Model, flag_names
 from lufe_edge.model.heads import Cell, Fields
+from lufe_edge.terminal import visible
 
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 # A spreadsheet may split at a semicolon or a tab, whichever separator was meant.
@@ -41,7 +42,7 @@ class AnswerWriter:
         columns = [cells[heading] for heading in self._head.headings]
         flags = map(flag_names, fields["flags"].tolist())
         for row in zip(*columns, flags, *more_columns, strict=True):
-            self._file.write(self._line(row) + "\n")
+            self._file.write(visible(self._line(row)) + "\n")
 
     def _json_line(self, row: tuple[Cell | list[str], ...]) -> str:
         return json.dumps(dict(zip(self._headings, row, strict=True)), ensure_ascii=False)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from lufe_edge.cli.console import err, out, progress_bar
+from lufe_edge.cli.flags import Channels, Force, KeepNumbers, Missing, SkipBadRows
 from lufe_edge.errors import LufeError
 
 T = TypeVar("T")
@@ -38,6 +39,10 @@ def compare(
     recording: Annotated[Text, _data("COL", "The same, if no group.", "--recording")] = None,
     ignore: Annotated[list[str] | None, _data("GLOB", "Columns to leave out.")] = None,
     privileged: Annotated[list[str] | None, _data("GLOB", "Training-only columns.")] = None,
+    missing: Missing = None,
+    skip_bad_rows: SkipBadRows = False,
+    channels: Channels = None,
+    keep_numbers: KeepNumbers = False,
     window: Annotated[Count, _data("N", "The rows are samples: compare on windows of N.")] = None,
     hop: Annotated[Count, _data("N", "Samples between windows; by default half of one.")] = None,
     scaling: Annotated[Text, _data("NAME", "standard (default), unit or none.")] = None,
@@ -82,13 +87,14 @@ def compare(
     journal: Annotated[File, _running("FILE", "Keep results here, and reuse them.")] = None,
     jobs: Annotated[int, _running("N", "Processes; -1 is one on each core.")] = 1,
     scheduler: Annotated[Text, _running("ADDRESS", "Run on a Dask cluster.")] = None,
+    force: Force = False,
 ) -> None:
     """Measure whether privileged learning helps, against plain SVMs and controls."""
     from lufe_edge import study
-    from lufe_edge.data import read_like, read_table
+    from lufe_edge.data import ReadOptions, read_like, read_table
     from lufe_edge.model import load
     from lufe_edge.report.compare import sections
-    from lufe_edge.report.compare_files import write_comparison
+    from lufe_edge.report.compare_files import ComparisonFiles
     from lufe_edge.report.compare_verdict import verdict
     from lufe_edge.study.journal import default_journal
     from lufe_edge.training import Windowing
@@ -125,9 +131,9 @@ def compare(
     )
     ks = _listed("-k", k, int)
     grid_for(k=ks or (1,), selectors=_names(selector or "anova"))  # finds a mistake early
-    _check_files(
-        data, [path for path in (validation, test) if path], {"--csv": csv, "--report": report}
-    )
+    _check_data(data, [path for path in (validation, test) if path])
+    files = ComparisonFiles(csv, plots, report, (*data, validation, test, like, journal), force)
+    files.check()
 
     if model := like and load(like):
         study.refuse_beside_like(
@@ -135,12 +141,16 @@ def compare(
         )
         label, group = label or model.label_column, group or model.group_column
         recording = recording or model.recording_column
-    read = partial(read_table, label=label, group=group, recording=recording)
+    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers)
+    read = partial(read_table, label=label, group=group, recording=recording, options=reading)
     windowing = Windowing.of(window, hop, None)
     datasets = []
     for name, path in zip(_dataset_names(data), data, strict=True):
         table = read(path, ignore=ignore or (), privileged=privileged or ())
-        held_out = (read_like(other, table) if other else None for other in (validation, test))
+        held_out = (
+            read_like(other, table, options=reading) if other else None
+            for other in (validation, test)
+        )
         datasets.append(
             study.Dataset.like(name, table, model, jobs, scheduler)
             if model
@@ -170,7 +180,7 @@ def compare(
     for section in sections(result, diagnostics=diagnostics):
         out.print(section.as_text(), end="\n\n")
     out.print("\n".join(verdict(result)))
-    write_comparison(result, csv=csv, plots=plots, report=report, diagnostics=diagnostics)
+    files.write(result, diagnostics=diagnostics)
     if journal is None:
         kept.unlink(missing_ok=True)
 
@@ -202,16 +212,13 @@ def _size(text: str) -> float:
     return share / 100
 
 
-def _check_files(data: list[Path], held_out: list[Path], outputs: dict[str, File]) -> None:
+def _check_data(data: list[Path], held_out: list[Path]) -> None:
     if held_out and len(data) > 1:
         raise LufeError("--validation and --test go with one data set", "Compare each on its own")
     inputs = Counter(path.resolve() for path in data + held_out)
     path, count = inputs.most_common(1)[0]
     if count > 1:
         raise LufeError(f"{path} is given twice, which would bias the tests", "Give each file once")
-    for flag, output in outputs.items():
-        if output and output.resolve() in inputs:
-            raise LufeError(f"{flag} would overwrite the data in {output}", "Choose another name")
 
 
 def _dataset_names(paths: list[Path]) -> list[str]:

@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.errors import LufeError
+from lufe_edge.cli.flags import Channels, Force, Missing, SkipBadRows
+from lufe_edge.outputs import PAGE, check_outputs
+from lufe_edge.terminal import visible
 
 
 def evaluate(
@@ -19,20 +21,22 @@ def evaluate(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page to read in a browser.")
     ] = None,
+    missing: Missing = None,
+    skip_bad_rows: SkipBadRows = False,
+    channels: Channels = None,
+    force: Force = False,
 ) -> None:
     """Measure how well the device would answer labelled data, and show where it goes wrong."""
-    from lufe_edge.data import read_inputs
+    from lufe_edge.data import ReadOptions, read_inputs
     from lufe_edge.model import load
     from lufe_edge.report import evaluation
 
-    if report and report.resolve() in (model.resolve(), Path(data).resolve()):
-        raise LufeError(
-            f"Writing {report} would overwrite a file of this run", "Choose another name"
-        )
+    check_outputs([(report, PAGE)], [model, data], force=force)
     loaded = load(model)
-    findings = evaluation.evaluate(loaded, read_inputs(data, loaded))
+    table = read_inputs(data, loaded, options=ReadOptions.of(missing, skip_bad_rows, channels))
+    findings = evaluation.evaluate(loaded, table)
     if as_json:
-        print(json.dumps(findings.facts, indent=2, ensure_ascii=False))
+        print(visible(json.dumps(findings.facts, indent=2, ensure_ascii=False)))
     else:
         out.print(findings.as_text())
     if report:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err
+from lufe_edge.cli.flags import Channels, Missing, SkipBadRows
 
 
 def predict(
@@ -21,15 +22,18 @@ def predict(
     details: Annotated[
         bool, typer.Option("--details", help="Add each answer's row, recording and true label.")
     ] = False,
+    missing: Missing = None,
+    skip_bad_rows: SkipBadRows = False,
+    channels: Channels = None,
 ) -> None:
     """Print the answer that the device would give to each row, as CSV."""
-    from lufe_edge.data import read_inputs
+    from lufe_edge.data import ReadOptions, read_inputs
     from lufe_edge.evaluation.answered import Answered
     from lufe_edge.model import load
     from lufe_edge.report.answers import AnswerWriter
 
     loaded = load(model)
-    table = read_inputs(data, loaded)
+    table = read_inputs(data, loaded, options=ReadOptions.of(missing, skip_bad_rows, channels))
     answered = Answered.of(loaded, table, use_float=use_float)
     if len(table) and not len(answered):
         err.print(f"warning: No recording has a {loaded.front.needed_for_an_answer}")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err
-from lufe_edge.cli.flags import Missing, SkipBadRows
+from lufe_edge.cli.flags import Channels, Missing, SkipBadRows
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 
 
@@ -31,6 +31,7 @@ def stream(
     ] = None,
     missing: Missing = None,
     skip_bad_rows: SkipBadRows = False,
+    channels: Channels = None,
 ) -> None:
     """Send rows to a flashed board, and print each answer as it arrives."""
     from rich.live import Live
@@ -42,7 +43,7 @@ def stream(
     from lufe_edge.report.live import StreamView
 
     loaded = load(model)
-    batches = iter_inputs(data, loaded, ReadOptions.of(missing, skip_bad_rows))
+    batches = iter_inputs(data, loaded, ReadOptions.of(missing, skip_bad_rows, channels))
     if live is None:
         # Unasked, it keeps out of the way of answers that scroll by and of rows being typed.
         live = err.is_terminal and not (sys.stdout.isatty() or (data == "-" and sys.stdin.isatty()))

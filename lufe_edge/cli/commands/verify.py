@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err, out
+from lufe_edge.cli.flags import Channels, Missing, SkipBadRows
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.errors import CheckFailed, LufeError
 
@@ -33,9 +34,12 @@ def verify(
     ] = DEFAULT_TIMEOUT,
     rows: Annotated[int | None, typer.Option(min=1, help="Use only the first rows.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    missing: Missing = None,
+    skip_bad_rows: SkipBadRows = False,
+    channels: Channels = None,
 ) -> None:
     """Check that the C gives the host's answers, bit for bit, and measure what it costs."""
-    from lufe_edge.data import read_inputs
+    from lufe_edge.data import ReadOptions, read_inputs
     from lufe_edge.device.run.parity import verify_port, verify_target
     from lufe_edge.device.run.targets import find_target
     from lufe_edge.model import load
@@ -48,7 +52,7 @@ def verify(
         )
     chosen = None if target is None else find_target(target)
     loaded = load(model)
-    table = read_inputs(data, loaded)
+    table = read_inputs(data, loaded, options=ReadOptions.of(missing, skip_bad_rows, channels))
     values, starts = table.dense()[:rows], table.starts()[:rows]
     labels = None if table.labels is None else table.labels[:rows]
     if chosen:

@@ -2,9 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from lufe_edge.data.words import fold
+
+Markers = str | float | Iterable[str | float] | None
+"""What stands for a gap: one text or number, or several."""
+
+
+class ReadFlags(TypedDict, total=False):
+    """The flags for reading a trained model's data, as keyword arguments."""
+
+    missing: Markers
+    skip_bad_rows: bool
+    channels: int | None
 
 
 @dataclass(frozen=True)
@@ -20,12 +31,12 @@ class ReadOptions:
     @classmethod
     def of(
         cls,
-        missing: str | float | Iterable[str | float] | None = None,
+        missing: Markers = None,
         skip_bad_rows: bool = False,
         channels: int | None = None,
         keep_numbers: bool = False,
     ) -> Self:
-        """From flags, or from Python's arguments, where `missing` may be one text or number."""
+        """From a command's flags, or from Python's arguments."""
         several = isinstance(missing, Iterable) and not isinstance(missing, str)
         markers: Any = missing if several else () if missing is None else [missing]
         return cls(tuple(map(str, markers)), skip_bad_rows, channels, keep_numbers)

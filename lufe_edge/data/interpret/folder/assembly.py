@@ -74,15 +74,18 @@ def _half(
     files: list[Member], depth: int, source: str, training: bool
 ) -> tuple[list[Member], list[Member]]:
     """The files to read and those of the other half, without the folders round them all."""
-    for outer in range(depth + 1):  # a lone training/ looks like one of those folders
-        inside = [replace(file, path=PurePosixPath(*file.path.parts[outer:])) for file in files]
-        if inside and (halves := choosing.halves(inside)):
+
+    def inside(outer: int) -> list[Member]:
+        return [replace(file, path=PurePosixPath(*file.path.parts[outer:])) for file in files]
+
+    for outer in range(depth, -1, -1):  # a lone training/ looks like one of those folders
+        if halves := choosing.halves(inside(outer)):
             first, second = halves
             if second and not training:
                 log.info(f"Reading the testing half of {source}")
                 return second, first
             return first, second
-    return inside, []
+    return inside(depth), []
 
 
 def _read_each(

@@ -1,0 +1,110 @@
+"""Pastes from a serial monitor, and logs with gaps, remarks and codes in them."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lufe_edge.data import ReadOptions, read_inputs, read_table
+from lufe_edge.errors import LufeError
+from tests.data.samples import CLEAN, HEADER, ROWS, VALUES, save, text, with_cell, with_column
+from tests.models import random_model
+
+XYZ = random_model(k=3, names=["x", "y", "z"])
+SKIP = ReadOptions(skip_bad_rows=True)
+
+
+def printed(form, rows=VALUES[:, :3]):
+    return "".join(form.format(*row) for row in rows)
+
+
+@settings(max_examples=60)
+@given(
+    sign=st.sampled_from([":", ": ", "=", " = "]),
+    between=st.sampled_from([",", ", ", "\t", " ", ";", " | ", "\n", "\r\n"]),
+    end=st.sampled_from(["", ";", ",", " g", "\n"]),
+    heading=st.sampled_from(["", "Reading:\n"]),
+    boot=st.sampled_from(["", "IMU ready\nrate: 104\n", "rst:0x1 (POWERON)\n"]),
+    clock=st.sampled_from(["", "10:15:01.250 -> "]),
+    count=st.integers(4, 9),
+)
+def test_any_paste_reads_as_its_values(
+    tmp_path_factory, sign, between, end, heading, boot, clock, count
+):
+    form = heading + between.join(f"{name}{sign}{{}}" for name in "xyz") + end + "\n"
+    lines = (boot + printed(form, VALUES[:count, :3])).splitlines(keepends=True)
+    path = save(tmp_path_factory.getbasetemp() / "paste.txt", "".join(clock + x for x in lines))
+    table = read_inputs(path, XYZ)
+    np.testing.assert_array_equal(table.values, VALUES[:count, :3])
+    assert table.starts().sum() == 1
+
+
+def test_lines_that_share_names_keep_their_values_apart(tmp_path):
+    form = "Acceleration X: {}, Y: {} m/s^2\nRotation X: {}, Y: {} rad/s\n\n"
+    for name, rows in ("jog", VALUES[:30]), ("sit", VALUES[30:]):
+        save(tmp_path / f"{name}.txt", printed(form, rows))
+    table = read_table(tmp_path)
+    assert table.names == ("Acceleration X", "Acceleration Y", "Rotation X", "Rotation Y")
+    np.testing.assert_array_equal(table.values, VALUES)
+
+
+def test_remarks_in_a_paste_are_counted_and_end_a_recording(tmp_path, caplog):
+    lines = printed("x:{},y:{},z:{}\n").splitlines()
+    path = save(tmp_path / "paste.txt", text("5,z:1", *lines[:20], "battery: 3.7", *lines[20:]))
+    table = read_inputs(path, XYZ)
+    np.testing.assert_array_equal(table.values, VALUES[:, :3])
+    assert table.row_numbers[table.starts()].tolist() == [2, 23]
+    assert "Skipped 2 lines" in caplog.text
+
+
+def test_details_above_a_table_do_not_make_it_a_paste(read):
+    details = (f"setting {name}: 1" for name in "abcdefgh")
+    assert len(read(text(*details, HEADER, *ROWS[:6]))) == 6
+
+
+@pytest.mark.parametrize(("cell", "marker"), [("-200.0", "-200"), (" - ", "-"), ("ERR", "err")])
+def test_a_marker_for_gaps(read, tmp_path, cell, marker):
+    table = read(with_cell(7, 1, cell), options=ReadOptions(missing=(marker,)))
+    assert np.argwhere(np.isnan(table.values)).tolist() == [[7, 1]]
+    model = random_model(k=1, names=["gyro"]).replace(gap_markers=table.gap_markers)
+    assert np.isnan(read_inputs(tmp_path / "data.csv", model).values[:, 0]).nonzero() == (7,)
+
+
+def test_a_marker_for_gaps_spares_a_class_of_that_name(read):
+    table = read(CLEAN.replace("idle", "-1"), options=ReadOptions.of(-1))
+    assert table.labels.tolist().count("-1") == 20
+
+
+def test_a_column_that_is_mostly_gaps_is_kept(read):
+    content = with_column("beacon", ["-"] * 55 + [-60, -61, -70, -65, -66])
+    assert read(content, options=ReadOptions.of("-")).names[0] == "beacon"
+
+
+@pytest.mark.parametrize("line", ["sensor timeout", "1,2", "1,2,3,4,5,walk", "1,ovf,3,4,walk"])
+def test_the_refusal_of_a_bad_row_offers_a_flag_that_works(read, caplog, line):
+    content = text(HEADER, *ROWS[:9], line, *ROWS[9:40], line, *ROWS[40:])
+    with pytest.raises(LufeError, match=r"ow 11 of .* --skip-bad-rows"):
+        read(content)
+    table = read(content, options=SKIP)
+    np.testing.assert_array_equal(table.values, VALUES)
+    assert table.row_numbers[9] == 12
+    assert "Skipped 2 rows with no whole reading, the first being row 11" in caplog.text
+
+
+def test_a_doubtful_number_is_not_skipped_as_a_bad_row(read):
+    with pytest.raises(LufeError, match="more than one number"):
+        read(with_cell(7, 1, '"1,234"'), options=SKIP)
+
+
+def test_hexadecimal_is_named(read, caplog):
+    with pytest.raises(LufeError, match=r"'031A' in row 7 .* look hexadecimal"):
+        read(with_column("raw", map("{:04X}".format, range(0x310, 0x388, 2))), options=SKIP)
+    read(with_column("raw", map(hex, range(0, 120, 2))))
+    assert "Left out 'raw' (values that look hexadecimal" in caplog.text
+
+
+def test_svmlight_with_an_amount_after_each_class(read):
+    table = read(text(*(f"{n % 2};{n}0.0 1:{n} 2:{n % 3}" for n in range(1, 9))))
+    assert table.labels.tolist() == ["1", "0"] * 4
+    with pytest.raises(LufeError, match=r"Row 1 of .* has several labels"):
+        read(text("1,2 1:5", "2 1:3"))
