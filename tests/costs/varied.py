@@ -5,6 +5,7 @@ import numpy as np
 from lufe_edge.model.conversion import MAX_OFFSET
 from lufe_edge.model.fronts.statistics import STATISTICS
 from lufe_edge.model.scorers.rbf import MAX_RATE
+from tests.anomaly.models import as_detector, with_guard
 from tests.models import random_model, random_signal_model
 
 
@@ -58,7 +59,39 @@ def _varied_window(rng):
     )
 
 
-VARIED = {"linear": _varied_linear, "rbf": _varied_rbf, "window": _varied_window}
+def _table_or_window(rng):
+    if rng.uniform() < 0.25:
+        return _varied_window(rng)
+    centres = some(rng, 32) * int(rng.integers(2))
+    return random_model(k=some(rng, 64), centres=centres, **_classifier(rng))
+
+
+def _widening(scorer):
+    """Each centre is nearer than the one before, and each difference wider: the slowest path."""
+    n_centres, n_inputs = scorer.centres.shape
+    centres = np.add.outer(np.arange(n_centres, 0, -1), np.arange(n_inputs))
+    return scorer.replace(scale=0 * scorer.scale, centres=centres)
+
+
+def _varied_anomaly(rng):
+    model = as_detector(_table_or_window(rng), centres=some(rng, 33) - 1)
+    return model.replace(scorer=_widening(model.scorer)) if rng.integers(2) else model
+
+
+def _varied_guard(rng):
+    model = with_guard(_table_or_window(rng), centres=some(rng, 17) - 1)
+    if rng.integers(2):
+        return model
+    inputs = model.guard.inputs.replace(scorer=_widening(model.guard.inputs.scorer), threshold=1)
+    return model.replace(guard=model.guard.replace(inputs=inputs))
+
+
+VARIED = {
+    "linear": _varied_linear,
+    "rbf": _varied_rbf,
+    "window": _varied_window,
+    "anomaly": _varied_anomaly,
+}
 """Each makes a model from a random generator. A new kind of part adds one that uses it."""
 
 

@@ -66,7 +66,10 @@ def test_one_wrong_number_anywhere_is_a_mismatch(field):
     answers = model.answer(rows)
     wrong = getattr(answers, field).copy()
     wrong.reshape(10, -1)[6, -1] ^= 1
-    run = Run(replace(answers, **{field: wrong}), {}, None)
+    change = {field: wrong}
+    if field in answers.fields:
+        change = {"fields": answers.fields | change}
+    run = Run(replace(answers, **change), {}, None)
     assert judge(model, rows, one_recording(rows), None, run).mismatches == {6: [field]}
 
 

@@ -14,7 +14,7 @@ _CALL = ByCpu(avr=Bound(stack=14, time=50), plain=Bound(stack=32, time=14))
 
 # The times below are for each value. A float is slowest when it is negative and needs the most
 # shifting. On AVR they also allow for `Conversion.wide`, which only training decides.
-_FLOAT = ByCpu(Bound(code=320, time=118), Bound(code=200, time=62), Bound(code=180, time=24))
+_FLOAT = ByCpu(Bound(code=380, time=118), Bound(code=200, time=62), Bound(code=180, time=24))
 _INTEGER = ByCpu(Bound(code=380, time=156), Bound(code=260, time=58), Bound(code=220, time=46))
 
 # One curved input puts a test in the path of every float. A curved integer has its bits counted.

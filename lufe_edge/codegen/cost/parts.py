@@ -72,7 +72,6 @@ class ExtraShape(Protocol):
     """A part that only the whole answer runs, such as a guard."""
 
     @property
-    def tables(self) -> Tables:
-        """Under names that no other part uses."""
+    def tables(self) -> Tables: ...
 
     def bound(self, cpu: str) -> Bound: ...

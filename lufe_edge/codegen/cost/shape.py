@@ -1,5 +1,6 @@
 """All that a model's size and speed depend on. A new kind of part joins a registry here."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
@@ -34,7 +35,7 @@ _HEADS: dict[str, Callable[[Any], HeadShape]] = {
 }
 
 # The entry points in model.c, which make room on the stack and call the parts in turn.
-_ENTRY = ByCpu(avr=Bound(code=90, stack=10, time=45), plain=Bound(code=50, stack=24, time=16))
+_ENTRY = ByCpu(avr=Bound(code=70, stack=10, time=45), plain=Bound(code=50, stack=24, time=16))
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Shape:
         whole = whole or self._calls_are_whole
         parts = [self.front.tables, self.conversion.tables, self.scorer.tables]
         parts += [self.head.tables(whole), *(extra.tables for extra in self.extras if whole)]
-        return {name: size for tables in parts for name, size in tables.items()}
+        return sum(map(Counter, parts), Counter[str]())
 
     def bound(self, cpu: str, *, whole: bool = False) -> Bound:
         return self.front.bound(cpu) + self._answer(cpu, whole or self._calls_are_whole)

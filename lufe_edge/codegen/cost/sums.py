@@ -8,7 +8,7 @@ from lufe_edge.model import Bits
 
 
 @dataclass(frozen=True)
-class _Loop:
+class Loop:
     """A sum that is unrolled. The terms left over from its rounds stand outside it."""
 
     term_code: float
@@ -22,16 +22,16 @@ class _Loop:
 
 # On AVR the terms are assembly, so these are counted from lufe_sums_avr.h, with 3 cycles a round.
 _PRODUCTS = {
-    8: ByCpu(avr=_Loop(16, 12.75, 4), plain=_Loop(28, 8, 4), dsp=_Loop(9, 2.75, 16)),
-    16: ByCpu(avr=_Loop(42, 32.5, 2), plain=_Loop(20, 8, 4), dsp=_Loop(7, 2, 16)),
+    8: ByCpu(avr=Loop(16, 12.75, 4), plain=Loop(28, 8, 4), dsp=Loop(9, 2.75, 16)),
+    16: ByCpu(avr=Loop(42, 32.5, 2), plain=Loop(20, 8, 4), dsp=Loop(7, 2, 16)),
 }
 _SQUARES = {
-    8: ByCpu(avr=_Loop(20, 14.75, 4), plain=_Loop(38, 10, 4), dsp=_Loop(12, 3.25, 16)),
-    16: ByCpu(avr=_Loop(36, 28.5, 2), plain=_Loop(32, 11, 4), dsp=_Loop(9, 2.5, 16)),
+    8: ByCpu(avr=Loop(20, 14.75, 4), plain=Loop(38, 10, 4), dsp=Loop(12, 3.25, 16)),
+    16: ByCpu(avr=Loop(36, 28.5, 2), plain=Loop(32, 11, 4), dsp=Loop(9, 2.5, 16)),
 }
 
 # The call, the registers that it saves, finding the row of weights, and loading the bias.
-_SCORE = ByCpu(avr=Bound(code=110, stack=12, time=72), plain=Bound(code=80, stack=24, time=24))
+_SCORE = ByCpu(avr=Bound(code=84, stack=12, time=72), plain=Bound(code=80, stack=24, time=24))
 
 
 def weighted_sum(cpu: str, n_terms: int, bits: Bits) -> Bound:

@@ -1,0 +1,84 @@
+"""A model has one cost wherever it is printed, and its stated time holds for every input."""
+
+import io
+import re
+
+import numpy as np
+import pytest
+from rich.console import Console
+
+from lufe_edge.boards import find_board
+from lufe_edge.codegen.cost import Shape, model_bound
+from lufe_edge.device.run.cost import model_cost
+from lufe_edge.device.run.parity import verify_target
+from lufe_edge.report import inspection, verification
+from lufe_edge.report.html import write_training_report
+from lufe_edge.report.training import describe_training
+from tests.models import random_model
+from tests.targets.tools import require_target
+from tests.training.tables import table_of, train
+
+UNO = find_board("uno")
+
+
+def text_of(renderable):
+    console = Console(file=io.StringIO(), width=400)
+    console.print(renderable)
+    return " ".join(console.file.getvalue().split())
+
+
+@pytest.fixture(scope="module")
+def rows():
+    """Readings that are all positive and of one size."""
+    return np.random.default_rng(0).normal(0.3, 0.08, (200, 8))
+
+
+@pytest.fixture(scope="module")
+def result(rows):
+    labels = (rows.sum(axis=1) > 2.4).astype(int)
+    return train(table_of(rows, labels), k=8, kernel="linear", learner="softmax")
+
+
+def verdict_on(model, rows):
+    return verify_target("uno", model, rows, np.arange(len(rows)) == 0)
+
+
+def test_the_stated_time_holds_for_rows_unlike_those_of_training(result, rows):
+    require_target("uno")
+    # The same readings, negated and at every size from far too small to far too large.
+    odd = np.vstack([rows[:4] * sign * 2.0**power for sign in (1, -1) for power in range(-24, 24)])
+    slowest = verdict_on(result.model, odd).costs.worst
+    assert slowest <= result.fit.model.cycles <= 1.25 * slowest
+
+
+def test_every_command_gives_the_same_cost(result, rows, tmp_path):
+    require_target("uno")
+    verified = verification.facts(verdict_on(result.model, rows), result.model)
+    inspected = inspection.facts(result.model)["cost"]
+    for key in "calls", "flash_bytes", "ram_bytes", "bound_cycles":
+        assert inspected[key] == verified[key]
+
+    flash, ram, time = (inspected[key] for key in ("flash_bytes", "ram_bytes", "bound_cycles"))
+    write_training_report(result, tmp_path / "report.html")
+    trained = text_of(describe_training(result))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    for text in trained, page, text_of(inspection.description(result.model)):
+        assert f"model_predict is {flash:,} bytes of flash and {ram} of RAM (measured" in text
+        assert f"at most {time / 16_000:.3g} ms for any input (a bound)" in text
+    assert re.search(rf"\* linear softmax 8 \d+ {flash:,} B <= {time / 16_000:.3g} ms", trained)
+    assert re.search(rf"\(chosen\).*<td>{flash:,}</td>", page)
+
+
+def test_without_a_compiler_the_cost_is_marked_as_a_bound(result, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    bound = model_bound(Shape.of(result.model), UNO)
+    assert model_cost(result.model, UNO) == bound == result.fit.model
+    text = text_of(describe_training(result))
+    assert f"at most {bound.flash:,} bytes of flash and {bound.ram} of RAM (bounds)" in text
+    assert "simulated" not in text
+
+
+def test_a_model_that_the_board_cannot_hold_is_not_built(caplog):
+    model = random_model(k=64, centres=300)
+    assert model_cost(model, UNO) == model_bound(Shape.of(model), UNO)
+    assert caplog.text == ""
