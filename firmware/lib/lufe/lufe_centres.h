@@ -14,35 +14,39 @@
 #define lufe_flash_place lufe_flash_u16
 #endif
 
-LUFE_INLINE lufe_place_t lufe_difference(lufe_place_t place, const lufe_place_t *centre)
+#ifdef LUFE_TUNED_AVR
+#include "lufe_centres_avr.h"
+#else
+/* An input that is raised to be unsigned, times a scale in 65,536ths. */
+LUFE_INLINE lufe_place_t lufe_scaled(uint16_t raised, uint16_t scale)
 {
-    const lufe_place_t other = lufe_flash_place(centre);
-    return (lufe_place_t)(place > other ? place - other : other - place);
+    return (lufe_place_t)((uint32_t)raised * scale >> (16 + LUFE_INPUT_BITS - LUFE_PLACE_BITS));
 }
 
-/* Inputs become places: unsigned, and scaled by 65,536ths so that their spreads have one size. */
-LUFE_CALLED void lufe_place(const lufe_input_t *input, const uint16_t *scale, size_t count,
-                            lufe_place_t *place)
-{
-    for (; count != 0; count--, scale++) {
-        const uint16_t raised = (uint16_t)((uint16_t)*input++ + (1u << (LUFE_INPUT_BITS - 1)));
-        const uint32_t scaled = (uint32_t)raised * lufe_flash_u16(scale);
-        *place++ = (lufe_place_t)(scaled >> (16 + LUFE_INPUT_BITS - LUFE_PLACE_BITS));
-    }
-}
-
-LUFE_CALLED uint32_t lufe_distance_to(const lufe_place_t *place, const lufe_place_t *centre,
-                                      size_t count)
+/* The distance to the centre at `*next`, which moves on to the following centre. */
+LUFE_INLINE uint32_t lufe_next_distance(const lufe_place_t *place, const lufe_place_t **next,
+                                        size_t count)
 {
     const lufe_place_t *const end = place + count;
-    lufe_place_t widest = 0;
-    uint32_t sum = 0;
+    uint32_t sum = 0, widest = 0;
     do {
-        const lufe_place_t difference = lufe_difference(*place++, centre++);
+        const uint32_t difference = lufe_size((int32_t)*place++ - lufe_flash_place((*next)++));
         sum += difference;
         widest = difference > widest ? difference : widest;
     } while (place != end);
-    return sum + 4 * (uint32_t)widest;
+    return sum + 4 * widest;
+}
+#endif
+
+/* Inputs become places: unsigned, and scaled so that their spreads have one size. */
+LUFE_INLINE void lufe_place(const lufe_input_t *input, const uint16_t *scale, size_t count,
+                            lufe_place_t *place)
+{
+    const lufe_place_t *const end = place + count;
+    do {
+        const uint16_t raised = (uint16_t)((uint16_t)*input++ + (1u << (LUFE_INPUT_BITS - 1)));
+        *place++ = lufe_scaled(raised, lufe_flash_u16(scale++));
+    } while (place != end);
 }
 
 #endif

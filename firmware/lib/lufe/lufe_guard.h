@@ -10,8 +10,8 @@
 LUFE_INLINE uint8_t lufe_unknown(const lufe_place_t *place, const lufe_place_t *centre,
                                  size_t n_inputs, size_t n_centres, uint32_t threshold)
 {
-    for (; n_centres != 0; n_centres--, centre += n_inputs) {
-        if (lufe_distance_to(place, centre, n_inputs) <= threshold) {
+    for (; n_centres != 0; n_centres--) {
+        if (lufe_next_distance(place, &centre, n_inputs) <= threshold) {
             return 0;
         }
     }

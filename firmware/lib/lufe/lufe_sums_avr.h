@@ -5,6 +5,7 @@
 #define LUFE_SUMS_AVR_H
 
 #include "lufe_base.h"
+#include "lufe_loops_avr.h"
 
 #define LUFE_AVR_LOAD_8 "ld %A[a], X+ \n lpm %A[b], Z+ \n"
 #define LUFE_AVR_LOAD_16 LUFE_AVR_LOAD_8 "ld %B[a], X+ \n lpm %B[b], Z+ \n"
@@ -38,20 +39,6 @@
 #define LUFE_AVR_SQUARE_16 \
     LUFE_AVR_LOAD_16 "sub %A[a], %A[b] \n sbc %B[a], %B[b] \n" LUFE_AVR_ADD_ENDS(a, a) \
     "fmulsu %B[a], %A[a] \n" LUFE_AVR_ADD_MIDDLE
-
-/* `count` terms: those left over first, then a loop of `unroll` at a time. */
-#define LUFE_AVR_LOOP(terms, unroll) \
-    ".if %[count] / " #unroll " \n" \
-    "ldi %A[n], lo8(%[count] / " #unroll ") \n" \
-    ".if %[count] / " #unroll " > 256 \n ldi %B[n], hi8(%[count] / " #unroll " + 255) \n .endif \n" \
-    "1: \n" terms "dec %A[n] \n brne 1b \n" \
-    ".if %[count] / " #unroll " > 256 \n dec %B[n] \n brne 1b \n .endif \n" \
-    ".endif \n"
-#define LUFE_AVR_IF_COUNT_HAS(bit, terms) ".if %[count] & " #bit " \n" terms ".endif \n"
-#define LUFE_AVR_BY_2(term) LUFE_AVR_IF_COUNT_HAS(1, term) LUFE_AVR_LOOP(term term, 2)
-#define LUFE_AVR_BY_4(term) \
-    LUFE_AVR_IF_COUNT_HAS(1, term) LUFE_AVR_IF_COUNT_HAS(2, term term) \
-    LUFE_AVR_LOOP(term term term term, 4)
 
 #define LUFE_AVR_SUM(code, total, vector, row, length) \
     do { \

@@ -1,19 +1,32 @@
 """The cost of lufe_centres.h, which anomaly detectors and guards share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
+from lufe_edge.codegen.cost.sums import Loop
 from lufe_edge.model import Bits
 from lufe_edge.model.scorers.nearest import Nearest
 
-# lufe_place and lufe_distance_to: their code, and the time of a call with its saved registers.
-_PLACE = ByCpu(avr=Bound(code=130, stack=14, time=60), plain=Bound(code=50, stack=24, time=16))
-_DISTANCE = ByCpu(avr=Bound(code=130, time=80), plain=Bound(code=60, time=28))
+# lufe_place, by the bits of an input. The time is for each input.
+_SCALING = {
+    8: ByCpu(avr=Bound(code=60, time=30), plain=Bound(code=44, time=14)),
+    16: ByCpu(avr=Bound(code=90, time=44), plain=Bound(code=50, time=14)),
+}
 
-# Their time for each input. A difference is slowest when it is the widest so far.
-_SCALING_TIME = ByCpu(avr=62, plain=14)
-_DIFFERENCE_TIME = {8: ByCpu(avr=24, plain=17), 16: ByCpu(avr=34, plain=18)}
+# The terms of lufe_next_distance, by the bits of a place. One is slowest when it is the widest so
+# far. On AVR they are counted from lufe_centres_avr.h, with 3 cycles a round.
+_DIFFERENCES = {
+    8: ByCpu(avr=Loop(20, 14.5, 2), plain=Loop(44, 17, 1), dsp=Loop(44, 15, 1)),
+    16: ByCpu(avr=Loop(36, 25.5, 2), plain=Loop(44, 17, 1), dsp=Loop(44, 15, 1)),
+}
+_LONG_SUM = 255  # with more inputs than this, an AVR carries into one more byte
+
+# Starting and finishing each distance, and comparing it.
+_CENTRE = {
+    8: ByCpu(avr=Bound(code=70, time=36), plain=Bound(code=40, time=20)),
+    16: ByCpu(avr=Bound(code=100, time=56), plain=Bound(code=40, time=20)),
+}
 
 
 @dataclass(frozen=True)
@@ -21,10 +34,11 @@ class CentresShape:
     n_inputs: int
     n_centres: int
     place_bits: Bits
+    input_bits: Bits = 16
 
     @classmethod
     def of(cls, scorer: Nearest) -> Self:
-        return cls(len(scorer.scale), len(scorer.centres), scorer.place_bits)
+        return cls(len(scorer.scale), len(scorer.centres), scorer.place_bits, scorer.bits)
 
     @property
     def centre_bytes(self) -> int:
@@ -36,16 +50,10 @@ class CentresShape:
 
     def bound(self, cpu: str) -> Bound:
         """Scaling the inputs, and then the distance to every centre."""
-        places = Bound(
-            stack=self.n_inputs * self.place_bits // 8, time=self.n_inputs * _SCALING_TIME[cpu]
-        )
-        distance = _DISTANCE[cpu] + Bound(time=self.differences(cpu))
-        return _PLACE[cpu] + places + distance.repeated(self.n_centres)
-
-    def again(self, cpu: str) -> Bound:
-        """The same, where the code is there already."""
-        return replace(self.bound(cpu), code=0)
-
-    def differences(self, cpu: str) -> float:
-        """The time of one pass over a centre."""
-        return self.n_inputs * _DIFFERENCE_TIME[self.place_bits][cpu]
+        places = _SCALING[self.input_bits][cpu].repeated(self.n_inputs)
+        places += Bound(stack=self.n_inputs * self.place_bits // 8)
+        bits = self.place_bits
+        centre = _CENTRE[bits][cpu] + _DIFFERENCES[bits][cpu].bound(self.n_inputs)
+        if self.n_inputs > _LONG_SUM:
+            centre += Bound(code=6, time=self.n_inputs)
+        return places + centre.repeated(self.n_centres)

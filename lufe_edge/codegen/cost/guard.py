@@ -9,8 +9,8 @@ from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.cost.parts import Tables
 from lufe_edge.model.guard import Guard
 
-# One of the guard's two functions: its loop over the centres, and its saved registers.
-_DETECTOR = ByCpu(avr=Bound(code=170, stack=16, time=100), plain=Bound(code=90, stack=40, time=30))
+# One of the guard's two functions: its call and its saved registers.
+_DETECTOR = ByCpu(avr=Bound(code=90, stack=16, time=90), plain=Bound(code=50, stack=40, time=30))
 
 
 @dataclass(frozen=True)
@@ -39,4 +39,4 @@ class GuardShape:
         if self.channels is None:
             return bound
         conversion, centres = self.channels
-        return bound + _DETECTOR[cpu] + conversion.from_integers(cpu) + centres.again(cpu)
+        return bound + _DETECTOR[cpu] + conversion.from_integers(cpu) + centres.bound(cpu)

@@ -8,7 +8,7 @@ from lufe_edge.codegen.cost.parts import Tables
 from lufe_edge.model.heads.anomaly import LABELS, AnomalyHead
 
 # Comparing with the threshold, and filling in the result.
-_ANSWER = ByCpu(avr=Bound(code=230, stack=32, time=170), plain=Bound(code=100, stack=48, time=50))
+_ANSWER = ByCpu(avr=Bound(code=200, stack=24, time=150), plain=Bound(code=90, stack=40, time=40))
 
 
 @dataclass(frozen=True)

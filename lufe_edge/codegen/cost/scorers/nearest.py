@@ -8,8 +8,14 @@ from lufe_edge.codegen.cost.centres import CentresShape
 from lufe_edge.codegen.cost.parts import Tables
 from lufe_edge.model.scorers.nearest import Nearest
 
-# lufe_nearest's own loops, its saved registers and the two scores.
-_SEARCH = ByCpu(avr=Bound(code=330, stack=30, time=150), plain=Bound(code=150, stack=56, time=40))
+# lufe_nearest's call, its saved registers and the two scores.
+_SEARCH = ByCpu(avr=Bound(code=170, stack=26, time=130), plain=Bound(code=90, stack=48, time=36))
+
+# Finding the input that differs most, by the bits of a place. The time is for each input.
+_FURTHEST = {
+    8: ByCpu(avr=Bound(code=60, time=30), plain=Bound(code=50, time=18)),
+    16: ByCpu(avr=Bound(code=90, time=42), plain=Bound(code=56, time=18)),
+}
 
 
 @dataclass(frozen=True)
@@ -30,5 +36,5 @@ class NearestShape:
         return {"centres": self.centres.centre_bytes, "spreads": self.centres.scale_bytes}
 
     def bound(self, cpu: str, n_computed: int) -> Bound:
-        furthest = Bound(time=1.5 * self.centres.differences(cpu))  # it also keeps an index
+        furthest = _FURTHEST[self.centres.place_bits][cpu].repeated(self.centres.n_inputs)
         return _SEARCH[cpu] + self.centres.bound(cpu) + furthest
