@@ -54,9 +54,11 @@ def random_model(
     )
     floating = FloatModel(scaling=scaling, scorer=scorer)
     integer = quantise(floating, bits)
+    n_curves = n_classes if bits == 8 else 1
     calibration = Calibration(
         shift=max(0, int(np.log2(integer.scorer.unit)) - 7),
-        percent=np.linspace(40, 99, 17).astype(int),
+        percent=np.linspace(40 - np.arange(n_curves) % 30, 99, 17, axis=1).astype(int).ravel(),
+        n_curves=n_curves,
         unsure_below=50,
     )
     features = tuple(names or (f"x{2 * j}" for j in range(k)))

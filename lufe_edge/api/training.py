@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lufe_edge.api.model import AnyPath, Model
+from lufe_edge.api.model import AnyPath, Model, load
 from lufe_edge.boards import find_board
 from lufe_edge.data import Source, Table, from_arrays, read_like
 from lufe_edge.model import Bits
@@ -28,6 +28,7 @@ def train(
     hop: int | None = None,
     max_channels: int | None = None,
     board: AnyPath | None = None,
+    like: Model | AnyPath | None = None,
     **options: Any,
 ) -> Model:
     """What `lufe-edge train` does, on a data frame, an array, a file or a folder.
@@ -35,15 +36,20 @@ def train(
     `y`, `groups` and `recordings` each name a column of `X`, or hold one. `test` is labelled data,
     or a pair `(X, y)`. The options are the command's other flags: `k`, `selector`, `learner`,
     `kernel`, `centres`, `bits`, `max_flash`, `max_ram`, `max_latency`, `metric`, `unsure_below`,
-    `effort`, `seed`, `jobs` and `scheduler`.
+    `shuffled`, `effort`, `seed`, `jobs` and `scheduler`. `like` is a model, or its file.
     """
     options = {name: _plain(value) for name, value in options.items()}
     chosen = TrainingOptions(board=find_board(os.fspath(board)) if board else None, **options)
     windowing = Windowing.of(*map(_plain, (window, hop, max_channels)))
+    earlier = None
+    if like is not None:
+        earlier = (like if isinstance(like, Model) else load(like))._model
+        y = earlier.label_column if y is None else y
+        recordings = earlier.recording_column if recordings is None else recordings
     table = from_arrays(
         X, y, groups=groups, recordings=recordings, ignore=ignore, privileged=privileged
     )
-    result = train_model(table, chosen, windowing, test=unseen_rows(test, table))
+    result = train_model(table, chosen, windowing, test=unseen_rows(test, table), like=earlier)
     return Model(result.model, result)
 
 
@@ -64,7 +70,7 @@ def unseen_rows(test: Source | tuple[Source, Any] | None, like: Table) -> Table 
 def from_sklearn(
     pipeline: Any, *, sample: Any = None, names: Sequence[str] | None = None, bits: Bits = 16
 ) -> Model:
-    """A fitted pipeline of a scaler, selectors and an SVC or a LinearSVC, with nothing retrained.
+    """A fitted pipeline of a scaler, selectors and an SVC or a linear classifier, as it stands.
 
     `sample` holds typical rows, which set the inputs' ranges. `names` names the columns, if no data
     frame did.

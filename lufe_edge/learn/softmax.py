@@ -15,6 +15,7 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn import validation
 from lufe_edge.learn.svm import ClassWeight
 
+_MOST_DOUBLES = 20_000  # values; with more, single precision doubles the speed
 _NEGLIGIBLE = -30  # exp of anything lower is slow, and changes nothing
 
 
@@ -90,14 +91,15 @@ def fit_softmax(
     X: Floats, labels: Ints, costs: Floats, steps: int, start: Floats | None = None
 ) -> Floats:
     """Minimise `|weights|**2 / 2 + sum(costs * cross-entropy)`. The last column is the biases."""
-    design = np.vstack([X.T, np.ones(len(X))])
+    precision: Any = np.float32 if X.size > _MOST_DOUBLES else np.float64
+    design, costs = np.vstack([X.T, np.ones(len(X))]).astype(precision), costs.astype(precision)
     penalised = np.append(np.ones(X.shape[1]), 0)
     shape = (labels.max() + 1, len(design))
-    total = costs.sum()
+    total = float(costs.sum())
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(shape)
-        loss, errors = cross_entropy(weights @ design, labels, costs)
+        loss, errors = cross_entropy(weights.astype(precision) @ design, labels, costs)
         loss += (penalised * weights**2).sum() / 2
         return loss / total, (errors @ design.T + penalised * weights).ravel() / total
 
@@ -108,13 +110,14 @@ def cross_entropy(
     scores: NDArray[Any], labels: Ints, costs: NDArray[Any]
 ) -> tuple[float, NDArray[Any]]:
     """The weighted loss of scores (classes x rows), and its gradient."""
-    own = labels, np.arange(len(labels))
-    scores = scores - scores.max(axis=0)
-    errors = np.exp(scores.clip(min=_NEGLIGIBLE))
+    own = labels * len(labels) + np.arange(len(labels))
+    errors = np.subtract(scores, scores.max(axis=0), order="C")
+    own_scores = errors.take(own)
+    np.exp(np.maximum(errors, _NEGLIGIBLE, out=errors), out=errors)
     sums = errors.sum(axis=0)
     errors *= costs / sums
-    errors[own] -= costs
-    return float((costs * (np.log(sums) - scores[own])).sum(dtype=np.float64)), errors
+    errors.reshape(-1)[own] -= costs
+    return float((costs * (np.log(sums) - own_scores)).sum(dtype=np.float64)), errors
 
 
 def descend(

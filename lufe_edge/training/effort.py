@@ -11,6 +11,7 @@ class Effort:
     steps: int  # of the optimiser that moves the centres
     folds: int
     tested_rows: int  # small tables are split again, until about this many have been tested
+    inner_folds: int  # at most, in a search that is itself being cross-validated
     search_rows: int
     final_rows: int
 
@@ -23,6 +24,7 @@ EFFORTS = {
         steps=80,
         folds=3,
         tested_rows=0,
+        inner_folds=1,
         search_rows=1500,
         final_rows=5000,
     ),
@@ -33,6 +35,7 @@ EFFORTS = {
         steps=150,
         folds=4,
         tested_rows=600,
+        inner_folds=2,
         search_rows=3000,
         final_rows=20_000,
     ),
@@ -43,6 +46,7 @@ EFFORTS = {
         steps=400,
         folds=5,
         tested_rows=1200,
+        inner_folds=5,
         search_rows=10_000,
         final_rows=100_000,
     ),

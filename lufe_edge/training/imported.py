@@ -1,14 +1,17 @@
 """A fitted scikit-learn pipeline as a deployable model, with nothing retrained."""
 
 import logging
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectorMixin
+from sklearn.linear_model import LogisticRegression, RidgeClassifier, SGDClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.svm import SVC, LinearSVC
@@ -36,9 +39,17 @@ from lufe_edge.training.quantise import Quantised, quantise
 log = logging.getLogger(__name__)
 
 _SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)
+_LINEAR = (
+    LinearSVC,
+    LogisticRegression,
+    RidgeClassifier,
+    SGDClassifier,
+    LinearDiscriminantAnalysis,
+)
 _WHAT_WORKS = (
     "Use a pipeline of at most one StandardScaler, MinMaxScaler, MaxAbsScaler or RobustScaler, "
-    "any feature selectors, and an SVC or a LinearSVC"
+    "any feature selectors, and an SVC, LinearSVC, LogisticRegression, RidgeClassifier, "
+    "SGDClassifier or LinearDiscriminantAnalysis"
 )
 # An input's reach in spreads, when its extremes are not known. Quartiles say nothing of the tails.
 _DEVIATIONS, _QUARTILE_RANGES = 32, 96
@@ -132,7 +143,7 @@ def _steps(pipeline: Any) -> list[Any]:
             raise LufeError(f"Cannot export the step {type(step).__name__}", _WHAT_WORKS)
     if len(scalers := [step for step in transforms if type(step) in _SCALERS]) > 1:
         raise LufeError(f"Cannot export a second scaler, {type(scalers[1]).__name__}", _WHAT_WORKS)
-    if type(classifier) not in (SVC, LinearSVC):
+    if type(classifier) not in (SVC, *_LINEAR):
         searched = hasattr(classifier, "best_estimator_")
         remedy = "Export its best_estimator_" if searched else _WHAT_WORKS
         raise LufeError(f"Cannot export {type(classifier).__name__}", remedy)
@@ -141,6 +152,11 @@ def _steps(pipeline: Any) -> list[Any]:
             check_is_fitted(step)
         except NotFittedError as error:
             raise LufeError(f"The {type(step).__name__} is not fitted", "Call fit first") from error
+    if type(classifier) is RidgeClassifier:
+        with warnings.catch_warnings(action="ignore"):  # of a row with no column names
+            answer = classifier.predict(np.zeros((1, classifier.n_features_in_)))
+        if answer.ndim > 1:
+            raise LufeError("Cannot export a multilabel classifier", "Fit one column of labels")
     if type(classifier) is SVC:
         if classifier.kernel not in ("linear", "rbf"):
             kernel = getattr(classifier.kernel, "__name__", classifier.kernel)
@@ -258,7 +274,7 @@ def _float_model(classifier: Any, inputs: _Inputs) -> FloatModel:
         # Inputs share one step, so each can reach as far as the widest.
         widest = np.where(spans > 0, reach * scale, _UNSEEN_REACH).max() / scale
     else:
-        weights = _dense(classifier.coef_)
+        weights = np.atleast_2d(_dense(classifier.coef_))
         biases = biases + weights @ (centre * inputs.gain + inputs.shift)
         scorer = FloatLinear(weights=sign * weights, biases=sign * biases)
         # An input with little say in the scores can reach further, and cost them little precision.

@@ -9,9 +9,18 @@ from lufe_edge.learn.kernels import KERNELS, Kernel
 from lufe_edge.model import Bits
 from lufe_edge.model.fields import MAX_INPUTS
 from lufe_edge.training.effort import EFFORTS
+from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.tasks import TASKS
 
 MOST_CENTRES = 2048  # learning them takes memory by the square of their number
+
+
+@dataclass(frozen=True)
+class Like:
+    """What `--like` takes from an earlier model, in place of a search."""
+
+    recipe: Recipe
+    features: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +28,7 @@ class TrainingOptions:
     """Each field is the flag of `lufe-edge train` with the same name."""
 
     task: str = "classify"
+    like: Like | None = None
     k: int | None = None
     selector: str | None = None
     learner: str | None = None
@@ -31,6 +41,7 @@ class TrainingOptions:
     max_latency: float | None = None  # milliseconds
     metric: str | None = None
     unsure_below: int = 0  # percent
+    shuffled: bool = False
     effort: str = "normal"
     seed: int = 0
     jobs: int = 1

@@ -1,7 +1,8 @@
 """What a model file keeps of its training: figures for people, and what it takes to repeat it."""
 
-from dataclasses import dataclass
-from typing import Self
+import logging
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
@@ -10,6 +11,10 @@ from lufe_edge.model import Model
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.result import TrainingResult
+from lufe_edge.training.tasks import Task
+from lufe_edge.training.tasks.classify.recipes import ClassifierRecipes
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -23,23 +28,41 @@ class SearchRecord:
     seed: int
     k: int | None  # as the user gave it
     had_test_file: bool
+    shuffled: bool = False
+    unsure_below: int = 0
     max_channels: int | None = None
+    given_features: bool = False  # by --like
 
     @classmethod
     def of(cls, model: Model) -> Self:
         try:
-            return TypeAdapter(cls).validate_python(model.training.get("search"))
+            record = TypeAdapter(cls).validate_python(
+                model.training.get("search") or _from_the_first_release(model)
+            )
         except ValidationError as error:
             raise LufeError(
-                "That model does not say how it was trained: it was imported, or made by another "
-                "release",
+                "That model does not say how it was trained: it was imported, or edited",
                 "Train it once without --like",
             ) from error
+        # The file's checksum does not cover this record.
+        recipe = record.recipe
+        is_whole = recipe.k == len(model.features) and (recipe.smoothing or not recipe.centres)
+        if not is_whole or min(recipe.C, recipe.privileged_C) <= 0:
+            raise LufeError(
+                "That model's record of its training is damaged", "Train it once without --like"
+            )
+        replace(record.options, selector=recipe.selector, learner=recipe.learner)  # checks them
+        return record
 
     @property
     def options(self) -> TrainingOptions:
         return TrainingOptions(
-            task=self.task, metric=self.metric, effort=self.effort, seed=self.seed, k=self.k
+            task=self.task,
+            metric=self.metric,
+            effort=self.effort,
+            seed=self.seed,
+            k=self.k,
+            shuffled=self.shuffled,
         )
 
     def as_json(self) -> JsonValue:
@@ -47,10 +70,44 @@ class SearchRecord:
         return written
 
 
-def summary(
-    result: TrainingResult, figures: dict[str, JsonValue], options: TrainingOptions
+def _from_the_first_release(model: Model) -> dict[str, Any]:
+    """It kept a classifier's selector, learner and size. The usual settings fill in the rest."""
+    facts: dict[str, Any] = {**model.training, **model.head.facts(), **model.scorer.facts()}
+    if not {"selector", "learner", "decision"} <= facts.keys():
+        return {}
+    recipes = ClassifierRecipes(len(model.classes), TrainingOptions(), on_signal=False)
+    usual = recipes.first(facts["selector"], len(model.features), facts["n_centres"])
+    recipe = replace(usual, head=facts["decision"], bits=model.bits, learner=facts["learner"])
+    log.info("That model is too old to hold its learner's settings, so the usual ones are taken")
+    return {
+        **facts,
+        "recipe": asdict(recipe),
+        "task": "classify",
+        "k": None,
+        "had_test_file": False,
+    }
+
+
+def recorded(
+    result: TrainingResult,
+    task: Task,
+    recipe: Recipe,
+    options: TrainingOptions,
+    had_test_file: bool,
 ) -> dict[str, JsonValue]:
-    """`figures` are the task's own."""
+    """The `training` object of the model file."""
+    search = SearchRecord(
+        recipe,
+        options.task,
+        task.metric,
+        options.effort,
+        options.seed,
+        options.k,
+        had_test_file,
+        options.shuffled,
+        options.unsure_below,
+        given_features=options.like is not None,
+    )
     board: dict[str, JsonValue] = {} if options.board is None else {"board": options.board.id}
     return {
         "selector": result.selector,
@@ -60,8 +117,10 @@ def summary(
         "effort": options.effort,
         "metric": result.metric,
         "held_out_rows": result.held_out.n_rows,
-        **figures,
+        **task.summary(result.held_out),
+        "interval": [round(end, 4) for end in result.held_out.interval],
         "float_agreement": round(result.fidelity, 4),
         "validation_score": next(round(c.score, 4) for c in result.candidates if c.chosen),
         **board,
+        "search": search.as_json(),
     }

@@ -73,6 +73,9 @@ class TrainingResult:
     n_privileged: int  # unselected and training-only features
     held_out: Scores
     held_out_by: str  # which rows those were, in words
+    split: str | None  # how they were chosen and why, as a sentence; None for a test file
+    unit: str  # what a split keeps whole, such as "recording" or "row"
+    cross_validated: bool  # true if every row was held out in turn, from a search of its own
     refitted: bool  # true if the model was then trained again, with the held-out rows too
     plain_svm: Scores | None  # on the same features and centres; None if it collapsed
     all_features_svm: Scores | None  # None if the task has no such baseline

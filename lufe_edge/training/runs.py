@@ -7,17 +7,20 @@ import numpy as np
 
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.reliance import warn_of_drifting_input
 from lufe_edge.evaluation.splits import Fold
-from lufe_edge.model import Model, Signal
+from lufe_edge.model import Model
 from lufe_edge.progress import Progress, silent
-from lufe_edge.training.options import TrainingOptions
+from lufe_edge.training.columns import unfit_for_floats, warn_of_wild_values, without
+from lufe_edge.training.like import columns_like, options_like, warn_of_changes
+from lufe_edge.training.options import Like, TrainingOptions
 from lufe_edge.training.partition import partition
 from lufe_edge.training.pipeline import train_table
 from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.search.validation import CrossValidator
 from lufe_edge.training.signals.pipeline import Windowing, train_signal, windowed
-from lufe_edge.training.tasks import Scores
+from lufe_edge.training.tasks import TASKS, Scores
 from lufe_edge.workers import keeping
 
 log = logging.getLogger(__name__)
@@ -31,12 +34,33 @@ def train_model(
     windowing: Windowing | None = None,
     *,
     test: Table | None = None,
+    like: Model | None = None,
     progress: Progress = silent,
 ) -> TrainingResult:
-    """With `windowing` the table's rows are samples; without, they are features already."""
+    """With `windowing` the table's rows are samples; without, they are features already.
+
+    With `like` there is no search: that model's recipe, inputs and windows are used again.
+    """
+    lost = unfit_for_floats(table)
+    table, test = without(table, lost), None if test is None else without(test, lost)
+    if like is not None:
+        options, windowing = options_like(like, options, windowing)
+        table, test = columns_like(like, table), None if test is None else columns_like(like, test)
+    result: TrainingResult
     if windowing is not None:
-        return train_signal(table, options, windowing, test, progress)
-    return train_table(_grouped(table), options, test=test, progress=progress)
+        result = train_signal(table, options, windowing, test, progress)
+    else:
+        if _looks_like_recordings(table):
+            log.info(
+                "The rows come in runs of one label each. If they are raw samples, give --window"
+            )
+        result = train_table(table, options, test=test, progress=progress)
+    task = TASKS[options.task].of(table, replace(options, metric=result.metric))
+    warn_of_wild_values(table, result.model.inputs, task.examples(table).splitter.strata)
+    warn_of_drifting_input(result.model, table)
+    if like is not None:
+        warn_of_changes(like, result.model)
+    return result
 
 
 @dataclass(frozen=True)
@@ -61,10 +85,11 @@ def cross_validate(
     """
     record = SearchRecord.of(model)
     options, signal, narrow = record.options, None, None
-    if not isinstance(model.front, Signal):
-        table = _grouped(table)
-    else:
-        windowing = Windowing(model.front.window, model.front.hop, record.max_channels)
+    table = without(table, unfit_for_floats(table))
+    if record.given_features:
+        table = columns_like(model, table)
+        options = replace(options, like=Like(record.recipe, model.features))
+    if (windowing := Windowing.like(model, record.max_channels)) is not None:
         windows = windowed(table, options, windowing, progress)
         table, signal, narrow = windows.table, windows.bank, windows.narrow
     # Any test table leaves every row to the search, as the model's own did.
@@ -85,21 +110,12 @@ def cross_validate(
 
 
 def feature_table(samples: Table, windowing: Windowing) -> Table:
-    """A row for each window and a column for each feature of the bank, grouped for splitting."""
+    """A row for each window and a column for each feature of the bank."""
     return windowed(samples, TrainingOptions(), windowing, silent).table
 
 
-def _grouped(table: Table) -> Table:
-    if table.groups is None and table.recording_column is not None:
-        return replace(table, groups=table.recordings)
-    if table.groups is None and _looks_like_recordings(table):
-        log.info(
-            "The rows come in runs of one label each. If they are raw samples, give --window: "
-            "neighbours are near copies, and would flatter the accuracy"
-        )
-    return table
-
-
 def _looks_like_recordings(table: Table) -> bool:
+    if table.groups is not None or table.recording_column is not None:
+        return False
     count = 0 if table.recordings is None else len(np.unique(table.recordings))
     return 1 < count == table.starts().sum() <= len(table) / _SHORTEST_RECORDING

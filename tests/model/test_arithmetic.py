@@ -107,8 +107,14 @@ def test_the_margin_is_the_lead_over_the_nearest_rival():
 
 def test_confidence_follows_its_line():
     calibration = Calibration(shift=2, percent=[50, 60, *[90] * 14, 99])
-    found = calibration.confidence(np.array([0, 32, 64, 96, 1024, 2**32 - 1]))
+    found = calibration.confidence(np.array([0, 32, 64, 96, 1024, 2**32 - 1]), np.arange(6))
     assert found.tolist() == [50, 55, 60, 75, 99, 99]
+
+
+def test_each_class_may_have_a_line_of_its_own():
+    calibration = Calibration(shift=0, percent=[*range(80, 97), *range(0, 34, 2)], n_curves=2)
+    found = calibration.confidence(np.array([0, 0, 24, 999, 999]), np.array([0, 1, 1, 0, 1]))
+    assert found.tolist() == [80, 0, 3, 96, 32]
 
 
 @pytest.mark.parametrize(("weight", "safe"), [(32766, True), (32767, False)])

@@ -6,8 +6,10 @@ import pytest
 from scipy.sparse import csr_matrix
 from sklearn.datasets import load_digits, make_classification
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFE, SelectKBest, VarianceThreshold
+from sklearn.linear_model import LogisticRegression, RidgeClassifier, SGDClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
@@ -41,6 +43,30 @@ def test_agrees_on_unseen_rows(scaler, classifier, n_classes):
     pipeline = make_pipeline(scaler(), SelectKBest(k=6), CLASSIFIERS[classifier]()).fit(X, y)
     assert len(set(pipeline.predict(unseen))) == n_classes
     assert agreement(from_sklearn(pipeline), pipeline, unseen) >= 0.995
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        LogisticRegression(),
+        RidgeClassifier(),
+        RidgeClassifier(fit_intercept=False),
+        SGDClassifier(random_state=0),
+        LinearDiscriminantAnalysis(),
+    ],
+)
+def test_other_linear_classifiers(classifier, n_classes):
+    X, y, unseen = problem(n_classes)
+    pipeline = make_pipeline(StandardScaler(), SelectKBest(k=6), classifier).fit(X, y)
+    assert len(set(pipeline.predict(unseen))) == n_classes
+    assert agreement(from_sklearn(pipeline), pipeline, unseen) >= 0.995
+
+
+def test_several_labels_a_row_are_refused():
+    X, _, _ = problem(2, units=False)
+    with pytest.raises(LufeError, match="multilabel"):
+        from_sklearn(RidgeClassifier().fit(X, X[:, :3] > 0), sample=X)
 
 
 @pytest.mark.parametrize(

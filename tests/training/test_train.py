@@ -33,20 +33,33 @@ def test_every_selector_is_deployable(selector):
     assert (set(result.model.features) == {"f0", "f1"}) == (selector != "random")
 
 
+@pytest.mark.slow
 def test_the_search_finds_the_kernel_and_the_features_that_the_data_needs():
-    result = train(table_of(*rings(), np.arange(300) // 10), effort="normal", learner="softmax")
+    result = train(table_of(*rings(500)), effort="normal", learner="softmax")
     assert result.model.scorer.kind == "rbf"
     assert set(result.model.features) == {"f0", "f1"}
     assert accuracy(result.model, *rings(seed=1)) > 0.98
 
 
-def test_of_models_that_tie_the_smallest_wins():
-    result = train(table_of(*blobs(classes=2, apart=9)))
+def test_of_models_that_tie_and_are_as_robust_the_smallest_wins():
+    X, y = blobs(classes=2, apart=0)
+    X[:, 0] += 30 * y
+    result = train(table_of(X, y), kernel="linear")
     sizes = {candidate.cost.flash for candidate in result.candidates if candidate.score == 1}
     assert len(sizes) > 3
     assert result.fit.model.flash == min(sizes)
 
 
+def test_a_tie_does_not_go_to_a_model_that_leans_on_one_input():
+    result = train(table_of(*blobs(classes=2, apart=9)), kernel="linear")
+    assert any(candidate.k == 1 and candidate.score == 1 for candidate in result.candidates)
+    assert set(result.model.features) == {"f0", "f1"}
+    X, y = blobs(classes=2, apart=9, seed=1)
+    X[:, result.model.indices[0]] = np.nan
+    assert accuracy(result.model, X, y) > 0.95
+
+
+@pytest.mark.slow
 def test_random_labels_give_chance():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(300, 5000)), rng.permutation(300) % 2
@@ -61,7 +74,7 @@ def test_a_label_that_only_the_group_gives_away_earns_nothing():
     groups = np.repeat(np.arange(100), 5)
     X = rng.normal(size=(100, 8))[groups] + rng.normal(0, 0.01, (500, 8))
     options = {"k": 8, "centres": 100, "learner": "softmax"}
-    assert train(table_of(X, groups % 2), **options).held_out.score > 0.9
+    assert train(table_of(X, groups % 2), shuffled=True, **options).held_out.score > 0.9
     grouped = train(table_of(X, groups % 2, groups), **options)
     assert grouped.held_out.score < 0.75
     assert max(candidate.score for candidate in grouped.candidates) < 0.7
@@ -83,6 +96,7 @@ def test_an_unknown_test_label_counts_as_wrong():
     assert result.held_out.accuracy == pytest.approx(2 / 3)
 
 
+@pytest.mark.slow
 def test_the_model_depends_on_the_seed_but_not_on_jobs_or_storage():
     X, y = rings(120)
     table, options = table_of(X, y), {"k": 3, "centres": 8}
@@ -103,16 +117,17 @@ def test_privileged_columns_guide_training_and_are_never_read():
     assert train(table, learner="svm+", **SMALL).model.hash != model.hash
 
 
-def test_narrowing_sees_no_held_out_row():
+@pytest.mark.parametrize(("rows", "expected"), [(600, [480]), (150, [150, 100, 100, 100])])
+def test_narrowing_sees_no_row_that_it_is_measured_on(rows, expected):
     seen = []
 
-    def narrow(rows, task):
-        seen.append(len(rows))
+    def narrow(examples, task):
+        seen.append(len(examples))
         return frozenset({"f0"})
 
     options = TrainingOptions(effort="quick", **SMALL)
-    result = train_table(table_of(*blobs()), options, narrow=narrow)
-    assert seen == [150 - result.held_out.n_rows]
+    result = train_table(table_of(*blobs(rows)), options, narrow=narrow)
+    assert seen == expected
     assert "f0" not in result.model.features
 
 

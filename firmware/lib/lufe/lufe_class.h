@@ -71,9 +71,9 @@ static lufe_result_t lufe_answer(const lufe_input_t *input, uint8_t flags, int32
         scores[index] = lufe_score(basis, index);
     }
     result.label = lufe_winner(basis);
-    result.flags = flags;
+    result.flags = flags | LUFE_GUARD_FLAGS(input);
 #ifdef LUFE_CONFIDENCE_SHIFT
-    result.confidence = lufe_confidence(lufe_margin(basis, result.label));
+    result.confidence = lufe_confidence(lufe_margin(basis, result.label), result.label);
 #if LUFE_UNSURE_BELOW
     if (result.confidence < LUFE_UNSURE_BELOW) {
         result.flags |= LUFE_FLAG_UNSURE;

@@ -35,6 +35,12 @@ def train(
     test: Annotated[
         str | None, _option(_DATA, "FILE", "Measure on these rows, and hold none out.")
     ] = None,
+    shuffled: Annotated[
+        bool,
+        typer.Option(
+            "--shuffled", help="Split at random, even if rows are alike.", rich_help_panel=_DATA
+        ),
+    ] = False,
     window: Annotated[int | None, _option(_SIGNAL, "N", "Samples that an answer rests on.")] = None,
     hop: Annotated[
         int | None, _option(_SIGNAL, "N", "Samples between answers; by default half a window.")
@@ -44,6 +50,10 @@ def train(
     ] = None,
     max_channels: Annotated[
         int | None, _option(_SIGNAL, "N", "Keep this many sensors; the rest become privileged.")
+    ] = None,
+    like: Annotated[
+        Path | None,
+        _option(_MODEL, "MODEL", "Train this model's recipe and inputs, with no search."),
     ] = None,
     k: Annotated[int | None, _option(_MODEL, "N", "How many features to read.", "-k")] = None,
     selector: Annotated[
@@ -93,7 +103,7 @@ def train(
     """Select features, and train the most accurate fixed-point model that fits the budget."""
     from lufe_edge.boards import find_board
     from lufe_edge.data import read_like, read_table
-    from lufe_edge.model import save
+    from lufe_edge.model import load, save
     from lufe_edge.report.training import describe_training
     from lufe_edge.training import TrainingOptions, Windowing, train_model
 
@@ -110,6 +120,7 @@ def train(
         max_ram=max_ram,
         max_latency=max_latency,
         unsure_below=unsure_below,
+        shuffled=shuffled,
         effort=effort,
         seed=seed,
         jobs=jobs,
@@ -117,11 +128,16 @@ def train(
         **choices,
     )
     windowing = Windowing.of(window, hop, max_channels)
-    roles = {"label": label, "group": group, "recording": recording}
+    earlier = None if like is None else load(like)
+    if earlier is not None:
+        label, recording = label or earlier.label_column, recording or earlier.recording_column
+    roles: dict[str, Any] = {"label": label, "group": group, "recording": recording}
     table = read_table(data, ignore=ignore or (), privileged=privileged or (), **roles)
     test_table = None if test is None else read_like(test, table)
     with progress_bar() as progress:
-        result = train_model(table, options, windowing, test=test_table, progress=progress)
+        result = train_model(
+            table, options, windowing, test=test_table, like=earlier, progress=progress
+        )
     save(result.model, output)
     out.print(describe_training(result))
     out.print(f"Wrote {output} (hash {result.model.hash})")

@@ -4,9 +4,10 @@ import warnings
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import RFE
+from sklearn.tree import ExtraTreeClassifier
 
 from lufe_edge.arrays import Ints
 from lufe_edge.learn.hsic import backward_elimination
@@ -18,6 +19,7 @@ from lufe_edge.learn.svm import SVM
 
 _ELIMINATED_FROM = 1000
 _ENDGAME = 32
+_TREES = 30
 
 
 def bahsic(request: Request) -> Ints:
@@ -58,12 +60,20 @@ def trees(request: Request) -> Ints:
     X, labels, weights = request.scaled, request.labels, request.weights
     order = _entrants(request)
     rows = sample_rows(len(X), 1500)
+    X, labels, weights = X[rows].astype(np.float32), labels[rows], weights[rows]
+    random = np.random.RandomState(request.seed)
     for size, _ in _rounds(len(order), request.counts, far=0.4, near=0.7):
-        forest = ExtraTreesClassifier(
-            30, max_features=0.3 if size < 64 else "sqrt", random_state=request.seed
-        )
-        forest.fit(X[np.ix_(rows, order[:size])], labels[rows], weights[rows])
-        order[:size] = order[np.argsort(-forest.feature_importances_, kind="stable")]
+        # One tree, grown again and again: a forest spends longer on copying and checking.
+        tree = ExtraTreeClassifier(max_features=0.3 if size < 64 else "sqrt", random_state=random)
+        kept = np.asfortranarray(X[:, order[:size]])
+        with config_context(skip_parameter_validation=True):
+            use = sum(
+                tree.fit(
+                    kept, labels, weights, check_input=False
+                ).tree_.compute_feature_importances()
+                for _ in range(_TREES)
+            )
+        order[:size] = order[np.argsort(-use, kind="stable")]
     return order
 
 

@@ -12,7 +12,7 @@ from lufe_edge.model.fields import MAX_CLASSES, require
 from lufe_edge.model.flags import Flag
 from lufe_edge.model.heads.base import Cell, Fields, Head
 from lufe_edge.model.heads.confidence import Calibration
-from lufe_edge.model.heads.decision import Decision, decide, margins, score_count
+from lufe_edge.model.heads.decision import Decision, class_support, decide, margins, score_count
 
 
 class ClassHead(Head):
@@ -30,6 +30,10 @@ class ClassHead(Head):
     @model_validator(mode="after")
     def _check(self) -> Self:
         require(len(set(self.classes)) == len(self.classes), "classes holds a name twice")
+        require(
+            self.calibration is None or self.calibration.n_curves in (1, len(self.classes)),
+            "the confidence needs one curve, or one for each class",
+        )
         for name in self.classes:
             name.encode()  # half of a surrogate pair is JSON, but not text
         return self
@@ -49,12 +53,23 @@ class ClassHead(Head):
         return margins(scores, self.decision, len(self.classes))
 
     def answer(self, scores: Ints, flags: Ints, exact: Floats | None = None) -> Fields:
+        classes = self.decide(scores if exact is None else exact)
         confidence = np.zeros_like(flags)
         if self.calibration is not None:
-            confidence = self.calibration.confidence(self.margins(scores))
+            confidence = self.calibration.confidence(self.margins(scores), classes)
             flags = flags | Flag.UNSURE * (confidence < self.calibration.unsure_below)
-        classes = self.decide(scores if exact is None else exact)
         return {"classes": classes, "confidence": confidence, "flags": flags}
+
+    def probabilities(self, fields: Fields, scores: Floats) -> Floats:
+        """The winner gets its confidence. The rest is shared out by `scores`, in float units."""
+        winners = np.arange(len(scores)), fields["classes"]
+        support = class_support(scores, self.decision, len(self.classes)).copy()
+        support[winners] = -np.inf
+        shares = np.exp(support - support.max(axis=1, keepdims=True))
+        confidence = fields["confidence"] / 100
+        shares *= ((1 - confidence) / shares.sum(axis=1))[:, None]
+        shares[winners] = confidence
+        return np.asarray(shares)
 
     def cells(self, fields: Fields) -> dict[str, list[Cell]]:
         percent = fields["confidence"].tolist()

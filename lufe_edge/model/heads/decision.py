@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from lufe_edge.arrays import Ints
+from lufe_edge.arrays import Floats, Ints
 
 Decision = Literal["votes", "largest"]
 """`votes`: a score for each pair of classes, in the order (0, 1), (0, 2) ... (1, 2) ...; above zero
@@ -36,3 +36,15 @@ def margins(scores: NDArray[Any], decision: Decision, n_classes: int) -> NDArray
     first, second = np.triu_indices(n_classes, 1)
     leads = np.where(second == winner, scores, -scores)[(first == winner) | (second == winner)]
     return np.asarray(leads.reshape(-1, n_classes - 1).min(axis=1).clip(min=0))
+
+
+def class_support(scores: Floats, decision: Decision, n_classes: int) -> Floats:
+    """A score for each class. Under votes, that is how it did against its hardest rival."""
+    if decision == "largest":
+        return scores
+    first, second = np.triu_indices(n_classes, 1)
+    leads = (
+        np.where(second == own, scores, -scores)[:, (first == own) | (second == own)]
+        for own in range(n_classes)
+    )
+    return np.column_stack([lead.min(axis=1) for lead in leads])

@@ -18,6 +18,7 @@ not survive rounding."""
 _WIDTH_PULL = 2.0  # holds each log width near its start
 _WIDTH_RANGE = (-12, 3)
 _CENTRE_STEP, _WEIGHT_STEP = 3.0, 15.0  # the optimiser's units, which even out the curvature
+_NEGLIGIBLE = -30  # exp of anything lower is slow, and changes nothing
 _JITTERED_ROWS = 1500
 _MOST_WORK = 100_000_000  # kernel values in one descent; rows are given up first, then steps
 _FEWEST_ROWS = 4000
@@ -66,8 +67,10 @@ class _Network:
     def __init__(
         self, X: Floats, labels: Ints, weights: Floats, count: int, smoothing: Smoothing
     ) -> None:
-        # Every squared distance is one product with these. Single precision doubles the speed.
-        self._powers = np.vstack([X.T, X.T**2, np.ones(len(X))]).astype(np.float32)
+        # Every squared distance is one product with these, once `loss` has filled in each row's
+        # weighted length. Single precision doubles the speed.
+        self._powers = np.vstack([X.T, np.ones((2, len(X)))]).astype(np.float32)
+        self._squares = np.square(self._powers[:-2])
         self._labels, self._weights = labels, weights.astype(np.float32)
         self._count, self._smoothing = count, smoothing
         self._k, self._n_classes = X.shape[1], int(labels.max()) + 1
@@ -77,13 +80,12 @@ class _Network:
         return np.concatenate([np.zeros(self._k), places.ravel() / _CENTRE_STEP, rest])
 
     def unpack(self, flat: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        ends = [self._k, self._k * (self._count + 1), -self._n_classes]
-        log_widths, places, weights, biases = np.split(flat, ends)
+        k, end = self._k, self._k * (self._count + 1)
         return (
-            log_widths,
-            places.reshape(self._count, -1) * _CENTRE_STEP,
-            weights.reshape(-1, self._count) * _WEIGHT_STEP,
-            biases,
+            flat[:k],
+            flat[k:end].reshape(self._count, -1) * _CENTRE_STEP,
+            flat[end : -self._n_classes].reshape(-1, self._count) * _WEIGHT_STEP,
+            flat[-self._n_classes :],
         )
 
     def gammas(self, log_widths: Floats) -> Floats:
@@ -95,22 +97,27 @@ class _Network:
         pulls = places * gammas
         lengths = (pulls * places).sum(axis=1)
 
-        terms = np.column_stack([2 * pulls, np.tile(-gammas, (self._count, 1)), -lengths])
-        kernel = terms.astype(np.float32) @ self._powers
-        np.exp(kernel.clip(-30, 0, out=kernel), out=kernel)
+        self._powers[k] = gammas.astype(np.float32) @ self._squares
+        terms = np.empty((self._count, k + 2), np.float32)
+        terms[:, :k], terms[:, k], terms[:, -1] = 2 * pulls, -1, -lengths
+        kernel = terms @ self._powers
+        np.exp(np.maximum(kernel, _NEGLIGIBLE, out=kernel), out=kernel)
         single = weights.astype(np.float32)
         scores = single @ kernel + biases.astype(np.float32)[:, None]
         loss, errors = cross_entropy(scores, self._labels, self._weights)
 
         by_weight = errors @ kernel.T
         kernel *= single.T @ errors
-        first, second, mass = np.split((kernel @ self._powers.T).astype(float), [k, 2 * k], axis=1)
+        moments = (kernel @ self._powers.T).astype(float)
+        first, mass = moments[:, :k], moments[:, -1:]
+        second = self._squares @ (np.ones(self._count, np.float32) @ kernel)
         by_place = 2 * gammas * (first - mass * places)
-        by_width = -gammas * (second - 2 * places * first + mass * places**2).sum(axis=0)
+        by_width = -gammas * (second + (places * (mass * places - 2 * first)).sum(axis=0))
 
         # The penalty is the scores' norm in the kernel's own space, as in an SVM.
-        among = np.exp((2 * pulls @ places.T - lengths - lengths[:, None]).clip(-30, 0))
-        among = (among + RIDGE * np.eye(self._count)) / self._smoothing.C
+        among = np.exp(np.maximum(2 * pulls @ places.T - lengths - lengths[:, None], _NEGLIGIBLE))
+        among.flat[:: self._count + 1] += RIDGE
+        among /= self._smoothing.C
         pairs = weights.T @ weights * among
         apart = pairs.sum(axis=1)[:, None] * places - pairs @ places
         loss += (pairs.sum() + _WIDTH_PULL * log_widths @ log_widths) / 2

@@ -19,12 +19,15 @@ class Predictions:
     answers: NDArray[Any]
     evidence: Floats  # whatever else the head is calibrated from, such as a classifier's margins
     faithful: Bools  # where the float model answers the same
+    groups: Ints | None = None  # of rows that may be right or wrong together
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            *(np.concatenate([getattr(p, each.name) for p in parts]) for each in fields(cls))
-        )
+        def join(name: str) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            return None if any(each is None for each in arrays) else np.concatenate(arrays)
+
+        return cls(*(join(field.name) for field in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.truth)

@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
+from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.model import Scaling
 from lufe_edge.model.scaling import compand
+from lufe_edge.training.fitting.wild import tame_range
 
 _KNEES = (2, 1 / 2, 1 / 8)  # as multiples of a typical value
 _CURVE_PRICE = 0.05  # the log-likelihood per row by which a curve must beat a straight line
@@ -15,22 +17,30 @@ _OUTLIERS = 0.005  # the share of values, at each end, that has no say in the ra
 _REACH = 6  # standard deviations
 _HEADROOM = 1.25
 _CURVED_REACH = 7.99  # doublings; the device holds no more
+_CURVED_HEADROOM = 0.5
+_KNEE_ROWS = 1000
 _LEAST_CURVED_SPREAD = 0.2  # doublings; the device's steps are too coarse for less
-_TINY, _HUGE = 1e-30, 1e30  # the sizes that the device's conversion can work with
+TINY, HUGE = 1e-30, 1e30  # the sizes that the device's conversion can work with
 
 
-def fit_scaling(values: Floats, labels: Ints) -> Scaling:
-    """Scale to unit variance. Outliers saturate, so that they do not use up the range."""
-    finite = np.where(np.abs(values) < _HUGE, values, np.nan)
+def fit_scaling(values: Floats, strata: Ints) -> Scaling:
+    """Scale to unit variance. Wild values and outliers saturate, and do not use up the range."""
+    finite = np.where(np.abs(values) < HUGE, values, np.nan)
     fill = _median(finite, default=0)
     filled = np.where(np.isnan(finite), fill, finite)
+    filled = filled.clip(*tame_range(filled, strata))
     trimmed = _trimmed(filled)
-    knee = _best_knees(trimmed, labels)
+    judged = sample_rows(len(values), _KNEE_ROWS)
+    knee = _within_reach(_best_knees(trimmed[judged], strata[judged]), trimmed)
     curved, trimmed = compand(filled, knee), compand(trimmed, knee)
 
     centre, spread = trimmed.mean(axis=0), trimmed.std(axis=0)
+    # The device holds few doublings, so a lopsided column's centre moves to keep both ends in.
+    room = _CURVED_REACH - _CURVED_HEADROOM
+    moved = centre.clip(trimmed.max(axis=0) - room, trimmed.min(axis=0) + room)
+    centre = np.where(knee > 0, moved, centre)
     # Differences that the device's floats cannot hold are no differences.
-    varies = np.ptp(trimmed.astype(np.float32), axis=0) > _TINY
+    varies = np.ptp(trimmed.astype(np.float32), axis=0) > TINY
     usual, furthest = (np.abs(part - centre).max(axis=0) for part in (trimmed, curved))
     reach = np.minimum(_HEADROOM * furthest, np.maximum(_REACH * spread, usual))
     reach = np.where(knee > 0, reach.clip(max=_CURVED_REACH), reach)
@@ -58,10 +68,21 @@ def _trimmed(values: Floats) -> Floats:
     return np.where(low < high, values.clip(low, high), values)
 
 
+def _within_reach(knee: Floats, values: Floats) -> Floats:
+    """Raised until the device can hold all of each column's doublings."""
+    ends = np.array([values.min(axis=0), values.max(axis=0)])
+    while True:
+        doublings = np.ptp(compand(ends, knee), axis=0)
+        too_many = (knee > 0) & (doublings > 2 * (_CURVED_REACH - _CURVED_HEADROOM))
+        if not too_many.any():
+            return knee
+        knee = np.where(too_many, 2 * knee, knee)
+
+
 def _best_knees(values: Floats, labels: Ints) -> Floats:
     """For each column, the curve under which the classes look most like equal bells (Box-Cox)."""
     size = np.abs(values)
-    typical = 2 ** np.round(np.log2(_median(np.where(size > _TINY, size, np.nan), default=1)))
+    typical = 2 ** np.round(np.log2(_median(np.where(size > TINY, size, np.nan), default=1)))
     knees: list[Floats] = [np.zeros_like(typical), *(typical * multiple for multiple in _KNEES)]
 
     def likelihood(knee: Floats) -> Floats:

@@ -11,8 +11,9 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import privileged_factor
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.selectors import SELECTORS_FOR_ONE_K
-from lufe_edge.model import Scaling
+from lufe_edge.model import Scaling, Signal
 from lufe_edge.training.examples import Examples
+from lufe_edge.training.fitting.predictions import Fitted
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.scaling import fit_scaling
 
@@ -37,6 +38,8 @@ class FitSettings:
     feature_counts: tuple[int, ...]  # the values of k to try, rising
     steps: int
     seed: int
+    signal: Signal | None = None  # the bank, if the columns are window features
+    given: Ints | None = None  # the columns to select, in order, where no selector is to be asked
 
 
 class TrainingSet:
@@ -75,6 +78,8 @@ class TrainingSet:
             return columns
         parts = np.array_split(columns, len(columns) // room + 1)
         merit = np.concatenate([self._separation(part) for part in parts])
+        if self.settings.given is not None:
+            merit[np.isin(columns, self.settings.given)] = np.inf
         return np.sort(columns[np.argsort(-merit, kind="stable")[:room]])
 
     @cached_property
@@ -97,12 +102,17 @@ class TrainingSet:
         """The recipe's features, best first, as places in `columns`."""
         if self._features_of is not None:
             return self._features_of.selected(recipe)
+        if self.settings.given is not None:
+            return np.searchsorted(self.columns, self.settings.given)
         selector = recipe.selector
         counts = (recipe.k,) if selector in SELECTORS_FOR_ONE_K else self.settings.feature_counts
         ranking = self.once(
             ("ranking", selector, counts), lambda: self.settings.task.rank(selector, self, counts)
         )
         return ranking[: recipe.k]
+
+    def fit(self, recipe: Recipe) -> Fitted | None:
+        return self.once(recipe, lambda: self.settings.task.fit(recipe, self))
 
     def has_privileged(self, recipe: Recipe) -> bool:
         return bool(self._privileged_kinds(recipe))

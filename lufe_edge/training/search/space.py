@@ -43,6 +43,14 @@ class Space:
     def allows(self, recipe: Recipe) -> bool:
         return self.budget.allows(self.shape(recipe))
 
+    def given_recipe(self) -> Recipe | None:
+        """That of the model named by --like."""
+        if (like := self.options.like) is None:
+            return None
+        if not self.allows(like.recipe):
+            raise self.budget.refusal([self.shape(like.recipe)])
+        return like.recipe
+
     def openings(self) -> list[Recipe]:
         """For each selector and kernel, the recipe nearest a middling size that fits."""
         # Selectors differ only where they must leave something out.
@@ -50,7 +58,7 @@ class Space:
         counts = [k for k in self._feature_counts if k <= max(middling, self._feature_counts[0])]
         openings, learners = [], self.recipes.first_learners
         for selector in self._selectors:
-            for kernel in self.options.kernels:
+            for kernel in self._kernels:
                 sizes = (self._shrunk(self._first(selector, kernel, k)) for k in counts[::-1])
                 if (recipe := next(filter(None, sizes), None)) is not None:
                     openings += [replace(recipe, learner=each) for each in learners]
@@ -64,11 +72,12 @@ class Space:
         return list(filter(None, sizes))
 
     def other_centre_counts(self, recipe: Recipe) -> list[Recipe]:
-        """The usual counts, and the most that the budget allows at each number of bits."""
+        """The usual counts up to twice its own, and the most that the budget allows of those."""
         if recipe.kernel == "linear" or self.options.centres is not None:
             return []
         usual = EFFORTS[self.options.effort].centre_counts
-        counts = sorted({self._at_most_rows(count) for count in usual})
+        most = 2 * max(recipe.centres, usual[0])
+        counts = sorted({self._at_most_rows(count) for count in usual if count <= most})
         recipes = [self._fitted(replace(recipe, centres=count)) for count in counts]
         for bits in self._bits:
             largest = self._most_centres(replace(recipe, centres=counts[-1], bits=bits))
@@ -80,6 +89,10 @@ class Space:
 
     def privileged_twins(self, svm: Recipe) -> list[Recipe]:
         return self.recipes.privileged_twins(svm, self.rows.has_privileged(svm))
+
+    @property
+    def _kernels(self) -> list[Kernel]:
+        return [kernel for kernel in self.options.kernels if kernel in self.recipes.kernels]
 
     @property
     def _selectors(self) -> tuple[str, ...]:
@@ -102,7 +115,7 @@ class Space:
 
     def _smallest(self) -> Iterator[Recipe]:
         for selector in self._selectors:
-            for kernel in self.options.kernels:
+            for kernel in self._kernels:
                 recipe = self._first(selector, kernel, self._feature_counts[0])
                 if recipe.centres and self.options.centres is None:
                     recipe = replace(recipe, centres=_FEWEST_CENTRES)

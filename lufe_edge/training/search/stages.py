@@ -1,6 +1,5 @@
 """The search: each stage settles one choice, and only its best recipes go on to the next."""
 
-import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -10,10 +9,9 @@ from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.search.space import Space
 from lufe_edge.training.search.validation import CrossValidator
 
-log = logging.getLogger(__name__)
-
 FIDELITY = 0.995
-_TIE = 0.002  # validation scores this close are equal, and the smaller model wins
+_TIE = 0.002  # validation scores this close are equal, and the more robust model wins
+_ROBUSTNESS_TIE = 0.04  # and if that is this close too, the smaller
 _OUT_OF_REACH = 0.04  # a kernel this far behind the other is dropped
 
 
@@ -22,6 +20,7 @@ class Outcome:
     ranked: list[Recipe]  # the choice, then those to fall back on
     svm: Recipe | None  # the best plain SVM on the same features and centres
     privileged: Recipe | None  # that SVM's best twin with privileged features
+    notice: str | None = None  # for the user
 
 
 class Search:
@@ -33,10 +32,12 @@ class Search:
 
     def run(self) -> Outcome:
         space, validate = self._space, self._validator.validate
+        if (given := space.given_recipe()) is not None:
+            return Outcome(validate("Validating the recipe", [given]), None, None)
         leaders = self._leaders(validate("Choosing a selector", space.openings()))
         leaders = self._vary("Choosing how many features", leaders, space.other_feature_counts)
         leaders = self._vary("Tuning", leaders, space.recipes.tunings)
-        leaders = self._vary("Choosing how many centres", leaders, space.other_centre_counts)
+        leaders = self._with_best_centre_counts(leaders)
         if not leaders:
             return Outcome([], None, None)
 
@@ -56,9 +57,9 @@ class Search:
         twins = validate("Training with privileged features", twins)
 
         ranked = self._ranked(self._eligible(leaders + svms + twins))
-        ranked = [*self._narrowed(ranked[0]), *ranked] if ranked else []
+        narrow, notice = self._narrowed(ranked[0]) if ranked else ([], None)
         twins += [each for each in leaders if each.is_privileged]
-        return Outcome(ranked, svm, max(twins, key=self.score, default=None))
+        return Outcome(narrow + ranked, svm, max(twins, key=self.score, default=None), notice)
 
     def _vary(
         self, stage: str, leaders: list[Recipe], others: Callable[[Recipe], list[Recipe]]
@@ -67,6 +68,16 @@ class Search:
             stage, (other for each in leaders for other in others(each))
         )
         return self._leaders(leaders + tried)
+
+    def _with_best_centre_counts(self, leaders: list[Recipe]) -> list[Recipe]:
+        """Large models are slow to train, so the count doubles only for as long as that pays."""
+        while True:
+            most = max((each.centres for each in leaders), default=0)
+            leaders = self._vary(
+                "Choosing how many centres", leaders, self._space.other_centre_counts
+            )
+            if all(each.centres <= most for each in leaders):
+                return leaders
 
     def _leaders(self, recipes: list[Recipe]) -> list[Recipe]:
         """The best of each kernel."""
@@ -77,14 +88,17 @@ class Search:
         return [each for each in recipes if self._space.options.learner in (None, each.learner)]
 
     def _ranked(self, recipes: Iterable[Recipe]) -> list[Recipe]:
-        """Best first. Of those that tie with the best, the smallest comes first."""
-        recipes = list(recipes)
+        """Best first. Of those that tie with the best, the smallest of the most robust leads."""
+        recipes = list(dict.fromkeys(recipes))
         recipes = list(filter(self._faithful, recipes)) or recipes
         level = max(map(self.score, recipes), default=0) - _TIE
+        tied = [recipe for recipe in recipes if self.score(recipe) >= level]
+        robustness = self._validator.robustness(tied) if len(tied) > 1 else {}
+        enough = max(robustness.values(), default=0) - _ROBUSTNESS_TIE
 
-        def order(recipe: Recipe) -> tuple[float, int, float]:
-            score = self.score(recipe)
-            return -min(score, level), self._size(recipe), -score
+        def order(recipe: Recipe) -> tuple[float, float, int, float]:
+            score, robust = self.score(recipe), robustness.get(recipe, enough)
+            return -min(score, level), -min(robust, enough), self._size(recipe), -score
 
         return sorted(recipes, key=order)
 
@@ -96,22 +110,21 @@ class Search:
             return True
         return self._validator.predictions(recipe).fidelity >= FIDELITY
 
-    def _narrowed(self, recipe: Recipe) -> list[Recipe]:
-        """The 8-bit twin, if it is as accurate, and surely faithful to its float model."""
-        n_rows = len(self._validator.predictions(recipe).faithful)
+    def _narrowed(self, recipe: Recipe) -> tuple[list[Recipe], str | None]:
+        """The 8-bit twin, if it is as accurate and surely faithful; or perhaps why it is not."""
+        n_rows = len(self._validator.predictions(recipe))
         narrow = replace(recipe, bits=8)
         if self._space.options.bits or recipe == narrow or _least_share(n_rows, n_rows) < FIDELITY:
-            return []
+            return [], None
         if not (self._space.allows(narrow) and self._validator.validate("Trying 8 bits", [narrow])):
-            return []
+            return [], None
         faithful = self._validator.predictions(narrow).faithful
         if _least_share(int(faithful.sum()), n_rows) < FIDELITY:
-            log.info(
+            return [], (
                 f"Keeping 16 bits: at 8, {(~faithful).sum():,} of {n_rows:,} answers differed from "
                 f"the float model's, too many to be sure of {FIDELITY:.1%} fidelity"
             )
-            return []
-        return [narrow] if self.score(narrow) >= self.score(recipe) - _TIE else []
+        return ([narrow] if self.score(narrow) >= self.score(recipe) - _TIE else []), None
 
 
 def _least_share(successes: int, trials: int) -> float:

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from lufe_edge.progress import Progress
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.search.robustness import disturbed_predictions, robustness
 from lufe_edge.training.tasks.task import Task, ValidationFold
 from lufe_edge.workers import Workers
 
@@ -21,6 +22,7 @@ class CrossValidator:
         self._task, self._workers = task, workers
         self._n_folds, self._progress = n_folds, progress
         self._tried: set[Recipe] = set()
+        self._robustness: dict[Recipe, float] = {}
         self.by_fold: dict[Recipe, list[Predictions]] = {}
         self.scores: dict[Recipe, float] = {}  # of all the folds' rows together
 
@@ -40,8 +42,21 @@ class CrossValidator:
                     self.scores[recipe] = self._task.scores(self.predictions(recipe)).score
         return [recipe for recipe in recipes if recipe in self.scores]
 
+    def robustness(self, recipes: list[Recipe]) -> dict[Recipe, float]:
+        """Of recipes that have been validated."""
+        if new := [recipe for recipe in recipes if recipe not in self._robustness]:
+            outcomes = zip(*self._workers(partial(_disturb_recipes, new)), strict=True)
+            for recipe, folds in zip(new, outcomes, strict=True):
+                self._robustness[recipe] = robustness(self._task, list(folds))
+        return {recipe: self._robustness[recipe] for recipe in recipes}
+
     def predictions(self, recipe: Recipe) -> Predictions:
         return Predictions.joined(self.by_fold[recipe])
+
+
+def _disturb_recipes(recipes: list[Recipe], fold: ValidationFold) -> list[list[Predictions]]:
+    with threadpool_limits(1):
+        return [disturbed_predictions(recipe, fold) for recipe in recipes]
 
 
 def _try_recipes(recipes: list[Recipe], fold: ValidationFold) -> list[tuple[bool, Predictions]]:
@@ -49,7 +64,7 @@ def _try_recipes(recipes: list[Recipe], fold: ValidationFold) -> list[tuple[bool
     rows, test = fold
     task = rows.settings.task
     with threadpool_limits(1):  # threads would change the order of sums, and so the model
-        models = (task.fit(recipe, rows) for recipe in recipes)
+        models = (rows.fit(recipe) for recipe in recipes)
         return [
             (False, task.failed(test)) if fitted is None else (True, fitted.predict(test))
             for fitted in models

@@ -20,7 +20,7 @@ from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.signals.bank import whole_bank
 from lufe_edge.training.signals.channels import choose_channels
-from lufe_edge.training.signals.windows import features_reading, grouped, window_table
+from lufe_edge.training.signals.windows import check_labels, features_reading, window_table
 from lufe_edge.training.tasks import Scores, Task
 
 log = logging.getLogger(__name__)
@@ -53,6 +53,12 @@ class Windowing:
             if value is not None and not low <= value <= high:
                 raise LufeError(f"{flag} cannot be {value}", f"Give {low} to {high:,}")
         return cls(window, hop, max_channels)
+
+    @classmethod
+    def like(cls, model: Model, max_channels: int | None = None) -> Self | None:
+        """As the model's: None for a model of a table."""
+        front = model.front
+        return cls(front.window, front.hop, max_channels) if isinstance(front, Signal) else None
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,8 @@ def windowed(
         )
     progress("Computing window features", 0, 1)
     bank, names = whole_bank(samples, windowing.window, windowing.hop)
-    table = grouped(window_table(samples, bank, names), samples, bank)
+    table = window_table(samples, bank, names)
+    check_labels(table, samples, bank)
     selectable = [name for name in samples.names if name not in samples.privileged]
     limit = min(windowing.max_channels or MAX_CHANNELS, len(selectable))
 

@@ -10,6 +10,7 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
 from lufe_edge.data import Table
 from lufe_edge.evaluation.intervals import Interval
+from lufe_edge.learn.kernels import Kernel
 from lufe_edge.model import Model, Signal
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Fitted, Predictions
@@ -55,6 +56,10 @@ class Recipes(Protocol):
     """What each stage of the search should try. The search sets k, the centres and the bits."""
 
     @property
+    def kernels(self) -> tuple[Kernel, ...]:
+        """`Task.of` should refuse options that leave none of them."""
+
+    @property
     def selectors(self) -> tuple[str, ...]:
         """The most generally useful first."""
 
@@ -91,7 +96,10 @@ class Task(Protocol):
     # The target.
 
     def examples(self, table: Table) -> Examples:
-        """With the targets, and the strata that splits keep even and scaling tells apart."""
+        """With the targets, and the strata that splits keep even and scaling tells apart.
+
+        It is called more than once for a table, so it prints nothing.
+        """
 
     def weights(self, examples: Examples) -> Floats:
         """Each row's share of the score, with a mean of 1."""

@@ -44,7 +44,8 @@ class Classifier:
             answers = decide(scores, *rule)
             faithful = answers == decide(self.floating.scores(values), *rule)
             parts.append((answers, margins(scores, *rule) / integer.scorer.unit, faithful))
-        return Predictions(examples.targets, *map(np.concatenate, zip(*parts, strict=True)))
+        answers, evidence, faithful = map(np.concatenate, zip(*parts, strict=True))
+        return Predictions(examples.targets, answers, evidence, faithful, examples.table.groups)
 
 
 def fit_classifier(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
+from lufe_edge.learn.kernels import KERNELS, Kernel
 from lufe_edge.model.heads.decision import Decision, score_count
 from lufe_edge.training.effort import EFFORTS
 from lufe_edge.training.fitting.centres import Smoothing
@@ -48,6 +49,10 @@ class ClassifierRecipes:
     n_classes: int
     options: "TrainingOptions"
     on_signal: bool
+
+    @property
+    def kernels(self) -> tuple[Kernel, ...]:
+        return KERNELS
 
     @property
     def selectors(self) -> tuple[str, ...]:

@@ -84,8 +84,8 @@ class Classify:
     def check_seen(self, seen: Examples) -> None:
         if missing := np.setdiff1d(range(len(self.classes)), seen.targets).tolist():
             log.warning(
-                f"Every row of {listed(self.classes[index] for index in missing)} is in a held-out "
-                "group, so they all count as wrong. The saved model does learn them"
+                f"Every row of {listed(self.classes[index] for index in missing)} is held out at "
+                "once, so they all count as wrong. The saved model does learn them"
             )
 
     def recipes(self, options: "TrainingOptions", signal: Signal | None) -> ClassifierRecipes:
@@ -104,7 +104,7 @@ class Classify:
         return selectors.rank(selectors.RANKERS[selector], request)
 
     def shape(self, recipe: Recipe, front: FrontShape, conversion: ConversionShape) -> Shape:
-        head = ClassShape.of_labels(self.classes, decision_of(recipe), n_curves=1)
+        head = ClassShape.of_labels(self.classes, decision_of(recipe), len(self.classes))
         scorer = (
             RbfShape(recipe.k, recipe.centres, head.n_scores, recipe.bits)
             if recipe.centres
@@ -118,9 +118,9 @@ class Classify:
     def model(
         self, fitted: Classifier, validation: Predictions, table: Table, options: "TrainingOptions"
     ) -> Model:
-        right = self.scores(validation).right
+        counts = np.bincount(self.examples(table).targets, minlength=len(self.classes))
         calibration = calibrate(
-            validation.evidence, right, fitted.integer.scorer.unit, options.unsure_below
+            validation, counts, fitted.integer.scorer.unit, options.unsure_below
         )
         return Model(
             columns=table.columns,
@@ -136,7 +136,13 @@ class Classify:
         )
 
     def scores(self, predictions: Predictions) -> ClassScores:
-        return ClassScores(predictions.truth, predictions.answers, len(self.classes), self.metric)
+        return ClassScores(
+            predictions.truth,
+            predictions.answers,
+            len(self.classes),
+            self.metric,
+            predictions.groups,
+        )
 
     def failed(self, examples: Examples) -> Predictions:
         return _bare(examples, np.full(len(examples), -1))
@@ -173,7 +179,9 @@ class Classify:
 def _bare(examples: Examples, answers: Ints) -> Predictions:
     """Answers with no margins, and no float model to differ from."""
     size = len(examples)
-    return Predictions(examples.targets, answers, np.zeros(size), np.ones(size, bool))
+    return Predictions(
+        examples.targets, answers, np.zeros(size), np.ones(size, bool), examples.table.groups
+    )
 
 
 def _metric(counts: Ints, classes: tuple[str, ...]) -> Metric:

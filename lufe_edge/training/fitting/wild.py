@@ -1,0 +1,34 @@
+"""Finding the few values that are no readings, such as an error code or a lost decimal point."""
+
+import numpy as np
+
+from lufe_edge.arrays import Floats, Ints
+
+_MOST_SHARE = 0.05  # of a column, at each end
+_FEWEST_ROWS = 12
+_GAP = 3  # times the range of the other values
+_TYPICAL_SHARE = 0.25  # of a stratum's rows; so many far values are what that stratum is like
+
+
+def tame_range(values: Floats, strata: Ints) -> tuple[Floats, Floats]:
+    """Each column's least and greatest value, but for a few that stand far from all the rest."""
+    ordered = np.sort(values, axis=0)
+    if len(values) < _FEWEST_ROWS:
+        return ordered[0], ordered[-1]
+    return -_tame_top(-values, -ordered[::-1], strata), _tame_top(values, ordered, strata)
+
+
+def _tame_top(values: Floats, ordered: Floats, strata: Ints) -> Floats:
+    most = max(2, int(_MOST_SHARE * len(values)))
+    below, above = ordered[-most - 1 : -1], ordered[-most:]
+    ranges = below - ordered[most]
+    is_gap = (above - below > _GAP * ranges) & (ranges > 0)
+    top, sizes = ordered[-1].copy(), np.bincount(strata)
+    for column in np.flatnonzero(is_gap.any(axis=0)):
+        for edge in below[is_gap[:, column], column]:
+            far = np.bincount(strata[values[:, column] > edge], minlength=len(sizes))
+            is_typical = (far > _TYPICAL_SHARE * sizes).any() and far.max() > far.sum() / 2
+            if not is_typical:
+                top[column] = edge
+                break
+    return np.asarray(top)

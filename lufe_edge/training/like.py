@@ -1,0 +1,74 @@
+"""Training an earlier model's recipe on new data, so that it can take that model's place."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from lufe_edge.data import Table
+from lufe_edge.data.words import argument, listed
+from lufe_edge.errors import LufeError
+from lufe_edge.model import Model
+from lufe_edge.training.options import Like, TrainingOptions
+from lufe_edge.training.record import SearchRecord
+from lufe_edge.training.signals.pipeline import Windowing
+
+log = logging.getLogger(__name__)
+
+_DECIDED = ("k", "selector", "learner", "kernel", "centres", "bits")
+
+
+def options_like(
+    model: Model, options: TrainingOptions, windowing: Windowing | None
+) -> tuple[TrainingOptions, Windowing | None]:
+    """The user's options, with all that the model decides."""
+    given = [name for name in _DECIDED if getattr(options, name) is not None]
+    if flags := [*given, *(["window"] if windowing else [])]:
+        flag = "-k" if flags[0] == "k" else f"--{flags[0]}"
+        raise LufeError(
+            f"--like takes the recipe from its model, so {flag} cannot be given too",
+            "Leave out one of the two",
+        )
+    record = SearchRecord.of(model)
+    options = replace(
+        options,
+        task=record.task,
+        like=Like(record.recipe, model.features),
+        effort=record.effort,
+        metric=options.metric or record.metric,
+        unsure_below=options.unsure_below or record.unsure_below,
+    )
+    return options, Windowing.like(model)
+
+
+def columns_like(model: Model, table: Table) -> Table:
+    """With the model's columns, in its order, so that a full-width row stays as it was."""
+    readable = set(table.names) - table.privileged
+    if lacking := [name for name in model.inputs if name not in readable]:
+        raise LufeError(
+            f"The model reads {listed(lacking)}, which {table.source} lacks, or holds only as a "
+            "constant, a copy or a privileged column",
+            "Record every input of the model, or train without --like",
+        )
+    names = [name for name in model.columns if name in readable]
+    names += [name for name in table.names if name in table.privileged]
+    places = {name: place for place, name in enumerate(table.names)}
+    return replace(
+        table,
+        names=tuple(names),
+        values=table.values[:, np.array([places[name] for name in names])],
+        full_width=model.columns,
+    )
+
+
+def warn_of_changes(old: Model, new: Model) -> None:
+    if new.classes != old.classes:
+        log.warning(
+            f"The classes are now {listed(new.classes)}, and were {listed(old.classes)}. Check any "
+            "sketch that goes by their numbers"
+        )
+    if old.group_column is not None and new.group_column is None:
+        log.warning(
+            "The earlier model was measured on groups that it had not seen, and this one was not. "
+            f"If the data has that column, give --group {argument(old.group_column)}"
+        )

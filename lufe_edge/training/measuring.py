@@ -1,0 +1,115 @@
+"""Testing what a search chose on rows that the search never saw."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from lufe_edge.errors import CheckFailed
+from lufe_edge.progress import Progress, silent
+from lufe_edge.training.effort import EFFORTS, Effort
+from lufe_edge.training.examples import Examples
+from lufe_edge.training.fitting.predictions import Predictions
+from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.fitting.training_set import TrainingSet
+from lufe_edge.training.options import TrainingOptions
+from lufe_edge.training.partition import search_splits, validation_folds
+from lufe_edge.training.search.budget import Budget
+from lufe_edge.training.search.space import Space
+from lufe_edge.training.search.stages import Outcome, Search
+from lufe_edge.training.search.validation import CrossValidator
+from lufe_edge.training.tasks.task import ValidationFold
+from lufe_edge.workers import as_finished, keeping
+
+log = logging.getLogger(__name__)
+
+_INNER_TESTED_ROWS = 200  # a search within a fold takes no more folds once it tests this many
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Answers to the same unseen rows. A reference is None if it gave no model."""
+
+    winner: Predictions
+    plain_svm: Predictions | None
+    privileged: Predictions | None
+    baseline: Predictions | None
+
+
+def measure(
+    outcome: Outcome,
+    rows: TrainingSet,
+    folds: list[ValidationFold],
+    held_out: Examples,
+    effort: Effort,
+) -> Measurement:
+    """Trains on `rows` what a search of `folds` found, and its references."""
+    task = rows.settings.task
+
+    def predict(recipe: Recipe | None) -> Predictions | None:
+        fitted = None if recipe is None else rows.fit(recipe)
+        return None if fitted is None else fitted.predict(held_out)
+
+    winner = next(filter(None, map(predict, outcome.ranked)), None) or task.failed(held_out)
+    try:
+        baseline = task.baseline(rows, folds, held_out, effort.settings)
+        return Measurement(winner, predict(outcome.svm), predict(outcome.privileged), baseline)
+    except MemoryError:
+        log.warning("There is too little memory for the reference models, so they are left out")
+        return Measurement(winner, None, None, None)
+
+
+def measure_whole_search(
+    folds: list[ValidationFold], options: TrainingOptions, found: Outcome, progress: Progress
+) -> Measurement:
+    """Searches afresh within each fold's training rows, and tests each winner on the fold.
+
+    `found` is what the search of all rows gave. It stands in only where a fold's own features are
+    over the budget.
+    """
+    stage, done = "Testing the whole search on unseen rows", {}
+    progress(stage, 0, len(folds))
+    work = partial(_search_and_measure, options, found)
+    for place, part in as_finished(work, list(enumerate(folds)), options.jobs, options.scheduler):
+        done[place] = part
+        progress(stage, len(done), len(folds))
+    parts = [done[place] for place in range(len(folds))]
+    has_privileged = any(part.privileged for part in parts)
+    return Measurement(
+        Predictions.joined([part.winner for part in parts]),
+        _joined([part.plain_svm for part in parts]),
+        # Where privileged learning gives no model, a user is left with the plain one.
+        _joined([part.privileged or part.plain_svm for part in parts]) if has_privileged else None,
+        _joined([part.baseline for part in parts]),
+    )
+
+
+def _search_and_measure(
+    options: TrainingOptions, outcome: Outcome, numbered: tuple[int, ValidationFold]
+) -> tuple[int, Measurement]:
+    place, (rows, test) = numbered
+    effort, settings = EFFORTS[options.effort], rows.settings
+    with threadpool_limits(1):  # threads would change the order of sums, and so the model
+        folds = _inner_folds(rows, effort)
+        with keeping(folds, 1, None) as workers, suppress(CheckFailed):
+            space = Space(options, Budget.of(options), rows, settings.signal)
+            validator = CrossValidator(settings.task, workers, len(folds), silent)
+            outcome = Search(space, validator).run()
+        return place, measure(outcome, rows, folds, test, effort)
+
+
+def _inner_folds(rows: TrainingSet, effort: Effort) -> list[ValidationFold]:
+    """Fewer than the real search has. That chooses a little worse, so it errs on the low side."""
+    splits = search_splits(rows.examples, rows.settings, replace(effort, tested_rows=0))
+    tested = np.cumsum([len(split.test) for split in splits])
+    count = min(effort.inner_folds, int(np.searchsorted(tested, _INNER_TESTED_ROWS)) + 1)
+    return validation_folds(rows.examples, splits[:count], rows.settings) or [(rows, rows.examples)]
+
+
+def _joined(parts: Sequence[Predictions | None]) -> Predictions | None:
+    present = [part for part in parts if part is not None]
+    return Predictions.joined(present) if len(present) == len(parts) else None
