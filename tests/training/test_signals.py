@@ -9,9 +9,10 @@ import pytest
 import lufe_edge
 from lufe_edge.data import from_arrays
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.training.signals.bank import three_axis_sensors, whole_bank
-from lufe_edge.training.signals.windows import grouped, window_table
+from lufe_edge.training.signals.windows import window_table
 from tests.support import lufe, require
 
 QUICK = {"effort": "quick", "kernel": "linear"}
@@ -58,20 +59,16 @@ def test_the_bank_names_its_features_and_marks_the_privileged():
 
 
 @pytest.mark.parametrize(("count", "length"), [(6, 100), (1, 900), (2, 130)])
-def test_no_sample_is_in_windows_of_two_groups(count, length, caplog):
-    frame = recordings(count, length)
-    samples, bank, windows = windows_of(frame, 40, 10, recordings="take")
-    last_rows = bank.last_rows(samples.starts())
-    windows.values[:, 0] = last_rows  # to follow each window through the grouping
-    with caplog.at_level("INFO"):
-        windows = grouped(windows, samples, bank)
-
-    members = windows.values[:, :1].astype(int) - np.arange(40)
-    assert (frame["take"].to_numpy()[members] == frame["take"].to_numpy()[members[:, :1]]).all()
-    owners = pd.Series(windows.groups.repeat(40)).groupby(members.ravel())
-    assert owners.nunique().max() == 1
-    assert ("by time" in caplog.text) == (count < 5)
-    assert len(set(windows.groups)) == {6: 18, 1: 15, 2: 6}[count]
+def test_no_sample_is_on_both_sides_of_a_split(count, length):
+    samples, bank, windows = windows_of(recordings(count, length), 40, 10, recordings="take")
+    members = bank.last_rows(samples.starts())[:, None] - np.arange(40)
+    strata = np.unique(windows.labels, return_inverse=True)[1]
+    separation = separate(windows, strata, overlap=bank.overlapping)
+    assert separation.unit == ("block" if count == 1 else "recording")
+    folds = Splitter.of(separation.table, strata).folds(4, seed=0)
+    assert len(folds) > 1
+    for train, unseen in folds:
+        assert not np.isin(members[train], members[unseen]).any()
 
 
 def test_folds_within_one_person_leave_a_gap():
