@@ -70,7 +70,7 @@ def train(
         _option(
             _MODEL,
             "NAME",
-            "svm+, dsvm+, svm-delta+, margin-transfer, distill, mimic, svm or softmax.",
+            "svm+, dsvm+, svm-delta+, gpc+, margin-transfer, distill, mimic, svm or softmax.",
         ),
     ] = None,
     kernel: Annotated[str | None, _option(_MODEL, "linear|rbf", "The kernel.")] = None,
