@@ -14,7 +14,7 @@ from lufe_edge.model import (
     Signal,
 )
 from lufe_edge.model.conversion import Conversion
-from lufe_edge.model.fronts.statistics import STATISTICS
+from lufe_edge.model.fronts.window import STATISTICS
 from lufe_edge.model.heads.decision import score_count
 from lufe_edge.model.scaling import compand, expand
 from lufe_edge.training.quantise import quantise
@@ -87,7 +87,9 @@ def random_signal_model(
         (c, c + 1, c + 2) for c in range(0, channels - 2, 3)
     ]
     if statistics is None:
-        statistics = [name for name, kind in STATISTICS.items() if kind.min_window <= window]
+        statistics = ["mean", "std", "min", "max", "range", "rms", "mean_abs", "mean_abs_diff"]
+        statistics += ["max_abs_diff", "drift", "crossings", "turns", "corr"]
+        statistics += [f"band{level}" for level in range(1, 6) if 2**level <= window]
     signal = Signal(
         channels=[f"acc{c // 3 or ''}_{'xyz'[c % 3]}" for c in range(channels)],
         conversion=Conversion(
@@ -108,9 +110,15 @@ def random_signal_model(
             for name, n in ((name, STATISTICS[name].n_tracks) for name in statistics)
         ],
     )
-    seen = signal.windows(random_samples(window + 40 * hop, channels, seed)).features
-    model = random_model(seed, k=len(statistics), curved=False, **shape)
-    knee = np.where(curved & (np.arange(len(statistics)) % 2 == 0), 64.0, 0)
+    return model_on(signal, seed, curved=curved, **shape)
+
+
+def model_on(signal, seed=0, *, curved=False, **shape) -> Model:
+    """A model whose scaling suits the signal's features of `random_samples`."""
+    samples = random_samples(signal.window + 40 * signal.hop, len(signal.channels), seed)
+    seen = signal.windows(samples).features
+    model = random_model(seed, k=len(signal.features), curved=False, **shape)
+    knee = np.where(curved & (np.arange(len(signal.features)) % 2 == 0), 64.0, 0)
     seen = compand(seen.astype(float), knee)
     spread = seen.std(axis=0) + np.where(knee > 0, 0.1, 1)
     scaling = model.floating.scaling

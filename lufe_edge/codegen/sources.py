@@ -4,8 +4,9 @@ import re
 
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.cost.on_board import avr_table_breach
+from lufe_edge.codegen.names import input_constants
 from lufe_edge.codegen.rendering import render
-from lufe_edge.codegen.windows import window_layout
+from lufe_edge.codegen.window import shift_arguments, window_plan
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 from lufe_edge.model import Model
@@ -43,7 +44,9 @@ def model_sources(model: Model, name: str = "model") -> dict[str, str]:
         "name": name,
         "NAME": name.upper(),
         "model": model,
-        "window_layout": window_layout,
+        "input_constants": input_constants(model, name),
+        "window_plan": window_plan,
+        "shift_arguments": shift_arguments,
         "avr_breach": avr_table_breach(Shape.of(model)),
         "runtime_format": RUNTIME_FORMAT,
     }

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from lufe_edge.codegen import c_sources
+from lufe_edge.codegen.names import input_constants
 from tests.models import random_model, random_signal_model
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -16,4 +17,6 @@ def test_every_macro_in_a_public_header_is_documented(model):
     defined = set(re.findall(r"^#define (\w+)", sources["model.h"] + sources["lufe.h"], re.M))
     manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
     assert "MODEL_HASH" in defined
+    assert "MODEL_INPUT_<NAME>" in manual
+    defined -= set(input_constants(model))
     assert defined - set(re.findall(r"\w+", manual)) == INCLUDE_GUARDS

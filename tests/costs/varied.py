@@ -3,10 +3,10 @@
 import numpy as np
 
 from lufe_edge.model.conversion import MAX_OFFSET
-from lufe_edge.model.fronts.statistics import STATISTICS
 from lufe_edge.model.scorers.rbf import MAX_RATE
 from tests.anomaly.models import as_detector, with_guard
-from tests.models import random_model, random_signal_model
+from tests.models import model_on, random_model
+from tests.window.signals import varied_signal
 
 
 def some(rng, most):
@@ -47,16 +47,8 @@ def _varied_rbf(rng):
 
 
 def _varied_window(rng):
-    window = int(rng.integers(32, 96))
-    kinds = rng.choice(list(STATISTICS), some(rng, 12), replace=False)
-    return random_signal_model(
-        window=window,
-        hop=max(1, window // int(rng.choice([1, 2, 2, 2, 3, 4, 16, 32]))),
-        channels=some(rng, 12) - int(rng.integers(2)),
-        statistics=rng.choice(kinds, some(rng, 24)).tolist(),
-        centres=some(rng, 64) * int(rng.integers(2)),
-        **_classifier(rng),
-    )
+    centres = some(rng, 64) * int(rng.integers(2))
+    return model_on(varied_signal(rng), centres=centres, **_classifier(rng))
 
 
 def _table_or_window(rng):

@@ -1,90 +1,121 @@
-/* The front of a signal model:  channels -> samples -> tracks -> window features -> inputs. */
+/* The front of a signal model:  readings -> samples -> tracks -> stores -> features -> inputs.
+ *
+ * Stores gather what the features need as each sample arrives. With LUFE_REPLAYS the last window's
+ * tracks are kept instead, and go through a fresh set of stores when the features are wanted.
+ */
 #ifndef LUFE_WINDOW_H
 #define LUFE_WINDOW_H
 
-#include "lufe_convert.h"
-#include "lufe_store.h"
+#include "lufe_window_samples.h"
 
-#define LUFE_N_SAMPLE_FLAGS 3 /* SATURATED, MISSING and INFINITE */
+/* The model's own steps, which are generated. `phase` counts samples, modulo LUFE_STORE_HOP. */
+LUFE_INLINE void lufe_make_tracks(const int16_t *samples, int16_t *tracks);
+LUFE_CALLED void lufe_update(lufe_stores_t *s, uint16_t phase);
+LUFE_INLINE void lufe_finish(const lufe_stores_t *s, int32_t *features);
 
-static uint16_t lufe_filled; /* samples that the window due next has had */
-static uint16_t lufe_flag_life[LUFE_N_SAMPLE_FLAGS]; /* samples until each flag leaves the window */
-
-/* One channel's sample, or half the length of three as a vector. */
-LUFE_INLINE int16_t lufe_track_value(const lufe_track_t *track, const int16_t *samples)
+/* Makes the cuts that are due. Each moves an array up by one piece, and empties the first. */
+LUFE_CALLED void lufe_cut(lufe_stores_t *s, uint16_t phase)
 {
-    if (LUFE_ANY_MAGNITUDE && lufe_flash_u8(&track->n_channels) == 3) {
-        uint32_t squares = 0;
-        for (uint8_t axis = 0; axis < 3; axis++) {
-            const int16_t sample = samples[lufe_flash_u8(&track->channels[axis])];
-            squares += (uint32_t)((int32_t)sample * sample);
+    const lufe_cut_t *cut = lufe_cuts + s->next_cut;
+    for (; lufe_flash_u16(&cut->phase) == phase; cut++) {
+        uint8_t *const first = (uint8_t *)s + lufe_flash_size(&cut->offset);
+        const size_t piece = lufe_flash_size(&cut->piece);
+        volatile uint8_t *to = first + lufe_flash_size(&cut->size); /* or it would be memmove */
+        for (const volatile uint8_t *from = to - piece; from != first;) {
+            *--to = *--from;
         }
-        return (int16_t)lufe_shift_round(lufe_root32(squares), 1);
+        lufe_clear(first, piece);
+        s->next_cut++;
     }
-    return samples[lufe_flash_u8(&track->channels[0])];
+    if (lufe_flash_u16(&cut->phase) == LUFE_NO_PHASE) {
+        s->next_cut = 0;
+        cut = lufe_cuts;
+    }
+    s->next_cut_phase = lufe_flash_u16(&cut->phase);
 }
 
-static bool lufe_push(const int16_t *samples, uint8_t flags)
+/* Adds the tracks' values, in `x`, to every store. */
+LUFE_INLINE void lufe_gather(lufe_stores_t *s, uint16_t phase)
 {
-    int16_t tracks[LUFE_N_TRACKS];
-
-    for (size_t i = 0; i < LUFE_N_TRACKS; i++) {
-        tracks[i] = lufe_track_value(&lufe_tracks[i], samples);
+    if (phase == s->next_cut_phase) {
+        lufe_cut(s, phase);
     }
-    lufe_store_sample(tracks);
-    for (uint8_t bit = 0; bit < LUFE_N_SAMPLE_FLAGS; bit++, flags >>= 1) {
-        if (flags & 1) {
-            lufe_flag_life[bit] = LUFE_WINDOW;
-        } else if (lufe_flag_life[bit] != 0) {
-            lufe_flag_life[bit]--;
+    lufe_update(s, phase);
+}
+
+/* A flag lasts as long as the latest sample that had it stays in the window. */
+LUFE_CALLED void lufe_age_flags(lufe_progress_t *progress, uint8_t flags)
+{
+    uint16_t *life = progress->flag_life;
+    for (uint8_t flag = 1; flag <= LUFE_FLAG_INFINITE; flag = (uint8_t)(flag << 1), life++) {
+        if (flags & flag) {
+            *life = LUFE_WINDOW - 1;
+        } else if (*life != 0) {
+            --*life;
+            flags |= flag;
         }
     }
-    if (++lufe_filled < LUFE_WINDOW) {
+    progress->flags = flags;
+}
+
+/* Takes in one sample, and returns whether it completed a window. */
+LUFE_CALLED bool lufe_take(lufe_state_t *state, const lufe_slot_t *slot)
+{
+    lufe_progress_t *const progress = &state->progress;
+#ifdef LUFE_HOLDS_GAPS
+    const uint8_t flags = lufe_hold(state, slot);
+    const int16_t *const samples = state->held;
+#else
+    const uint8_t flags = slot->flags;
+    const int16_t *const samples = slot->samples;
+#endif
+    if (flags | progress->flags) {
+        lufe_age_flags(progress, flags);
+    }
+
+    const uint16_t phase = progress->phase;
+    progress->phase = phase == LUFE_STORE_HOP - 1 ? 0 : (uint16_t)(phase + 1);
+#ifdef LUFE_REPLAYS
+    lufe_make_tracks(samples, state->ring[phase]);
+#else
+    lufe_make_tracks(samples, state->stores.x);
+    lufe_gather(&state->stores, phase);
+#endif
+
+    if (++progress->filled < LUFE_WINDOW) {
         return false;
     }
-    lufe_filled -= LUFE_HOP;
+    progress->filled = LUFE_WINDOW - LUFE_HOP;
     return true;
 }
 
-LUFE_INLINE bool lufe_push_floats(const float *values)
+/* Of the window that the last sample completed. */
+LUFE_CALLED void lufe_window_features(const lufe_state_t *state, int32_t *features)
 {
-    int16_t samples[LUFE_N_CHANNELS];
-    uint8_t flags = 0;
-    for (size_t i = 0; i < LUFE_N_CHANNELS; i++) {
-        samples[i] = lufe_convert_float(&lufe_channels[i], values[i], &flags);
+#ifdef LUFE_REPLAYS
+    lufe_stores_t stores;
+    uint16_t row = state->progress.phase;
+    lufe_clear(&stores, sizeof stores);
+    for (uint16_t phase = 0; phase < LUFE_WINDOW; phase++) {
+        lufe_copy(stores.x, state->ring[row], LUFE_N_TRACKS);
+        lufe_gather(&stores, phase);
+        row = row == LUFE_WINDOW - 1 ? 0 : (uint16_t)(row + 1);
     }
-    return lufe_push(samples, flags);
+    lufe_finish(&stores, features);
+#else
+    lufe_finish(&state->stores, features);
+#endif
 }
 
-LUFE_INLINE bool lufe_push_ints(const int32_t *readings)
+/* Begins a new signal quickly. What the stores and the flags still hold of the old one has gone by
+ * the time that a window is complete. */
+LUFE_INLINE void lufe_restart(lufe_state_t *state)
 {
-    int16_t samples[LUFE_N_CHANNELS];
-    uint8_t flags = 0;
-    for (size_t i = 0; i < LUFE_N_CHANNELS; i++) {
-        samples[i] = lufe_convert_int(&lufe_channels[i], readings[i], &flags);
-    }
-    return lufe_push(samples, flags);
-}
-
-/* Returns the flags of the window's samples and of its features. */
-LUFE_INLINE uint8_t lufe_window_inputs(lufe_input_t *input)
-{
-    uint8_t flags = 0;
-    for (uint8_t bit = LUFE_N_SAMPLE_FLAGS; bit-- > 0;) {
-        flags = (uint8_t)(flags << 1 | (lufe_flag_life[bit] != 0));
-    }
-    for (size_t i = 0; i < LUFE_N_INPUTS; i++) {
-        const int32_t feature = lufe_store_feature(&lufe_features[i]);
-        input[i] = (lufe_input_t)lufe_convert_int(&lufe_conversions[i], feature, &flags);
-    }
-    return flags;
-}
-
-/* Old flags need no clearing: they run out before the next window is complete. */
-LUFE_INLINE void lufe_reset(void)
-{
-    lufe_filled = 0;
-    lufe_store_clear();
+    state->progress.filled = state->progress.phase = 0;
+    state->progress.latest = LUFE_NO_SAMPLE;
+#ifndef LUFE_REPLAYS
+    state->stores.next_cut = state->stores.next_cut_phase = 0;
+#endif
 }
 
 #endif

@@ -1,25 +1,59 @@
-/* What a sliding window's tables are written in terms of. */
+/* What a signal model's state and queue are made of. An application owns them whole, and has no
+ * need to look inside. In every one of these types, all zeros is the empty value.
+ */
 #ifndef LUFE_WINDOW_TYPES_H
 #define LUFE_WINDOW_TYPES_H
 
-#include "lufe_base.h"
+#include "lufe.h"
 
-/* A series that a signal model takes statistics of. */
+/* How far the window has filled, and what went wrong in it. */
 typedef struct {
-    uint8_t n_channels; /* 1, or 3 for a vector's magnitude */
-    uint8_t channels[3];
-} lufe_track_t;
+    uint16_t filled;       /* samples that the window due next has had */
+    uint16_t phase;        /* samples since the stores last began a window */
+    uint8_t latest;        /* whether there has been a sample, and if it had a gap */
+    uint8_t flags;         /* of any sample in the window */
+    uint16_t flag_life[3]; /* further samples for which SATURATED, MISSING and INFINITE stay */
+} lufe_progress_t;
 
-enum {
-    LUFE_MEAN, LUFE_STD, LUFE_MIN, LUFE_MAX, LUFE_RANGE, LUFE_RMS, LUFE_MEAN_ABS,
-    LUFE_MEAN_ABS_DIFF, LUFE_MAX_ABS_DIFF, LUFE_DRIFT, LUFE_CROSSINGS, LUFE_TURNS, LUFE_CORR,
-    LUFE_BAND1, LUFE_BAND2, LUFE_BAND3, LUFE_BAND4, LUFE_BAND5
-};
-
+/* A 48-bit sum. An 8-bit chip adds to it in half the time that 64 bits take. */
 typedef struct {
-    uint8_t statistic;     /* one of the above */
-    uint8_t x, y;          /* tracks; only LUFE_CORR reads y */
-    uint16_t narrow, wide; /* where its 32-bit and 64-bit running values begin */
-} lufe_feature_t;
+    uint32_t low;
+    uint16_t high;
+} lufe_wide_t;
+
+/* A sum and the sum of its running values, which together give a slope. Both may wrap round. */
+typedef struct {
+    uint32_t sum, sums;
+    uint16_t count;
+} lufe_ramp_t;
+
+/* The largest of `count` values, and how many came before it. */
+typedef struct {
+    uint16_t height, place, count;
+} lufe_peak_t;
+
+/* The Haar detail of the block in hand, and the squares of those before it. */
+typedef struct {
+    int32_t detail;
+    lufe_wide_t energy;
+} lufe_octave_t;
+
+/* One frequency bin, `place` samples into its frame. Between frames the sums may wrap round. */
+typedef struct {
+    uint32_t real, imaginary;
+    uint8_t place;
+} lufe_bin_t;
+
+/* The ends of a queue with one writer and one reader. Each field is written by one side only. */
+typedef struct {
+    uint8_t length;         /* slots, of which one always stays empty */
+    volatile uint8_t head;  /* the slot that the writer fills next */
+    volatile uint8_t tail;  /* the slot that the reader empties next */
+    uint8_t marks;          /* the writer's note, for its next sample, that one was lost */
+    volatile uint16_t lost; /* samples that found it full; stops at 65535 */
+} lufe_queue_t;
+
+/* Fails to compile, with an array of negative size, unless n is 2 to 255. */
+#define LUFE_QUEUE_LENGTH(n) (uint8_t)((n) * sizeof(char[(n) >= 2 && (n) <= 255 ? 1 : -1]))
 
 #endif

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.model.conversion import Conversion
@@ -17,6 +17,7 @@ class Features:
     values: Floats  # answers x features, as the float model takes them
     inputs: Ints  # the same after the conversion
     flags: Ints
+    watched: Ints | None = None  # answers x the further values that a guard looks at
 
 
 class Front(KindOfPart):
@@ -49,6 +50,15 @@ class Front(KindOfPart):
     @abstractmethod
     def gives(self, n_features: int) -> bool:
         """Whether it suits a model with this many features."""
+
+    @property
+    def n_watched(self) -> int:
+        """How many values it computes for a guard, beside the features."""
+        return 0
+
+    def watching(self) -> Self:
+        """The same front, with whatever further values it can offer a guard."""
+        return self
 
     @property
     @abstractmethod

@@ -1,6 +1,6 @@
 """From raw samples to the features of each window, exactly as the C runtime does it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
@@ -9,33 +9,16 @@ from pydantic import Field, JsonValue, model_validator
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.model.conversion import Conversion
-from lufe_edge.model.fields import Part, require, within
+from lufe_edge.model.fields import require, within
 from lufe_edge.model.fronts.base import Features, Front
-from lufe_edge.model.fronts.statistics import STATISTICS, root
+from lufe_edge.model.fronts.window.feature import Track, WindowFeature, compute
+from lufe_edge.model.fronts.window.gaps import MAX_GAP, held
+from lufe_edge.model.fronts.window.statistics.arithmetic import root
+from lufe_edge.model.fronts.window.statistics.statistic import MAX_WINDOW, SAMPLE_LIMIT
 from lufe_edge.model.rounding import shift_down
 
 MAX_CHANNELS = 128
-MAX_WINDOW = 4096  # with SAMPLE_LIMIT, keeps features within 32 bits and their workings within 64
-SAMPLE_LIMIT = 8191
-_SAMPLES_AT_ONCE = 2**20
-
-Track = tuple[int] | tuple[int, int, int]
-"""A series that statistics are taken of: one channel, or half the length of three as a vector."""
-
-
-class WindowFeature(Part):
-    statistic: str
-    tracks: tuple[Track, ...]
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        require(self.statistic in STATISTICS, f"there is no statistic {self.statistic!r}")
-        require(len(self.tracks) == STATISTICS[self.statistic].n_tracks, "wrong number of tracks")
-        return self
-
-    @property
-    def channels(self) -> set[int]:
-        return {channel for track in self.tracks for channel in track}
+_SAMPLES_AT_ONCE = 2**17  # of a track; more would leave the processor's cache
 
 
 @dataclass(frozen=True)
@@ -43,6 +26,7 @@ class Windows:
     rows: Ints  # each window's last sample
     features: Ints
     flags: Ints  # of any sample in the window
+    watched: Ints
 
 
 class Signal(Front):
@@ -55,9 +39,13 @@ class Signal(Front):
     kind: Literal["window"] = "window"
     channels: tuple[str, ...] = Field(max_length=MAX_CHANNELS)
     conversion: Conversion  # from the channels' units to samples
+    # For each channel, the most readings in a row that may be absent without a flag. The last
+    # sample stands in for them. With none given, the fill value does, and is always flagged.
+    longest_gaps: tuple[int, ...] = ()
     window: int = Field(ge=2, le=MAX_WINDOW)
     hop: int = Field(ge=1)
     features: tuple[WindowFeature, ...]
+    watched: tuple[WindowFeature, ...] = ()  # computed like the features, but only for a guard
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -66,7 +54,10 @@ class Signal(Front):
         require(within(self.conversion.limits, 0, SAMPLE_LIMIT), "a sample can outgrow 14 bits")
         require(not self.conversion.curved.any(), "a channel is curved")
         require(len(self.tracks) < 256, "there are too many tracks")
-        for feature in self.features:
+        require(len(self.longest_gaps) in (0, len(self.channels)), "the gaps suit no channels")
+        require(all(0 <= gap <= MAX_GAP for gap in self.longest_gaps), "a gap is out of range")
+        for feature in self.computed:
+            require(feature.fits(self.window), "a feature does not fit the window")
             require(feature.channels <= set(range(len(self.channels))), "a channel is unknown")
         return self
 
@@ -76,8 +67,12 @@ class Signal(Front):
         return -(-self.window // self.hop)
 
     @property
+    def computed(self) -> tuple[WindowFeature, ...]:
+        return self.features + self.watched
+
+    @property
     def tracks(self) -> list[Track]:
-        return sorted({track for feature in self.features for track in feature.tracks})
+        return sorted({track for feature in self.computed for track in feature.tracks})
 
     def keeping(self, features: Sequence[int]) -> Self:
         """Only these features, and only the channels that they read."""
@@ -86,10 +81,26 @@ class Signal(Front):
         return self.replace(
             channels=[self.channels[channel] for channel in used],
             conversion=Conversion(**{name: field[used] for name, field in self.conversion}),
+            longest_gaps=self.longest_gaps and [self.longest_gaps[channel] for channel in used],
             features=[
                 feature.replace(tracks=[[used.index(c) for c in track] for track in feature.tracks])
                 for feature in kept
             ],
+            watched=(),
+        )
+
+    @property
+    def n_watched(self) -> int:
+        return len(self.watched)
+
+    def watching(self) -> Self:
+        """With the mean and then the standard deviation of each channel as `watched`."""
+        return self.replace(
+            watched=[
+                WindowFeature(statistic=name, tracks=((channel,),))
+                for channel in range(len(self.channels))
+                for name in ("mean", "std")
+            ]
         )
 
     def last_rows(self, starts: Bools) -> Ints:
@@ -124,23 +135,43 @@ class Signal(Front):
         windows = self.windows(values, starts)
         inputs, flags = conversion.from_integers(windows.features)
         exact = windows.features.astype(np.float64)
-        return Features(windows.rows, exact, inputs, flags | windows.flags)
+        watched = windows.watched if self.watched else None
+        return Features(windows.rows, exact, inputs, flags | windows.flags, watched)
 
     def windows(self, values: Floats, starts: Bools | None = None) -> Windows:
-        samples, sample_flags = self.conversion.from_floats(values)
-        rows = self.last_rows(np.zeros(len(values), bool) if starts is None else starts)
+        starts = np.zeros(len(values), bool) if starts is None else starts
+        samples, flags = self.samples(values, starts)
+        rows = self.last_rows(starts)
+        features, watched = np.hsplit(self.computed_at(samples, rows), [len(self.features)])
+        return Windows(rows, features, self._flags_at(flags, rows), watched)
+
+    def samples(self, values: Floats, starts: Bools) -> tuple[Ints, Ints]:
+        """Rows x channels, and each row's flags."""
+        samples, flags = self.conversion.from_floats(values)
+        if self.longest_gaps:
+            return held(samples, flags, values, starts, self.longest_gaps)
+        return samples, flags
+
+    def computed_at(self, samples: Ints, last_rows: Ints) -> Ints:
+        """Windows x `computed`, for the windows that end at these rows, wherever they lie."""
         series = {track: _series(samples, track) for track in self.tracks}
-        features = np.empty((len(rows), len(self.features)), np.int64)
-        flags = np.empty(len(rows), np.int64)
+        features = np.empty((len(last_rows), len(self.computed)), np.int64)
+        for part, members in self._members(last_rows):
+            features[part] = compute(self.computed, {t: x[members] for t, x in series.items()})
+        return features
+
+    def _flags_at(self, flags: Ints, last_rows: Ints) -> Ints:
+        found = np.empty(len(last_rows), np.int64)
+        for part, members in self._members(last_rows):
+            found[part] = np.bitwise_or.reduce(flags[members], axis=1)
+        return found
+
+    def _members(self, last_rows: Ints) -> Iterator[tuple[slice, Ints]]:
+        """Some of the windows at a time, with the rows of each."""
         at_once = _SAMPLES_AT_ONCE // self.window
-        for first in range(0, len(rows), at_once):
+        for first in range(0, len(last_rows), at_once):
             part = slice(first, first + at_once)
-            members = rows[part, None] + np.arange(1 - self.window, 1)
-            flags[part] = np.bitwise_or.reduce(sample_flags[members], axis=1)
-            for column, feature in enumerate(self.features):
-                tracks = (series[track][members] for track in feature.tracks)
-                features[part, column] = STATISTICS[feature.statistic].compute(*tracks)
-        return Windows(rows, features, flags)
+            yield part, last_rows[part, None] + np.arange(1 - self.window, 1)
 
 
 def _series(samples: Ints, track: Track) -> Ints:

@@ -1,0 +1,6 @@
+"""A sliding window's C: the calls that make up one model's update, and what they cost."""
+
+from lufe_edge.codegen.window.plan import Plan, window_plan
+from lufe_edge.codegen.window.readings import shift_arguments
+
+__all__ = ["Plan", "shift_arguments", "window_plan"]

@@ -1,0 +1,171 @@
+"""One model's own update: what it keeps, what each sample adds, and how a window ends."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from lufe_edge.codegen.window import changes, extremes, levels, moments, octaves, spectrum
+from lufe_edge.codegen.window.calls import Call, Past, Routine, Sample, walk
+from lufe_edge.codegen.window.stores import (
+    Array,
+    Cut,
+    Layout,
+    Place,
+    Read,
+    Recipe,
+    Source,
+    Store,
+    Timing,
+)
+from lufe_edge.model.fronts.window import Signal, Track, WindowFeature
+
+RECIPES: dict[str, Recipe] = {
+    name: recipe
+    for family in (levels, changes, extremes, moments, octaves, spectrum)
+    for name, recipe in family.RECIPES.items()
+}
+
+_MOST_OPEN_SPECTRA = 16  # the C marks them with the bits of a uint16_t
+
+
+@dataclass(frozen=True)
+class Plan:
+    timing: Timing  # of the stores
+    replays: bool  # the last window's samples are kept, and go through the stores as it ends
+    tracks: tuple[Track, ...]
+    layouts: tuple[Layout, ...]
+    shared: tuple[Call, ...]  # the results that several features need
+    features: tuple[Hashable, ...]
+
+    @cached_property
+    def each(self) -> list[Call]:
+        return [call for layout in self.layouts for call in layout.each]
+
+    @cached_property
+    def cuts(self) -> list[Cut]:
+        return sorted(cut for layout in self.layouts for cut in layout.cuts)
+
+    @cached_property
+    def frame_ends(self) -> dict[tuple[Call, ...], list[int]]:
+        """What is done as frames end, with the phases at which it is."""
+        due, phases = defaultdict(list), defaultdict(list)
+        for phase, call in (event for layout in self.layouts for event in layout.after):
+            due[phase].append(call)
+        for phase in sorted(due):
+            phases[tuple(due[phase])].append(phase)
+        return dict(phases)
+
+    @cached_property
+    def places(self) -> dict[Read, Place]:
+        return {read: place for layout in self.layouts for read, place in layout.places.items()}
+
+    @property
+    def tables(self) -> dict[str, Sequence[int]]:
+        return {name: table for layout in self.layouts for name, table in layout.tables.items()}
+
+    @cached_property
+    def lagged(self) -> list[Sample]:
+        parts = (part for call in self.each for part in walk(call))
+        return list(dict.fromkeys(part for part in parts if isinstance(part, Sample) and part.lag))
+
+    @cached_property
+    def frames(self) -> list[tuple[Track, int]]:
+        return [frame for layout in self.layouts for frame in layout.frames.items()]
+
+    @property
+    def longest_frame(self) -> int:
+        return max((frame for _, frame in self.frames), default=0)
+
+    @cached_property
+    def pasts(self) -> dict[Track, Array]:
+        """The rings of past samples. Each has a power of two, so that one counter serves all."""
+        by_length = sorted([*self.lagged, *self.frames], key=lambda need: need[1])
+        return {
+            track: Array(
+                "int16_t", f"past_{self.tracks.index(track)}", 1 << (n - 1).bit_length(), 2
+            )
+            for track, n in by_length
+        }
+
+    @property
+    def arrays(self) -> list[Array]:
+        """The smallest first, since an AVR reaches the first 64 bytes of a struct most quickly."""
+        arrays = [array for layout in self.layouts for array in layout.arrays]
+        return sorted([*arrays, *self.pasts.values()], key=lambda a: a.size)
+
+    @property
+    def store_bytes(self) -> int:
+        return sum(array.size for array in self.arrays)
+
+    @property
+    def ring_bytes(self) -> int:
+        return 2 * self.timing.window * len(self.tracks) * self.replays
+
+    @cached_property
+    def statements(self) -> list[Hashable]:
+        """Each that stands in the C."""
+        events = (call for calls in self.frame_ends for call in calls)
+        return [*self.each, *events, *self.shared, *self.features]
+
+    @property
+    def routines(self) -> set[Routine]:
+        parts = (part for call in self.statements for part in walk(call))
+        called = {part.routine for part in parts if isinstance(part, Call)}
+        return {used for routine in called for used in routine.with_all_it_uses()}
+
+    def c(self, expression: Hashable) -> str:
+        match expression:
+            case Call(routine, arguments):
+                return f"{routine.name}({', '.join(map(self.c, arguments))})"
+            case Sample(track, 0):
+                return f"s->x[{self.tracks.index(track)}]"
+            case Sample(track, lag):
+                return f"LUFE_PAST(s->{self.pasts[track].name}, s->now - {lag})"
+            case Past(track):
+                return f"s->{self.pasts[track].name}, {self.pasts[track].length - 1}"
+            case Read():
+                return ", ".join(map(str, self.places[expression]))
+        return str(expression)
+
+
+def window_plan(signal: Signal) -> Plan:
+    return plan_of(signal.computed, signal.window, signal.hop)
+
+
+def plan_of(features: Sequence[WindowFeature], window: int, hop: int) -> Plan:
+    """A replay does all its work as a window ends, so it must save much RAM to be worth it."""
+    running = _plan(features, Timing(window, hop), replays=False)
+    crowded = running.frame_ends and running.timing.n_open > _MOST_OPEN_SPECTRA
+    if not crowded and running.store_bytes <= 4 * window * len(running.tracks):
+        return running
+    replay = _plan(features, Timing(window, window), replays=True)
+    saves = 2 * replay.ring_bytes + replay.store_bytes < running.store_bytes
+    return replay if crowded or saves else running
+
+
+def _plan(features: Sequence[WindowFeature], timing: Timing, *, replays: bool) -> Plan:
+    calls = tuple(_recipe(feature, timing.window) for feature in features)
+    reads: dict[Store, list[Read]] = defaultdict(list)
+    parts = [part for call in calls for part in walk(call)]
+    for part in parts:
+        if isinstance(part, Read):
+            reads[part.store].append(part)
+    layouts = tuple(store.layout(i, reads[store], timing) for i, store in enumerate(reads))
+    tracks = tuple(sorted({track for feature in features for track in feature.tracks}))
+    slow = (p for p in parts if isinstance(p, Call) and p.routine in levels.WORTH_SHARING)
+    shared = tuple(call for call, count in Counter(slow).items() if count > 1)
+    return Plan(timing, replays, tracks, layouts, shared, tuple(_using(shared, c) for c in calls))
+
+
+def _using(shared: tuple[Call, ...], expression: Hashable) -> Hashable:
+    if not shared or not isinstance(expression, Call):
+        return expression
+    if expression in shared:
+        return f"shared_{shared.index(expression)}"
+    return expression._replace(arguments=tuple(_using(shared, a) for a in expression.arguments))
+
+
+@lru_cache(maxsize=4096)
+def _recipe(feature: WindowFeature, window: int) -> Call:
+    return RECIPES[feature.statistic](Source.of(feature, window))
