@@ -24,7 +24,7 @@ from lufe_edge.learn.solver import (
 )
 from lufe_edge.learn.svm import SVM, announce_nystrom, check_kernel
 
-_SPLITTING_ROWS = 200  # on fewer, the interior-point method is as quick, and more exact
+_SPLITTING_ROWS = 400  # in a two-class problem; on fewer, the interior-point method is as quick
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -87,7 +87,7 @@ class SVMPlus(Privileged):
     def _fit_scores(
         self, X: Floats, labels: Ints, cost: Floats, Z: Floats | None
     ) -> list[Solution]:
-        if Z is None or not self._suits_splitting(len(X)):
+        if Z is None or not self._suits_splitting(labels):
             return super()._fit_scores(X, labels, cost, Z)
         gamma, privileged = kernels.gamma_value(X, self.gamma), self._privileged_kernels(Z)
         parts = self._subproblems(labels)
@@ -101,9 +101,10 @@ class SVMPlus(Privileged):
         self._keep_centres(X.copy(), gamma, coefficients)
         return solutions
 
-    def _suits_splitting(self, n_rows: int) -> bool:
-        exact = self.kernel == "rbf" and kernels.rbf_is_exact(n_rows, self.max_rank)
-        return exact and self.delta > 0 and n_rows >= _SPLITTING_ROWS
+    def _suits_splitting(self, labels: Ints) -> bool:
+        exact = self.kernel == "rbf" and kernels.rbf_is_exact(len(labels), self.max_rank)
+        share = 2 / len(self.classes_) if self.multi_class == "ovo" else 1
+        return exact and self.delta > 0 and share * len(labels) >= _SPLITTING_ROWS
 
     def _privileged_kernels(
         self, Z: Floats
@@ -150,7 +151,7 @@ class DSVMPlus(SVMPlus, _Taught):
     `teacher_C` and the privileged kernel belong to f. The slack function is linear.
     """
 
-    def _suits_splitting(self, n_rows: int) -> bool:
+    def _suits_splitting(self, labels: Ints) -> bool:
         return False  # the teacher needs the privileged kernel as a factor
 
     def _solve(self, plain: Problem, Z: Floats) -> Solution:

@@ -132,7 +132,8 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _solve_plainly(self, X: Floats, labels: Ints, cost: Floats) -> list[Solution]:
         solved = attempt_pairs(X, labels, cost) if self.multi_class == "ovo" else {}
         return [
-            solved.get(score) or solve(Problem(X[rows], signs, cost[rows]))
+            solved.get(score)
+            or solve(Problem(X[rows], signs, cost[rows]), libsvm_failed=bool(solved))
             for score, (rows, signs) in enumerate(self._subproblems(labels))
         ]
 

@@ -26,6 +26,7 @@ from lufe_edge.learn import (
     SVMPlus,
     kernels,
     make_learner,
+    privileged,
 )
 from lufe_edge.learn.multiclass import support
 from lufe_edge.learn.solver import interior, splitting
@@ -84,6 +85,7 @@ def test_splitting_agrees_with_the_interior_point_method(
     X, y, Z = oracles.two_classes(rows=210, features=8, privileged=width)
     labels = np.where(y > 0, 0, 1 + (X[:, 0] > 0) * (classes - 2))
     model = learner(kernel="rbf", **settings)
+    monkeypatch.setattr(privileged, "_SPLITTING_ROWS", 0)
     with monkeypatch.context() as patch:
         patch.setattr(kernels.Basis, "rbf", None)  # so that only splitting can succeed
         found = model.fit(X, labels, X_star=Z).scores(X + 0.1)
@@ -93,7 +95,16 @@ def test_splitting_agrees_with_the_interior_point_method(
     assert 0 < np.abs(found - expected).max() < 0.005 * np.abs(expected).max()
 
 
-def test_collapse_is_seen_behind_splitting():
+def test_splitting_does_not_stop_early_on_a_flat_objective(monkeypatch):
+    X, y, Z = oracles.two_classes(rows=150, features=2, privileged=20)
+    model = SVMPlus(100, kernel="rbf")
+    expected = model.fit(X, y, X_star=Z).scores(X)
+    monkeypatch.setattr(privileged, "_SPLITTING_ROWS", 0)
+    assert_allclose(model.fit(X, y, X_star=Z).scores(X), expected, atol=0.01 * expected.std())
+
+
+def test_collapse_is_seen_behind_splitting(monkeypatch):
+    monkeypatch.setattr(privileged, "_SPLITTING_ROWS", 0)
     X, y, Z = oracles.two_classes(rows=200)
     X[0] = X[2]  # a row of each class at one place, so that the constant slack is 1
     with pytest.warns(CollapseWarning):

@@ -14,12 +14,12 @@ from lufe_edge.learn.solver.problem import FLAT, Problem, Solution
 _CHEAP_STEP = 1e9  # operations; a second attempt this small is always worth making
 
 
-def solve(problem: Problem) -> Solution:
+def solve(problem: Problem, *, libsvm_failed: bool = False) -> Solution:
     """Solve in whichever form is faster for the shape; if that stalls, try the other."""
     n, width = problem.X.shape
     Z = problem.privileged
     if Z is None and problem.margin is None:
-        if quick := libsvm.attempt(problem):
+        if not libsvm_failed and (quick := libsvm.attempt(problem)):
             return quick
         if not has_cvxopt():
             return libsvm.solve(problem)

@@ -20,7 +20,9 @@ Inverse = Callable[[Floats], Floats]
 
 _ROUNDS = (20, 30, 50, 100, 150, 250, 400, 500, 1000)  # steps between reviews of the penalties
 _TOLERANCE = 3e-4
-_USUAL_STEPS = 300
+_DRIFT = 5e-3  # of the scores' spread: the most that any may move in the last third of the steps
+_CHECK_EVERY = 5
+_LEAST_RATION = 500  # steps; past this and one for each row, the interior-point method is quicker
 _WORTH_REMAKING = 5.0  # a penalty within this factor of the best is left as it is
 _LEAST_PENALTY = 1e-4  # of the kernel's mean diagonal; below it, single precision is too coarse
 
@@ -70,21 +72,30 @@ def solve_by_splitting(
     try:
         splitting = _Splitting(problem, privileged)
         point = np.array([np.zeros(len(problem.y)), problem.cost])
-        steps = 0
+        steps, ration, history = 0, max(_LEAST_RATION, len(problem.y)), []
         for length in _ROUNDS:
             start = point
             iterates = accelerated(splitting.residual, (point * splitting.units).ravel())
             for scaled, residual in islice(iterates, length):
                 steps += 1
                 point = scaled.reshape(2, -1) / splitting.units
-                # Where progress is slow, the same residual is further from the optimum.
-                tolerance = _TOLERANCE * min(1, _USUAL_STEPS / steps)
-                if steps % 5 == 0 and splitting.is_settled(point, residual, tolerance):
+                if steps % _CHECK_EVERY:
+                    continue
+                history.append(splitting.scores(point))
+                if splitting.is_feasible(point, residual) and _have_settled(history):
                     return splitting.solution(point, steps)
+                if steps >= ration:
+                    return None
             point = splitting.rebalance(start, point)
     except ArithmeticError:
         pass
     return None
+
+
+def _have_settled(history: list[Floats]) -> bool:
+    """On a nearly flat objective the residual is small long before the scores stop moving."""
+    recent = history[max(0, 2 * len(history) // 3 - 1) :]
+    return bool(np.abs(recent - history[-1]).max() < _DRIFT * history[-1].std())
 
 
 class _Splitting:
@@ -114,13 +125,16 @@ class _Splitting:
         bounded = self._bounded(point)
         return ((self._minimum(2 * bounded - point) - bounded) * self.units).ravel()
 
-    def is_settled(self, point: Floats, residual: Floats, tolerance: float) -> bool:
+    def scores(self, point: Floats) -> Floats:
+        """Each row's decision value, as the multipliers of its bounds give it."""
+        shortfall = self._penalties[0] * (point[0] - self._bounded(point)[0])
+        return np.asarray(self._problem.y * (self._problem.margins - shortfall))
+
+    def is_feasible(self, point: Floats, residual: Floats) -> bool:
         """Whether the bounds hold, and the margins too."""
         excess = np.abs(residual.reshape(2, -1) / self.units).max(axis=1)
-        alpha = self._bounded(point)[0]
-        scores = self._problem.y * (self._problem.margins + self._penalties[0] * (alpha - point[0]))
-        margins_hold = excess @ self._penalties < tolerance * min(1, scores.std())
-        return bool(margins_hold and excess[0] < 10 * tolerance * alpha.mean())
+        margins_hold = excess @ self._penalties < _TOLERANCE * min(1, self.scores(point).std())
+        return bool(margins_hold and excess[0] < 10 * _TOLERANCE * self._bounded(point)[0].mean())
 
     def rebalance(self, start: Floats, end: Floats) -> Floats:
         """Moves each penalty towards how far its multipliers went, over how far its variables did.
