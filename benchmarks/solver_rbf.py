@@ -1,4 +1,4 @@
-"""RBF SVM+ against cvxopt on the dense dual, and its memory on a long table.
+"""RBF SVM+ against cvxopt on the dense dual, and its time and memory on long tables.
 
 Times are CPU seconds on one thread, and include making the kernels.
 The exit status is 1 if the decision values on new rows differ by more than 1%.
@@ -10,75 +10,96 @@ import multiprocessing
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
-from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import scale
 from solver import PRIVILEGED_REG, C, dense_dual, make_data, peak_megabytes
 from threadpoolctl import threadpool_limits
 
 from lufe_edge.arrays import Floats
-from lufe_edge.learn import SVMPlus
+from lufe_edge.data import read_table
+from lufe_edge.learn import SVMPlus, rank_features
+from lufe_edge.study.dataset import labels_of
 
 FEATURES, PRIVILEGED, NEW_ROWS = 16, 112, 1000
-GAMMA, PRIVILEGED_GAMMA = 0.5 / FEATURES, 0.5 / PRIVILEGED
 SAME_VALUES = 0.01
 
 
-def learner(delta: float) -> SVMPlus:
-    return SVMPlus(
+def gamma(X: Floats) -> float:
+    return 0.5 / X.shape[1]
+
+
+def fitted(X: Floats, y: Floats, Z: Floats, delta: float, rank: int | None = None) -> SVMPlus:
+    model = SVMPlus(
         C,
         privileged_reg=PRIVILEGED_REG,
         delta=delta,
         kernel="rbf",
-        gamma=GAMMA,
+        gamma=gamma(X),
+        max_rank=rank,
         privileged_kernel="rbf",
-        privileged_gamma=PRIVILEGED_GAMMA,
-    )
+        privileged_gamma=gamma(Z),
+        privileged_rank=rank,
+    ).fit(X, y, X_star=Z)
+    assert model.converged_
+    return model
 
 
-def dense_values(X: Floats, y: Floats, Z: Floats, new: Floats) -> Floats:
-    kernel = pairwise_kernels(X, metric="rbf", gamma=GAMMA)
-    privileged = pairwise_kernels(Z, metric="rbf", gamma=PRIVILEGED_GAMMA)
-    coefficients, bias = dense_dual(kernel, y, privileged)
-    return np.asarray(pairwise_kernels(new, X, metric="rbf", gamma=GAMMA) @ coefficients + bias)
+def read_data(path: Path) -> tuple[Floats, Floats, Floats]:
+    """Shuffled rows, with every other class against the rest. ANOVA picks the features."""
+    table = read_table(path)
+    rows = np.random.default_rng(0).permutation(len(table))
+    values = scale(table.values[rows])
+    y = np.unique(labels_of(table), return_inverse=True)[1][rows] % 2 * 2.0 - 1
+    order = rank_features("anova", values, y, FEATURES)
+    return values[:, order[:FEATURES]], y, values[:, order[FEATURES:]]
 
 
-def against_dense(rows: int) -> float:
+def against_dense(name: str, rows: int, X: Floats, y: Floats, Z: Floats) -> float:
     """Prints a row of the table, and returns the largest difference over the typical value."""
-    X, y, Z = make_data(rows + NEW_ROWS, FEATURES, PRIVILEGED)
-    new, X, y, Z = X[rows:], X[:rows], y[:rows], Z[:rows]
+    new, X, y, Z = X[rows : rows + NEW_ROWS], X[:rows], y[:rows], Z[:rows]
     start = time.process_time()
-    found = learner(math.inf).fit(X, y, X_star=Z).decision_function(new)
+    found = fitted(X, y, Z, math.inf).decision_function(new)
     middle = time.process_time()
-    expected = dense_values(X, y, Z, new)
+    coefficients, bias = dense_dual(rbf_kernel(X, gamma=gamma(X)), y, rbf_kernel(Z, gamma=gamma(Z)))
+    expected = rbf_kernel(new, X, gamma=gamma(X)) @ coefficients + bias
     fast, slow = middle - start, time.process_time() - middle
     difference = float(np.abs(found - expected).max() / np.sqrt(np.mean(expected**2)))
     cells = f"{rows:,} | {slow:.2f} | {fast:.2f} | {slow / fast:.1f} | {difference:.2%}"
-    print(f"| {cells} |", flush=True)
+    print(f"| {name} | {cells} |", flush=True)
     return difference
 
 
-def long_table(rows: int) -> str:
+def long_table(rows: int, rank: int | None) -> str:
     X, y, Z = make_data(rows + NEW_ROWS, FEATURES, PRIVILEGED)
     with threadpool_limits(1):
         start = time.process_time()
-        model = learner(delta=1.0).fit(X[:rows], y[:rows], X_star=Z[:rows])
+        model = fitted(X[:rows], y[:rows], Z[:rows], 1.0, rank)
         seconds = time.process_time() - start
-    assert model.converged_
-    megabytes = peak_megabytes()
-    return f"| {rows:,} | {seconds:.1f} | {megabytes:.0f} | {model.score(X[rows:], y[rows:]):.1%} |"
+    costs = f"{len(model.centres_):,} | {seconds:.1f} | {peak_megabytes():.0f}"
+    return f"| {rows:,} | {costs} | {model.score(X[rows:], y[rows:]):.1%} |"
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    print("| Rows | Seconds | Peak memory, MB | Accuracy |\n|---|---|---|---|")
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        print(fresh.submit(long_table, 20_000).result(), flush=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", type=Path, help="more data, of over 2,000 rows each")
+    tables = parser.parse_args().tables
+    print("| Rows | Centres | Seconds | Peak memory, MB | Accuracy |\n|---|---|---|---|---|")
+    for rows, rank in (4_000, 4_000), (4_000, None), (20_000, None):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            print(fresh.submit(long_table, rows, rank).result(), flush=True)
 
-    print("\n| Rows | Dense dual, s | `SVMPlus`, s | Times faster | Decision values differ by |")
-    print("|---|---|---|---|---|")
+    print("\n| Data | Rows | Dense dual, s | `SVMPlus`, s | Times faster | Values differ by |")
+    print("|---|---|---|---|---|---|")
+    cases = [
+        ("synthetic", rows, *make_data(rows + NEW_ROWS, FEATURES, PRIVILEGED))
+        for rows in (500, 1_000, 2_000)
+    ]
+    cases += [(path.name.split(".")[0], 2_000, *read_data(path)) for path in tables]
     with threadpool_limits(1):
-        worst = max(against_dense(rows) for rows in (500, 1_000, 2_000))
+        worst = max(against_dense(*case) for case in cases)
     sys.exit(worst > SAME_VALUES)
 
 
