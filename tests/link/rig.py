@@ -1,6 +1,5 @@
 """Faulty lines, and boards to put at the end of them."""
 
-import dataclasses
 import itertools
 import random
 import select
@@ -24,10 +23,8 @@ BOOT_TEXT = b"ets Jun  8 2016 00:22:57\r\n\r\nrst:0x1 (POWERON_RESET),boot:0x13\
 
 def assert_same(answers, expected):
     assert len(expected) > 0
-    for field in dataclasses.fields(expected):
-        np.testing.assert_array_equal(
-            getattr(answers, field.name), getattr(expected, field.name), field.name
-        )
+    for name in ("rows", *expected.fields, "inputs", "scores"):
+        np.testing.assert_array_equal(getattr(answers, name), getattr(expected, name), name)
 
 
 class Damage:
