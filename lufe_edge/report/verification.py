@@ -1,13 +1,14 @@
 """What `verify` says."""
 
 from collections.abc import Iterator
+from importlib.metadata import version
 from itertools import islice
 
 import numpy as np
 from rich.table import Table
 
 from lufe_edge.arrays import Floats
-from lufe_edge.device.run.parity import Verdict
+from lufe_edge.device.run.parity import FlashedBoard, Verdict
 from lufe_edge.device.run.running import Costs
 from lufe_edge.model import Answers, Model, flag_names
 
@@ -36,6 +37,13 @@ def facts(verdict: Verdict, model: Model) -> dict[str, object]:
             "ram_bytes": costs.ram_bytes,
             "stack_bytes": costs.stack_bytes,
         }
+    if board := verdict.board:
+        found |= {
+            "board": board.name,
+            "core": board.core,
+            "microseconds": int(board.microseconds.max()),
+            "mean_microseconds": float(board.microseconds.mean()),
+        }
     return {key: value for key, value in found.items() if value is not None}
 
 
@@ -56,7 +64,24 @@ def summary(verdict: Verdict, model: Model, where: str, clock_hz: int | None) ->
     if verdict.costs:
         for row in _costs(verdict.costs, model.front.row_name, clock_hz):
             table.add_row(*row)
+    if verdict.board:
+        table.add_row()
+        table.add_row("", "For a bug report, or a table of tested boards:")
+        for row in _to_paste(verdict, verdict.board, model):
+            table.add_row(*row)
     return table
+
+
+def _to_paste(verdict: Verdict, board: FlashedBoard, model: Model) -> Iterator[tuple[str, str]]:
+    unnamed = "not named by this firmware"
+    mean, worst = board.microseconds.mean(), board.microseconds.max()
+    yield "lufe-edge", version("lufe-edge")
+    yield "Board", board.name or unnamed
+    yield "Core", board.core or unnamed
+    yield "Hash", model.hash
+    yield "Rows", f"{len(verdict.host):,}"
+    yield "Mismatches", f"{len(verdict.mismatches):,}"
+    yield "Time", f"{mean:,.0f} us per answer, and {worst:,.0f} us at most"
 
 
 def _costs(costs: Costs, item: str, clock_hz: int | None) -> Iterator[tuple[str, str]]:

@@ -43,7 +43,7 @@ class Device:
         self.resets = 0  # that were ridden out
         self._head = interface_of(model)
         self._link = Link(transport, timeout)
-        self._greet()
+        self.welcome = self._greet()
 
     @property
     def repairs(self) -> int:
@@ -65,7 +65,10 @@ class Device:
     def answer(self, values: Floats, starts: Bools | None = None) -> Answers:
         """The device's side of `Model.answer`, with quantised inputs and scores."""
         marks = np.zeros(len(values), bool) if starts is None else starts
-        answers = list(self.stream([(values, marks)], detail=True))
+        return self.gathered(list(self.stream([(values, marks)], detail=True)))
+
+    def gathered(self, answers: list[Answer]) -> Answers:
+        """Answers that were streamed with detail, as arrays."""
         inputs = np.array([answer.inputs for answer in answers], np.int64)
         scores = np.array([answer.scores for answer in answers], np.int64)
         return Answers(
@@ -154,7 +157,7 @@ class Device:
         numbers = inputs.astype(np.int64), scores.astype(np.int64)
         return Answer(row, fields, microseconds / 1e6, *numbers)
 
-    def _greet(self) -> None:
+    def _greet(self) -> protocol.Welcome:
         welcome = self._link.greet()
         if welcome.version != protocol.VERSION:
             raise LufeError(
@@ -168,6 +171,7 @@ class Device:
                 f" not this one, {self.model.hash}",
                 "Put this one there with `lufe-edge flash`, or name the model that it runs",
             )
+        return welcome
 
 
 class _Outbox:

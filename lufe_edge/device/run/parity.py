@@ -1,6 +1,6 @@
 """Parity: the C equals the integer model. Fidelity: the integer model follows the float one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,15 @@ from lufe_edge.model import Answers, Model
 
 
 @dataclass(frozen=True)
+class FlashedBoard:
+    """What a board on a port says of itself."""
+
+    name: str | None  # these two are known only if `flash` built its firmware
+    core: str | None
+    microseconds: Floats  # for each answer, by its own clock
+
+
+@dataclass(frozen=True)
 class Verdict:
     host: Answers
     device: Answers
@@ -20,6 +29,7 @@ class Verdict:
     float_agreement: float
     accuracy: float | None  # of the device's answers, on the rows that have a label
     costs: Costs | None
+    board: FlashedBoard | None = None
 
 
 def verify_target(
@@ -43,8 +53,11 @@ def verify_port(
     """Ask a flashed board."""
     _require_answers(model, starts)
     with connect(port, model, baud=baud, timeout=timeout) as device:
-        answers = device.answer(values, starts)
-    return judge(model, values, starts, labels, Run(answers, {}, None))
+        answers = list(device.stream([(values, starts)], detail=True))
+    verdict = judge(model, values, starts, labels, Run(device.gathered(answers), {}, None))
+    microseconds = np.rint([1e6 * answer.seconds for answer in answers])
+    board = FlashedBoard(device.welcome.board or None, device.welcome.core or None, microseconds)
+    return replace(verdict, board=board)
 
 
 def judge(model: Model, values: Floats, starts: Bools, labels: Strings | None, run: Run) -> Verdict:
