@@ -55,6 +55,7 @@ def firmware_bound(shape: Shape, board: Board) -> Cost:
     else:
         flash, ram = min(_OTHER_CORE[0], board.flash // 3), min(_OTHER_CORE[1], board.ram // 3)
     ram += 4 * shape.front.n_values + SERIAL_LOOP_STACK + shape.head.label_size
+    ram += shape.label_bytes * board.tables_in_ram
     return _cost(shape, board, whole=True, more_flash=flash + shape.label_bytes, more_ram=ram)
 
 
@@ -82,10 +83,11 @@ def avr_table_breach(shape: Shape) -> str | None:
 def _cost(shape: Shape, board: Board, whole: bool, more_flash: int, more_ram: int) -> Cost:
     bound = shape.bound(board.cpu, whole=whole)
     cycles = math.ceil(bound.time * CYCLES_PER_UNIT[board.cpu])
+    tables = sum(shape.tables(whole=whole).values())
     return Cost(
         calls="the firmware" if whole else shape.calls,
-        flash=sum(shape.tables(whole=whole).values()) + math.ceil(bound.code) + more_flash,
-        ram=math.ceil(bound.state + bound.stack) + more_ram,
+        flash=tables + math.ceil(bound.code) + more_flash,
+        ram=math.ceil(bound.state + bound.stack) + tables * board.tables_in_ram + more_ram,
         cycles=cycles,
         milliseconds=1000 * cycles / board.clock_hz,
         assumes_speed=board.cpu != "avr",

@@ -45,7 +45,8 @@ def model_cost(model: Model, board: Board) -> Cost:
             target.compiler,
         )
     trial = Trial(target.name, slowest, target.unit)
-    return replace(bound, flash=found.flash_bytes, ram=found.ram_bytes, trial=trial)
+    ram = found.ram_bytes + shape.table_bytes * board.tables_in_ram
+    return replace(bound, flash=found.flash_bytes, ram=ram, trial=trial)
 
 
 def _nearest_target(board: Board) -> Target:
