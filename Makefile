@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Compiling every module of every library would take most of the time, and a quarter of the space.
+INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 
 # Without its bytecode cache, every process that a test starts would compile the package again.
@@ -31,10 +33,10 @@ $(BIN)/python:
 # With no C compiler on the machine, the demo builds its device with Zig's.
 .venv/installed: pyproject.toml | $(BIN)/python
 	@echo "Installing lufe-edge into .venv"
-	$(BIN)/pip install --quiet --editable '.$(if $(shell command -v cc),,[ziglang])'
+	$(INSTALL) '.$(if $(shell command -v cc),,[ziglang])'
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	@echo "Installing lufe-edge and its test tools into .venv"
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(INSTALL) '.[dev]'
 	@touch $@ .venv/installed

@@ -32,7 +32,8 @@ def wheel_by_way_of_an_sdist(folder):
     return next(folder.glob("*.whl"))
 
 
-def git_url(folder):
+def clone_without_symlinks(folder):
+    """As Git makes it on Windows."""
     require("git")
     source = folder / "source"
     shutil.copytree(CHECKOUT, source, symlinks=True, ignore=shutil.ignore_patterns(".*"))
@@ -40,11 +41,12 @@ def git_url(folder):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     for command in ["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Copy"]:
         run("git", *command, cwd=source)
-    return f"git+{source.as_uri()}"
+    run("git", "clone", "--config", "core.symlinks=false", source, folder / "clone", cwd=folder)
+    return folder / "clone"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("make", [wheel_by_way_of_an_sdist, git_url])
+@pytest.mark.parametrize("make", [wheel_by_way_of_an_sdist, clone_without_symlinks])
 def test_demo_and_firmware_build(make, tmp_path):
     require_arduino()
     site = tmp_path / "site"
