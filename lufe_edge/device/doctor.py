@@ -36,16 +36,28 @@ class Finding:
 
 def examine() -> Iterator[Finding]:
     """Each thing is really run, except that no port is opened, as that would reset its board."""
+    yield from installed()
+    yield from tools()
+    yield from attached()
+
+
+def installed() -> Iterator[Finding]:
     yield _finding("installation", _installation, essential=True)
     yield _finding("train --learner svm+", _cvxopt)
-    yield _finding("flash", _platformio, essential=True)
     if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
         yield _finding("flash on Apple silicon", _rosetta)
     yield _finding("flash an ESP32", _esptool)
+
+
+def tools() -> Iterator[Finding]:
+    yield _finding("flash", _platformio, essential=True)
     yield _finding("flash --toolchain system", _system_toolchain)
     yield _finding("simulate", _simulator)
     for target in TARGETS.values():
         yield _finding(f"verify --target {target.name}", partial(_target, target))
+
+
+def attached() -> Iterator[Finding]:
     for board in all_boards():
         for drive in bootloader_drives(board):
             waiting = f"The drive of a bootloader; `flash --board {board.id}` copies to it"

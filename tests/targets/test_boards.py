@@ -1,4 +1,5 @@
 import json
+import re
 from configparser import ConfigParser
 
 import pytest
@@ -28,6 +29,12 @@ usb_ids = ["0483:57AB"]
         ("MEGA", "megaatmega2560", 253952, 8192),
         ("nano", "nanoatmega328new", 30720, 2048),
         ("esp32", "esp32dev", 1310720, 327680),
+        ("uno-r4", "uno_r4_minima", 262144 - 0x4000, 32768),
+        ("pico2", "rpipico2", 4194304 - 4096, 524288),
+        ("teensy", "teensy40", 2031616, 524288),
+        ("nucleo", "nucleo_f411re", 524288, 131072),
+        ("xiao", "xiao-nrf52840", 811008, 237568),
+        ("esp8266", "nodemcuv2", 1044464, 81920),
     ],
 )
 def test_a_board_is_found_by_id_or_alias(name, board_id, flash, ram):
@@ -58,6 +65,11 @@ def test_no_board_claims_more_than_can_be_run():
         else:
             assert board.tested == Evidence.INSTRUCTION_SET
             assert board.cpu in TARGETS
+
+
+def test_every_platform_is_pinned():
+    for board in all_boards():
+        assert re.search(r"[@#](\d+\.\d+\.\d+|[0-9a-f]{40})$", board.platform), board.id
 
 
 def test_the_stock_environments_agree_with_the_board_files():

@@ -92,6 +92,18 @@ NO_NETWORK = "Platform Manager: Installing atmelavr\nHTTPClientError: \n"
 BUILDS = {
     "no network": ("uno", NO_NETWORK, "could not download.*--toolchain system", 2),
     "no network, and no AVR": ("esp32", NO_NETWORK, "espressif32.*if need be \\(full", 2),
+    "Apple silicon": (
+        "uno",
+        "sh: toolchain-atmelavr/bin/avr-g++: Bad CPU type in executable\n*** Error 126\n",
+        "for Intel Macs.*install-rosetta.*--toolchain system",
+        2,
+    ),
+    "no intelhex": (
+        "esp32",
+        "ModuleNotFoundError: No module named 'intelhex'\n*** [bootloader.bin] Error 1\n",
+        "pip install intelhex",
+        2,
+    ),
     "unknown board": ("pico", "UnknownBoard: Unknown board ID 'pico'\n", "no board 'pico'", 2),
     "over the size": (
         "uno",

@@ -1,6 +1,7 @@
 """PlatformIO and avrdude, through real bootloaders on simulated boards."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -28,6 +29,13 @@ from tests.targets.tools import require_arduino
 
 UNO = find_board("uno")
 SYSTEM = ("--toolchain", "system")
+
+# The official AVR platform has PlatformIO toggle DTR and RTS before an upload, unless told not to.
+FLUSH_BEFORE_UPLOAD = """
+Import("env")
+if not env.BoardConfig().get("upload.disable_flushing", False):
+    env.AddPreAction("upload", lambda target, source, env: env.FlushSerialBuffer("$UPLOAD_PORT"))
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -66,15 +74,21 @@ def test_train_simulate_flash_and_stream_give_what_predict_gives(tmp_path):
     lufe("train", data, "-o", model, "-k", 4, "--kernel", "linear", "--effort", "quick")
 
     with simulate_command("--board", "uno") as port:
-        flashed = lufe("flash", model, "--board", "uno", "--port", port, *SYSTEM)
+        flashed = lufe("flash", model, "--board", "uno", "--port", port)
         streamed = lufe("stream", model, data, "--port", port).stdout
         verified = json.loads(lufe("verify", model, data, "--port", port, "--json").stdout)
+        summary = lufe("verify", model, data, "--port", port, "--rows", 5).stdout
 
     assert f"{port} runs model {load(model).hash}" in flashed.stdout
     assert "warning" not in flashed.stderr
     assert streamed == lufe("predict", model, data).stdout
     assert {line.split(",")[0] for line in streamed.splitlines()[1:]} == {"idle", "walk", "Größe"}
     assert (verified["rows"], verified["mismatches"]) == (90, 0)
+    assert 50 < verified["mean_microseconds"] <= verified["microseconds"] < 2000
+    block = dict(line.split(maxsplit=1) for line in map(str.strip, summary.splitlines()[-6:]))
+    assert re.fullmatch(r"\d+ us per answer, and \d+ us at most", block.pop("Time"))
+    assert re.fullmatch(r"arduino-avr@1\.8\.\d+", block.pop("Core"))
+    assert block == {"Board": "uno", "Hash": load(model).hash, "Rows": "5", "Mismatches": "0"}
 
 
 @pytest.mark.slow
@@ -153,7 +167,7 @@ def test_build_only_keeps_a_project_and_overwrites_nothing(model_file, tmp_path)
 
 
 @pytest.mark.slow
-def test_the_default_toolchain_uses_the_boards_platform_flags_and_settings(tmp_path, monkeypatch):
+def test_platformios_toolchain_uses_the_boards_settings_and_reaches_a_pty(tmp_path, monkeypatch):
     # A platform and a core folder that are already on this computer leave nothing to download.
     Project(tmp_path / "tools", UNO, Toolchain.SYSTEM)
     monkeypatch.setenv("PLATFORMIO_CORE_DIR", str(tmp_path / "tools/.pio/core"))
@@ -161,13 +175,21 @@ def test_the_default_toolchain_uses_the_boards_platform_flags_and_settings(tmp_p
     monkeypatch.setenv("PLATFORMIO_BUILD_DIR", str(tmp_path / "elsewhere"))
     platform = f"symlink://{tmp_path / 'tools/system-avr'}"
     flags = ("-DSERIAL_RX_BUFFER_SIZE=256",)
-    settings = ("lib_ldf_mode = deep",)
+    (tmp_path / "flush.py").write_text(FLUSH_BEFORE_UPLOAD)
+    settings = "lib_ldf_mode = deep", f"extra_scripts = {tmp_path / 'flush.py'}"
     changes = {"platform": platform, "build_flags": flags, "settings": settings}
     board = UNO.model_copy(update=changes)
     build = build_firmware(random_model(), board, tmp_path / "build", "platformio")
     assert build.image.suffix == ".hex"
     assert build.ram_bytes > 256 + 64
     assert "Finder ~ deep" in build.log
+
+    with simulate(UNO, paced=False) as simulated:
+        with pytest.raises(LufeError, match="Inappropriate ioctl"):
+            build.upload(simulated.port)
+        attached = flashing.as_attached(board, simulated.port)
+        build = build_firmware(random_model(), attached, tmp_path / "build", "platformio")
+        flashing.upload_and_confirm(build, random_model(), simulated.port, 115200)
 
 
 def test_telemetry_is_off_whatever_was_set(monkeypatch):

@@ -1,0 +1,1 @@
+/* Its calls are in FreeRTOS.h. */
