@@ -6,16 +6,19 @@
 from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.cost.on_board import Cost, Trial, firmware_bound, firmware_stack, model_bound
 from lufe_edge.codegen.cost.parts import FrontShape
+from lufe_edge.codegen.cost.queue import Pace, pace
 from lufe_edge.codegen.cost.shape import Shape, front_shape
 
 __all__ = [
     "ConversionShape",
     "Cost",
     "FrontShape",
+    "Pace",
     "Shape",
     "Trial",
     "firmware_bound",
     "firmware_stack",
     "front_shape",
     "model_bound",
+    "pace",
 ]

@@ -1,12 +1,20 @@
 """What the shape of each part answers. A shape holds only what is known before training."""
 
-from collections.abc import Mapping
-from typing import ClassVar, Protocol
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple, Protocol
 
 from lufe_edge.codegen.cost.bound import Bound
 
 Tables = Mapping[str, int]
 """The exact bytes of each table in flash, by a plural name that a message can use."""
+
+
+class Feeding(NamedTuple):
+    """What a front takes when an interrupt queues its rows, as integers."""
+
+    interrupt: float  # the time to queue one
+    slot_bytes: int
+    times: Sequence[float]  # to take each row from one answer to the next, which the last gets
 
 
 class FrontShape(Protocol):
@@ -32,6 +40,8 @@ class FrontShape(Protocol):
 
     def mean_time(self, cpu: str) -> float:
         """A bound on that time when it is averaged over all rows."""
+
+    def feeding(self, cpu: str) -> Feeding: ...
 
 
 class ScorerShape(Protocol):

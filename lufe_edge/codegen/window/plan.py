@@ -145,7 +145,7 @@ def plan_of(features: Sequence[WindowFeature], window: int, hop: int) -> Plan:
 
 
 def _plan(features: Sequence[WindowFeature], timing: Timing, *, replays: bool) -> Plan:
-    calls = tuple(_recipe(feature, timing.window) for feature in features)
+    calls = tuple(recipe(feature, timing.window) for feature in features)
     reads: dict[Store, list[Read]] = defaultdict(list)
     parts = [part for call in calls for part in walk(call)]
     for part in parts:
@@ -166,6 +166,6 @@ def _using(shared: tuple[Call, ...], expression: Hashable) -> Hashable:
     return expression._replace(arguments=tuple(_using(shared, a) for a in expression.arguments))
 
 
-@lru_cache(maxsize=4096)
-def _recipe(feature: WindowFeature, window: int) -> Call:
+@lru_cache(maxsize=16384)
+def recipe(feature: WindowFeature, window: int) -> Call:
     return RECIPES[feature.statistic](Source.of(feature, window))

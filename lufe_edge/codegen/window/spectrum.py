@@ -1,7 +1,7 @@
 """The spectral features, as calls of lufe_window_spectrum.h. Only the bins they read are made."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from lufe_edge.model.fronts.window.statistics.spectrum import frame_starts
 _routine = routines_in("lufe_window_spectrum.h")
 
 _COSINES = _routine("lufe_cosines", Price(0, 0, 456, 0), ADD_SQUARE)
-_ADD_FRAME = _routine("lufe_add_frame", Price(360, 28, 1190, 85, each=1), _COSINES)
+ADD_FRAME = _routine("lufe_add_frame", Price(360, 28, 1190, 85, each=1), _COSINES)
 _ADD_TO_BIN = _routine("lufe_add_to_bin", Price(236, 14, 318, 14), _COSINES)
 _CLOSE_BIN = _routine("lufe_close_bin", Price(330, 20, 184, 28, each=63))
 _LOG_POWER = _routine("lufe_log_power", Price(630, 14, 18, 20, each=44), WIDE_TOTAL, LOGARITHM)
@@ -24,7 +24,7 @@ _FLATNESS = _routine(
     "lufe_flatness", Price(1900, 14, 252, 32, each=720), WIDE_TOTAL, LOGARITHM, DIVIDE_32
 )
 
-_BIN_BYTES = 9
+CELL_BYTES, _BIN_BYTES = 6, 9
 
 # The cycles of lufe_add_frame's steps on an AVR.
 _FOLD_PAIR, _TRANSFORM_PAIR, _TRANSFORM, _POWER, _CELL, _CELL_WINDOW = 110, 50, 75, 430, 140, 66
@@ -44,14 +44,14 @@ class _Spectrum:
     frame: int
 
     def layout(self, number: int, reads: Sequence[Read], timing: Timing) -> Layout:
-        cells = _cells(reads)
-        powers = Array("lufe_wide_t", f"powers_{number}", timing.n_open * len(cells), 6)
+        cells = cells_of(reads)
+        powers = Array("lufe_wide_t", f"powers_{number}", timing.n_open * len(cells), CELL_BYTES)
         oldest, places = powers.length - len(cells), {}
         for read in reads:
             inside = [i for i, cell in enumerate(cells) if read.start <= cell.start < read.stop]
             places[read] = powers.place(oldest + inside[0], len(inside))
         kept = Layout([powers], places, [Cut(0, powers, len(cells))])
-        ends = _ends(self.frame, timing)
+        ends = frame_ends(self.frame, timing)
 
         # A byte of RAM is about as scarce as a cycle a sample: an Uno at 12 kHz has 1,300 of each.
         at_once = len(ends) * self._cycles(cells, 1) / timing.hop + 2 * self.frame
@@ -70,10 +70,13 @@ class _Spectrum:
         for phase, youngest, windows in ends:
             cell = kept.arrays[0].address(youngest * len(cells))
             cycles = self._cycles(cells, windows.bit_length())
-            after.append((phase, _ADD_FRAME(cell, windows, past, "s->now", table, items=cycles)))
+            after.append((phase, ADD_FRAME(cell, windows, past, "s->now", table, items=cycles)))
         edges = (k for cell in cells for k in (cell[0], cell[-1]))
         tables = {table: [self.frame // 4, 256 // self.frame, len(cells), *edges]}
         return replace(kept, after=after, tables=tables, frames={self.x.track: self.frame})
+
+    def _cycles(self, cells: list[range], n_windows: int) -> int:
+        return sum(frame_steps(self.frame, cells, n_windows).values())
 
     def _bin_by_bin(
         self, kept: Layout, number: int, cells: list[range], ends: list[_End], hop: int
@@ -91,19 +94,21 @@ class _Spectrum:
                 after.append((phase, close))
         return Layout([*kept.arrays, sums], kept.places, [*kept.cuts, *cuts], each, after)
 
-    def _cycles(self, cells: list[range], n_windows: int) -> int:
-        """To transform one frame."""
-        bins, n_pairs = [k for cell in cells for k in cell], self.frame // 4 + 1
-        transformed = {k + side for k in bins for side in (-1, 0, 1)} - {0}
-        return (
-            n_pairs * _FOLD_PAIR
-            + len(transformed) * (_TRANSFORM + n_pairs * _TRANSFORM_PAIR)
-            + len(bins) * _POWER
-            + len(cells) * (_CELL + (n_windows > 1) * (n_windows + 1) * _CELL_WINDOW)
-        )
+
+def frame_steps(frame: int, cells: list[range], n_windows: int) -> dict[Hashable, int]:
+    """The cycles of each step in the transform of one frame."""
+    bins, n_pairs = [k for cell in cells for k in cell], frame // 4 + 1
+    transformed = {k + side for k in bins for side in (-1, 0, 1)} - {0}
+    each_cell = _CELL + (n_windows > 1) * (n_windows + 1) * _CELL_WINDOW
+    return {
+        "fold": n_pairs * _FOLD_PAIR,
+        **{("transform", k): _TRANSFORM + n_pairs * _TRANSFORM_PAIR for k in transformed},
+        **{("square", k): _POWER for k in bins},
+        **dict.fromkeys(cells, each_cell),
+    }
 
 
-def _ends(frame: int, timing: Timing) -> list[_End]:
+def frame_ends(frame: int, timing: Timing) -> list[_End]:
     ages = defaultdict(list)
     for start in frame_starts(timing.window, frame):
         age, phase = divmod(start + frame - 1, timing.hop)
@@ -114,7 +119,7 @@ def _ends(frame: int, timing: Timing) -> list[_End]:
     ]
 
 
-def _cells(reads: Sequence[Read]) -> list[range]:
+def cells_of(reads: Sequence[Read]) -> list[range]:
     """The fewest runs of bins from which every read can be put together."""
     edges = {edge for read in reads for edge in (read.start, read.stop)}
     edges |= {k for read in reads if read.singly for k in range(read.start, read.stop)}

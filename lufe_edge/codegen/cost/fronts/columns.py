@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from lufe_edge.codegen.cost.bound import Bound
-from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.codegen.cost.parts import Feeding, Tables
 from lufe_edge.model import Columns
 
 
@@ -35,3 +35,6 @@ class ColumnsShape:
 
     def mean_time(self, cpu: str) -> float:
         return 0
+
+    def feeding(self, cpu: str) -> Feeding:
+        return Feeding(interrupt=0, slot_bytes=4 * self.n_values, times=[0])

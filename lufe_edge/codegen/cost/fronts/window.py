@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import ClassVar, Self
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.conversion import CONVERSION_BYTES, ConversionShape
-from lufe_edge.codegen.cost.parts import Tables
-from lufe_edge.codegen.window import Plan, window_plan
+from lufe_edge.codegen.cost.fronts import window_prices as prices
+from lufe_edge.codegen.cost.parts import Feeding, Tables
+from lufe_edge.codegen.window import Plan, shift_arguments, window_plan
 from lufe_edge.codegen.window.arithmetic import MAGNITUDE
-from lufe_edge.codegen.window.calls import Call, Sample, walk
-from lufe_edge.codegen.window.stores import Read
 from lufe_edge.model import Signal
 
 # Prices are stated for AVR, and a 32-bit chip takes at most these multiples of them. They allow
@@ -22,19 +22,8 @@ _FROM_AVR = ByCpu(
     plain=Bound(code=1, state=4 / 3, stack=2, time=0.6),
 )
 
-_CUT_BYTES, _CUT_PADDING = 8, ByCpu(avr=0, plain=8)  # a lufe_cut_t
-
-_PUSH = Bound(code=700, state=17, stack=40, time=330)  # lufe_take, with flags to keep
-_HOLD = Bound(code=230, stack=6, time=50)
-_HOLD_CHANNEL = Bound(state=4, time=60)
-_REPLAY = Bound(code=120, stack=10, time=50)  # the time is for each sample of the window
-_TRACK = Bound(code=8, state=2, time=10)
-_SAMPLE = Bound(code=3, time=3)  # to fetch a call's argument
-_PAST_SAMPLE = Bound(code=22, time=14)  # the same from a ring, or to store one there
-_CASE = Bound(code=12, time=5)  # the time is for each halving of a switch's cases
-_FRAME_END = Bound(code=24, time=30)
-_CUTS, _CUT, _CUT_BYTE = 80, 70, 9  # cycles at a phase that has any, for each, and for each byte
-_FEATURE = Bound(code=16, stack=4, time=14)
+_CUT_PADDING = ByCpu(avr=0, plain=8)
+_SLOT_FLAGS = ByCpu(avr=1, plain=2)  # bytes, with their padding
 
 
 @dataclass(frozen=True)
@@ -64,7 +53,7 @@ class WindowShape:
         return {
             "channel scales": CONVERSION_BYTES * self.n_values,
             "longest gaps": 2 * len(self.signal.longest_gaps),
-            "cuts": _CUT_BYTES * (len(self._plan.cuts) + 1),
+            "cuts": prices.CUT_BYTES * (len(self._plan.cuts) + 1),
             "lists of bins": sum(map(len, self._plan.tables.values())),
         }
 
@@ -78,7 +67,23 @@ class WindowShape:
         )
 
     def mean_time(self, cpu: str) -> float:
-        return self._conversion(cpu).time + self._times.mean * _FROM_AVR[cpu].time
+        mean = self._push.time + fmean(self._times)
+        return self._conversion(cpu).time + mean * _FROM_AVR[cpu].time
+
+    def feeding(self, cpu: str) -> Feeding:
+        factor, conversion = _FROM_AVR[cpu].time, self.signal.conversion
+        if shift_arguments(conversion):
+            bits = int(abs(conversion.exponent).sum())
+            converting = factor * (prices.READING * self.n_values + prices.READING_BIT * bits)
+        else:
+            converting = ConversionShape.of(conversion, 16).from_integers(cpu).time
+        holding = prices.HOLD_WHOLE + prices.HOLD_WHOLE_CHANNEL * self.n_values
+        each = prices.DEQUEUE + self._tracks.time + holding * bool(self.signal.longest_gaps)
+        return Feeding(
+            interrupt=factor * prices.INTERRUPT + converting,
+            slot_bytes=2 * self.n_values + _SLOT_FLAGS[cpu],
+            times=[factor * (each + time) for time in self._times],
+        )
 
     def _conversion(self, cpu: str) -> Bound:
         return ConversionShape(self.n_values, 16).from_floats(cpu)
@@ -88,14 +93,17 @@ class WindowShape:
         return window_plan(self.signal)
 
     @cached_property
+    def _tracks(self) -> Bound:
+        """From a slot's samples to the stores' tracks, where there is no gap."""
+        tracks = self._plan.tracks
+        magnitudes = [prices.MAGNITUDE for track in tracks if len(track) == 3]
+        return sum([prices.TRACK] * len(tracks) + magnitudes, prices.PUSH)
+
+    @cached_property
     def _push(self) -> Bound:
-        """What is done for each sample before it reaches the stores."""
-        parts = [_PUSH, *(_TRACK for _ in self._plan.tracks)]
-        if self.signal.longest_gaps:
-            parts += [_HOLD, *(_HOLD_CHANNEL for _ in self.signal.channels)]
-        magnitudes = sum(len(track) == 3 for track in self._plan.tracks)
-        parts += [Bound(code=MAGNITUDE.price.site, time=MAGNITUDE.price.cycles)] * magnitudes
-        return sum(parts, Bound())
+        if not self.signal.longest_gaps:
+            return self._tracks
+        return sum([prices.HOLD_CHANNEL] * self.n_values, self._tracks + prices.HOLD)
 
     @cached_property
     def _on_avr(self) -> Bound:
@@ -103,69 +111,54 @@ class WindowShape:
         routines = plan.routines
         if any(len(track) == 3 for track in plan.tracks):
             routines |= set(MAGNITUDE.with_all_it_uses())
-        fixed = self._push + _REPLAY if plan.replays else self._push
+        fixed = self._push + prices.REPLAY if plan.replays else self._push
         code = (
             sum(routine.price.body for routine in routines)
-            + sum(_code(part) for call in plan.statements for part in walk(call))
-            + _CASE.code * sum(map(len, plan.frame_ends.values()))
-            + _FRAME_END.code * len(plan.frame_ends)
-            + _PAST_SAMPLE.code * len(plan.pasts)
-            + _FEATURE.code * len(plan.features)
+            + prices.of_calls(plan.statements, plan.places).code
+            + prices.CASE.code * sum(map(len, plan.frame_ends.values()))
+            + prices.FRAME_END.code * len(plan.frame_ends)
+            + prices.PAST_SAMPLE.code * len(plan.pasts)
+            + prices.FEATURE.code * len(plan.features)
         )
         n_results = len(plan.shared) + len(plan.features)
         folded = 2 * plan.longest_frame
-        stack = max(routine.price.stack for routine in routines) + _FEATURE.stack * n_results
+        stack = max(routine.price.stack for routine in routines) + prices.FEATURE.stack * n_results
         return Bound(
             code=fixed.code + code,
             state=fixed.state + (plan.ring_bytes if plan.replays else plan.store_bytes),
             stack=fixed.stack + stack + folded + plan.store_bytes * plan.replays,
-            time=self._times.worst,
+            time=self._push.time + max(self._times),
         )
 
     @cached_property
-    def _times(self) -> "_Times":
-        plan = self._plan
+    def _times(self) -> list[float]:
+        """In the stores, for each sample of a hop. The last one ends a window."""
+        plan, window, hop = self._plan, self.signal.window, self.signal.hop
         halvings = sum(map(len, plan.frame_ends.values())).bit_length()
-        each = self._time(plan.each) + _PAST_SAMPLE.time * len(plan.pasts) + _CASE.time * halvings
-        events = list(self._time_by_phase().values())
+        each = self._time(plan.each) + prices.CASE.time * halvings
+        each += prices.PAST_SAMPLE.time * len(plan.pasts)
         results = plan.shared + plan.features
-        finish = self._time(results) + _FEATURE.time * len(results)
+        finish = self._time(results) + prices.FEATURE.time * len(results)
+        events = self._time_by_phase()
         if plan.replays:
-            finish += (each + _REPLAY.time) * self.signal.window + sum(events)
-            each, events = 0, [0]
-        each += self._push.time
-        return _Times(each + max(events) + finish, each + (sum(events) + finish) / self.signal.hop)
+            times = [0.0] * hop
+            finish += (each + prices.REPLAY.time) * window + sum(events.values())
+        else:
+            times = [each + events.get(sample % hop, 0) for sample in range(window - hop, window)]
+        times[-1] += finish
+        return times
 
     def _time_by_phase(self) -> dict[int, float]:
         """Of the cuts and the frames' ends."""
-        times: dict[int, float] = defaultdict(float, {cut.phase: _CUTS for cut in self._plan.cuts})
-        for cut in self._plan.cuts:
-            times[cut.phase] += _CUT + _CUT_BYTE * cut.array.size
+        cuts = self._plan.cuts
+        times: dict[int, float] = defaultdict(float, {cut.phase: prices.CUTS for cut in cuts})
+        for cut in cuts:
+            times[cut.phase] += prices.CUT + prices.CUT_BYTE * cut.array.size
         for calls, phases in self._plan.frame_ends.items():
-            time = _FRAME_END.time + self._time(calls)
+            time = prices.FRAME_END.time + self._time(calls)
             for phase in phases:
                 times[phase] += time
         return times
 
     def _time(self, calls: Iterable[Hashable]) -> float:
-        time = 0.0
-        for part in (part for call in calls for part in walk(call)):
-            if isinstance(part, Call):
-                reads = (read for read in part.arguments if isinstance(read, Read))
-                items = part.items + sum(self._plan.places[read].length for read in reads)
-                time += part.routine.price.cycles + part.routine.price.each * items
-            elif isinstance(part, Sample):
-                time += (_PAST_SAMPLE if part.lag else _SAMPLE).time
-        return time
-
-
-@dataclass(frozen=True)
-class _Times:
-    worst: float
-    mean: float
-
-
-def _code(part: Hashable) -> float:
-    if isinstance(part, Sample):
-        return (_PAST_SAMPLE if part.lag else _SAMPLE).code
-    return part.routine.price.site if isinstance(part, Call) else 0
+        return prices.of_calls(calls, self._plan.places).time
