@@ -27,6 +27,9 @@ def contents(folder):
 @pytest.mark.parametrize(
     ("command", "in_the_way"),
     [
+        ("train data.csv -o notes.txt", "notes.txt"),
+        ("train data.csv -o new.json --report notes.txt", "notes.txt"),
+        ("train logs -o logs/walk.csv", "logs/walk.csv"),
         ("compare data.csv --csv notes.txt", "notes.txt"),
         ("compare data.csv --report notes.txt", "notes.txt"),
         ("compare data.csv --plots .", "scores.png"),

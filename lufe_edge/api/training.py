@@ -10,7 +10,7 @@ import numpy as np
 
 from lufe_edge.api.model import AnyPath, Model, load
 from lufe_edge.boards import find_board
-from lufe_edge.data import Source, Table, from_arrays, read_like
+from lufe_edge.data import Markers, ReadOptions, Source, Table, from_arrays, read_like
 from lufe_edge.model import Bits
 from lufe_edge.training import TrainingOptions, Windowing, imported, train_model
 
@@ -24,6 +24,10 @@ def train(
     ignore: str | Sequence[str] = (),
     privileged: str | Sequence[str] = (),
     test: Source | tuple[Source, Any] | None = None,
+    missing: Markers = None,
+    skip_bad_rows: bool = False,
+    channels: int | None = None,
+    keep_numbers: bool = False,
     window: int | None = None,
     hop: int | None = None,
     max_channels: int | None = None,
@@ -46,10 +50,18 @@ def train(
         earlier = (like if isinstance(like, Model) else load(like))._model
         y = earlier.label_column if y is None else y
         recordings = earlier.recording_column if recordings is None else recordings
+    reading = ReadOptions.of(missing, skip_bad_rows, _plain(channels), keep_numbers).as_for(earlier)
     table = from_arrays(
-        X, y, groups=groups, recordings=recordings, ignore=ignore, privileged=privileged
+        X,
+        y,
+        groups=groups,
+        recordings=recordings,
+        ignore=ignore,
+        privileged=privileged,
+        options=reading,
     )
-    result = train_model(table, chosen, windowing, test=unseen_rows(test, table), like=earlier)
+    unseen = unseen_rows(X if test is None and table.has_test_half else test, table, reading)
+    result = train_model(table, chosen, windowing, test=unseen, like=earlier)
     return Model(result.model, result)
 
 
@@ -59,12 +71,14 @@ def _plain(value: Any) -> Any:
     return int(value) if is_whole else value
 
 
-def unseen_rows(test: Source | tuple[Source, Any] | None, like: Table) -> Table | None:
+def unseen_rows(
+    test: Source | tuple[Source, Any] | None, like: Table, reading: ReadOptions
+) -> Table | None:
     if test is None:
         return None
     if isinstance(test, tuple | list) and len(test) == 2 and np.ndim(test[0]) == 2:
-        return read_like(test[0], like, test[1])
-    return read_like(test, like)
+        return read_like(test[0], like, test[1], options=reading)
+    return read_like(test, like, options=reading)
 
 
 def from_sklearn(
@@ -78,7 +92,9 @@ def from_sklearn(
     return Model(imported.from_sklearn(pipeline, sample=sample, names=names, bits=bits))
 
 
-def export(model: Any, folder: AnyPath, *, name: str = "model", format: str = "c") -> list[Path]:
+def export(
+    model: Any, folder: AnyPath, *, name: str = "model", format: str = "c", force: bool = False
+) -> list[Path]:
     """Write a `Model`, or a pipeline that `from_sklearn` takes, as C. Returns the files."""
     deployable = model if isinstance(model, Model) else from_sklearn(model)
-    return deployable.export(folder, name=name, format=format)
+    return deployable.export(folder, name=name, format=format, force=force)

@@ -1,13 +1,14 @@
 """Training from end to end: split, search, measure, and train the model to save."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
 from lufe_edge.data import Table
 from lufe_edge.data.words import counted
-from lufe_edge.model import Signal
+from lufe_edge.model import Model, Signal
 from lufe_edge.progress import Progress, silent
 from lufe_edge.training.effort import EFFORTS
 from lufe_edge.training.fitting.recipe import Recipe
@@ -25,6 +26,9 @@ from lufe_edge.workers import keeping
 
 log = logging.getLogger(__name__)
 
+Keep = Callable[[Model], None]
+"""Is given the model as soon as there is one, so that a failure in measuring cannot lose it."""
+
 
 def train_table(
     table: Table,
@@ -34,6 +38,7 @@ def train_table(
     progress: Progress = silent,
     signal: Signal | None = None,
     narrow: Narrow | None = None,
+    keep: Keep | None = None,
 ) -> TrainingResult:
     """The best model of `table` that `options` allow, measured on rows that the search never saw.
 
@@ -48,9 +53,16 @@ def train_table(
             outcome = Search(space, validator).run()
         if outcome.notice is not None:
             log.info(outcome.notice)
-        winner, measured = _train_and_measure(outcome, parts, space, progress)
-        recipe = winner.recipe
-        model = task.model(winner.fitted, validator.predictions(recipe), table, options)
+
+        def model_of(winner: Winner) -> Model:
+            return task.model(winner.fitted, validator.predictions(winner.recipe), table, options)
+
+        progress("Training the winner", 0, 1)
+        winner = train_winner(outcome.ranked, parts, space, None)
+        if keep is not None:
+            keep(model_of(winner))
+        winner, measured = _measured(winner, outcome, parts, space, progress)
+        recipe, model = winner.recipe, model_of(winner)
     _warn_of_shortfalls(recipe, measured, options)
 
     result = TrainingResult(
@@ -78,17 +90,15 @@ def train_table(
     return replace(result, model=model.replace(training=training))
 
 
-def _train_and_measure(
-    outcome: Outcome, parts: Partition, space: Space, progress: Progress
+def _measured(
+    winner: Winner, outcome: Outcome, parts: Partition, space: Space, progress: Progress
 ) -> tuple[Winner, Measurement]:
     if parts.held_out is None:
         for rows, _ in parts.outer_folds:
             parts.task.check_seen(rows.examples)
         measured = measure_whole_search(parts.outer_folds, space.options, outcome, progress)
-        progress("Training the winner", 0, 1)
-        return train_winner(outcome.ranked, parts, space, measured.winner), measured
-    progress("Training the winner", 0, 1)
-    winner = train_winner(outcome.ranked, parts, space, None)
+        remaining = outcome.ranked[outcome.ranked.index(winner.recipe) :]
+        return train_winner(remaining, parts, space, measured.winner), measured
     progress("Measuring on unseen rows", 0, 1)
     chosen, effort = replace(outcome, ranked=[winner.recipe]), EFFORTS[space.options.effort]
     return winner, measure(chosen, parts.seen, parts.folds, parts.held_out, effort)

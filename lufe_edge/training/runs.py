@@ -10,12 +10,13 @@ from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.reliance import warn_of_drifting_input
 from lufe_edge.evaluation.splits import Fold
 from lufe_edge.model import Model
+from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.progress import Progress, silent
 from lufe_edge.training.columns import unfit_for_floats, warn_of_wild_values, without
 from lufe_edge.training.like import columns_like, options_like, warn_of_changes
 from lufe_edge.training.options import Like, TrainingOptions
 from lufe_edge.training.partition import partition
-from lufe_edge.training.pipeline import train_table
+from lufe_edge.training.pipeline import Keep, train_table
 from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.search.validation import CrossValidator
@@ -36,6 +37,7 @@ def train_model(
     test: Table | None = None,
     like: Model | None = None,
     progress: Progress = silent,
+    keep: Keep | None = None,
 ) -> TrainingResult:
     """With `windowing` the table's rows are samples; without, they are features already.
 
@@ -46,21 +48,27 @@ def train_model(
     if like is not None:
         options, windowing = options_like(like, options, windowing)
         table, test = columns_like(like, table), None if test is None else columns_like(like, test)
+    elif windowing is None and table.window is not None:
+        windowing = Windowing.of(min(table.window, MAX_WINDOW), None, None)
+        log.info(f"Each recording is one example, so --window is {min(table.window, MAX_WINDOW):,}")
+
+    def as_read(model: Model) -> Model:
+        return model.replace(gap_markers=table.gap_markers, line_channels=table.line_channels)
+
+    keep_as_read = keep and (lambda model: keep(as_read(model)))
     result: TrainingResult
     if windowing is not None:
-        result = train_signal(table, options, windowing, test, progress)
+        result = train_signal(table, options, windowing, test, progress, keep_as_read)
     else:
         if _looks_like_recordings(table):
-            log.info(
-                "The rows come in runs of one label each. If they are raw samples, give --window"
-            )
-        result = train_table(table, options, test=test, progress=progress)
+            log.info(f"The rows come in runs of one label each. {_advice_on_signals(table)}")
+        result = train_table(table, options, test=test, progress=progress, keep=keep_as_read)
     task = TASKS[options.task].of(table, replace(options, metric=result.metric))
     warn_of_wild_values(table, result.model.inputs, task.examples(table).splitter.strata)
     warn_of_drifting_input(result.model, table)
     if like is not None:
         warn_of_changes(like, result.model)
-    return result
+    return replace(result, model=as_read(result.model))
 
 
 @dataclass(frozen=True)
@@ -112,6 +120,14 @@ def cross_validate(
 def feature_table(samples: Table, windowing: Windowing) -> Table:
     """A row for each window and a column for each feature of the bank."""
     return windowed(samples, TrainingOptions(), windowing, silent).table
+
+
+def _advice_on_signals(table: Table) -> str:
+    samples = "If they are raw samples, give --window"
+    windows = "If each line is a whole window, give --channels"
+    if len(table.names) > MAX_CHANNELS:
+        return windows
+    return f"{samples}. {windows}" if len(table.names) >= 2 * _SHORTEST_RECORDING else samples
 
 
 def _looks_like_recordings(table: Table) -> bool:

@@ -1,12 +1,14 @@
 """`lufe-edge train`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from lufe_edge.cli.console import out, progress_bar
-from lufe_edge.errors import LufeError
+from lufe_edge.cli.console import err, out, progress_bar
+from lufe_edge.cli.flags import Channels, Force, KeepNumbers, Missing, SkipBadRows
+from lufe_edge.outputs import MODEL, PAGE, check_outputs
 
 
 def _option(panel: str, metavar: str, text: str, *flags: str) -> Any:
@@ -35,6 +37,10 @@ def train(
     test: Annotated[
         str | None, _option(_DATA, "FILE", "Measure on these rows, and hold none out.")
     ] = None,
+    missing: Missing = None,
+    skip_bad_rows: SkipBadRows = False,
+    channels: Channels = None,
+    keep_numbers: KeepNumbers = False,
     shuffled: Annotated[
         bool,
         typer.Option(
@@ -99,15 +105,17 @@ def train(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page to read in a browser.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Select features, and train the most accurate fixed-point model that fits the budget."""
     from lufe_edge.boards import find_board
-    from lufe_edge.data import read_like, read_table
+    from lufe_edge.data import ReadOptions, read_like, read_table
     from lufe_edge.model import load, save
+    from lufe_edge.report.data import describe_data
     from lufe_edge.report.training import describe_training
     from lufe_edge.training import TrainingOptions, Windowing, train_model
 
-    _refuse_overwriting([data, test], [output, report])
+    check_outputs([(output, MODEL), (report, PAGE)], [data, test], force=force)
     # TrainingOptions checks these, for callers from Python too.
     choices: dict[str, Any] = {"kernel": kernel, "bits": bits, "metric": metric}
     options = TrainingOptions(
@@ -132,11 +140,17 @@ def train(
     if earlier is not None:
         label, recording = label or earlier.label_column, recording or earlier.recording_column
     roles: dict[str, Any] = {"label": label, "group": group, "recording": recording}
-    table = read_table(data, ignore=ignore or (), privileged=privileged or (), **roles)
-    test_table = None if test is None else read_like(test, table)
+    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers).as_for(earlier)
+    table = read_table(
+        data, ignore=ignore or (), privileged=privileged or (), options=reading, **roles
+    )
+    test = test or (data if table.has_test_half else None)
+    test_table = None if test is None else read_like(test, table, options=reading)
+    err.print(describe_data(table, is_signal=bool(windowing or table.window)))
+    keep = None if output.exists() and not output.is_file() else partial(save, path=output)
     with progress_bar() as progress:
         result = train_model(
-            table, options, windowing, test=test_table, like=earlier, progress=progress
+            table, options, windowing, test=test_table, like=earlier, progress=progress, keep=keep
         )
     save(result.model, output)
     out.print(describe_training(result))
@@ -146,13 +160,3 @@ def train(
 
         write_training_report(result, report, subject=Path(data).name)
         out.print(f"Wrote {report}")
-
-
-def _refuse_overwriting(inputs: list[str | None], outputs: list[Path | None]) -> None:
-    taken = {Path(name).resolve() for name in inputs if name}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise LufeError(
-                f"Writing {path} would overwrite a file of this run", "Choose another name"
-            )
-        taken.add(path.resolve())

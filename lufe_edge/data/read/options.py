@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypedDict
 
+from lufe_edge.data.table import Table
 from lufe_edge.data.words import fold
+from lufe_edge.model import Model
 
 Markers = str | float | Iterable[str | float] | None
 """What stands for a gap: one text or number, or several."""
@@ -40,6 +42,13 @@ class ReadOptions:
         several = isinstance(missing, Iterable) and not isinstance(missing, str)
         markers: Any = missing if several else () if missing is None else [missing]
         return cls(tuple(map(str, markers)), skip_bad_rows, channels, keep_numbers)
+
+    def as_for(self, trained: Model | Table | None) -> Self:
+        """With the markers and the channels that training's data was read with."""
+        if trained is None:
+            return self
+        missing = tuple(dict.fromkeys((*trained.gap_markers, *self.missing)))
+        return replace(self, missing=missing, channels=self.channels or trained.line_channels)
 
     def expecting(self, names: Iterable[str | None]) -> Self:
         return replace(self, expected=frozenset(fold(name) for name in names if name))

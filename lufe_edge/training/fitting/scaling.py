@@ -9,6 +9,7 @@ from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.model import Scaling
 from lufe_edge.model.scaling import compand
+from lufe_edge.training.fitting.absence import telling_fills
 from lufe_edge.training.fitting.wild import tame_range
 
 _KNEES = (2, 1 / 2, 1 / 8)  # as multiples of a typical value
@@ -29,6 +30,9 @@ def fit_scaling(values: Floats, strata: Ints) -> Scaling:
     fill = _median(finite, default=0)
     filled = np.where(np.isnan(finite), fill, finite)
     filled = filled.clip(*tame_range(filled, strata))
+    outside = telling_fills(filled, np.isnan(values), strata)
+    fill = np.where(np.isnan(outside), fill, outside)
+    filled = np.where(np.isnan(values) & ~np.isnan(outside), outside, filled)
     trimmed = _trimmed(filled)
     judged = sample_rows(len(values), _KNEE_ROWS)
     knee = _within_reach(_best_knees(trimmed[judged], strata[judged]), trimmed)

@@ -15,7 +15,7 @@ from lufe_edge.progress import Progress
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.partition import Narrow
-from lufe_edge.training.pipeline import train_table
+from lufe_edge.training.pipeline import Keep, train_table
 from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.signals.bank import whole_bank
@@ -90,7 +90,8 @@ def windowed(
     if len(samples.names) > MAX_CHANNELS:
         raise LufeError(
             f"{samples.source} has {len(samples.names):,} channels; the limit is {MAX_CHANNELS}",
-            "Leave some out with --ignore; if its rows are features already, drop --window",
+            "If each line is a whole window, give --channels. If its rows are features already, "
+            "drop --window. Or leave some out with --ignore",
         )
     progress("Computing window features", 0, 1)
     bank, names = whole_bank(samples, windowing.window, windowing.hop)
@@ -114,12 +115,14 @@ def train_signal(
     windowing: Windowing,
     test: Table | None,
     progress: Progress,
+    keep: Keep | None = None,
 ) -> SignalResult:
     windows = windowed(samples, options, windowing, progress)
     bank, names = windows.bank, windows.names
     unseen = None if test is None else window_table(test, bank, names)
     search = partial(train_table, windows.table, test=unseen, progress=progress, signal=bank)
-    result, options = _keeping_up(partial(search, narrow=windows.narrow), options)
+    keep_signal = keep and (lambda model: keep(_on_samples(model, samples, bank, names)))
+    result, options = _keeping_up(partial(search, narrow=windows.narrow, keep=keep_signal), options)
     model = _on_samples(result.model, samples, bank, names)
     record = replace(SearchRecord.of(model), max_channels=windowing.max_channels)
     model = model.replace(training=model.training | {"search": record.as_json()})
