@@ -50,11 +50,15 @@ def description(model: Model, board: Board | None = None) -> Group:
     if model.features != model.inputs:
         summary.add_row("Features", ", ".join(model.features))
     for key, value in model.training.items():
-        if isinstance(value, dict):  # for programs to read
-            continue
-        shown = f"{value:.4g}" if isinstance(value, float) else str(value)
-        summary.add_row(key.replace("_", " ").capitalize(), shown)
+        if not isinstance(value, dict):  # those are for programs to read
+            summary.add_row(key.replace("_", " ").capitalize(), _shown(value))
     return Group(summary, "", _inputs(model))
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):  # an interval
+        return " to ".join(map(_shown, value))
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def _trained_for(model: Model) -> Board:

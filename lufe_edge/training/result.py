@@ -1,9 +1,11 @@
 """What training returns: the model, and the evidence for it. Shares run from 0 to 1."""
 
+import math
 from dataclasses import dataclass
 
 from lufe_edge.boards import Board
 from lufe_edge.codegen.cost import Cost
+from lufe_edge.data.words import counted
 from lufe_edge.model import Model
 from lufe_edge.training.tasks.task import PairedTest, Scores
 
@@ -52,6 +54,10 @@ class Candidate:
     def kernel(self) -> str:
         return "rbf" if self.centres else "linear"
 
+    @property
+    def size(self) -> str:
+        return counted(self.centres, "centre") if self.centres else "linear"
+
 
 @dataclass(frozen=True)
 class BoardFit:
@@ -87,7 +93,7 @@ class TrainingResult:
     @property
     def trade_off(self) -> list[Candidate]:
         """By rising flash: the chosen candidate, and each that beats all smaller ones."""
-        front, best = [], -1.0
+        front, best = [], -math.inf
         for candidate in sorted(self.candidates, key=lambda each: (each.cost.flash, -each.score)):
             if candidate.score > best or candidate.chosen:
                 front.append(candidate)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from lufe_edge.evaluation.classification import class_figures
@@ -59,10 +60,13 @@ def test_the_training_report(browser, tmp_path):
 
     printed = lufe("predict", path, test, "--json").stdout.splitlines()
     answers = [json.loads(line)["label"] for line in printed]
-    assert page.inner_text("h1").startswith(f"{np.mean(unseen.label == answers):.1%} accuracy")
+    low, high = binomtest(int(sum(unseen.label == answers)), 90).proportion_ci(method="wilson")
+    assert page.inner_text("h1").startswith(f"Accuracy is {low:.1%} to {high:.1%}")
+    assert page.inner_text(".tiles dd") == f"{np.mean(unseen.label == answers):.1%}"
     cells = [int(cell or 0) for cell in page.locator(".confusion td").all_inner_texts()]
     assert cells == confusion_matrix(unseen.label, answers, labels=model.classes).ravel().tolist()
-    assert sorted(page.locator("#classes tbody th").all_inner_texts()) == sorted(LABELS)
+    names = page.locator("section:has(h2:text('Each class')) tbody th").all_inner_texts()
+    assert sorted(names) == sorted(LABELS)
     assert tuple(page.locator("#inputs tbody th").all_inner_texts()) == model.features
 
 

@@ -22,7 +22,7 @@ from lufe_edge.report.evaluation.findings import (
 )
 from lufe_edge.report.tables import Section
 
-_LARGEST_MATRIX = 40  # classes; beyond that the table of classes alone is readable
+LARGEST_MATRIX = 40  # classes; beyond that the table of classes alone is readable
 _WIDEST_HEADER = 72  # characters of class names; longer ones are numbered
 _CLEAR_GAP = 0.15  # between a class's confidence and its precision
 _ENOUGH_ANSWERS = 30
@@ -138,8 +138,8 @@ def _tables(facts: Facts, noun: str) -> list[Section]:
             "Precision: the share of its answers that were right; their confidence should match.",
         )
     ]
-    if len(facts["classes"]) <= _LARGEST_MATRIX:
-        tables.append(_matrix(facts["classes"], facts["confusion"], noun))
+    if len(facts["classes"]) <= LARGEST_MATRIX:
+        tables.append(matrix_section(facts["classes"], facts["confusion"], noun))
     for key in "groups", "recordings":
         if not 0 < len(facts.get(key, ())) < sum(map(sum, facts["confusion"])):
             continue  # with one answer each, the list of mistakes says it all
@@ -166,7 +166,7 @@ def _tables(facts: Facts, noun: str) -> list[Section]:
     return tables
 
 
-def _matrix(classes: list[str], confusion: list[list[int]], noun: str) -> Section:
+def matrix_section(classes: list[str], confusion: list[list[int]], noun: str) -> Section:
     across = down = classes
     if len("  ".join(classes)) > _WIDEST_HEADER:
         across = [str(number + 1) for number in range(len(classes))]

@@ -1,0 +1,65 @@
+"""What the terminal and the page both say, whatever the task."""
+
+from dataclasses import replace
+
+from lufe_edge.data.words import counted
+from lufe_edge.device.run.cost import model_cost
+from lufe_edge.report.cost import cost_sentences
+from lufe_edge.report.training.verdict import Verdict
+from lufe_edge.training.result import BoardFit, TrainingResult
+
+
+def with_measured_cost(result: TrainingResult) -> TrainingResult:
+    """Training itself builds nothing, so that its model is the same with or without a compiler."""
+    cost = model_cost(result.model, result.fit.board)
+    return replace(result, fit=replace(result.fit, model=cost))
+
+
+def method_sentences(result: TrainingResult) -> list[str]:
+    """Which rows the figures come from, and what the saved model has seen since."""
+    sentences = [f"Measured on {result.held_out_by}."]
+    if result.split is not None:
+        sentences.append(f"{result.split}.")
+    if result.refitted or result.cross_validated:
+        rows = counted(result.n_rows, result.model.front.unit)
+        sentences.append(f"The saved model was then trained the same way on {rows}.")
+    return sentences
+
+
+def references(result: TrainingResult, verdict: Verdict) -> list[tuple[str, float]]:
+    """Other models, and their scores on the same unseen rows."""
+    same, every = (counted(n, "feature") for n in (len(result.model.features), result.n_features))
+    svms = (
+        (f"Plain {verdict.svm} on the same {same}", result.plain_svm),
+        (f"{verdict.svm} on all {every}", result.all_features_svm),
+    )
+    found = [(name, scores.score) for name, scores in svms if verdict.svm and scores is not None]
+    return found if verdict.trivial is None else [*found, verdict.trivial]
+
+
+def privileged_sentence(result: TrainingResult, verdict: Verdict) -> str | None:
+    """None if the task has no privileged learning."""
+    if verdict.svm is None:
+        return None
+    if (effect := result.privileged) is None:
+        if result.n_privileged:
+            return "Privileged learning was not measured: it was not tried, or gave no model."
+        return "Privileged learning was not measured: it needs features that are left out."
+    gain = verdict.scale.gain
+    return (
+        f"Privileged learning {effect.verdict}: with {result.n_privileged:,} privileged features, "
+        f"{effect.learner} scored {gain(effect.gain)} against the plain {verdict.svm} on these "
+        f"rows (p = {effect.p_value:.2f}), and {gain(effect.validation_gain)} in validation."
+    )
+
+
+def board_sentences(fit: BoardFit) -> list[str]:
+    firmware, board = fit.firmware, fit.board
+    cost = cost_sentences(fit.model, board)
+    if fit.misfit is not None:
+        return [cost, f"It does not fit that board: {fit.misfit}. Name yours with --board."]
+    return [
+        cost,
+        f"With the serial firmware it needs at most {firmware.flash:,} of {board.flash:,} bytes of "
+        f"flash, and {firmware.ram:,} of {board.ram:,} of RAM.",
+    ]
