@@ -35,6 +35,10 @@ def rows():
 
 @pytest.fixture(scope="module")
 def result(rows):
+    return trained_on(rows)
+
+
+def trained_on(rows):
     labels = (rows.sum(axis=1) > 2.4).astype(int)
     return train(table_of(rows, labels), k=8, kernel="linear", learner="softmax")
 
@@ -43,6 +47,7 @@ def verdict_on(model, rows):
     return verify_target("uno", model, rows, np.arange(len(rows)) == 0)
 
 
+@pytest.mark.slow
 def test_the_stated_time_holds_for_rows_unlike_those_of_training(result, rows):
     require_target("uno")
     # The same readings, negated and at every size from far too small to far too large.
@@ -51,6 +56,7 @@ def test_the_stated_time_holds_for_rows_unlike_those_of_training(result, rows):
     assert slowest <= result.fit.model.cycles <= 1.25 * slowest
 
 
+@pytest.mark.slow
 def test_every_command_gives_the_same_cost(result, rows, tmp_path):
     require_target("uno")
     verified = verification.facts(verdict_on(result.model, rows), result.model)
@@ -76,6 +82,11 @@ def test_without_a_compiler_the_cost_is_marked_as_a_bound(result, monkeypatch, t
     text = text_of(describe_training(result))
     assert f"at most {bound.flash:,} bytes of flash and {bound.ram} of RAM (bounds)" in text
     assert "simulated" not in text
+
+
+def test_the_same_model_wins_without_a_compiler(result, rows, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert trained_on(rows).model.hash == result.model.hash
 
 
 def test_a_model_that_the_board_cannot_hold_is_not_built(caplog):
