@@ -7,6 +7,7 @@ from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.device.run.batch import Job, bench
+from lufe_edge.device.run.probing import probing_rows
 from lufe_edge.device.run.targets import find_target
 from tests.codegen.test_conversion import (
     floats_of_every_exponent,
@@ -55,6 +56,25 @@ def test_on_the_uno_the_bounds_are_close(shape):
 def test_slower_kernels_are_caught():
     require_target("uno")
     assert "time" in passed(ratios(random_model(), "uno", ["-DLUFE_PORTABLE"]))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(
+    "shape", [{"n_classes": 2}, {"n_classes": 9}, {"n_classes": 9, "decision": "largest"}]
+)
+def test_the_whole_answer_is_within_its_bounds(target, shape):
+    """It is what the firmware runs, and what a signal's cost includes."""
+    require_target(target)
+    model = random_model(k=3, **shape)
+    model = model.replace(
+        head=model.head.replace(calibration=model.head.calibration.replace(shift=24))
+    )
+    with bench(target, c_sources(model)) as compiled:
+        found = compiled.measure(Job("model_classify(row, NULL).label"), probing_rows(model))
+    bound = Shape.of(model).bound(find_target(target).cpu, whole=True)
+    assert found.flash_bytes <= bound.code + sum(Shape.of(model).tables(whole=True).values())
+    assert found.ram_bytes <= bound.stack
+    assert found.counts.max() <= bound.time
 
 
 @pytest.mark.parametrize("curved", [0, 1])

@@ -83,6 +83,7 @@ VARIED = {
     "rbf": _varied_rbf,
     "window": _varied_window,
     "anomaly": _varied_anomaly,
+    "guard": _varied_guard,
 }
 """Each makes a model from a random generator. A new kind of part adds one that uses it."""
 

@@ -19,7 +19,7 @@ _SCORE_TIME = ByCpu(avr=36, plain=16)
 _TALLY_TIME = ByCpu(avr=50, plain=20)
 
 # Scaling the margin takes a step for each of up to 24 bits on AVR.
-_CONFIDENCE = ByCpu(Bound(code=440, stack=20, time=365), Bound(code=290, stack=48, time=74))
+_CONFIDENCE = ByCpu(Bound(code=520, stack=20, time=365), Bound(code=290, stack=48, time=74))
 _RIVAL_TIME = ByCpu(avr=90, plain=36)
 
 
