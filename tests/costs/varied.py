@@ -75,7 +75,7 @@ def _varied_guard(rng):
     if rng.integers(2):
         return model
     inputs = model.guard.inputs.replace(scorer=_widening(model.guard.inputs.scorer), threshold=1)
-    return model.replace(guard=model.guard.replace(inputs=inputs))
+    return _rising(model).replace(guard=model.guard.replace(inputs=inputs))
 
 
 VARIED = {
