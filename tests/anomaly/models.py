@@ -4,8 +4,11 @@ import numpy as np
 
 from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Detector, Guard
 from lufe_edge.model.heads.anomaly import AnomalyHead
+from lufe_edge.model.scaling import Scaling, compand
+from lufe_edge.model.scorers.base import largest
 from lufe_edge.model.scorers.nearest import FloatNearest
 from lufe_edge.training.quantise import quantise
+from lufe_edge.training.quantise.conversion import linear_conversion
 from lufe_edge.training.quantise.nearest import round_centres
 from tests.models import random_rows
 
@@ -36,13 +39,22 @@ def with_guard(model, centres=4, seed=0):
 
     channels = None
     if front.n_watched:
-        from lufe_edge.training.guard import watch_conversion
-
-        conversion = watch_conversion(features.watched, model.bits)
+        conversion = _watch_conversion(features.watched, model.bits)
         watched, _ = conversion.from_integers(features.watched)
         channels = ChannelDetector(conversion=conversion, **outline(watched))
     guard = Guard(inputs=Detector(**outline(features.inputs)), channels=channels)
     return model.replace(front=front, guard=guard)
+
+
+def _watch_conversion(watched, bits):
+    """Levels are straight and spreads are curved, as in a trained guard."""
+    knee = np.resize([0.0, 16.0], watched.shape[1])
+    seen = compand(watched.astype(float), knee)
+    reach = np.where(knee > 0, 4, 4 * seen.std(axis=0) + 1)
+    scaling = Scaling(
+        fill=0 * knee, knee=knee, centre=seen.mean(axis=0), reach=reach, scale=1 / reach
+    )
+    return linear_conversion(scaling, largest(bits))
 
 
 def _ordinary_features(model, seed):
