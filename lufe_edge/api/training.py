@@ -10,15 +10,24 @@ import numpy as np
 
 from lufe_edge.api.model import AnyPath, Model, load
 from lufe_edge.boards import find_board
-from lufe_edge.data import Markers, ReadOptions, Source, Table, from_arrays, read_like
+from lufe_edge.data import (
+    Markers,
+    ReadOptions,
+    Source,
+    Table,
+    from_arrays,
+    labelling_for,
+    read_like,
+)
 from lufe_edge.model import Bits
-from lufe_edge.training import TrainingOptions, Windowing, imported, train_model
+from lufe_edge.training import TrainingOptions, Windowing, imported, task_of, train_model
 
 
 def train(
     X: Source,
     y: Any = None,
     *,
+    task: str | None = None,
     groups: Any = None,
     recordings: Any = None,
     ignore: str | Sequence[str] = (),
@@ -33,6 +42,7 @@ def train(
     max_channels: int | None = None,
     board: AnyPath | None = None,
     like: Model | AnyPath | None = None,
+    normal: Any = (),
     **options: Any,
 ) -> Model:
     """What `lufe-edge train` does, on a data frame, an array, a file or a folder.
@@ -40,14 +50,18 @@ def train(
     `y`, `groups` and `recordings` each name a column of `X`, or hold one. `test` is labelled data,
     or a pair `(X, y)`. The options are the command's other flags: `k`, `selector`, `learner`,
     `kernel`, `centres`, `bits`, `max_flash`, `max_ram`, `max_latency`, `metric`, `unsure_below`,
-    `shuffled`, `effort`, `seed`, `jobs` and `scheduler`. `like` is a model, or its file.
+    `no_unknown`, `false_alarms`, `shuffled`, `effort`, `seed`, `jobs` and `scheduler`. `like` is a
+    model, or its file. `normal` is one label, or several.
     """
-    options = {name: _plain(value) for name, value in options.items()}
-    chosen = TrainingOptions(board=find_board(os.fspath(board)) if board else None, **options)
+    earlier = None if like is None else (like if isinstance(like, Model) else load(like))._model
+    chosen = TrainingOptions(
+        task=task_of(task, earlier),
+        board=find_board(os.fspath(board)) if board else None,
+        normal=tuple(map(str, np.atleast_1d(normal).tolist())),
+        **{name: _plain(value) for name, value in options.items()},
+    )
     windowing = Windowing.of(*map(_plain, (window, hop, max_channels)))
-    earlier = None
-    if like is not None:
-        earlier = (like if isinstance(like, Model) else load(like))._model
+    if earlier is not None:
         y = earlier.label_column if y is None else y
         recordings = earlier.recording_column if recordings is None else recordings
     reading = ReadOptions.of(missing, skip_bad_rows, _plain(channels), keep_numbers).as_for(earlier)
@@ -58,9 +72,11 @@ def train(
         recordings=recordings,
         ignore=ignore,
         privileged=privileged,
+        labelling=labelling_for(chosen.task, chosen.normal),
         options=reading,
     )
-    unseen = unseen_rows(X if test is None and table.has_test_half else test, table, reading)
+    test = X if test is None and table.has_test_half else test
+    unseen = unseen_rows(test, table, reading, chosen.task)
     result = train_model(table, chosen, windowing, test=unseen, like=earlier)
     return Model(result.model, result)
 
@@ -72,13 +88,16 @@ def _plain(value: Any) -> Any:
 
 
 def unseen_rows(
-    test: Source | tuple[Source, Any] | None, like: Table, reading: ReadOptions
+    test: Source | tuple[Source, Any] | None,
+    like: Table,
+    reading: ReadOptions,
+    task: str = "classify",
 ) -> Table | None:
     if test is None:
         return None
     if isinstance(test, tuple | list) and len(test) == 2 and np.ndim(test[0]) == 2:
-        return read_like(test[0], like, test[1], options=reading)
-    return read_like(test, like, options=reading)
+        return read_like(test[0], like, test[1], task, reading)
+    return read_like(test, like, task=task, options=reading)
 
 
 def from_sklearn(

@@ -1,5 +1,6 @@
 """Table in, deployable model out."""
 
+from lufe_edge.training.like import task_of
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.pipeline import train_table
 from lufe_edge.training.result import TrainingResult
@@ -12,6 +13,7 @@ __all__ = [
     "Windowing",
     "cross_validate",
     "feature_table",
+    "task_of",
     "train_model",
     "train_table",
 ]

@@ -18,6 +18,18 @@ log = logging.getLogger(__name__)
 _DECIDED = ("k", "selector", "learner", "kernel", "centres", "bits")
 
 
+def task_of(asked: str | None, like: Model | None) -> str:
+    """It is needed before the data is read, since it says what the labels mean."""
+    if like is None:
+        return asked or TrainingOptions.task
+    if asked not in (None, like.head.task):
+        raise LufeError(
+            f"--like names a model for --task {like.head.task}, not {asked}",
+            "Leave out one of the two",
+        )
+    return like.head.task
+
+
 def options_like(
     model: Model, options: TrainingOptions, windowing: Windowing | None
 ) -> tuple[TrainingOptions, Windowing | None]:
@@ -37,6 +49,9 @@ def options_like(
         effort=record.effort,
         metric=options.metric or record.metric,
         unsure_below=options.unsure_below or record.unsure_below,
+        no_unknown=options.no_unknown or record.no_unknown,
+        false_alarms=options.false_alarms or record.false_alarms,
+        normal=options.normal or record.normal,
     )
     return options, Windowing.like(model)
 

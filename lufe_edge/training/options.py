@@ -41,6 +41,9 @@ class TrainingOptions:
     max_latency: float | None = None  # milliseconds
     metric: str | None = None
     unsure_below: int = 0  # percent
+    no_unknown: bool = False
+    false_alarms: float | None = None  # percent
+    normal: tuple[str, ...] = ()
     shuffled: bool = False
     effort: str = "normal"
     seed: int = 0
@@ -49,6 +52,7 @@ class TrainingOptions:
 
     def __post_init__(self) -> None:
         self._require_among(task=tuple(TASKS))
+        self._refuse_those_of_other_tasks()
         choices = TASKS[self.task].choices
         if self.learner == "mtl":
             raise LufeError(
@@ -71,6 +75,11 @@ class TrainingOptions:
         ):
             if limit is not None and not 0 < limit < math.inf:
                 raise LufeError(f"{flag} cannot be {limit}", "Give a number above zero")
+        if self.false_alarms is not None and not 0 < self.false_alarms <= 50:
+            raise LufeError(
+                f"--false-alarms cannot be {self.false_alarms}",
+                "Give a percentage above 0 and up to 50, such as 1 or 0.1",
+            )
         if self.jobs == 0:
             raise LufeError("--jobs cannot be 0", "Give a number of processes, or -1 for all cores")
         if self.kernel == "linear" and self.centres is not None:
@@ -81,6 +90,20 @@ class TrainingOptions:
         if self.kernel is not None:
             return (self.kernel,)
         return KERNELS if self.centres is None else ("rbf",)
+
+    @property
+    def wants_guard(self) -> bool:
+        return TASKS[self.task].is_guarded and not self.no_unknown
+
+    def _refuse_those_of_other_tasks(self) -> None:
+        own = TASKS[self.task].own_options
+        for name, task in TASKS.items():
+            for option in task.own_options:
+                if getattr(self, option) and option not in own:
+                    raise LufeError(
+                        f"--{option.replace('_', '-')} does not apply to --task {self.task}",
+                        f"Leave it out, or give --task {name}",
+                    )
 
     def _require_among(self, **choices: tuple[object, ...]) -> None:
         for name, known in choices.items():

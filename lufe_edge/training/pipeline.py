@@ -73,6 +73,7 @@ def train_table(
         n_rows=len(winner.rows),
         n_features=len(winner.rows.settings.selectable),
         n_privileged=len(table.names) - recipe.k,
+        validation=task.scores(validator.predictions(recipe)),
         held_out=task.scores(measured.winner),
         held_out_by=_held_out_by(parts, test, (signal or model.front).unit),
         split=None if test is not None else parts.separation.reason,
@@ -83,7 +84,7 @@ def train_table(
         all_features_svm=None if measured.baseline is None else task.scores(measured.baseline),
         privileged=_effect(outcome, measured, parts, validator),
         fidelity=measured.winner.fidelity,
-        fit=_board_fit(recipe, replace(space, rows=winner.rows)),
+        fit=BoardFit.of(replace(space, rows=winner.rows).shape(recipe), space.budget),
         candidates=tuple(_candidate(each, recipe, space, validator) for each in validator.scores),
     )
     training = recorded(result, task, recipe, options, had_test_file=test is not None)
@@ -137,17 +138,6 @@ def _effect(
         task.scores(plain),
         task.scores(privileged),
         task.paired_test(privileged, plain),
-    )
-
-
-def _board_fit(recipe: Recipe, space: Space) -> BoardFit:
-    shape, budget = space.shape(recipe), space.budget
-    return BoardFit(
-        budget.board,
-        budget.must_fit_board,
-        budget.cost(shape),
-        budget.firmware_cost(shape),
-        budget.misfit(shape),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from lufe_edge.errors import LufeError
+from lufe_edge.learn.learners import LEARNERS
 from lufe_edge.model import Model
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.options import TrainingOptions
@@ -30,6 +31,9 @@ class SearchRecord:
     had_test_file: bool
     shuffled: bool = False
     unsure_below: int = 0
+    no_unknown: bool = False
+    false_alarms: float | None = None
+    normal: tuple[str, ...] = ()
     max_channels: int | None = None
     given_features: bool = False  # by --like
 
@@ -46,7 +50,8 @@ class SearchRecord:
             ) from error
         # The file's checksum does not cover this record.
         recipe = record.recipe
-        is_whole = recipe.k == len(model.features) and (recipe.smoothing or not recipe.centres)
+        needs_smoothing = recipe.centres and recipe.learner in LEARNERS
+        is_whole = recipe.k == len(model.features) and (recipe.smoothing or not needs_smoothing)
         if not is_whole or min(recipe.C, recipe.privileged_C) <= 0:
             raise LufeError(
                 "That model's record of its training is damaged", "Train it once without --like"
@@ -63,6 +68,8 @@ class SearchRecord:
             seed=self.seed,
             k=self.k,
             shuffled=self.shuffled,
+            false_alarms=self.false_alarms,
+            normal=self.normal,
         )
 
     def as_json(self) -> JsonValue:
@@ -106,6 +113,9 @@ def recorded(
         had_test_file,
         options.shuffled,
         options.unsure_below,
+        options.no_unknown,
+        options.false_alarms,
+        options.normal,
         given_features=options.like is not None,
     )
     board: dict[str, JsonValue] = {} if options.board is None else {"board": options.board.id}

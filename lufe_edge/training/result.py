@@ -1,12 +1,14 @@
 """What training returns: the model, and the evidence for it. Shares run from 0 to 1."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 from lufe_edge.boards import Board
-from lufe_edge.codegen.cost import Cost
+from lufe_edge.codegen.cost import Cost, Shape
 from lufe_edge.data.words import counted
 from lufe_edge.model import Model
+from lufe_edge.training.search.budget import Budget
 from lufe_edge.training.tasks.task import PairedTest, Scores
 
 
@@ -67,6 +69,11 @@ class BoardFit:
     firmware: Cost  # with the Arduino core and the serial loop
     misfit: str | None  # why it does not fit with room for a sketch; never so for a named board
 
+    @classmethod
+    def of(cls, shape: Shape, budget: Budget) -> Self:
+        costs = budget.cost(shape), budget.firmware_cost(shape)
+        return cls(budget.board, budget.must_fit_board, *costs, budget.misfit(shape))
+
 
 @dataclass(frozen=True)
 class TrainingResult:
@@ -77,6 +84,7 @@ class TrainingResult:
     n_rows: int  # that the model was trained on
     n_features: int  # that it could choose from
     n_privileged: int  # unselected and training-only features
+    validation: Scores  # of the chosen recipe, on the search's own folds
     held_out: Scores
     held_out_by: str  # which rows those were, in words
     split: str | None  # how they were chosen and why, as a sentence; None for a test file
@@ -89,6 +97,7 @@ class TrainingResult:
     fidelity: float  # on the held-out rows
     fit: BoardFit
     candidates: tuple[Candidate, ...]
+    answers_per_second: float | None = field(default=None, kw_only=True)  # None with no clock
 
     @property
     def trade_off(self) -> list[Candidate]:

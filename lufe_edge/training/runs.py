@@ -4,7 +4,9 @@ import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from lufe_edge.codegen.cost import Shape
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.reliance import warn_of_drifting_input
@@ -13,12 +15,14 @@ from lufe_edge.model import Model
 from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.progress import Progress, silent
 from lufe_edge.training.columns import unfit_for_floats, warn_of_wild_values, without
+from lufe_edge.training.guard import with_guard
 from lufe_edge.training.like import columns_like, options_like, warn_of_changes
 from lufe_edge.training.options import Like, TrainingOptions
 from lufe_edge.training.partition import partition
 from lufe_edge.training.pipeline import Keep, train_table
 from lufe_edge.training.record import SearchRecord
-from lufe_edge.training.result import TrainingResult
+from lufe_edge.training.result import BoardFit, TrainingResult
+from lufe_edge.training.search.budget import Budget
 from lufe_edge.training.search.validation import CrossValidator
 from lufe_edge.training.signals.pipeline import Windowing, train_signal, windowed
 from lufe_edge.training.tasks import TASKS, Scores
@@ -64,11 +68,21 @@ def train_model(
             log.info(f"The rows come in runs of one label each. {_advice_on_signals(table)}")
         result = train_table(table, options, test=test, progress=progress, keep=keep_as_read)
     task = TASKS[options.task].of(table, replace(options, metric=result.metric))
-    warn_of_wild_values(table, result.model.inputs, task.examples(table).splitter.strata)
+    strata = task.examples(table).splitter.strata
+    warn_of_wild_values(table, result.model.inputs, strata)
     warn_of_drifting_input(result.model, table)
     if like is not None:
         warn_of_changes(like, result.model)
-    return replace(result, model=as_read(result.model))
+    model, budget = as_read(result.model), Budget.of(options)
+    if options.wants_guard:
+        with threadpool_limits(1):  # threads would change the order of sums, and so the model
+            model = with_guard(model, table, strata, budget, options.seed)
+    return replace(
+        result,
+        model=model,
+        fit=BoardFit.of(Shape.of(model), budget),
+        answers_per_second=model.front.answer_rate(table.rate),
+    )
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def test_train_writes_a_model_and_reports_on_it(tmp_path):
         f"Features (2 of 8, by {model.training['selector']}): {', '.join(model.features)}"
         in run.stdout
     )
-    assert re.search(rf"This model +{accuracy(model, X, y):.1%}", run.stdout)
+    assert re.search(rf"Accuracy of this model +{accuracy(model, X, y):.1%}", run.stdout)
     for words in (
         "Plain SVM on the same 2",
         "SVM on all 8",

@@ -16,6 +16,7 @@ def _option(panel: str, metavar: str, text: str, *flags: str) -> Any:
 
 
 _SIGNAL = "Raw signals (one sample a row)"
+_FLAGS, _ANOMALY = "Flags on answers", "Anomalies (--task anomaly)"
 _DATA, _MODEL, _BUDGET, _SEARCH = "Data", "Model (searched for, where left out)", "Budget", "Search"
 
 
@@ -26,7 +27,14 @@ def train(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
-    label: Annotated[str | None, _option(_DATA, "COL", "The column of classes.")] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="classify (the default), or anomaly: learn what is normal, with no labels.",
+        ),
+    ] = None,
+    label: Annotated[str | None, _option(_DATA, "COL", "The column of labels.")] = None,
     group: Annotated[
         str | None, _option(_DATA, "COL", "Keep each subject or batch on one side of every split.")
     ] = None,
@@ -100,8 +108,24 @@ def train(
         str | None, _option(_SEARCH, "ADDRESS", "Run the search on this Dask cluster.")
     ] = None,
     unsure_below: Annotated[
-        int, typer.Option(metavar="PERCENT", help="Flag answers with less confidence as unsure.")
+        int, _option(_FLAGS, "PERCENT", "Flag answers with less confidence as unsure.")
     ] = 0,
+    no_unknown: Annotated[
+        bool,
+        typer.Option(
+            "--no-unknown",
+            help="Leave out the guard, which flags inputs unlike any in training.",
+            rich_help_panel=_FLAGS,
+        ),
+    ] = False,
+    false_alarms: Annotated[
+        float | None,
+        _option(_ANOMALY, "PERCENT", "How often normal data may raise an alarm; 1 by default."),
+    ] = None,
+    normal: Annotated[
+        list[str] | None,
+        _option(_ANOMALY, "NAME", "A label that is normal; the others are then known faults."),
+    ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page to read in a browser.")
     ] = None,
@@ -109,16 +133,18 @@ def train(
 ) -> None:
     """Select features, and train the most accurate fixed-point model that fits the budget."""
     from lufe_edge.boards import find_board
-    from lufe_edge.data import ReadOptions, read_like, read_table
+    from lufe_edge.data import ReadOptions, labelling_for, read_like, read_table
     from lufe_edge.model import load, save
     from lufe_edge.report.data import describe_data
     from lufe_edge.report.training import describe_training
-    from lufe_edge.training import TrainingOptions, Windowing, train_model
+    from lufe_edge.training import TrainingOptions, Windowing, task_of, train_model
 
     check_outputs([(output, MODEL), (report, PAGE)], [data, test], force=force)
     # TrainingOptions checks these, for callers from Python too.
     choices: dict[str, Any] = {"kernel": kernel, "bits": bits, "metric": metric}
+    earlier = None if like is None else load(like)
     options = TrainingOptions(
+        task=task_of(task, earlier),
         k=k,
         selector=selector,
         learner=learner,
@@ -128,6 +154,9 @@ def train(
         max_ram=max_ram,
         max_latency=max_latency,
         unsure_below=unsure_below,
+        no_unknown=no_unknown,
+        false_alarms=false_alarms,
+        normal=tuple(normal or ()),
         shuffled=shuffled,
         effort=effort,
         seed=seed,
@@ -136,16 +165,18 @@ def train(
         **choices,
     )
     windowing = Windowing.of(window, hop, max_channels)
-    earlier = None if like is None else load(like)
     if earlier is not None:
         label, recording = label or earlier.label_column, recording or earlier.recording_column
     roles: dict[str, Any] = {"label": label, "group": group, "recording": recording}
+    roles["labelling"] = labelling_for(options.task, options.normal)
     reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers).as_for(earlier)
     table = read_table(
         data, ignore=ignore or (), privileged=privileged or (), options=reading, **roles
     )
     test = test or (data if table.has_test_half else None)
-    test_table = None if test is None else read_like(test, table, options=reading)
+    test_table = (
+        None if test is None else read_like(test, table, task=options.task, options=reading)
+    )
     err.print(describe_data(table, is_signal=bool(windowing or table.window)))
     keep = None if output.exists() and not output.is_file() else partial(save, path=output)
     with progress_bar() as progress:

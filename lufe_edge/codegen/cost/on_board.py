@@ -43,9 +43,9 @@ class Cost:
     trial: Trial | None = None  # with one, flash and RAM are measured; without, they are bounds
 
 
-def model_bound(shape: Shape, board: Board) -> Cost:
-    """Of `shape.calls`: their code and the tables that they read."""
-    return _cost(shape, board, whole=False, more_flash=0, more_ram=0)
+def model_bound(shape: Shape, board: Board, *, whole: bool = False) -> Cost:
+    """Of `shape.calls`: their code and the tables that they read. Or of a `whole` answer."""
+    return _cost(shape, board, whole, more_flash=0, more_ram=0)
 
 
 def firmware_bound(shape: Shape, board: Board) -> Cost:

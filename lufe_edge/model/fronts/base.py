@@ -52,6 +52,15 @@ class Front(KindOfPart):
         """Whether it suits a model with this many features."""
 
     @property
+    def overlapping(self) -> int:
+        """The most answers that rest on any one row."""
+        return 1
+
+    def answer_rate(self, row_rate: float | None) -> float | None:
+        """Answers a second at that many rows a second, if either is known."""
+        return row_rate
+
+    @property
     def n_watched(self) -> int:
         """How many values it computes for a guard, beside the features."""
         return 0

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 
-from lufe_edge.data import Table
+from lufe_edge.data import Table, labelling_for
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model
-from lufe_edge.report.evaluation import classify
+from lufe_edge.report.evaluation import anomaly, classify
 from lufe_edge.report.evaluation.findings import Findings, with_common_findings
 
-_TASKS: dict[str, Callable[[Answered], Findings]] = {"classify": classify.findings}
+_TASKS: dict[str, Callable[[Answered], Findings]] = {
+    "classify": classify.findings,
+    "anomaly": anomaly.findings,
+}
 
 __all__ = ["Findings", "evaluate"]
 
@@ -16,5 +19,6 @@ __all__ = ["Findings", "evaluate"]
 def evaluate(model: Model, table: Table) -> Findings:
     """How the device's answers to the model's inputs compare with the table's labels."""
     answered = Answered.of(model, table)
-    judged = answered.with_truth()
+    needs_no_truth = len(answered) and labelling_for(model.head.task).is_optional
+    judged = answered if needs_no_truth else answered.with_truth()
     return with_common_findings(_TASKS[model.head.task](judged), judged, len(answered))

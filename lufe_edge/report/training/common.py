@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lufe_edge.data.words import counted
 from lufe_edge.device.run.cost import model_cost
+from lufe_edge.model import Model
 from lufe_edge.report.cost import cost_sentences
 from lufe_edge.report.training.verdict import Verdict
 from lufe_edge.training.result import BoardFit, TrainingResult
@@ -24,6 +25,13 @@ def method_sentences(result: TrainingResult) -> list[str]:
         rows = counted(result.n_rows, result.model.front.unit)
         sentences.append(f"The saved model was then trained the same way on {rows}.")
     return sentences
+
+
+def guard_sentences(model: Model) -> list[str]:
+    if model.guard is None:
+        return []
+    watched = " It also watches each channel's level and spread." * bool(model.guard.channels)
+    return [f"A guard flags {model.front.unit}s unlike any in training as unknown.{watched}"]
 
 
 def references(result: TrainingResult, verdict: Verdict) -> list[tuple[str, float]]:

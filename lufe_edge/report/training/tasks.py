@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 
-from lufe_edge.report.training import classify
+from lufe_edge.report.training import anomaly, classify
 from lufe_edge.report.training.verdict import Verdict
 from lufe_edge.training.result import TrainingResult
 
-_TASKS: dict[str, Callable[[TrainingResult], Verdict]] = {"classify": classify.verdict}
+_TASKS: dict[str, Callable[[TrainingResult], Verdict]] = {
+    "classify": classify.verdict,
+    "anomaly": anomaly.verdict,
+}
 
 
 def verdict_of(result: TrainingResult) -> Verdict:

@@ -24,6 +24,7 @@ def describe_training(result: TrainingResult) -> RenderableType:
         *verdict.remarks,
         common.privileged_sentence(result, verdict),
         f"The integer model agrees with the float model on {result.fidelity:.1%} of these rows.",
+        *common.guard_sentences(result.model),
     ]
     return Group(
         _paragraph(_model(result, verdict), "bold"),
@@ -66,7 +67,10 @@ def _features(result: TrainingResult) -> str:
 
 def _scores(result: TrainingResult, verdict: Verdict) -> Table:
     table = Table.grid(Column(), Column(justify="right"), padding=(0, 0, 0, 2), pad_edge=True)
-    for name, score in ("This model", result.held_out.score), *common.references(result, verdict):
+    for name, score in (
+        (f"{verdict.scale.heading} of this model", result.held_out.score),
+        *common.references(result, verdict),
+    ):
         table.add_row(name, verdict.scale.score(score))
     return table
 

@@ -1,8 +1,13 @@
 """What a task says of a training run. The terminal and the page add what all tasks share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from lufe_edge.report.tables import Section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -33,3 +38,4 @@ class Verdict:
     svm: str | None = None  # what `plain_svm` and `all_features_svm` are; None if there are none
     trivial: tuple[str, float] | None = None  # a model that reads nothing, and its score
     sections: list[Section] = field(default_factory=list)  # only the page has room for them
+    charts: Callable[[], dict[str, "Figure"]] = dict  # by title; drawn only for the page

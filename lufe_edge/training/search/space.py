@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from lufe_edge.codegen.cost import ConversionShape, Cost, Shape, front_shape
 from lufe_edge.learn.kernels import Kernel
-from lufe_edge.model import Bits, Columns, Signal
+from lufe_edge.model import Bits, Columns, Front, Signal
 from lufe_edge.training.effort import EFFORTS
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.training_set import TrainingSet
+from lufe_edge.training.guard import with_smallest_guard
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.search.budget import Budget
 from lufe_edge.training.tasks.task import Recipes
@@ -30,18 +32,19 @@ class Space:
         return self.rows.settings.task.recipes(self.options, self.signal)
 
     def shape(self, recipe: Recipe) -> Shape:
-        selected = self.rows.selected(recipe)
-        columns = self.rows.columns[selected].tolist()
-        n_curved = int(np.count_nonzero(self.rows.scaling.knee[selected]))
-        front = Columns() if self.signal is None else self.signal.keeping(columns)
+        n_curved = int(np.count_nonzero(self.rows.scaling.knee[self.rows.selected(recipe)]))
         conversion = ConversionShape(recipe.k, recipe.bits, n_curved)
-        return self.rows.settings.task.shape(recipe, front_shape(front, recipe.k), conversion)
+        front = front_shape(self._front(recipe), recipe.k)
+        return self.rows.settings.task.shape(recipe, front, conversion)
 
     def cost(self, recipe: Recipe) -> Cost:
         return self.budget.cost(self.shape(recipe))
 
     def allows(self, recipe: Recipe) -> bool:
-        return self.budget.allows(self.shape(recipe))
+        """A board's memory is shared with a guard. The user's own limits go to the model first."""
+        if not self.budget.allows(self.shape(recipe)):
+            return False
+        return not self._leaves_room_for_guard or self._fits_with_guard(recipe)
 
     def given_recipe(self) -> Recipe | None:
         """That of the model named by --like."""
@@ -89,6 +92,20 @@ class Space:
 
     def privileged_twins(self, svm: Recipe) -> list[Recipe]:
         return self.recipes.privileged_twins(svm, self.rows.has_privileged(svm))
+
+    def _front(self, recipe: Recipe) -> Front:
+        columns = self.rows.columns[self.rows.selected(recipe)].tolist()
+        return Columns() if self.signal is None else self.signal.keeping(columns)
+
+    @cached_property
+    def _leaves_room_for_guard(self) -> bool:
+        is_asked = self.options.wants_guard and self.budget.must_fit_board
+        allowed = (each for each in self._smallest() if self.budget.allows(self.shape(each)))
+        return is_asked and self.options.like is None and any(map(self._fits_with_guard, allowed))
+
+    def _fits_with_guard(self, recipe: Recipe) -> bool:
+        guarded = with_smallest_guard(self.shape(recipe), self._front(recipe))
+        return self.budget.misfit(guarded) is None
 
     @property
     def _kernels(self) -> list[Kernel]:

@@ -1,8 +1,9 @@
 """What a model is trained to answer. A new task is a new module, and an entry here."""
 
+from lufe_edge.training.tasks.anomaly import DetectAnomalies
 from lufe_edge.training.tasks.classify import Classify
 from lufe_edge.training.tasks.task import Scores, Task
 
-TASKS: dict[str, type[Task]] = {"classify": Classify}
+TASKS: dict[str, type[Task]] = {"classify": Classify, "anomaly": DetectAnomalies}
 
 __all__ = ["TASKS", "Scores", "Task"]

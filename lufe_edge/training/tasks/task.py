@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 from pydantic import JsonValue
 
-from lufe_edge.arrays import Floats, Ints
+from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
 from lufe_edge.data import Table
 from lufe_edge.evaluation.intervals import Interval
@@ -84,6 +84,8 @@ class Task(Protocol):
     """An instance holds what it learnt of the target, such as the classes. It must pickle."""
 
     choices: ClassVar[dict[str, tuple[str, ...]]]  # for --selector, --learner and --metric
+    own_options: ClassVar[tuple[str, ...]]  # that mean nothing to some other task
+    is_guarded: ClassVar[bool]  # whether its models flag what they never saw as unknown
     advice: ClassVar[Advice]
 
     @classmethod
@@ -108,6 +110,9 @@ class Task(Protocol):
         """Warns of anything that holding rows out has left the search unable to learn."""
 
     # Fitting.
+
+    def candidates(self, signal: Signal) -> Bools:
+        """Which features of a signal's bank are worth selecting from."""
 
     def recipes(self, options: "TrainingOptions", signal: Signal | None) -> Recipes: ...
 

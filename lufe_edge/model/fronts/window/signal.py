@@ -109,6 +109,9 @@ class Signal(Front):
         seen = rows - np.maximum.accumulate(np.where(starts, rows, 0)) + 1
         return np.flatnonzero((seen >= self.window) & ((seen - self.window) % self.hop == 0))
 
+    def answer_rate(self, row_rate: float | None) -> float | None:
+        return row_rate and row_rate / self.hop
+
     def first_needed(self, taken: int) -> int:
         return max(0, (taken - self.window) // self.hop + 1) * self.hop
 

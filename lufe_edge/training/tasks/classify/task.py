@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import JsonValue
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from lufe_edge.arrays import Floats, Ints
+from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
 from lufe_edge.codegen.cost.heads.classes import ClassShape
 from lufe_edge.codegen.cost.scorers.linear import LinearShape
@@ -59,6 +59,8 @@ class Classify:
         "learner": DEPLOYABLE,
         "metric": ("accuracy", "balanced"),
     }
+    own_options: ClassVar[tuple[str, ...]] = ("unsure_below",)
+    is_guarded: ClassVar[bool] = True
     advice: ClassVar[Advice] = Advice(
         too_few_rows="Record at least 5 rows of each class; 50 or more give useful figures",
         too_few_groups="Record each class in more groups",
@@ -87,6 +89,9 @@ class Classify:
                 f"Every row of {listed(self.classes[index] for index in missing)} is held out at "
                 "once, so they all count as wrong. The saved model does learn them"
             )
+
+    def candidates(self, signal: Signal) -> Bools:
+        return np.ones(len(signal.features), bool)
 
     def recipes(self, options: "TrainingOptions", signal: Signal | None) -> ClassifierRecipes:
         return ClassifierRecipes(len(self.classes), options, on_signal=signal is not None)

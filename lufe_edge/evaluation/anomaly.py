@@ -1,0 +1,96 @@
+"""How well scores, where higher is stranger, tell anomalies from normal rows."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from lufe_edge.arrays import Bools, Floats, Ints, Strings
+from lufe_edge.data import Table
+from lufe_edge.data.interpret.labels import label_key
+from lufe_edge.data.words import listed
+from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.intervals import Interval, resampled_interval, share_interval
+
+_USUAL_NAMES = ("normal", "healthy", "ok", "good", "false", "0")
+
+
+def normal_labels(table: Table, named: Collection[str] = ()) -> tuple[str, ...]:
+    """The table's labels that the user `named`, or else those that say so by themselves."""
+    present = [] if table.labels is None else np.unique(table.labels).tolist()
+    keys = set(map(label_key, present))
+    if unknown := [name for name in named if label_key(name) not in keys]:
+        raise LufeError(
+            f"--normal names {listed(unknown)}, but no row of {table.source} has such a label",
+            f"Choose among {listed(present)}"
+            if present
+            else "Name the column of labels with --label, or leave out --normal",
+        )
+    wanted = set(map(label_key, named or _USUAL_NAMES))
+    return tuple(name for name in present if label_key(name) in wanted)
+
+
+def are_anomalies(labels: Strings, normal: Collection[str]) -> Bools:
+    """A row with no label counts as normal."""
+    keys = set(map(label_key, [*normal, "normal", ""]))
+    names, places = np.unique(labels, return_inverse=True)
+    return np.array([label_key(name) not in keys for name in names.tolist()], bool)[places]
+
+
+def auroc(normal: Floats, anomalous: Floats) -> float:
+    """The chance that an anomaly scores above a normal row. NaN unless there are both."""
+    if not (len(normal) and len(anomalous)):
+        return math.nan
+    ranks = rankdata(np.concatenate([normal, anomalous]))[len(normal) :]
+    return float((ranks.mean() - (len(anomalous) + 1) / 2) / len(normal))
+
+
+def threshold_for(held_out: Floats, false_alarms: float) -> float:
+    """The score that a new normal row passes with at most that chance, if there are rows enough.
+
+    With too few it is the highest score seen, which one row in `len(held_out) + 1` passes.
+    """
+    rank = math.ceil((len(held_out) + 1) * (1 - false_alarms))
+    return float(np.sort(held_out)[min(rank, len(held_out)) - 1])
+
+
+@dataclass(frozen=True)
+class AlarmScores:
+    is_anomaly: Bools
+    scores: Floats
+    threshold: float
+    groups: Ints | None = None
+
+    @property
+    def alarms(self) -> Bools:
+        return self.scores > self.threshold
+
+    @property
+    def auroc(self) -> float | None:
+        area = self._auroc(np.arange(len(self.scores)))
+        return None if math.isnan(area) else area
+
+    @property
+    def auroc_interval(self) -> Interval | None:
+        return resampled_interval(self._auroc, len(self.scores), self.groups)
+
+    @property
+    def false_alarms(self) -> float | None:
+        return self._share(~self.is_anomaly)
+
+    @property
+    def caught(self) -> float | None:
+        return self._share(self.is_anomaly)
+
+    def interval(self, rows: Bools) -> Interval:
+        """For the share of these rows that raise an alarm."""
+        return share_interval(self.alarms[rows], None if self.groups is None else self.groups[rows])
+
+    def _share(self, rows: Bools) -> float | None:
+        return float(self.alarms[rows].mean()) if rows.any() else None
+
+    def _auroc(self, rows: Ints) -> float:
+        scores, is_anomaly = self.scores[rows], self.is_anomaly[rows]
+        return auroc(scores[~is_anomaly], scores[is_anomaly])

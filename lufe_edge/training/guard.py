@@ -1,0 +1,170 @@
+"""Giving a trained model a guard, in the room that its budget has left."""
+
+import logging
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.codegen.cost import ConversionShape, Shape, front_shape
+from lufe_edge.codegen.cost.centres import CentresShape
+from lufe_edge.codegen.cost.guard import GuardShape
+from lufe_edge.data import Table
+from lufe_edge.evaluation.anomaly import threshold_for
+from lufe_edge.evaluation.separation import separate
+from lufe_edge.evaluation.splits import Fold, Splitter
+from lufe_edge.model import Bits, Conversion, Front, Model, Scaling
+from lufe_edge.model.fronts import Features
+from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Detector, Guard
+from lufe_edge.model.scaling import compand
+from lufe_edge.model.scorers import largest
+from lufe_edge.model.scorers.nearest import Nearest
+from lufe_edge.training.fitting.clusters import fit_clusters
+from lufe_edge.training.quantise import linear_conversion
+from lufe_edge.training.quantise.nearest import round_centres
+from lufe_edge.training.search.budget import Budget
+
+log = logging.getLogger(__name__)
+
+_FALSE_ALARMS = 0.005  # of held-out rows, for each of its detectors
+_MARGIN = 1.1  # on the threshold, because the field varies more than one log does
+_FOLDS = 4
+_CENTRES_PER_STRATUM, _USUAL_CENTRES, _FEWEST_CENTRES = 3, 8, 2
+_CENTRE_BYTES = 400  # which keeps a usual guard within 1 KB, unless it needs one for each stratum
+_CHANNEL_CENTRES = 16
+
+# A sensor may be remounted or replaced, so small changes are never taken as telling.
+_LEAST_LEVEL_SPREAD = 0.25  # of the channel's usual standard deviation
+_LEAST_DOUBLINGS = 0.15
+_LEVEL_REACH = 12  # standard deviations
+_CURVED_REACH = 7.99  # doublings; the device holds no more
+
+
+def with_guard(model: Model, table: Table, strata: Ints, budget: Budget, seed: int) -> Model:
+    """The model with the largest usual guard that fits, or as it was if none does.
+
+    `table` holds the rows or samples that the model was trained on, and `strata` is for each.
+    """
+    watching = model.replace(front=model.front.watching())
+    size = _Size.usual(len(model.features), len(np.unique(strata)))
+    while not budget.allows_whole(size.added_to(Shape.of(model), watching.front)):
+        if size.inputs == size.channels == _FEWEST_CENTRES:
+            log.warning(
+                "The budget has no room for a guard, so no answer will be flagged as unknown. "
+                "Raise the budget or lower -k to get one; --no-unknown silences this"
+            )
+            return model
+        size = size.halved()
+    columns = np.array([table.names.index(name) for name in model.inputs])
+    seen = watching.front.extract(table.dense(columns), table.starts(), model.conversion)
+    folds = _folds(model, table, seen, strata[seen.rows], seed)
+    guard = Guard(inputs=_detector(seen.inputs, 1, size.inputs, folds, model.bits, seed))
+    if seen.watched is not None:
+        channels = _channel_detector(seen.watched, size.channels, folds, model.bits, seed)
+        guard = guard.replace(channels=channels)
+    return watching.replace(guard=guard)
+
+
+def _folds(model: Model, table: Table, seen: Features, strata: Ints, seed: int) -> list[Fold]:
+    """Of the answers. Only with next to none does one fold test on the rows that it fits."""
+    marked = replace(table, stretches=np.cumsum(table.starts())).take(seen.rows)
+    answers = replace(marked, names=model.features, values=seen.values, privileged=frozenset())
+    overlap = model.front.overlapping if model.front.keeps_samples else None
+    apart = separate(answers, strata, overlap=overlap).table
+    splitter, everything = Splitter.of(apart, strata), np.arange(len(strata))
+    return (
+        splitter.folds(_FOLDS, seed)
+        or splitter.folds_in_order(_FOLDS, 0)
+        or [Fold(everything, everything)]
+    )
+
+
+def with_smallest_guard(shape: Shape, front: Front) -> Shape:
+    """What a search should leave room for."""
+    return _Size(_FEWEST_CENTRES, _FEWEST_CENTRES).added_to(shape, front.watching())
+
+
+@dataclass(frozen=True)
+class _Size:
+    """The centres of each detector."""
+
+    inputs: int
+    channels: int
+
+    @classmethod
+    def usual(cls, n_features: int, n_strata: int) -> Self:
+        wanted = max(_USUAL_CENTRES, _CENTRES_PER_STRATUM * n_strata)
+        affordable = max(_FEWEST_CENTRES, n_strata, _CENTRE_BYTES // n_features)
+        return cls(min(wanted, affordable), min(wanted, _CHANNEL_CENTRES))
+
+    def halved(self) -> Self:
+        return type(self)(*(max(_FEWEST_CENTRES, n // 2) for n in (self.inputs, self.channels)))
+
+    def added_to(self, shape: Shape, watching: Front) -> Shape:
+        k, bits, n_watched = shape.conversion.n_inputs, shape.conversion.bits, watching.n_watched
+        conversion = ConversionShape(n_watched, bits, n_curved=n_watched // 2)
+        channels = conversion, CentresShape(n_watched, self.channels, PLACE_BITS, bits)
+        inputs = CentresShape(k, self.inputs, PLACE_BITS, bits)
+        guard = GuardShape(inputs, channels if n_watched else None)
+        return replace(shape, front=front_shape(watching, k), extras=(guard,))
+
+
+def _watch_conversion(watched: Ints, bits: Bits) -> Conversion:
+    """For columns of a level and a spread in turn. Spreads go on a logarithmic curve."""
+    return linear_conversion(_watch_scaling(watched), largest(bits))
+
+
+def _watch_scaling(watched: Ints) -> Scaling:
+    levels, spreads = watched[:, 0::2], watched[:, 1::2]
+    # Well below the stillest window, so that a stuck sensor lies apart from a resting one.
+    knee = 2 ** np.floor(np.log2(np.quantile(spreads, 0.01, axis=0).clip(min=16) / 16))
+    doublings = compand(spreads.astype(np.float64), knee)
+    low, high = np.quantile(doublings, [0.01, 0.99], axis=0)
+    level_spread = np.hypot(levels.std(axis=0), _least_level_spread(watched))
+    level_reach = np.ptp(levels, axis=0) / 2 + _LEVEL_REACH * level_spread
+
+    def in_turn(for_levels: Floats | float, for_spreads: Floats | float) -> Floats:
+        return np.column_stack(np.broadcast_arrays(for_levels, for_spreads, knee)[:2]).ravel()
+
+    return Scaling(
+        fill=in_turn(0.0, 0.0),
+        knee=in_turn(0.0, knee),
+        centre=in_turn((levels.min(axis=0) + levels.max(axis=0)) / 2, (low + high) / 2),
+        reach=in_turn(level_reach, _CURVED_REACH),
+        scale=in_turn(1.0, 1.0),
+    )
+
+
+def _least_level_spread(watched: Ints) -> Floats:
+    return np.asarray(_LEAST_LEVEL_SPREAD * watched[:, 1::2].mean(axis=0) + 1)
+
+
+def _channel_detector(
+    watched: Ints, count: int, folds: list[Fold], bits: Bits, seed: int
+) -> ChannelDetector:
+    conversion, reach = _watch_conversion(watched, bits), _watch_scaling(watched).reach
+    least = np.full(len(reach), _LEAST_DOUBLINGS)
+    least[0::2] = _least_level_spread(watched)
+    inputs, _ = conversion.from_integers(watched)
+    found = _detector(inputs, least / reach * largest(bits), count, folds, bits, seed)
+    return ChannelDetector(conversion=conversion, scorer=found.scorer, threshold=found.threshold)
+
+
+def _detector(
+    inputs: Ints, least: Floats | float, count: int, folds: list[Fold], bits: Bits, seed: int
+) -> Detector:
+    """Its threshold comes from the distances of rows that the centres were not fitted to."""
+
+    def fit(rows: Ints) -> Nearest:
+        clusters = fit_clusters(rows.astype(np.float64), count, seed, least)
+        return round_centres(clusters.centres, clusters.weights, bits, PLACE_BITS)
+
+    def distances(fold: Fold) -> Floats:
+        scorer = fit(inputs[fold.train])
+        return np.asarray(scorer.scores(inputs[fold.test])[:, 0] / scorer.unit)
+
+    held_out = np.concatenate([distances(fold) for fold in folds])
+    scorer = fit(inputs)
+    threshold = _MARGIN * threshold_for(held_out, _FALSE_ALARMS) * scorer.unit
+    return Detector(scorer=scorer, threshold=max(1, round(threshold)))

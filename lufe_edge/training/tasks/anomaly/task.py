@@ -1,0 +1,160 @@
+"""The anomaly task. Its target is 1 for a known fault, and most tables hold none."""
+
+import logging
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+from pydantic import JsonValue
+
+from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
+from lufe_edge.codegen.cost.centres import CentresShape
+from lufe_edge.codegen.cost.heads.anomaly import AnomalyShape
+from lufe_edge.codegen.cost.scorers.nearest import NearestShape
+from lufe_edge.data import Table
+from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.anomaly import auroc
+from lufe_edge.evaluation.splits import Splitter
+from lufe_edge.model import Columns, Model, Signal
+from lufe_edge.model.heads.anomaly import AnomalyHead
+from lufe_edge.model.scorers import MAX_SCORE
+from lufe_edge.model.scorers.nearest import nearest_centre
+from lufe_edge.training.examples import Examples
+from lufe_edge.training.fitting.clusters import fit_clusters
+from lufe_edge.training.fitting.predictions import Predictions
+from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.fitting.training_set import TrainingSet
+from lufe_edge.training.tasks.anomaly import selection
+from lufe_edge.training.tasks.anomaly.fitting import Detector, fit_detector, with_faults
+from lufe_edge.training.tasks.anomaly.recipes import LEARNER, DetectorRecipes
+from lufe_edge.training.tasks.anomaly.scores import DetectorScores, paired_test
+from lufe_edge.training.tasks.anomaly.states import States
+from lufe_edge.training.tasks.task import Advice, PairedTest, ValidationFold
+
+if TYPE_CHECKING:
+    from lufe_edge.training.options import TrainingOptions
+
+log = logging.getLogger(__name__)
+
+_USUAL_FALSE_ALARMS = 1.0  # percent
+_QUICK_CENTRES = 8
+
+
+@dataclass(frozen=True)
+class DetectAnomalies:
+    states: States
+    false_alarms: float  # the share of normal rows that may raise an alarm
+
+    metric: ClassVar[str] = "auroc"
+    own_options: ClassVar[tuple[str, ...]] = ("false_alarms", "normal")
+    is_guarded: ClassVar[bool] = False
+    choices: ClassVar[dict[str, tuple[str, ...]]] = {
+        "selector": selection.SELECTORS,
+        "learner": (LEARNER,),
+        "metric": ("auroc",),
+    }
+    advice: ClassVar[Advice] = Advice(
+        too_few_rows="Record the machine for longer while it runs normally",
+        too_few_groups="Record normal running in more groups",
+        no_model="Check that the sensors were connected, and that the normal rows vary",
+    )
+
+    @classmethod
+    def of(cls, table: Table, options: "TrainingOptions") -> Self:
+        if options.kernel is not None:
+            raise LufeError("An anomaly detector has no kernel", "Leave out --kernel")
+        percent = _USUAL_FALSE_ALARMS if options.false_alarms is None else options.false_alarms
+        return cls(States.of(table, options.normal), percent / 100)
+
+    def examples(self, table: Table) -> Examples:
+        targets = self.states.faults(table).astype(np.int64)
+        return Examples(table, targets, Splitter.of(table, self.states.strata(table)))
+
+    def weights(self, examples: Examples) -> Floats:
+        return np.ones(len(examples))
+
+    def check_seen(self, seen: Examples) -> None:
+        """A normal state that is held out whole raises alarms, which the figures then show."""
+
+    def candidates(self, signal: Signal) -> Bools:
+        return selection.watchable(signal)
+
+    def recipes(self, options: "TrainingOptions", signal: Signal | None) -> DetectorRecipes:
+        return DetectorRecipes(self.states.has_faults)
+
+    def rank(self, selector: str, rows: TrainingSet, counts: tuple[int, ...]) -> Ints:
+        signal, is_normal = rows.settings.signal, rows.examples.targets == 0
+        if not is_normal.any():
+            return np.arange(counts[-1])  # no detector will be fitted to these rows
+        first = np.flatnonzero([] if signal is None else selection.strengths(signal)[rows.columns])
+        seed = rows.settings.seed
+        return selection.rank(selector, rows.scaled, is_normal, first, counts[-1], seed)
+
+    def shape(self, recipe: Recipe, front: FrontShape, conversion: ConversionShape) -> Shape:
+        scorer = NearestShape(CentresShape(recipe.k, recipe.centres, recipe.bits, recipe.bits))
+        return Shape(front, conversion, scorer, AnomalyShape())
+
+    def fit(self, recipe: Recipe, rows: TrainingSet) -> Detector | None:
+        return fit_detector(recipe, rows)
+
+    def model(
+        self, fitted: Detector, validation: Predictions, table: Table, options: "TrainingOptions"
+    ) -> Model:
+        threshold = math.ceil(self.scores(validation).threshold * fitted.usual)
+        return Model(
+            columns=table.columns,
+            features=tuple(table.names[column] for column in fitted.columns),
+            label_column=table.label_column,
+            group_column=table.group_column,
+            recording_column=table.recording_column,
+            front=Columns(),
+            conversion=fitted.integer.conversion,
+            scorer=fitted.integer.scorer,
+            head=AnomalyHead(
+                threshold=min(max(1, threshold), MAX_SCORE), normal=self.states.normal
+            ),
+            floating=fitted.floating,
+        )
+
+    def scores(self, predictions: Predictions) -> DetectorScores:
+        return DetectorScores(predictions, self.false_alarms)
+
+    def failed(self, examples: Examples) -> Predictions:
+        zeros, size = np.zeros(len(examples)), len(examples)
+        return Predictions(
+            examples.targets, zeros, zeros, np.ones(size, bool), examples.splitter.groups
+        )
+
+    def paired_test(self, first: Predictions, second: Predictions) -> PairedTest:
+        return paired_test(first, second)
+
+    def quick_score(
+        self, X: Floats, train: Examples, new_X: Floats, new: Examples, k: int
+    ) -> float:
+        is_normal = train.targets == 0
+        if not is_normal.any():
+            return 0
+        best = selection.rank("contrast", X, is_normal, np.empty(0, np.int64), k, seed=0)
+        modes = fit_clusters(X[is_normal][:, best], _QUICK_CENTRES, seed=0)
+
+        def distances(rows: Floats) -> Floats:
+            found = nearest_centre(rows * modes.weights, modes.centres * modes.weights)
+            return np.asarray(found[:, 0])
+
+        normal, faults = (new_X[new.targets == truth][:, best] for truth in (0, 1))
+        faults = faults if len(faults) else with_faults(normal, best)
+        return float(np.nan_to_num(auroc(distances(normal), distances(faults)))) * len(new)
+
+    def baseline(
+        self, rows: TrainingSet, folds: list[ValidationFold], held_out: Examples, settings: int
+    ) -> None:
+        return None
+
+    def summary(self, scores: DetectorScores) -> dict[str, JsonValue]:
+        area = scores.at(scores.threshold).auroc
+        return {
+            "auroc": None if area is None else round(area, 4),
+            "false_alarms_asked": self.false_alarms,
+        }
