@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from lufe_edge.arrays import Floats
 from lufe_edge.cli.console import progress_bar
 from lufe_edge.study import Comparison, Dataset, Gain, MethodGrid, Procedure, compare
 
@@ -42,6 +43,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def percent(share: float) -> str:
     return f"{100 * share:.1f}"
+
+
+def with_range(shares: Floats) -> str:
+    """The mean over seeds in percent, with the lowest and the highest."""
+    low, high = percent(shares.min()), percent(shares.max())
+    return percent(shares.mean()) + f" ({low} to {high})" * (low != high)
 
 
 def points(gain: Gain) -> str:

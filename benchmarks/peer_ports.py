@@ -41,15 +41,15 @@ def with_m2cgen(svc: Any, scaler: Any = None) -> Port:
                 if (votes[i] > votes[best]) best = i;
             }}
             return best;"""
-    return Port({"peer.c": code + _entry(scaler, body)}, ("-fsingle-precision-constant",))
+    return Port({"peer.c": code + entry(scaler, body)}, ("-fsingle-precision-constant",))
 
 
 def with_micromlgen(svc: Any, scaler: Any = None) -> Port:
     """With the includes that it needs on AVR, and in single precision as above."""
     code = micromlgen.port(svc).replace("#pragma once", "#include <math.h>\n#include <stdint.h>")
     code = _single_precision(code.replace("<cstdarg>", "<stdarg.h>"))
-    entry = _entry(scaler, "return Eloquent::ML::Port::SVM().predict(x);")
-    return Port({"peer.cpp": f'{code}\nextern "C" {{{entry}}}'}, ("-fsingle-precision-constant",))
+    call = entry(scaler, "return Eloquent::ML::Port::SVM().predict(x);")
+    return Port({"peer.cpp": f'{code}\nextern "C" {{{call}}}'}, ("-fsingle-precision-constant",))
 
 
 def with_emlearn(estimator: Any, scaler: Any = None) -> Port:
@@ -57,8 +57,8 @@ def with_emlearn(estimator: Any, scaler: Any = None) -> Port:
     how = {"method": "inline", "dtype": "float"} if is_forest else {"method": "loadable"}
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):  # it builds in ./tmp
         code = emlearn.convert(estimator, **how).save(name="ported")
-    entry = _entry(scaler, f"return ported_predict(x, {estimator.n_features_in_});")
-    return Port({"peer.c": code + entry}, (f"-I{emlearn.includedir}",))
+    call = entry(scaler, f"return ported_predict(x, {estimator.n_features_in_});")
+    return Port({"peer.c": code + call}, (f"-I{emlearn.includedir}",))
 
 
 def _collapsed(svc: Any) -> LinearSVC:
@@ -72,7 +72,7 @@ def _single_precision(code: str) -> str:
     return re.sub(r"\b(exp|pow)\(", r"\1f(", code)
 
 
-def _entry(scaler: Any, body: str) -> str:
+def entry(scaler: Any, body: str) -> str:
     """None of these exports a scaler, so it is written as a user would."""
     scaling = "float *x = (float *)row;"
     if scaler is not None:
