@@ -28,7 +28,7 @@ SAME_VALUES = 0.01
 
 
 def gamma(X: Floats) -> float:
-    return 0.5 / X.shape[1]
+    return 0.5 / len(X.T)
 
 
 def fitted(X: Floats, y: Floats, Z: Floats, delta: float, rank: int | None = None) -> SVMPlus:

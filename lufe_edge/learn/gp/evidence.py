@@ -76,4 +76,4 @@ def _merit(trial: Trial) -> tuple[bool, float]:
 
 
 def _scales(variance: float, width: int) -> Floats:
-    return np.sqrt(np.append(np.full(width, variance), BIAS_VARIANCE))
+    return np.asarray(np.sqrt(np.append(np.full(width, variance), BIAS_VARIANCE)))

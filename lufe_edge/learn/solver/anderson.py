@@ -25,7 +25,7 @@ def accelerated(
     least = np.inf
     while True:
         yield point, current
-        least = min(least, current @ current)
+        least = min(least, float(current @ current))
         step = plain = _RELAXATION * current
         if known := min(steps, _MEMORY):
             system = products[:known, :known]

@@ -118,7 +118,7 @@ class _Splitting:
     @property
     def units(self) -> Floats:
         """Multiplied by these, points have the lengths in which the method converges."""
-        return np.sqrt(self._penalties)[:, None]
+        return np.asarray(np.sqrt(self._penalties)[:, None])
 
     def residual(self, scaled: Floats) -> Floats:
         point = scaled.reshape(2, -1) / self.units
@@ -149,8 +149,8 @@ class _Splitting:
         wanted = np.maximum(self._penalties * factors, self._floors)
         for i in np.flatnonzero(np.abs(np.log(wanted / self._penalties)) > np.log(_WORTH_REMAKING)):
             self._penalties[i] = wanted[i]
-            self._inverses[i] = self._inverse(i)
-        return bounded + multipliers / self._penalties[:, None]
+            self._inverses[i] = self._inverse(int(i))
+        return np.asarray(bounded + multipliers / self._penalties[:, None])
 
     def solution(self, point: Floats, steps: int) -> Solution | None:
         problem, near = self._problem, 2 * self._bounded(point) - point
