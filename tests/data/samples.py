@@ -82,6 +82,10 @@ FORMS = {
             for row in ROWS
         )
     ),
+    "R's row names": text(
+        re.sub(r"[^,]+", r'"\g<0>"', HEADER), *(f'"{n}",{row}' for n, row in enumerate(ROWS, 1))
+    ),
+    "a rule below the header": text(HEADER, "-" * 30, *ROWS),
     "no header": text(*ROWS),
     "no header, torn first line": text("7,walk", *ROWS),
     "no header, spaces": text(*ROWS).replace(",", "  "),

@@ -70,6 +70,22 @@ APPS = {
         f"{name}_{a}_acc.csv": log(a, "ms,x,y,z", np.arange(N) * 10),
         f"{name}_{a}_gyro.csv": log(b, "ms,x,y,z", np.arange(N) * 10),
     },
+    "MetaWear": lambda name, a, b: {
+        f"{name}{a}_MetaWear_2024-03-01T10.0{a}.00_C427_{sensor}_1.4.4.csv": log(
+            seed, f"epoch (ms),x ({unit}),y ({unit}),z ({unit})", UNIX_NS // 10**6
+        )
+        for sensor, unit, seed in (("Accelerometer_100Hz", "g", a), ("Gyroscope_99Hz", "dps", b))
+    },
+    "a column that names each row's sensor": lambda name, a, b: {
+        f"{name}_{a}.csv": text(
+            "ms,sensor,x,y,z",
+            *(
+                "{},{},{},{},{}".format(10 * row, sensor, *values(seed)[row])
+                for row in range(N)
+                for sensor, seed in (("GYR", b), ("ACC", a))
+            ),
+        )
+    },
     "a folder for each sensor": lambda name, a, b: {
         f"accel/{name}{a}.csv": log(a, "t,x,y,z", SECONDS),
         f"gyro/{name}{a}.csv": log(b, "t,x,y,z", SECONDS),
@@ -122,6 +138,12 @@ def test_sensors_that_never_ran_together_are_refused(lay_out):
         ("jog-take1 jog-take2 sit(1) sit(2)", "jog sit"),
         ("01_jog 02_jog 03_sit", "jog sit"),
         ("dws_1/sub_1 dws_11/sub_1 jog_9/sub_1 jog_2/sub_2", "dws jog"),
+        ("Jog_1 jog_2 sit_1", "jog sit"),
+        ("jog_1_raw jog_2_raw sit_1_raw", "jog sit"),
+        ("S01_jog_T1 S02_jog_T2 S01_sit_T1 S02_sit_T1", "jog sit"),
+        ("subject1/jog subject1/sit subject2/jog subject2/sit", "jog sit"),
+        ("subject1/a subject2/b", "subject1 subject2"),
+        ("fan_1kg fan_2kg pump_1kg", "fan_1kg fan_2kg pump_1kg"),
         ("speed_1 speed_2 speed_3", "speed_1 speed_2 speed_3"),
         ("fan_100 fan_200 pump_100", "fan_100 fan_200 pump_100"),
         ("fan1.a8 fan2.b3 off.c1", "fan1 fan2 off"),
@@ -133,6 +155,7 @@ def test_classes_from_names(lay_out, names, classes):
     files = {f"{name}.csv": log(n, "t,x,y,z", SECONDS) for n, name in enumerate(names.split())}
     table = read_table(lay_out(files))
     assert (sorted(set(table.labels)), table.names) == (classes.split(), ("x", "y", "z"))
+    assert read_like(table.source, table).labels.tolist() == table.labels.tolist()
 
 
 def test_takes_get_a_notice_whose_flag_undoes_it(lay_out, caplog):
@@ -196,6 +219,24 @@ def test_edge_impulses_list_of_labels_wins_over_names(lay_out):
     assert read_table(source).labels[::N].tolist() == ["a", "b"]
 
 
+def test_a_phones_guess_at_the_activity_does_not_win_over_names(lay_out):
+    header = HEADER.replace("label", "activity(txt)")
+    files = {"jog.csv": text(header, *ROWS[:30]), "sit.csv": text(header, *ROWS[30:])}
+    assert set(read_table(lay_out(files)).labels) == {"jog", "sit"}
+
+
+def test_a_last_column_wins_over_a_loggers_numbered_files(lay_out):
+    header = HEADER.replace("label", "mode")
+    files = {"LOG1": text(header, *ROWS[:30]), "LOG2": text(header, *ROWS[30:])}
+    assert read_table(lay_out(files)).labels.tolist() == LABELS
+
+
+def test_a_folder_with_no_readings_shows_what_it_has(lay_out):
+    content = text("temp,humidity", *["21.5 C,40 %"] * 9)
+    with pytest.raises(LufeError, match=r"a\.csv has lines such as '21\.5 C,40 %'"):
+        read_table(lay_out({"a.csv": content, "b.csv": content}))
+
+
 def test_a_column_of_activities_wins_over_the_names_of_days(lay_out):
     header = HEADER.replace("label", "Activity")
     files = {"monday.csv": text(header, *ROWS[:30]), "tuesday.csv": text(header, *ROWS[30:])}
@@ -219,6 +260,7 @@ def test_the_limit_on_files(lay_out, monkeypatch):
         read_table(lay_out({f"{name}.csv": "1\n" for name in "abc"}))
 
 
+@pytest.mark.slow
 def test_a_damaged_zip_is_read_or_refused_in_words(tmp_path):
     whole, rng = zipped({"jog.csv": log(0), "sit.csv": log(1)}), np.random.default_rng(0)
     refused = 0

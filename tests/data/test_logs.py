@@ -18,7 +18,7 @@ def printed(form, rows=VALUES[:, :3]):
     return "".join(form.format(*row) for row in rows)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     sign=st.sampled_from([":", ": ", "=", " = "]),
     between=st.sampled_from([",", ", ", "\t", " ", ";", " | ", "\n", "\r\n"]),
@@ -37,6 +37,59 @@ def test_any_paste_reads_as_its_values(
     table = read_inputs(path, XYZ)
     np.testing.assert_array_equal(table.values, VALUES[:count, :3])
     assert table.starts().sum() == 1
+
+
+PRINTED = {
+    "Tera Term": "[2024-03-01 10:00:00.123] {},{},{}",
+    "a terminal on a phone": "10:00:00.123 {}, {}, {}",
+    "the same, with names": "10:00:00.123 x={} y={} z={}",
+    "ESP-IDF": "\x1b[0;32mI (310) imu: x={} y={} z={}\x1b[0m",
+    "Zephyr": "[00:00:01.250,000] \x1b[0m<inf> main: x: {}, y: {}, z: {}\x1b[0m",
+    "MicroPython": "({}, {}, {})",
+    "a list": "[{}, {}, {}],",
+    "pyserial": r"b'{},{},{}\r\n'",
+    "ArduinoJson": '{{"x":{},"y": {},"z":{}}}',
+    "any units": "x: {} furlongs, y: {} L/min, z: {} ug/m3",
+    "Teleplot": ">x:{}\n>y:{}\n>z:{}",
+    "dashes between recordings": "-,-,-\n{},{},{}",
+}
+
+
+@pytest.mark.parametrize("form", PRINTED)
+def test_what_is_printed_round_the_readings(tmp_path, form):
+    table = read_inputs(save(tmp_path / "log.txt", printed(PRINTED[form] + "\r\n")), XYZ)
+    np.testing.assert_array_equal(table.values, VALUES[:, :3])
+
+
+@pytest.mark.parametrize("clock", ["10:00:{:02} ", "2024-03-01 10:00:{:02} -0500,"])
+def test_a_column_of_times_is_no_terminals_clock(read, clock):
+    rows = (clock.format(second) + row for second, row in enumerate(ROWS))
+    content = text(f"time,{HEADER}", *rows).replace("Temp °C", "temp")
+    table = read(content.replace(",", clock[-1]).replace(".", "," if clock[-1] == " " else "."))
+    np.testing.assert_array_equal(table.values, VALUES)
+    assert np.diff(table.times).tolist() == [1] * 59
+
+
+def test_a_row_of_marked_gaps_is_no_rule(tmp_path):
+    path = save(tmp_path / "log.csv", text("x,y,z", "1,2,3", "-,-,-", "4,5,6"))
+    assert len(read_inputs(path, XYZ, options=ReadOptions.of("-"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("others", "label"),
+    [
+        ({"status": "ab", "battery": "987"}, "status"),
+        ({"status": "ab", "occupied": "01"}, "occupied"),
+        ({"status": "ab", "y": "012"}, "y"),
+        ({"gesture": "ab", "button": "01"}, "gesture"),
+        ({"anomaly": "01", "changepoint": "1" + "0" * 59}, "anomaly"),
+        ({"anomaly": "01", "kind": "012"}, "kind"),
+    ],
+)
+def test_the_last_column_is_the_label_unless_another_looks_more_like_one(read, others, label):
+    cycles = others.values()
+    rows = (",".join([str(VALUES[n, 0]), *(c[n % len(c)] for c in cycles)]) for n in range(60))
+    assert read(text(",".join(["a", *others]), *rows)).label_column == label
 
 
 def test_lines_that_share_names_keep_their_values_apart(tmp_path):

@@ -37,7 +37,7 @@ def relabelled(labels):
         ("when", 1.7e9 + RNG.uniform(1, 90, 60).cumsum(), "timestamp"),
         ("when", (np.arange(60) * 17 % 36 + 5).cumsum(), "timestamp"),
         ("seconds_elapsed", np.arange(60) ** 1.5, "timestamp"),
-        ("when", [f"{day % 28 + 1:02}.01.2024" for day in range(60)], "text"),
+        ("when", [f"{day % 28 + 1:02}.01.2024" for day in range(60)], "timestamp"),
         ("", RNG.permutation(60), "row number"),
         ("reading", range(1, 61), "row number"),
         ("note", ["ok", "", "loose cable"] * 20, "text"),

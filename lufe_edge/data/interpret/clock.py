@@ -16,10 +16,10 @@ from lufe_edge.data.words import ENOUGH_TO_JUDGE, fold, words_in
 
 _UNIT = r"([ _]?[\[(]?(s|secs?|seconds|[mnu\u03bc]s|utc|unix)[\])]?)?"
 _SURELY_TIME = re.compile(
-    rf"(time|(.*[ _])?(time[ _]?stamp|date[ _]?time)|date|millis|micros){_UNIT}"
+    rf"(time|(.*[ _])?(time[ _]?stamp|date[ _]?time)|date|millis|micros|seconds_elapsed){_UNIT}"
 )
-_PERHAPS_TIME = re.compile(rf"(ts?|ms|zeit|epoch|ticks?|seconds){_UNIT}|.*(time|elapsed).*")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,]\d+)?")
+_PERHAPS_TIME = re.compile(rf"(ts?|ms|zeit|epoch?|ticks?|seconds){_UNIT}|.*(time|elapsed).*")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,:]\d+)?")
 _DATE = re.compile(r"\d{1,4}([-./])\d\d?\1\d{1,4}([ T,]+\d\d?:\d\d.*)?")
 _UNITS = {  # seconds in each, and how it is written
     "nanoseconds": (1e-9, r"ns(ec)?|nano(s|sec|seconds)?"),

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats
-from lufe_edge.data.interpret.clock import is_clock, runs_on
+from lufe_edge.data.interpret.clock import is_clock, is_written_as_time, runs_on
 from lufe_edge.data.interpret.roles import flag_to_use
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.cells import Column
@@ -78,7 +78,9 @@ def bookkeeping(sheet: Sheet, place: int, values: Floats) -> str | None:
     """Says so if a column tells when or where a row was logged, not what was measured."""
     if np.isnan(values).all() and not any(map(str.strip, cells.texts(sheet.columns[place]))):
         return "empty"
-    if is_clock(sheet, place, values):
+    if is_clock(sheet, place, values) or (
+        np.isnan(values[0]) and is_written_as_time(cells.first_filled(sheet.columns[place]))
+    ):
         return "timestamp"
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.diff(values)

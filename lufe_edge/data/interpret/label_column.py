@@ -1,5 +1,7 @@
 """Which column holds the labels, where the user has not said."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 from lufe_edge.data.interpret.clock import is_named_as_clock, is_written_as_time
@@ -7,12 +9,15 @@ from lufe_edge.data.interpret.labels import could_be_classes, label_key
 from lufe_edge.data.interpret.roles import flag_to_use
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.sheet import Sheet
-from lufe_edge.data.words import quoted, words_in
+from lufe_edge.data.words import fold, quoted, words_in
 from lufe_edge.errors import LufeError
 
 _SURE_WORDS = {"label", "labels", "class", "classes"}
-_LIKELY_WORDS = {"target", "activity", "gesture", "category", "anomaly", "fault", "state", "tag"}
-_SURE, _LIKELY, _NEUTRAL, _IDENTIFIER = 2, 1, 0, -1
+_LIKELY_WORDS = {"target", "activity", "gesture", "anomaly", "fault"}
+_POSSIBLE_WORDS = {"category", "state", "status", "condition", "tag"}  # or a feature's
+_ANSWERS = {"y", "output", "result", "outcome"}  # as the last column's whole name
+_SURE, _LIKELY, _POSSIBLE, _NEUTRAL, _IDENTIFIER = 3, 2, 1, 0, -1
+_FEW_ROWS, _RARE = 10, 0.02  # below both, a value marks a few rows and is no class
 
 
 def last_column(sheet: Sheet, free: Sequence[int]) -> int:
@@ -34,6 +39,8 @@ def likely_classes(sheet: Sheet, free: Sequence[int]) -> int:
     """The last column, unless another looks more like classes."""
     last = last_column(sheet, free)
     last_could_be = could_be_classes(sheet.columns[last], sheet.mark)
+    counts = sorted(Counter(cells.texts(sheet.columns[last])).values(), reverse=True)
+    last_is_marks = sum(counts[1:]) < min(_FEW_ROWS, _RARE * len(sheet))
 
     def is_text(place: int) -> bool:
         first = cells.first_filled(sheet.columns[place])
@@ -46,9 +53,11 @@ def likely_classes(sheet: Sheet, free: Sequence[int]) -> int:
             return rank > _NEUTRAL or (rank == _NEUTRAL and is_text(place)) or unnamed_first
         if rank <= max(_NEUTRAL, _name_rank(sheet.names[last])):
             return False
-        if flag_to_use(sheet.names[last]) or (is_text(place) and not is_text(last)):
+        if flag_to_use(sheet.names[last]) or (last_is_marks and rank > _POSSIBLE):
             return True
-        return rank == _SURE and is_text(place) == is_text(last)
+        if rank == _POSSIBLE and (len(counts) == 2 or fold(sheet.names[last]) in _ANSWERS):
+            return False
+        return is_text(place) > is_text(last) or (rank == _SURE and is_text(place) == is_text(last))
 
     rivals = [
         place
@@ -84,10 +93,14 @@ def likely_states(sheet: Sheet, free: Sequence[int], normal: Sequence[str]) -> i
 def named_classes(sheet: Sheet, free: Sequence[int]) -> int | None:
     """In a folder, a column that is plainly the label and says more than the files' names."""
     assert sheet.labels is not None
+    # LOG001 and LOG002 may be classes, but less likely so than a last column that varies in each.
+    only_numbered = len({re.sub(r"\d+", "", name) for name in set(sheet.labels.tolist())}) == 1
     for place in free:
-        column, words = sheet.columns[place], set(words_in(sheet.names[place]))
-        named = words & {*_SURE_WORDS, "activity", "gesture"}
-        if named and cells.is_word(cells.first_filled(column)) and could_be_classes(column, "."):
+        column, name = sheet.columns[place], sheet.names[place]
+        is_text, rank = cells.is_word(cells.first_filled(column)), _name_rank(name)
+        named = is_text and (rank == _SURE or fold(name) in ("activity", "gesture"))
+        likely = only_numbered and place == free[-1] and (is_text or rank > _NEUTRAL)
+        if (named or likely) and could_be_classes(column, "."):
             pairs = set(zip(column.tolist(), sheet.labels.tolist(), strict=True))
             if len(pairs) > min(len(set(side)) for side in zip(*pairs, strict=True)):
                 return place
@@ -100,6 +113,8 @@ def _name_rank(name: str) -> int:
         return _SURE
     if words & _LIKELY_WORDS:
         return _LIKELY
+    if words & _POSSIBLE_WORDS:
+        return _POSSIBLE
     return _IDENTIFIER if flag_to_use(name) else _NEUTRAL
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lufe_edge.data.interpret.folder import Known, read_folder
+from lufe_edge.data.interpret.folder import Known, read_folder, with_rows_joined
 from lufe_edge.data.read.archive import content_at, content_of, members_of_folder
 from lufe_edge.data.read.cells import marked_values
 from lufe_edge.data.read.file import read_file
@@ -53,7 +53,9 @@ def _open_path(source: Source, options: ReadOptions, known: Known | None) -> She
         found = read_file(
             content_of(sys.stdin.buffer, name) if piped else content_at(path), name, options
         )
-        if not isinstance(found, list):
+        if isinstance(found, Sheet):
+            return with_rows_joined(found, options.expected, for_training=known is None)
+        if isinstance(found, Table):
             return found
         whole = read_folder(found, name, options, known, zipped=True)
         return replace(whole, has_test_half=False) if piped else whole  # a pipe is read only once

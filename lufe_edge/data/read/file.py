@@ -60,7 +60,7 @@ def _read_text(text: Text, options: ReadOptions) -> Sheet | Table:
         raise LufeError(f"{text.source} is not text, or is UTF-16 with no byte-order mark", SAVE_AS)
     if is_edge_impulse(text):
         return read_edge_impulse(text)
-    if _MARKUP.match(start):
+    if _MARKUP.match(start) and not is_paste(text):
         raise NoReadings(f"{text.source} holds JSON, XML or HTML, not a table", SAVE_AS)
     if is_arff(text):
         return read_arff(text)

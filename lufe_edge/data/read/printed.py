@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-MONITOR_CLOCK = re.compile(r"^\d\d:\d\d:\d\d\.\d{3} -?> ?")  # a serial monitor's "Show timestamp"
+from lufe_edge.data.read.decorations import bare
 
 _REPEATS = 3  # before a form is trusted; boot text can hold a number or two
 _MOST_LINES = 64  # of one reading
@@ -16,11 +16,13 @@ _NUMBER = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:nan
 _NAME = r"[^\W\d][^,;|:=\t\"\ufffd\x00-\x1f]{0,63}?"
 _UNIT = (
     r"%|(?:°|\*|deg ?| )[CF]|°|deg|[mk]?g|m/s(?:\^?2|²)?|(?:rad|deg|°)/s|m?dps|[uµm]T|[hk]?Pa"
-    r"|m?V|mA|m?W|lu?x|pp[mb]|[cm]?m|[mu]?s|k?Hz|dBm?|[kK]?[Oo]hms?|rpm|bpm"
+    r"|m?V|mA|m?W|lu?x|pp[mb]|[cm]?m|[mu]?s|k?Hz|dBm?|[kK]?[Oo]hms?|rpm|bpm|inches"
+    r"|(?<= )[^\W\d]{1,9}(?:/[\w^]{1,5}|(?=[,;|]))"  # any other, if it is plainly no name or label
 )
 _END = r"(?:[ \t]*[,;|][ \t]*|[ \t]+|$)"
 _FIELD = re.compile(
-    rf"(?:({_NAME}) *[:=][ \t]*)?({_NUMBER})(?(1)(?: ?(?:{_UNIT})(?! *[:=]))?){_END}"
+    rf"(?:({_NAME}) *[:=][ \t]*)?({_NUMBER})(?(1)(?: ?(?:{_UNIT})(?! *[:=]))?"
+    rf"|(?: ?[°*][CF])?){_END}"
 )
 _LABEL = re.compile(rf"(?:({_NAME}) *[:=][ \t]*)?([^\W\d][^,;|:=\t]*)")
 _DECIMAL_COMMA = re.compile(r"([:=] *[-+]?\d+),(?=\d+(?:[\t ;]|$))")
@@ -90,7 +92,7 @@ class ReadingFinder:
         self._run = 0  # readings since the last other line
 
     def feed(self, text: str, *, is_whole: bool = True) -> Iterator[Reading | None]:
-        line = self._parsed(MONITOR_CLOCK.sub("", text).strip(), is_whole)
+        line = self._parsed(bare(text).strip(), is_whole)
         if self._cycle:
             yield from self._follow(line)
             return

@@ -34,6 +34,7 @@ def to_sheet(
     separator: str | None = None,
 ) -> Sheet:
     """`at_most` bounds the number of rows, so that too large a table is refused unread."""
+    rows = (Row(row.line, []) if _is_rule(row, options) else row for row in rows)
     sample = _sample(rows)
     layout = find_layout([row for row in sample if row.width], source, options.expected)
     limits.check_shape(at_most - len(layout.preamble), layout.width, source)
@@ -65,6 +66,15 @@ def laid_out(
     header = None if layout.header is None else tuple(layout.header.cells[: layout.width])
     mark = decimal_mark(columns, separator) or "."
     return _without_total(Sheet(source, header, columns, lines, blocks, mark, units=layout.units))
+
+
+def _is_rule(row: Row, options: ReadOptions) -> bool:
+    """Dashes between recordings or below a header, as in -,-,- or =====, count as a blank line."""
+    first = row.cell(0).strip()
+    if not first.startswith(("-", "=")) or first.strip("-=") or first in options.missing:
+        return False
+    marks = "".join(row.cells).replace(" ", "")
+    return len(marks) > 2 and not marks.strip("-=")
 
 
 def _sample(rows: Iterator[Row]) -> list[Row]:

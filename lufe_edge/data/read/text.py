@@ -30,6 +30,8 @@ class Text:
         limits.ROWS.check(n_lines - 1, source)
         limits.CELLS.check(n_lines + max(map(data.count, b",;\t")), source)
         _check_line_lengths(data, source)
+        if not data:  # which the decoder would complain of
+            return cls(source, "", 0)
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         if decoded.original_encoding == "windows-1252":
             log.info(f"{source} is not UTF-8 throughout, so it is read as Windows-1252")

@@ -2,21 +2,22 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from lufe_edge.data.interpret.folder import choosing
 from lufe_edge.data.interpret.folder.naming import class_names, wrapping
-from lufe_edge.data.interpret.folder.sensors import Sheets, with_sensors_joined
+from lufe_edge.data.interpret.folder.sensors import Sheets, with_rows_joined, with_sensors_joined
 from lufe_edge.data.interpret.folder.stacking import stacked
 from lufe_edge.data.read import limits
-from lufe_edge.data.read.archive import Member, members_of_zip, open_zip
+from lufe_edge.data.read.archive import Member, is_zip, members_of_zip, open_zip
 from lufe_edge.data.read.file import read_file
 from lufe_edge.data.read.formats.edge_impulse import LABELS_FILE, read_labels
 from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.sheet import NoReadings, Sheet
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import listed
+from lufe_edge.data.words import listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
@@ -43,10 +44,25 @@ def read_folder(
         if read:
             used = {file.source for file in (*chosen, *other_half, *(kind if is_of_zips else ()))}
             others = [m for m in members if m.source not in used and m.path.name != LABELS_FILE]
-            whole = _as_one(read, members, source, options, classes, zipped or bool(other_half))
+            whole = _as_one(read, members, source, options, known, zipped or bool(other_half))
             choosing.report_skipped([str(member.path) for member in (*others, *notes)], source)
             return replace(whole, has_test_half=known is None and bool(other_half))
-    raise LufeError(
+    raise _no_data(members, source, options)
+
+
+def _no_data(members: Sequence[Member], source: str, options: ReadOptions) -> LufeError:
+    """With the cause, for the file that was likeliest to hold some."""
+    likeliest = [file for kind in choosing.by_kind(members) for file in kind]
+    if likeliest and not is_zip(content := likeliest[0].content()):
+        with suppress(NoReadings):
+            read_file(content, likeliest[0].source, options)
+        if lines := content[:10_000].decode(errors="replace").strip().splitlines():
+            return LufeError(
+                f"{source} holds no file of readings. {likeliest[0].source} has lines such as "
+                f"{quoted(lines[len(lines) // 2])}",
+                "Save each reading as a line of bare numbers, or of name:value pairs",
+            )
+    return LufeError(
         f"{source} holds no data files"
         + (f", only {listed(str(member.path) for member in members)}" if members else ""),
         "Give each class a file of readings in it (CSV, text, xlsx, WAV, NumPy, MATLAB or Edge "
@@ -131,7 +147,7 @@ def _as_one(
     members: Sequence[Member],
     source: str,
     options: ReadOptions,
-    classes: tuple[str, ...],
+    known: Known | None,
     may_be_one_file: bool,
 ) -> Sheet | Table:
     sheets: Sheets = {path: each for path, each in read.items() if isinstance(each, Sheet)}
@@ -143,7 +159,11 @@ def _as_one(
         )
     for path in choosing.strangers(sheets):
         log.warning(f"Skipped {sheets.pop(path).source}, whose columns are unlike the other files'")
-    sheets = with_sensors_joined(sheets, options.expected)
+    sheets = {
+        path: with_rows_joined(sheet, options.expected, for_training=known is None)
+        for path, sheet in with_sensors_joined(sheets, options.expected).items()
+    }
+    classes = known.classes if known else ()
     stated = _stated_labels(members)
     names = class_names(list(sheets), classes, options.keep_numbers or bool(stated))
     names = [

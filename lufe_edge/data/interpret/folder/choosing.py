@@ -17,11 +17,11 @@ log = logging.getLogger(__name__)
 # Only one kind is read, since a folder often holds the same data twice. The first is preferred.
 _KINDS = (
     "ts",
-    "csv|tsv|tab|txt|log|dat|data|xlsx|parquet|arff",
+    "csv|tsv|tab|txt|log|dat|data|asc|xlsx|parquet|arff",
     "wav",
     "npy|npz",
     "mat",
-    "json",
+    "json|jsonl|ndjson",
     "zip",
 )
 _ENDING = re.compile(rf"\.({'|'.join(_KINDS)})(\.gz)?$", re.I)
@@ -37,11 +37,17 @@ def without_ending(path: PurePosixPath) -> PurePosixPath:
 def by_kind(members: Sequence[Member]) -> list[list[Member]]:
     """The files that may hold data, likeliest kind first. A lone file is likely to be a note."""
     kinds: dict[str, list[Member]] = {kind: [] for kind in _KINDS}
+    with_no_ending = []
     for member in members:
         ending, path = _ENDING.search(member.path.name), without_ending(member.path)
-        if ending and not any(map(_NOT_DATA.fullmatch, path.parts[-2:])):
+        if any(map(_NOT_DATA.fullmatch, path.parts[-2:])):
+            continue
+        if ending:
             kinds[next(k for k in _KINDS if ending[1].lower() in k.split("|"))].append(member)
-    return sorted(filter(None, kinds.values()), key=lambda files: len(files) == 1)
+        elif not path.suffix:
+            with_no_ending.append(member)
+    ranked = sorted(kinds.values(), key=lambda files: len(files) == 1)
+    return [files for files in (*ranked, with_no_ending) if files]
 
 
 def halves(members: Sequence[Member]) -> tuple[list[Member], list[Member]] | None:

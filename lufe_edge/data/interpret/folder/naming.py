@@ -11,11 +11,15 @@ from lufe_edge.data.words import fold, listed
 log = logging.getLogger(__name__)
 
 _DATE = r"\d{4}[-_.]?\d\d[-_.]?\d\d(?:[-_ T]*\d\d(?:[-_.:]?\d\d){1,2})?"
-_TAKE_WORD = r"[-_ ](?:take|trial|rep|run|rec|recording|sample|session|test|part|copy)"
+_TAKE_WORD = r"[-_ ](?:take|trial|rep|run|rec|recording|sample|session|test|part|copy|t|r)"
 _TAKE = re.compile(
     rf"(?P<name>.*?[^-_ ])(?:{_TAKE_WORD})?[-_ #(]*(?P<number>{_DATE}|(?<!\d)\d{{1,19}})\)?", re.I
 )
 _TAKE_FIRST = re.compile(rf"(?P<number>{_DATE}|\d{{1,19}})[-_ ]+(?P<name>[^\W\d].*)")
+_TAKE_WITHIN = re.compile(r"(?P<name>\D*[^\W\d_])[-_ ]*(?P<number>\d{1,19})(?P<tail>[-_ ].*)")
+_PERSON = re.compile(
+    r"(?<![^-_ ])(?:s|p|sub|subj|subject|user|participant|person)[-_ ]?\d{1,4}(?![^-_ ])", re.I
+)
 _QUANTITIES_APART = 5  # takes are counted in ones; motor_100 and motor_200 are not takes
 _TIMESTAMP_DIGITS = 6
 
@@ -38,9 +42,20 @@ def class_names(
 ) -> list[str]:
     """The class of each path, which has no ending. `known` holds a trained model's classes."""
     names = [_class_in(path) for path in paths]
+    impersonal = [_class_in(_without_person(path)) for path in paths]
     if known:
-        return [_among(name, known) or name for name in names]
-    has_ids = any(len(p.parts) == 1 and p.name != n for p, n in zip(paths, names, strict=True))
+        pairs = zip(names, impersonal, strict=True)
+        return [_among(name, known) or _among(other, known) or name for name, other in pairs]
+    if not keep_numbers and _shared_by_people(names, impersonal):
+        log.info(
+            f"The people in {listed(sorted(set(names)), 3)} are not taken as classes. "
+            "If they are, add --keep-numbers"
+        )
+        names, paths = impersonal, list(map(_without_person, paths))
+    has_ids = any(
+        len(path.parts) == 1 and path.name != name and not re.search(_DATE, name)
+        for path, name in zip(paths, names, strict=True)
+    )
     merged = None if keep_numbers or has_ids else _without_takes(sorted(set(names)))
     return names if merged is None else [merged[name] for name in names]
 
@@ -51,6 +66,24 @@ def _class_in(path: PurePosixPath) -> str:
         return path.parts[0] if path.parts else ""
     stem = path.name
     return stem if re.fullmatch(r"-?\d+\.\d{1,3}\D*", stem) else stem.partition(".")[0]
+
+
+def _without_person(path: PurePosixPath) -> PurePosixPath:
+    """walk for subject1/walk and for S01_walk."""
+    if not path.parts:
+        return path
+    first, *rest = path.parts
+    return PurePosixPath(re.sub(r"([-_ ])[-_ ]", r"\1", _PERSON.sub("", first)).strip("-_ "), *rest)
+
+
+def _shared_by_people(names: list[str], impersonal: list[str]) -> bool:
+    """Whether every name has a person in it, and several people recorded the same classes."""
+    people = [person[0] for name in names if (person := _PERSON.search(name))]
+    if len(people) < len(names) or not all(re.search(r"[^\W\d_]", name) for name in impersonal):
+        return False
+    classes = list(map(_unnumbered, impersonal))
+    counts = len(set(people)), len(set(classes))
+    return min(counts) > 1 and len(set(zip(people, classes, strict=True))) > max(counts)
 
 
 def _take(name: str) -> re.Match[str] | None:
@@ -64,9 +97,11 @@ def _unnumbered(name: str) -> str:
 
 def _among(name: str, known: Collection[str]) -> str | None:
     """The one class that a name can mean, with or without a take's number."""
+    within = _TAKE_WITHIN.fullmatch(name)
     for meant in (
         [each for each in known if each == name],
         [each for each in known if fold(each) in (fold(name), fold(_unnumbered(name)))],
+        [each for each in known if within and fold(each) == fold(within["name"])],
     ):
         if len(meant) == 1:
             return meant[0]
@@ -74,18 +109,31 @@ def _among(name: str, known: Collection[str]) -> str | None:
 
 
 def _without_takes(names: list[str]) -> dict[str, str] | None:
-    """jog for jog_1 and jog_2, if that joins some names and leaves two classes or more."""
-    merged = {name: _unnumbered(name) for name in names}
-    if not 2 <= len(set(merged.values())) < len(names):
+    """jog for jog_1 and jog_2; or for jog_1_raw and jog_2_raw, if all names end alike."""
+    merged = _merged({name: _take(name) for name in names})
+    within = {name: _TAKE_WITHIN.fullmatch(name) for name in names}
+    tails = {re.sub(r"\d+", "", take["tail"]) if take else None for take in within.values()}
+    if merged is None and len(tails) == 1:
+        merged = _merged(within)
+    if merged is not None:
+        takes = [name for name in names if merged[name] != name]
+        classes = dict.fromkeys(merged[name] for name in takes)
+        log.info(
+            f"Taking {listed(takes, 3)} as takes of {listed(classes)}. "
+            "If each is a class of its own, add --keep-numbers"
+        )
+    return merged
+
+
+def _merged(takes: dict[str, re.Match[str] | None]) -> dict[str, str] | None:
+    """Each name's class, if that joins some names and leaves two classes or more."""
+    found = list(filter(None, takes.values()))
+    spelt = {fold(take["name"]): take["name"] for take in found}
+    merged = {name: spelt[fold(take["name"])] if take else name for name, take in takes.items()}
+    if not 2 <= len(set(merged.values())) < len(takes):
         return None
-    numbers = sorted({int(re.sub(r"\D", "", take["number"])) for take in map(_take, names) if take})
+    numbers = sorted({int(re.sub(r"\D", "", take["number"])) for take in found})
     steps = [high - low for low, high in pairwise(numbers)]
     if min(steps, default=1) >= _QUANTITIES_APART and numbers[-1] < 10 ** (_TIMESTAMP_DIGITS - 1):
         return None
-    takes = [name for name in names if merged[name] != name]
-    classes = dict.fromkeys(merged[name] for name in takes)
-    log.info(
-        f"Taking {listed(takes, 3)} as takes of {listed(classes)}. "
-        "If each is a class of its own, add --keep-numbers"
-    )
     return merged

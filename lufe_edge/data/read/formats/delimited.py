@@ -3,11 +3,12 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from lufe_edge.data.read.cells import looks_numeric
+from lufe_edge.data.read.decorations import bare
 from lufe_edge.data.read.header import Row
 from lufe_edge.data.read.options import ReadOptions
-from lufe_edge.data.read.printed import MONITOR_CLOCK
 from lufe_edge.data.read.rows import to_sheet
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.read.text import Text
@@ -23,12 +24,15 @@ def read_delimited(text: Text, options: ReadOptions) -> Sheet:
     sample = text.first_lines()
     separator = choose_separator(sample)
     rows = split(text.lines(), sample, separator, text.source)
+    if _has_row_names(sample, separator):
+        header = next(row for row in rows if row.width)
+        rows = chain([Row(header.line, ["", *header.cells])], rows)
     return to_sheet(rows, text.source, options, at_most=text.n_lines, separator=separator)
 
 
 def choose_separator(sample: Sequence[str]) -> str:
     """The one that sets the most digits free as numbers; failing that, the commonest."""
-    lines = [MONITOR_CLOCK.sub("", line[:_CHARACTERS_JUDGED]).strip("\r\n") for line in sample]
+    lines = [bare(line)[:_CHARACTERS_JUDGED].strip("\r\n") for line in sample]
 
     def merit(separator: str) -> tuple[int, int]:
         cut = [line for line in lines if separator in line.strip(" ")]
@@ -42,17 +46,22 @@ def choose_separator(sample: Sequence[str]) -> str:
 
     merits = {separator: merit(separator) for separator in _SEPARATORS}
     most = max(digits for digits, _ in merits.values())
-    if merit(" ")[0] > 3 * most:  # spaces also stand within dates and titles, so must win clearly
+    # Spaces also stand within dates and titles, and before units, so they must win clearly.
+    if merit(" ")[0] > 3 * most and not _has_unspaced_header(lines):
         return " "
     return max(merits, key=lambda separator: merits[separator][0 if most else 1])
+
+
+def _has_unspaced_header(lines: Sequence[str]) -> bool:
+    first, last = lines[0].strip(), lines[-1]
+    return " " not in first and any(first.count(s) == last.count(s) > 0 for s in _SEPARATORS)
 
 
 def split(
     lines: Iterable[str], sample: Sequence[str], separator: str, source: str
 ) -> Iterator[Row]:
     lines = (
-        MONITOR_CLOCK.sub("", line if index else _COMMENT_MARK.sub("", line), 1)
-        for index, line in enumerate(lines)
+        bare(line if index else _COMMENT_MARK.sub("", line)) for index, line in enumerate(lines)
     )
     if marks := _end_marks(sample, separator):
         lines = (line.rstrip(f"{marks} \r\n") + "\n" for line in lines)
@@ -71,6 +80,15 @@ def split(
         raise LufeError(
             f"Cannot read row {line} of {source}: {error}", "Check the quotes in that row"
         ) from error
+
+
+def _has_row_names(sample: Sequence[str], separator: str) -> bool:
+    """R numbers the rows in quotes, and gives that column no place in the header."""
+    numbered = all(re.match(rf'"\d+"{re.escape(separator)}', line) for line in sample[1:])
+    if not numbered or len(sample) < 2 or not sample[0].startswith('"'):
+        return False
+    header, row = (next(csv.reader([line], delimiter=separator)) for line in sample[:2])
+    return len(row) == len(header) + 1
 
 
 def _end_marks(sample: Sequence[str], separator: str) -> str:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from lufe_edge.data.read.decorations import bare
 from lufe_edge.data.read.header import Layout, Row
 from lufe_edge.data.read.options import ReadOptions
-from lufe_edge.data.read.printed import MONITOR_CLOCK, Reading, ReadingFinder, parse
+from lufe_edge.data.read.printed import Reading, ReadingFinder, parse
 from lufe_edge.data.read.rows import laid_out
 from lufe_edge.data.read.sheet import Sheet, no_rows
 from lufe_edge.data.read.text import Text
@@ -18,13 +19,13 @@ log = logging.getLogger(__name__)
 
 
 def names_in(line: str) -> tuple[str, ...]:
-    reading = parse(MONITOR_CLOCK.sub("", line).strip(), labelled=True)
+    reading = parse(bare(line).strip(), labelled=True)
     return reading.names if reading and any(reading.names) else ()
 
 
 def is_paste(text: Text) -> bool:
     """Details above a table have names too, but each of those comes only once."""
-    lines = [line for line in text.first_lines() if re.search(r"\d", MONITOR_CLOCK.sub("", line))]
+    lines = [line for line in map(bare, text.first_lines()) if re.search(r"\d", line)]
     named = Counter(map(names_in, (line for line in lines if ":" in line or "=" in line)))
     del named[()]
     repeated = sum(count for count in named.values() if count > 1 or len(lines) == 1)

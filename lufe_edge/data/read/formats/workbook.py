@@ -12,7 +12,7 @@ from lufe_edge.data.read.header import Row
 from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.rows import to_sheet
 from lufe_edge.data.read.sheet import Sheet
-from lufe_edge.data.words import quoted
+from lufe_edge.data.words import listed, quoted
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +29,11 @@ def read_workbook(data: bytes, source: str, options: ReadOptions) -> Sheet:
         rows: list[list[str]] = []
         for page in book.worksheets:
             if page.sheet_state == "visible" and any(rows := _cells_of(page, source)):
-                if len(book.worksheets) > 1:
-                    log.info(f"Reading the sheet {quoted(page.title)} of {source}")
+                if others := [other.title for other in book.worksheets if other is not page]:
+                    log.info(
+                        f"Reading the sheet {quoted(page.title)} of {source}, and not "
+                        f"{listed(others)}"
+                    )
                 break
     width = max(map(len, rows), default=0)
     padded = (Row(line, row + [""] * (width - len(row))) for line, row in enumerate(rows, 1))
