@@ -8,8 +8,8 @@ from lufe_edge.codegen.window.stores import Kind, Recipe, Source, gathered
 
 _routine = routines_in("lufe_window_moments.h")
 
-_CUBES = Kind("cubes", "uint64_t", 8, _routine("lufe_add_cube", Price(325, 10, 124, 24)))
-_FOURTHS = Kind("fourths", "uint64_t", 8, _routine("lufe_add_fourth", Price(315, 10, 120, 24)))
+_CUBES = Kind("cubes", "uint64_t", 8, _routine("lufe_add_cube", Price(360, 10, 124, 24)))
+_FOURTHS = Kind("fourths", "uint64_t", 8, _routine("lufe_add_fourth", Price(350, 10, 120, 24)))
 
 _TOTAL = _routine("lufe_power_total", Price(60, 22, 84, 6, each=41))
 _CENTRAL = _routine("lufe_central", Price(0, 0, 380, 0), MULTIPLY_64, ROUNDED_MEAN)
