@@ -1,7 +1,8 @@
 /* Makes one call for each row of a file, and times it. The same on every target.
  *
  * job.h, which the host writes, defines JOB_TYPE, JOB_LENGTH and JOB_BYTES (a row), JOB_RESTART (a
- * statement) and JOB_CALL (an integer expression in `row`, which may itself call port_write).
+ * statement), and JOB_CALL (an expression in `row`, which may itself call port_write) with its
+ * integer type JOB_RESULT.
  *
  *     in:  for each row, a mark and the row; then the mark END
  *     out: for each row, the call's value and its ticks; then the deepest stack, in bytes
@@ -14,7 +15,7 @@
 enum { END, ROW, RESTART_AND_ROW };
 
 static JOB_TYPE row[JOB_LENGTH];
-static volatile int value;
+static volatile JOB_RESULT value;
 
 #ifdef PORT_STACK_POINTER
 #define PAINT UINT32_C(0xa55ac33c)

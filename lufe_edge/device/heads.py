@@ -11,6 +11,13 @@ class Field:
     name: str  # among the head's fields
     member: str  # of the C struct
     code: str  # its type in a reply, for `struct`
+    is_float: bool = False  # if so, it is passed on and compared as its bits
+
+    def as_integer(self, expression: str) -> str:
+        """C that gives this field as the head holds it, from C that gives the member."""
+        if not self.is_float:
+            return expression
+        return f"((union {{ float value; int32_t bits; }}){{{expression}}}).bits"
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,7 @@ class HeadInterface:
     result_type: str
     row_call: str  # gives a result for (values, scores)
     plain_field: str | None = None  # what model_predict returns, if the head has that call
+    plain_type: str = "int"  # holds the first field, as an integer
 
     @property
     def names(self) -> list[str]:
@@ -52,6 +60,18 @@ HEAD_INTERFACES = {
         result_type="lufe_anomaly_t",
         row_call="model_detect",
         plain_field="classes",
+    ),
+    "value": HeadInterface(
+        reply_kind=0x87,
+        fields=(
+            *(Field(name, name, "i", is_float=True) for name in ("value", "low", "high")),
+            *(Field(name, name, "i") for name in ("scaled", "scaled_low", "scaled_high")),
+            _FLAGS,
+        ),
+        result_type="lufe_estimate_t",
+        row_call="model_estimate",
+        plain_field="value",
+        plain_type="int32_t",
     ),
 }
 

@@ -16,6 +16,7 @@
 /* The values of a model's _TASK macro. */
 #define LUFE_TASK_CLASSIFY 1
 #define LUFE_TASK_ANOMALY 2
+#define LUFE_TASK_REGRESS 3
 
 #define LUFE_FLAG_SATURATED 1u /* an input lay outside its range and was taken at the nearest end */
 #define LUFE_FLAG_MISSING 2u   /* an input was NaN and was replaced by its fill value */
@@ -35,5 +36,12 @@ typedef struct {
     uint8_t label;     /* 0 for normal, 1 for an anomaly */
     uint8_t flags;     /* LUFE_FLAG_* */
 } lufe_anomaly_t;
+
+/* From a model with no interval, both of its ends are the value. */
+typedef struct {
+    float value, low, high;                  /* in the target's units; a 90% interval */
+    int32_t scaled, scaled_low, scaled_high; /* the same, times ten to the model's _DECIMALS */
+    uint8_t flags;                           /* LUFE_FLAG_* */
+} lufe_estimate_t;
 
 #endif

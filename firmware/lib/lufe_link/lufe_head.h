@@ -14,6 +14,8 @@
 #include "lufe_head_class.h"
 #elif MODEL_TASK == LUFE_TASK_ANOMALY
 #include "lufe_head_anomaly.h"
+#elif MODEL_TASK == LUFE_TASK_REGRESS
+#include "lufe_head_value.h"
 #endif
 
 /* For the row in the link's buffer, or for the window that it completed. */

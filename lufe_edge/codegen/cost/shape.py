@@ -12,10 +12,12 @@ from lufe_edge.codegen.cost.fronts.window import WindowShape
 from lufe_edge.codegen.cost.guard import GuardShape
 from lufe_edge.codegen.cost.heads.anomaly import AnomalyShape
 from lufe_edge.codegen.cost.heads.classes import ClassShape
+from lufe_edge.codegen.cost.heads.value import ValueShape
 from lufe_edge.codegen.cost.parts import ExtraShape, FrontShape, HeadShape, ScorerShape, Tables
 from lufe_edge.codegen.cost.scorers.linear import LinearShape
 from lufe_edge.codegen.cost.scorers.nearest import NearestShape
 from lufe_edge.codegen.cost.scorers.rbf import RbfShape
+from lufe_edge.codegen.cost.scorers.rbf_linear import RbfLinearShape
 from lufe_edge.model import Front, Model
 
 T = TypeVar("T")
@@ -27,11 +29,13 @@ _FRONTS: dict[str, Callable[[Any, int], FrontShape]] = {
 _SCORERS: dict[str, Callable[[Any], ScorerShape]] = {
     "linear": LinearShape.of,
     "rbf": RbfShape.of,
+    "rbf_linear": RbfLinearShape.of,
     "nearest": NearestShape.of,
 }
 _HEADS: dict[str, Callable[[Any], HeadShape]] = {
     "class": ClassShape.of,
     "anomaly": AnomalyShape.of,
+    "value": ValueShape.of,
 }
 
 # The entry points in model.c, which make room on the stack and call the parts in turn.

@@ -26,10 +26,11 @@ _EMPTY_PROGRAMS: dict[tuple[str, ...], tuple[Footprint, int]] = {}  # by the com
 class Job:
     """What to do with each row. The C sees it as `row`: floats, or the rows' own integer type."""
 
-    call: str  # an expression of type int
+    call: str  # an expression of the type `result`
     prelude: str = '#include "model.h"'
     restart: str = ""  # a statement, run untimed before each row that begins a recording
     extra_words: int = 0  # of four bytes, that `call` itself passes to port_write
+    result: str = "int"  # which has only 16 bits on AVR
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ class Bench:
             "LENGTH": _padded_size(rows) // rows.itemsize,
             "BYTES": rows.shape[1] * rows.itemsize,
             "RESTART": job.restart,
+            "RESULT": job.result,
             "CALL": f"({job.call})",
         }
         lines = [job.prelude, *(f"#define JOB_{name} {text}" for name, text in definitions.items())]

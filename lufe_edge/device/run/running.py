@@ -12,7 +12,7 @@ from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.cost.on_board import CYCLES_PER_UNIT
 from lufe_edge.device.build import fit
-from lufe_edge.device.heads import interface_of
+from lufe_edge.device.heads import HeadInterface, interface_of
 from lufe_edge.device.run.batch import Bench, Job, Measurement, bench
 from lufe_edge.device.run.targets import Target, find_target
 from lufe_edge.model import Answers, Model
@@ -22,7 +22,6 @@ _NO_ANSWER = -1  # from a sample that completes no window
 _AVR_START_UP = 256  # bytes of vectors and start-up code that even the smallest program has
 
 _RESET = "model_reset()"
-_PREDICT_Q = Job("model_predict_q(row)")
 QUANTIZE = Job(
     "model_quantize(row, q), 0", '#include "model.h"\nstatic model_input_t q[MODEL_N_INPUTS];'
 )
@@ -54,10 +53,13 @@ class Run:
 def usual_job(model: Model) -> Job:
     """The call whose cost is the model's: the cheapest from raw values to the first field."""
     head = interface_of(model)
-    first = head.fields[0].member
+    first = head.fields[0]
     if model.front.keeps_samples:
-        return Job(f"model_push(row) ? model_result().{first} : {_NO_ANSWER}", restart=_RESET)
-    return Job("model_predict(row)" if head.plain_field else f"{head.row_call}(row, NULL).{first}")
+        answer = first.as_integer(f"model_result().{first.member}")
+        call = f"model_push(row) ? {answer} : {_NO_ANSWER}"
+        return Job(call, restart=_RESET, result=head.plain_type)
+    whole = f"{head.row_call}(row, NULL).{first.member}"
+    return _first_field(head, "model_predict(row)" if head.plain_field else whole)
 
 
 def time_bound(shape: Shape, target: Target) -> int:
@@ -96,10 +98,12 @@ def run_on(
 
         answers = _answers(compiled, model, values, starts)
         other_calls, from_inputs = {}, None
-        if field := interface_of(model).plain_field:
-            from_inputs = compiled.measure(_PREDICT_Q, answers.inputs.astype(f"int{model.bits}"))
+        if field := (head := interface_of(model)).plain_field:
+            inputs = answers.inputs.astype(f"int{model.bits}")
+            from_inputs = compiled.measure(_first_field(head, "model_predict_q(row)"), inputs)
+            usual = "model_push" if model.front.keeps_samples else "model_predict"
             other_calls = {
-                job.call.partition("(")[0]: (field, whole.values[answers.rows]),
+                usual: (field, whole.values[answers.rows]),
                 "model_predict_q": (field, from_inputs.values),
             }
         timed = compiled.target.unit and not model.front.keeps_samples
@@ -123,12 +127,17 @@ def run_on(
     return Run(answers, other_calls, costs)
 
 
+def _first_field(head: HeadInterface, call: str) -> Job:
+    return Job(head.fields[0].as_integer(call), result=head.plain_type)
+
+
 def _answers(compiled: Bench, model: Model, values: Floats, starts: Bools | None) -> Answers:
     head = interface_of(model)
+    members = (f"(int32_t){field.as_integer(f'r.{field.member}')}" for field in head.fields)
     prelude = (
         f"#define ANSWER_TYPE {head.result_type}",
         f"#define ANSWER_ROW {head.row_call}",
-        f"#define ANSWER_FIELDS(r) {', '.join(f'(int32_t)r.{f.member}' for f in head.fields)}",
+        f"#define ANSWER_FIELDS(r) {', '.join(members)}",
         '#include "answer.h"',
     )
     widths = len(head.fields), len(model.features), model.scorer.n_scores

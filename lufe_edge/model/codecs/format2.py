@@ -17,7 +17,7 @@ _COMPUTED: dict[str, set[str]] = {
     "front": {"channels"},
     "conversion": set(),
     "scorer": {"unit"},
-    "head": {"normal"},
+    "head": {"tolerance", "normal"},
     "guard": set(),
 }
 

@@ -8,7 +8,8 @@ from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.model.heads.base import Cell, Fields, Head
 from lufe_edge.model.heads.classes import ClassHead, typed_labels
 from lufe_edge.model.heads.confidence import Calibration
+from lufe_edge.model.heads.value import ValueHead
 
-AnyHead = Annotated[ClassHead | AnomalyHead, Field(discriminator="kind")]
+AnyHead = Annotated[ClassHead | AnomalyHead | ValueHead, Field(discriminator="kind")]
 
 __all__ = ["AnyHead", "Calibration", "Cell", "ClassHead", "Fields", "Head", "typed_labels"]

@@ -89,15 +89,22 @@ class Rbf(Scorer):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        shape = len(self.biases), len(self.kernel.centres)
+        shape = len(self.biases), self.n_terms
         require(self.weights.shape == shape, "the weights have the wrong shape")
         top = largest(self.bits)
         require(within(self.kernel.centres, -top, top), f"a centre outgrows {self.bits} bits")
         top = largest(WEIGHT_BITS)
         require(within(self.weights, -top, top), "a weight is out of range")
-        bounds = score_bounds(self.weights, self.biases, self.kernel.peak_bits)
-        require(within(bounds, 0, MAX_SCORE), "a score can overflow")
+        require(within(self.bounds, 0, MAX_SCORE), "a score can overflow")
         return self
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.kernel.centres)
+
+    @property
+    def bounds(self) -> Floats:
+        return score_bounds(self.weights, self.biases, self.kernel.peak_bits)
 
     @property
     def n_scores(self) -> int:
@@ -108,7 +115,7 @@ class Rbf(Scorer):
         return f"RBF with {len(self.kernel.centres)} centres"
 
     def facts(self) -> dict[str, JsonValue]:
-        return {"kernel": self.kind, "n_centres": len(self.kernel.centres)}
+        return {"kernel": "rbf", "n_centres": len(self.kernel.centres)}
 
     def check_inputs(self, conversion: Conversion) -> None:
         n_inputs = self.kernel.centres.shape[1]
@@ -116,8 +123,12 @@ class Rbf(Scorer):
         require(within(conversion.limits, 0, largest(self.bits)), "an input can outgrow its bits")
         require(within(conversion.limits, 0, self.kernel.bound), "a distance can overflow")
 
+    def terms(self, inputs: Ints) -> Ints:
+        """What the weights multiply."""
+        return self.kernel.values(inputs)
+
     def scores(self, inputs: Ints) -> Ints:
-        return weighted_sums(self.kernel.values(inputs), self.weights, self.biases)
+        return weighted_sums(self.terms(inputs), self.weights, self.biases)
 
 
 class FloatRbf(FloatScorer):
@@ -130,9 +141,13 @@ class FloatRbf(FloatScorer):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        shape = len(self.biases), len(self.centres)
+        shape = len(self.biases), self.n_terms
         require(self.weights.shape == shape, "the weights have the wrong shape")
         return self
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.centres)
 
     @property
     def n_inputs(self) -> int:
@@ -142,6 +157,8 @@ class FloatRbf(FloatScorer):
     def n_scores(self) -> int:
         return len(self.biases)
 
+    def terms(self, scaled: Floats) -> Floats:
+        return np.asarray(np.exp(-squared_distances(scaled, self.centres).clip(min=0)))
+
     def scores(self, scaled: Floats) -> Floats:
-        kernel = np.exp(-squared_distances(scaled, self.centres).clip(min=0))
-        return np.asarray(kernel @ self.weights.T + self.biases)
+        return np.asarray(self.terms(scaled) @ self.weights.T + self.biases)

@@ -8,7 +8,7 @@ from lufe_edge.errors import LufeError
 from lufe_edge.model import Bits, Conversion, FloatModel, Scaling
 from lufe_edge.model.fields import MAX_INPUTS
 from lufe_edge.model.scorers import AnyScorer
-from lufe_edge.training.quantise import linear, nearest, rbf
+from lufe_edge.training.quantise import linear, nearest, rbf, rbf_linear
 from lufe_edge.training.quantise.conversion import linear_conversion
 from lufe_edge.training.quantise.weights import TooFewBits
 
@@ -25,7 +25,12 @@ class _Quantiser(Protocol):
     def basis(self, scaling: Scaling, scorer: Any, bits: Bits, values: Floats) -> Floats: ...
 
 
-_QUANTISERS: dict[str, _Quantiser] = {"linear": linear, "rbf": rbf, "nearest": nearest}
+_QUANTISERS: dict[str, _Quantiser] = {
+    "linear": linear,
+    "rbf": rbf,
+    "rbf_linear": rbf_linear,
+    "nearest": nearest,
+}
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ _HALVINGS_PER_UNIT = 2**HALVING_BITS / math.log(2)  # exp(-d) is 0.5 ** (d / ln 
 
 def quantise(scaling: Scaling, scorer: FloatRbf, bits: Bits) -> tuple[Conversion, Rbf]:
     conversion, kernel = quantise_kernel(scaling, scorer.centres, bits)
-    kernel = kernel.replace(peak_bits=_balanced_peak_bits(scorer.weights))
+    kernel = kernel.replace(peak_bits=balanced_peak_bits(scorer.weights))
     per_step = scorer.weights / 2**kernel.peak_bits
     bounds = partial(score_bounds, peak_bits=kernel.peak_bits)
     weights, biases, unit = round_weights(per_step, scorer.biases, WEIGHT_BITS, bounds)
@@ -79,7 +79,7 @@ def _kernel_rate(most_steps: float, bits: Bits) -> int:
     return rate
 
 
-def _balanced_peak_bits(weights: Floats) -> int:
+def balanced_peak_bits(weights: Floats) -> int:
     """Share a score's 31 bits so that rounding the weights and the kernel do equal harm."""
     total = np.abs(weights).sum(axis=1).max()
     if total == 0:

@@ -36,6 +36,10 @@ class RbfShape:
         return cls(n_inputs, n_centres, scorer.n_scores, scorer.bits)
 
     @property
+    def n_terms(self) -> int:
+        return self.n_centres
+
+    @property
     def size(self) -> str:
         return f"k = {self.n_inputs}, {self.n_centres} centres, {self.bits} bits"
 
@@ -43,11 +47,11 @@ class RbfShape:
     def tables(self) -> Tables:
         return {
             "centres": self.n_centres * self.n_inputs * self.bits // 8,
-            **weighted_sum_tables(self.n_scores, self.n_centres, 16),
+            **weighted_sum_tables(self.n_scores, self.n_terms, 16),
         }
 
     def bound(self, cpu: str, n_computed: int) -> Bound:
-        return self.kernel(cpu) + weighted_sum(cpu, self.n_centres, 16).repeated(n_computed)
+        return self.kernel(cpu) + weighted_sum(cpu, self.n_terms, 16).repeated(n_computed)
 
     def kernel(self, cpu: str) -> Bound:
         """The kernel's value at every centre, which all scores share."""

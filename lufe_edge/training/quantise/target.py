@@ -1,0 +1,75 @@
+"""How a regressor's target is scaled for learning, and the head that undoes that on the device."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lufe_edge.arrays import Floats
+from lufe_edge.errors import LufeError
+from lufe_edge.model.heads.value import (
+    MAX_DECIMALS,
+    MAX_GAIN,
+    MAX_LEVEL,
+    MIN_DECIMALS,
+    Spread,
+    ValueHead,
+)
+from lufe_edge.model.scaling import compand
+
+_FEWEST_STEPS = 1000  # in a spread of the target, or up to its knee
+_TOLERANCE = 0.01  # of the target's spread; that costs 0.0001 of R²
+
+
+def decimals_for(spread: float, largest: float) -> int:
+    """Enough for a thousand steps in `spread`, if the `largest` value leaves room for that."""
+    wanted = math.ceil(math.log10(_FEWEST_STEPS / spread))
+    decimals = min(wanted, math.floor(math.log10(MAX_LEVEL / max(largest, spread))))
+    if not MIN_DECIMALS <= decimals <= MAX_DECIMALS:
+        raise LufeError(
+            "The target's values are too large or too small for the device's 32-bit floats",
+            "Change its unit",
+        )
+    return decimals
+
+
+@dataclass(frozen=True)
+class TargetScale:
+    """A float score is `(level - centre) / spread`. See `ValueHead` for what a level is."""
+
+    decimals: int
+    knee_bits: int
+    centre: float  # a level, like the next three
+    spread: float
+    lowest: float
+    highest: float
+    deviation: float  # of the target, in its own units
+
+    def scores(self, values: Floats) -> Floats:
+        return (levels(values, self.decimals, self.knee_bits) - self.centre) / self.spread
+
+    def head(self, unit: float, least_error: float | None = None, width: float = 1) -> ValueHead:
+        """For a scorer with this `unit`. The half-width is `width` times the foretold error."""
+        gain = self.spread / unit * 2**32
+        shift = max(0, math.ceil(math.log2(gain * max(1, width) / MAX_GAIN)))
+        gain /= 2**shift
+        spread = None
+        if least_error is not None:
+            spread = Spread(least=max(1, round(least_error * unit)), gain=round(gain * width))
+        most = ((32 - self.knee_bits) << self.knee_bits) - 1 if self.knee_bits else 2 * MAX_LEVEL
+        return ValueHead(
+            decimals=self.decimals,
+            knee_bits=self.knee_bits,
+            shift=shift,
+            gain=max(1, round(gain)),
+            offset=round(self.centre),
+            lowest=math.floor(round(max(self.lowest, -most), 6)),
+            highest=math.ceil(round(min(self.highest, most), 6)),
+            spread=spread,
+            tolerance=math.ceil(_TOLERANCE * self.deviation * 10.0**self.decimals),
+        )
+
+
+def levels(values: Floats, decimals: int, knee_bits: int) -> Floats:
+    scaled, knee = np.asarray(values * 10.0**decimals), 2.0**knee_bits
+    return compand(scaled, knee) * knee if knee_bits else scaled
