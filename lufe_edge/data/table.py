@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 
 _BOUNDARIES = "labels", "groups", "recordings", "stretches"
-_PER_ROW = *_BOUNDARIES, "times", "row_numbers", "files", "timeline"
+_PER_ROW = *_BOUNDARIES, "targets", "times", "row_numbers", "files", "timeline"
 _LONGEST_STEP = 2.5  # usual steps; a longer one is a pause, and says nothing of the rate
 _RATE_DIGITS = 5
 
@@ -51,6 +51,7 @@ class Table:
     window: int | None = None  # the shortest recording's samples, where each is one example
     has_test_half: bool = False  # whether `read_like` finds other rows in the same source
     timeline: Floats | None = None  # set by a split: rows within 1 are never on both sides
+    targets: Floats | None = None  # a regressor's, in place of `labels`; NaN where empty
 
     def __len__(self) -> int:
         return int(self.values.shape[0])

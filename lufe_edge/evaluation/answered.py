@@ -1,5 +1,6 @@
 """A model's answers to a user's data, beside what the data says about each."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -43,6 +44,8 @@ class Answered:
             details["recording"] = [*names_of(table.recordings, table.recording_names)]
         if table.labels is not None:
             details["truth"] = [label or None for label in table.labels.tolist()]
+        if table.targets is not None:
+            details["truth"] = [None if math.isnan(x) else x for x in table.targets.tolist()]
         if self.novelty is not None:
             details["novelty"] = self.novelty.round(3).tolist()
         return details | self.model.head.details(self.fields, self.model.features)

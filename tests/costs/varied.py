@@ -7,6 +7,7 @@ from lufe_edge.model.scorers.rbf import MAX_RATE
 from tests.anomaly.models import as_detector, with_guard
 from tests.models import model_on, random_model
 from tests.window.signals import varied_signal
+from tests.regression.models import varied_regressor
 
 
 def some(rng, most):
@@ -83,6 +84,7 @@ VARIED = {
     "rbf": _varied_rbf,
     "window": _varied_window,
     "anomaly": _varied_anomaly,
+    "regressor": lambda rng: varied_regressor(_table_or_window(rng), rng),
     "guard": _varied_guard,
 }
 """Each makes a model from a random generator. A new kind of part adds one that uses it."""

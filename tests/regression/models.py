@@ -36,6 +36,9 @@ def varied_regressor(model, rng):
     )
     if rng.integers(2):
         return model
-    tiny, huge = {"lowest": -2, "highest": -1}, {"lowest": (21 << 11) - 2, "highest": (21 << 11) - 1}
+    tiny, huge = (
+        {"lowest": -2, "highest": -1},
+        {"lowest": (21 << 11) - 2, "highest": (21 << 11) - 1},
+    )
     limits = huge if curved and rng.integers(2) else tiny
     return model.replace(head=model.head.replace(**limits, shift=int(rng.integers(32))))

@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol
 from lufe_edge.arrays import Bools, Strings
 from lufe_edge.data.interpret import labels
 from lufe_edge.data.interpret.label_column import likely_classes, likely_states
+from lufe_edge.data.interpret.targets import Quantities
 from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
@@ -15,6 +16,7 @@ from lufe_edge.errors import LufeError
 
 class Labelling(Protocol):
     is_optional: ClassVar[bool]  # whether data with no labels can be trained and tested on
+    names_sets: ClassVar[bool]  # whether rows with the same label belong together
 
     @property
     def known(self) -> tuple[str, ...]:
@@ -22,6 +24,9 @@ class Labelling(Protocol):
 
     def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
         """The label's place, where no flag or name gives it. None if no column need hold it."""
+
+    def written(self, sheet: Sheet, place: int) -> Strings:
+        """That column's labels as text, which is empty where a row has none."""
 
     def usable(
         self, written: Strings | None, origin: str, where: Callable[[int], str]
@@ -40,9 +45,13 @@ class Classes:
     known: tuple[str, ...] = ()  # a trained model's
 
     is_optional: ClassVar[bool] = False
+    names_sets: ClassVar[bool] = True
 
     def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
         return likely_classes(sheet, free)
+
+    def written(self, sheet: Sheet, place: int) -> Strings:
+        return labels.spell(sheet.columns[place], sheet.mark)
 
     def usable(self, written: Strings | None, origin: str, where: Callable[[int], str]) -> Bools:
         if written is None:
@@ -64,9 +73,13 @@ class States:
     known: tuple[str, ...] = ()  # those that are normal
 
     is_optional: ClassVar[bool] = True
+    names_sets: ClassVar[bool] = True
 
     def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
         return likely_states(sheet, free, self.known)
+
+    def written(self, sheet: Sheet, place: int) -> Strings:
+        return labels.spell(sheet.columns[place], sheet.mark)
 
     def usable(self, written: Strings | None, origin: str, where: Callable[[int], str]) -> None:
         return None
@@ -83,6 +96,7 @@ CLASSES = Classes()
 _BY_TASK: dict[str, Callable[[tuple[str, ...]], Labelling]] = {
     "classify": Classes,
     "anomaly": States,
+    "regress": Quantities,
 }
 
 

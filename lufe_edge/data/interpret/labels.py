@@ -134,7 +134,8 @@ def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None
         raise LufeError(
             f"{origin} looks continuous, with {len(classes):,} different numbers in "
             f"{n_rows:,} rows",
-            f"{_NAME_THE_LABEL}, or divide the values into a few named ranges",
+            "To predict the number, give --task regress. Otherwise name the column that holds the "
+            "classes with --label, or divide the values into a few named ranges",
         )
     if len(classes) > MAX_CLASSES:
         raise LufeError(

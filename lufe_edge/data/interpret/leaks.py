@@ -27,7 +27,7 @@ _UNIX_TIME = 1e9  # seconds, passed in 2001
 
 def without_identifiers(table: Table) -> Table:
     """Leaves out clocks, counters and session numbers, whatever their names, with a notice."""
-    if table.labels is None or len(table) < _ENOUGH_TO_JUDGE:
+    if (table.labels is None and table.targets is None) or len(table) < _ENOUGH_TO_JUDGE:
         return table
     left_out: dict[str, list[str]] = {}
     for name, column in zip(table.names, table.values.T, strict=True):
@@ -57,6 +57,8 @@ def warn_of_giveaways(table: Table) -> None:
     for fault in dict.fromkeys(faults[free & (faults != "")].tolist()):
         _warn(names[free & (faults == fault)], fault)
     free &= faults == ""
+    if table.targets is not None and free.any():
+        _warn_of_sum(names[free][_adding_up_to(table.targets, table.values[:, free])], "target")
     if classes is None or not free.any():
         return
     rows = np.random.default_rng(0).permutation(len(table))[:_MOST_ROWS]
@@ -64,9 +66,16 @@ def warn_of_giveaways(table: Table) -> None:
     together = names[free][_in_code(values, classes[rows]) or _in_a_sum(values, classes[rows])]
     if len(together) == 1:
         _warn(together, "marks a class")
-    elif len(together):
+    else:
+        _warn_of_sum(together, "label")
+
+
+def _warn_of_sum(names: Strings, what: str) -> None:
+    if len(names) == 1:
+        _warn(names, f"alone gives the {what} away")
+    elif len(names):
         log.warning(
-            f"Together, {listed(together.tolist())} give the label away. If the device will not "
+            f"Together, {listed(names.tolist())} give the {what} away. If the device will not "
             "measure them, leave them out with --ignore"
         )
 
@@ -78,13 +87,13 @@ def _warn(names: Strings, fault: str) -> None:
     )
 
 
-def _identifies(column: Floats, labels: Strings) -> str | None:
+def _identifies(column: Floats, labels: Strings | None) -> str | None:
     """Only what is surely no reading, since nothing brings a column back."""
     steps = np.diff(column)
     is_count = (column == np.round(column)).all() or column.min() > _UNIX_TIME
     if is_count and (steps > 0).all() and _are_even(steps):
         return "it rises in even steps, like a clock or a counter"
-    if not _could_number_sessions(column):
+    if labels is None or not _could_number_sessions(column):
         return None
     moves, label_changes = steps[steps != 0], labels[1:] != labels[:-1]
     one_stretch_each = len(moves) + 1 == len(np.unique(column))
@@ -183,3 +192,16 @@ def _in_a_sum(values: Floats, classes: Ints) -> list[int]:
     sums, between, _ = np.linalg.svd(basis[:, :rank].T @ members, full_matrices=False)
     weights = abs((directions[:rank].T / sizes[:rank]) @ sums[:, between**2 > 1 - _EXACT])
     return list(np.flatnonzero((weights > 0.05 * weights.max(axis=0)).any(axis=1)).tolist())
+
+
+def _adding_up_to(targets: Floats, values: Floats) -> list[int]:
+    """The columns of which the target is an exact weighted sum, such as itself in another unit."""
+    rows = np.random.default_rng(0).permutation(len(values))[:_MOST_ROWS]
+    both = np.column_stack([np.nan_to_num(values[rows], posinf=0, neginf=0), targets[rows]])
+    both -= both.mean(axis=0)
+    both /= np.where(both.any(axis=0), both.std(axis=0), 1)
+    likely = np.argsort(-np.abs(both[:, -1] @ both[:, :-1]))[: min(_MOST_COLUMNS, len(rows) // 4)]
+    weights = np.linalg.lstsq(both[:, likely], both[:, -1])[0]
+    if (both[:, likely] @ weights - both[:, -1]).var() > _EXACT**2:
+        return []
+    return sorted(likely[weights**2 > _EXACT].tolist())

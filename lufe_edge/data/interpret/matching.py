@@ -143,14 +143,16 @@ def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table
     def values_at(place: int | None) -> Floats:
         return np.full(len(sheet), np.nan) if place is None else sheet.numbers(place)
 
-    labels = sheet.labels if places.label is None else sheet.columns[places.label]
+    labels = None if sheet.labels is None else spell(sheet.labels, sheet.mark)
+    if places.label is not None:
+        labels = wanted.labelling.written(sheet, places.label)
     measured = {*wanted.columns, *wanted.inputs} if sheet.header else set()
     others = set(range(len(sheet.columns))) - {*found.values(), places.label}
     sheet = timed(sheet, (place for place in sorted(others) if sheet.names[place] not in measured))
     values = {name: values_at(found[name]) for name in wanted.inputs}
     return replace(
         table_of(sheet, values, places.group, places.recording),
-        labels=None if labels is None else spell(labels, sheet.mark),
+        labels=labels,
         label_column=wanted.label,
         recording_column=wanted.recording,
         group_column=wanted.group,

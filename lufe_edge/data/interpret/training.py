@@ -191,7 +191,7 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     if skip_bad_rows:
         readable = features.readable_rows(sheet, (place for place in free if place != label))
         sheet = sheet.take(readable)
-    labels, origin = _labels(sheet, label)
+    labels, origin = _labels(sheet, label, roles.labelling)
     rows = _usable(roles.labelling, labels, origin, sheet)
     labels = None if labels is None else labels[rows]
     sheet = sheet.take(rows)
@@ -200,7 +200,7 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     if group is not None:
         require_groups(sheet, group)
     elif "groups" not in roles.given:
-        group = likely_group(sheet, inputs, labels)
+        group = likely_group(sheet, inputs, labels if roles.labelling.names_sets else None)
     if recording is None and "recordings" not in roles.given:
         recording = likely_recording(sheet, inputs)
     free = [place for place in free if place not in (label, group, recording)]
@@ -278,11 +278,11 @@ def _usable(
     return np.ones(len(data), bool) if rows is None else rows
 
 
-def _labels(sheet: Sheet, place: int | None) -> tuple[Strings | None, str]:
+def _labels(sheet: Sheet, place: int | None, labelling: Labelling) -> tuple[Strings | None, str]:
     if place is None:
         return None if sheet.labels is None else spell(sheet.labels), sheet.source
     origin = f"Column {quoted(sheet.names[place])} of {sheet.source}"
-    return spell(sheet.columns[place], sheet.mark), origin
+    return labelling.written(sheet, place), origin
 
 
 def _from_sparse(table: Table, roles: _Roles) -> tuple[Table, Bools]:
