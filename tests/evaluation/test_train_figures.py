@@ -1,0 +1,74 @@
+"""What `train` reports of logs on which a random split would flatter."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lufe_edge
+from tests.evaluation import coverage, logs
+from tests.evaluation.coverage import frame
+
+QUICK = {"effort": "quick", "kernel": "rbf", "centres": 32, "k": 8}
+
+
+def train(caplog, data, **options):
+    """The model, the accuracy that it reports, and all that was said."""
+    caplog.clear()
+    with caplog.at_level(logging.INFO):
+        model = lufe_edge.train(data, **options)
+    said = " ".join(f"{caplog.text} {model.summary()}".split())
+    return model, model.inspect()["training"]["accuracy"], said
+
+
+def as_frame(table, **more):
+    return frame(table.values, table.labels, **more)
+
+
+@pytest.mark.slow
+def test_drifting_noise_scores_about_chance_unless_shuffled(caplog):
+    log = as_frame(logs.drifting(np.random.default_rng(0), 800, 50), timestamp=range(800))
+    _, accuracy, said = train(caplog, log, **QUICK)
+    assert accuracy < 0.7
+    assert "Split by time" in said
+    _, flattered, said = train(caplog, log, shuffled=True, **QUICK)
+    assert flattered > 0.85
+    assert "as --shuffled asks" in said
+
+
+@pytest.mark.slow
+def test_repeated_noise_scores_about_chance(caplog):
+    _, accuracy, said = train(caplog, as_frame(logs.repeated(np.random.default_rng(0))[0]), **QUICK)
+    assert accuracy < 0.7
+    assert "240 of the 300 rows repeat another" in said
+
+
+def test_a_test_file_that_repeats_training_rows_is_called_out(caplog):
+    log = as_frame(logs.independent(np.random.default_rng(0), 100))
+    _, _, said = train(caplog, log, test=log[:30], effort="quick", kernel="linear", k=1)
+    assert "30 of the 30 rows" in said
+
+
+@pytest.mark.parametrize("drifts", [True, False])
+def test_a_model_that_rests_on_a_drifting_input_is_warned_of(caplog, drifts):
+    random, labels = np.random.default_rng(0), np.arange(240) // 80
+    warmth = np.linspace(20, 23, 240) if drifts else 20.0 + labels
+    log = pd.DataFrame({"temp": random.normal(warmth, 0.1), "gas": random.normal(size=240)})
+    model, _, said = train(caplog, log.assign(label=labels), effort="quick", kernel="linear", k=1)
+    assert model.inputs == ["temp"]
+    assert ("rests on 'temp', which drifts slowly" in said) == drifts
+
+
+@pytest.mark.slow
+def test_the_interval_covers_the_true_accuracy():
+    """benchmarks/intervals.py makes many more draws."""
+    noise = [
+        coverage.draw(kind, seed, k=4, kernel="linear")
+        for kind in coverage.NOISE
+        for seed in range(4)
+    ]
+    signal = [coverage.draw(coverage.independent, seed, k=2, kernel="linear") for seed in range(10)]
+    for draws in noise, signal:
+        assert np.mean([each.covered for each in draws]) >= 0.9
+    assert max(each.widening for each in signal) <= 1.5
