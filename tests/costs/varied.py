@@ -6,8 +6,8 @@ from lufe_edge.model.conversion import MAX_OFFSET
 from lufe_edge.model.scorers.rbf import MAX_RATE
 from tests.anomaly.models import as_detector, with_guard
 from tests.models import model_on, random_model
-from tests.window.signals import varied_signal
 from tests.regression.models import varied_regressor
+from tests.window.signals import varied_signal
 
 
 def some(rng, most):

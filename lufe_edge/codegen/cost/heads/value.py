@@ -18,9 +18,7 @@ _CURVE = ByCpu(avr=Bound(code=190, stack=4, time=300), plain=Bound(code=80, time
 _FLOAT = ByCpu(avr=Bound(code=230, time=320), plain=Bound(code=110, time=120))
 
 # Filling in the result and returning it. The code allows for the serial loop's printing of it.
-_RESULT = ByCpu(
-    avr=Bound(code=720, stack=64, time=320), plain=Bound(code=260, stack=72, time=80)
-)
+_RESULT = ByCpu(avr=Bound(code=720, stack=64, time=320), plain=Bound(code=260, stack=72, time=80))
 
 
 @dataclass(frozen=True)
