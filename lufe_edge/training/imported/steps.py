@@ -1,0 +1,70 @@
+"""The steps of a pipeline, and whether a device can run them."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SelectorMixin
+from sklearn.linear_model import LogisticRegression, RidgeClassifier, SGDClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.svm import SVC, LinearSVC
+from sklearn.utils.validation import check_is_fitted
+
+from lufe_edge.errors import LufeError
+
+_SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)
+_LINEAR = (
+    LinearSVC,
+    LogisticRegression,
+    RidgeClassifier,
+    SGDClassifier,
+    LinearDiscriminantAnalysis,
+)
+_WHAT_WORKS = (
+    "Use a pipeline of at most one StandardScaler, MinMaxScaler, MaxAbsScaler or RobustScaler, "
+    "any feature selectors, and an SVC, LinearSVC, LogisticRegression, RidgeClassifier, "
+    "SGDClassifier or LinearDiscriminantAnalysis"
+)
+
+
+def runnable_steps(pipeline: Any) -> list[Any]:
+    """The steps that do something, each known to be fitted and of a kind that a device can run."""
+    steps = _flattened(pipeline)
+    if not steps:
+        raise LufeError("The pipeline is empty", _WHAT_WORKS)
+    *transforms, classifier = steps
+    for step in transforms:
+        if type(step) not in _SCALERS and not isinstance(step, SelectorMixin):
+            raise LufeError(f"Cannot export the step {type(step).__name__}", _WHAT_WORKS)
+    if len(scalers := [step for step in transforms if type(step) in _SCALERS]) > 1:
+        raise LufeError(f"Cannot export a second scaler, {type(scalers[1]).__name__}", _WHAT_WORKS)
+    if type(classifier) not in (SVC, *_LINEAR):
+        searched = hasattr(classifier, "best_estimator_")
+        remedy = "Export its best_estimator_" if searched else _WHAT_WORKS
+        raise LufeError(f"Cannot export {type(classifier).__name__}", remedy)
+    for step in steps:
+        try:
+            check_is_fitted(step)
+        except NotFittedError as error:
+            raise LufeError(f"The {type(step).__name__} is not fitted", "Call fit first") from error
+    if type(classifier) is RidgeClassifier:
+        with warnings.catch_warnings(action="ignore"):  # of a row with no column names
+            answer = classifier.predict(np.zeros((1, classifier.n_features_in_)))
+        if answer.ndim > 1:
+            raise LufeError("Cannot export a multilabel classifier", "Fit one column of labels")
+    if type(classifier) is SVC:
+        if classifier.kernel not in ("linear", "rbf"):
+            kernel = getattr(classifier.kernel, "__name__", classifier.kernel)
+            raise LufeError(f"Cannot export the kernel {kernel!r}", "Use 'linear' or 'rbf'")
+        if classifier.break_ties and len(classifier.classes_) > 2:
+            raise LufeError("Cannot export an SVC with break_ties=True", "Set it to False")
+    return steps
+
+
+def _flattened(step: Any) -> list[Any]:
+    if isinstance(step, Pipeline):
+        return [inner for _, part in step.steps for inner in _flattened(part)]
+    return [] if step is None or (isinstance(step, str) and step == "passthrough") else [step]
