@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
+from threadpoolctl import threadpool_limits
 
 from lufe_edge.errors import LufeError
 
@@ -47,7 +48,10 @@ class Workers(Protocol[Kept]):
 
 @contextmanager
 def keeping(items: Sequence[Item], jobs: int, scheduler: str | None) -> Iterator[Workers[Item]]:
-    """Workers that keep the items, so that each is sent once and what it caches is used again."""
+    """Workers that keep the items, so that each is sent once and what it caches is used again.
+
+    Each has one thread, since threads would change the order of sums, and so the results.
+    """
     with ExitStack() as stack:
         if scheduler is not None:
             yield _on_cluster(items, stack.enter_context(_client(scheduler)))
@@ -58,6 +62,7 @@ def keeping(items: Sequence[Item], jobs: int, scheduler: str | None) -> Iterator
                 stack.callback(process.shutdown, kill_workers=True)
             yield _in_processes(items, processes)
         else:
+            stack.enter_context(threadpool_limits(1))
             yield lambda work: map(work, items)
 
 
@@ -93,7 +98,12 @@ def _keep(place: int, item: object) -> None:
 
 
 def _work_on_kept(work: Callable[[Any], Result], place: int) -> Result:
-    return work(_kept[place])
+    return _in_one_thread(work, _kept[place])
+
+
+def _in_one_thread(work: Callable[[Item], Result], item: Item) -> Result:
+    with threadpool_limits(1):
+        return work(item)
 
 
 def _on_cluster(items: Sequence[Item], client: Any) -> Workers[Item]:
@@ -101,7 +111,7 @@ def _on_cluster(items: Sequence[Item], client: Any) -> Workers[Item]:
     kept = _submit(client, [partial(_same, item) for item in items])
 
     def run(work: Callable[[Item], Result]) -> Iterator[Result]:
-        futures = [client.submit(work, item, pure=False) for item in kept]
+        futures = [client.submit(_in_one_thread, work, item, pure=False) for item in kept]
         return (future.result() for future in futures)
 
     return run

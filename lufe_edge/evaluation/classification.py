@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.stats import binomtest
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.evaluation.intervals import Interval, effective_trials, wilson
@@ -43,10 +42,19 @@ def row_weights(truth: Ints | Strings, balanced: bool) -> Floats:
     return np.asarray(len(truth) / (len(counts) * counts[places]))
 
 
-def mcnemar(right: Bools, other_right: Bools) -> float:
-    """The p of McNemar's exact test, on the rows that only one of two models got right."""
-    wins, losses = int((right & ~other_right).sum()), int((other_right & ~right).sum())
-    return float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+def mcnemar(right: Bools, other_right: Bools, groups: Ints | None = None) -> float:
+    """The p of McNemar's exact test, on the rows that only one of two models got right.
+
+    Rows of one group are not independent, so chance gives its whole lead to one model or the other.
+    """
+    leads = right.astype(np.int64) - other_right
+    if groups is not None:
+        leads = np.bincount(np.unique(groups, return_inverse=True)[1], leads).astype(np.int64)
+    lesser = min(leads[leads > 0].sum(), -leads[leads < 0].sum())
+    chances = np.eye(1, lesser + 1)[0]  # of each total, up to the lesser side's
+    for size in np.abs(leads[leads != 0]):
+        chances = (chances + np.pad(chances, (size, 0))[: lesser + 1]) / 2
+    return min(1.0, 2 * float(chances.sum()))
 
 
 @dataclass(frozen=True)

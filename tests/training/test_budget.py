@@ -59,7 +59,7 @@ def test_a_board_keeps_room_for_the_sketch():
 def test_a_training_set_can_keep_the_features_that_were_costed():
     X, y = blobs()
     costed = partition(table_of(X, y), None, TrainingOptions(k=2)).seen
-    reversed_rows = partition(table_of(X[:, ::-1], y), None, TrainingOptions()).held_out
+    reversed_rows = partition(table_of(X[:, ::-1], y), None, TrainingOptions()).searched
     recipe = Recipe("anova", 2, 0, None, "largest")
     assert set(costed.selected(recipe)) == {0, 1}
     assert set(TrainingSet(reversed_rows, costed.settings).selected(recipe)) == {8, 9}

@@ -2,7 +2,8 @@
 
 import re
 
-from lufe_edge.model import load
+from lufe_edge.model import load, save
+from tests.models import random_model
 from tests.support import lufe
 from tests.training.tables import accuracy, blobs, write_csv
 
@@ -46,9 +47,10 @@ def test_train_writes_a_model_and_reports_on_it(tmp_path):
 def test_a_refusal_leaves_the_old_model_alone(tmp_path):
     data = write_csv(tmp_path / "train.csv", *blobs())
     path = tmp_path / "model.json"
-    path.write_text("old")
+    save(random_model(), path)
+    before = path.read_bytes()
     assert "--max-flash" in lufe("train", data, "-o", path, "--max-flash", 9, status=1).stderr
-    assert path.read_text() == "old"
+    assert path.read_bytes() == before
 
 
 def test_the_model_never_overwrites_the_data(tmp_path):

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, permutation_test
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from lufe_edge.evaluation.classification import mcnemar
 from lufe_edge.learn.selectors import RANKERS, Request, rank
 from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.softmax import fit_softmax
@@ -208,3 +209,14 @@ def test_privileged_learning_is_said_to_help_only_beyond_chance(right, verdict):
     task, plain, ours = task_of(2), predictions(80), predictions(right)
     test = task.paired_test(ours, plain)
     assert PrivilegedEffect("svm+", 0, *map(task.scores, (plain, ours)), test).verdict == verdict
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_paired_test_takes_a_group_as_one_piece_of_evidence(seed):
+    rng = np.random.default_rng(seed)
+    ours, theirs = rng.random((2, 90)) < [[0.8], [0.6]]
+    wins, losses = sum(ours & ~theirs), sum(theirs & ~ours)
+    assert mcnemar(ours, theirs) == pytest.approx(binomtest(wins, wins + losses).pvalue)
+    leads = (ours.astype(int) - theirs).reshape(9, 10).sum(axis=1)
+    expected = permutation_test((leads,), np.sum, permutation_type="samples").pvalue
+    assert mcnemar(ours, theirs, np.arange(90) // 10) == pytest.approx(expected)

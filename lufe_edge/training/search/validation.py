@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from functools import partial
 
-from threadpoolctl import threadpool_limits
-
 from lufe_edge.progress import Progress
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
@@ -55,17 +53,14 @@ class CrossValidator:
 
 
 def _disturb_recipes(recipes: list[Recipe], fold: ValidationFold) -> list[list[Predictions]]:
-    with threadpool_limits(1):
-        return [disturbed_predictions(recipe, fold) for recipe in recipes]
+    return [disturbed_predictions(recipe, fold) for recipe in recipes]
 
 
 def _try_recipes(recipes: list[Recipe], fold: ValidationFold) -> list[tuple[bool, Predictions]]:
     """For each recipe, whether it gave a model, and the answers to the fold's test rows."""
     rows, test = fold
     task = rows.settings.task
-    with threadpool_limits(1):  # threads would change the order of sums, and so the model
-        models = (rows.fit(recipe) for recipe in recipes)
-        return [
-            (False, task.failed(test)) if fitted is None else (True, fitted.predict(test))
-            for fitted in models
-        ]
+    return [
+        (False, task.failed(test)) if fitted is None else (True, fitted.predict(test))
+        for fitted in map(rows.fit, recipes)
+    ]
