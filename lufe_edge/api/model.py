@@ -96,9 +96,11 @@ class Model:
         """The device's accuracy on labelled data. `y` holds the labels, if no column of X does."""
         return self._findings(X, y, reading).score
 
-    def evaluate(self, X: Source, y: Any = None, **reading: Unpack[ReadFlags]) -> dict[str, Any]:
-        """What `lufe-edge evaluate --json` prints."""
-        return self._findings(X, y, reading).facts
+    def evaluate(
+        self, X: Source, y: Any = None, *, normal: Any = (), **reading: Unpack[ReadFlags]
+    ) -> dict[str, Any]:
+        """What `lufe-edge evaluate --json` prints. `normal` is one label, or several."""
+        return self._findings(X, y, reading, label_texts(normal)).facts
 
     def save(self, path: AnyPath, *, force: bool = False) -> None:
         check_outputs([(Path(path), MODEL)], force=force)
@@ -178,14 +180,21 @@ class Model:
     def _read(self, X: Source, reading: ReadFlags, y: Any = None) -> Table:
         return read_inputs(X, self._model, y, options=ReadOptions.of(**reading))
 
-    def _findings(self, X: Source, y: Any, reading: ReadFlags) -> "Findings":
+    def _findings(
+        self, X: Source, y: Any, reading: ReadFlags, normal: tuple[str, ...] = ()
+    ) -> "Findings":
         from lufe_edge.report.evaluation import evaluate
 
-        return evaluate(self._model, self._read(X, reading, y))
+        return evaluate(self._model, self._read(X, reading, y), normal)
 
     def _answer(self, X: Source, use_float: bool, reading: ReadFlags) -> core.Answers:
         table = self._read(X, reading)
         return self._model.answer(table.dense(), table.starts(), use_float=use_float)
+
+
+def label_texts(labels: Any) -> tuple[str, ...]:
+    """One label or several, which may be numbers, as the command line would give them."""
+    return tuple(map(str, np.atleast_1d(labels).tolist()))
 
 
 def load(path: AnyPath) -> Model:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lufe_edge.api.model import AnyPath, Model, load
+from lufe_edge.api.model import AnyPath, Model, label_texts, load
 from lufe_edge.boards import find_board
 from lufe_edge.data import (
     Markers,
@@ -57,7 +57,7 @@ def train(
     chosen = TrainingOptions(
         task=task_of(task, earlier),
         board=find_board(os.fspath(board)) if board else None,
-        normal=tuple(map(str, np.atleast_1d(normal).tolist())),
+        normal=label_texts(normal),
         **{name: _plain(value) for name, value in options.items()},
     )
     windowing = Windowing.of(*map(_plain, (window, hop, max_channels)))

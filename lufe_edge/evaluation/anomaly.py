@@ -50,10 +50,13 @@ def auroc(normal: Floats, anomalous: Floats) -> float:
 def threshold_for(held_out: Floats, false_alarms: float) -> float:
     """The score that a new normal row passes with at most that chance, if there are rows enough.
 
-    With too few it is the highest score seen, which one row in `len(held_out) + 1` passes.
+    With too few, it goes beyond the highest score seen, as if the scores' tail were exponential.
     """
-    rank = math.ceil((len(held_out) + 1) * (1 - false_alarms))
-    return float(np.sort(held_out)[min(rank, len(held_out)) - 1])
+    ordered, n_places = np.sort(held_out), len(held_out) + 1
+    if (rank := math.ceil(n_places * (1 - false_alarms))) < n_places:
+        return float(ordered[rank - 1])
+    tail = ordered[-max(2, len(ordered) // 4) :]
+    return float(ordered[-1] - np.mean(tail - tail[0]) * math.log(n_places * false_alarms))
 
 
 @dataclass(frozen=True)

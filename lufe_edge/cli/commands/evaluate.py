@@ -21,6 +21,10 @@ def evaluate(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page to read in a browser.")
     ] = None,
+    normal: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="For an anomaly detector, a label that is normal."),
+    ] = None,
     missing: Missing = None,
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
@@ -34,7 +38,7 @@ def evaluate(
     check_outputs([(report, PAGE)], [model, data], force=force)
     loaded = load(model)
     table = read_inputs(data, loaded, options=ReadOptions.of(missing, skip_bad_rows, channels))
-    findings = evaluation.evaluate(loaded, table)
+    findings = evaluation.evaluate(loaded, table, normal or ())
     if as_json:
         print(visible(json.dumps(findings.facts, indent=2, ensure_ascii=False)))
     else:

@@ -1,6 +1,6 @@
 """The head of an anomaly detector: an alarm where the distance from normal passes a threshold."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +57,9 @@ class AnomalyHead(Head):
 
     def predictions(self, fields: Fields) -> NDArray[Any]:
         return np.array(LABELS)[fields["classes"]]
+
+    def with_normal(self, labels: tuple[str, ...]) -> Self:
+        return self.replace(normal=labels)
 
     def facts(self) -> dict[str, JsonValue]:
         return {"threshold": self.threshold, "normal": list(self.normal)}

@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lufe_edge.arrays import Floats, Ints, Strings
+from lufe_edge.errors import LufeError
 from lufe_edge.model.fields import KindOfPart
 
 Fields = Mapping[str, Ints]
@@ -45,6 +46,10 @@ class Head(KindOfPart):
     def details(self, fields: Fields, features: tuple[str, ...]) -> dict[str, list[Cell]]:
         """The columns that it adds to `predict --details`, for a model with these features."""
         return {}
+
+    def with_normal(self, labels: tuple[str, ...]) -> Self:
+        """The same head, to be judged with these labels as the normal ones."""
+        raise LufeError(f"--normal does not apply to a {self.noun}", "Leave it out")
 
     def agreement(self, ours: Fields, theirs: Fields) -> float:
         """The share of answers on which two models, such as integer and float, say the same."""

@@ -1,8 +1,9 @@
 """What `evaluate` finds. A new task is a new module, and an entry here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from lufe_edge.data import Table, labelling_for
+from lufe_edge.evaluation.anomaly import normal_labels
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model
 from lufe_edge.report.evaluation import anomaly, classify
@@ -16,8 +17,10 @@ _TASKS: dict[str, Callable[[Answered], Findings]] = {
 __all__ = ["Findings", "evaluate"]
 
 
-def evaluate(model: Model, table: Table) -> Findings:
+def evaluate(model: Model, table: Table, normal: Collection[str] = ()) -> Findings:
     """How the device's answers to the model's inputs compare with the table's labels."""
+    if normal:
+        model = model.replace(head=model.head.with_normal(normal_labels(table, normal)))
     answered = Answered.of(model, table)
     needs_no_truth = len(answered) and labelling_for(model.head.task).is_optional
     judged = answered if needs_no_truth else answered.with_truth()
