@@ -95,6 +95,7 @@ def main() -> None:
     folder = arguments.data / "anomaly"
     names = arguments.sets or sorted(path.name.split(".")[0] for path in folder.glob("*.train.*"))
     warnings.simplefilter("ignore")  # of the envelope's singular covariances
+    np.seterr(all="ignore")  # importing emlearn makes every underflow an error
     runs = [[run(folder, name, seed) for seed in range(arguments.seeds)] for name in names]
 
     titles = list(runs[0][0][0])
