@@ -83,7 +83,11 @@ def train(
 
 def _plain(value: Any) -> Any:
     """A whole number of numpy's, or written as 2.0, as an int."""
-    is_whole = isinstance(value, numbers.Real) and float(value).is_integer()
+    is_whole = (
+        isinstance(value, numbers.Real)
+        and not isinstance(value, bool)
+        and float(value).is_integer()
+    )
     return int(value) if is_whole else value
 
 

@@ -14,7 +14,7 @@ from lufe_edge.data import Table
 from lufe_edge.evaluation.anomaly import threshold_for
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Fold, Splitter
-from lufe_edge.model import Bits, Conversion, Front, Model, Scaling
+from lufe_edge.model import Bits, Columns, Conversion, Front, Model, Scaling
 from lufe_edge.model.fronts import Features
 from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Detector, Guard
 from lufe_edge.model.scaling import compand
@@ -33,6 +33,7 @@ _FOLDS = 4
 _CENTRES_PER_STRATUM, _USUAL_CENTRES, _FEWEST_CENTRES = 3, 8, 2
 _CENTRE_BYTES = 400  # which keeps a usual guard within 1 KB, unless it needs one for each stratum
 _CHANNEL_CENTRES = 16
+_SLOWER = 1.5  # the most by which it should multiply the time of an answer
 
 # A sensor may be remounted or replaced, so small changes are never taken as telling.
 _LEAST_LEVEL_SPREAD = 0.25  # of the channel's usual standard deviation
@@ -48,7 +49,10 @@ def with_guard(model: Model, table: Table, strata: Ints, budget: Budget, seed: i
     """
     watching = model.replace(front=model.front.watching())
     size = _Size.usual(len(model.features), len(np.unique(strata)))
-    while not budget.allows_whole(size.added_to(Shape.of(model), watching.front)):
+    bare = Shape.of(model)
+    while size.is_slow_beside(bare):
+        size = replace(size, inputs=size.inputs - 1)
+    while not budget.allows_whole(size.added_to(bare, watching.front)):
         if size.inputs == size.channels == _FEWEST_CENTRES:
             log.warning(
                 "The budget has no room for a guard, so no answer will be flagged as unknown. "
@@ -91,15 +95,25 @@ class _Size:
 
     inputs: int
     channels: int
+    least: int = _FEWEST_CENTRES  # of `inputs`, unless the budget leaves no choice
 
     @classmethod
     def usual(cls, n_features: int, n_strata: int) -> Self:
         wanted = max(_USUAL_CENTRES, _CENTRES_PER_STRATUM * n_strata)
-        affordable = max(_FEWEST_CENTRES, n_strata, _CENTRE_BYTES // n_features)
-        return cls(min(wanted, affordable), min(wanted, _CHANNEL_CENTRES))
+        least = max(_FEWEST_CENTRES, n_strata)
+        affordable = max(least, _CENTRE_BYTES // n_features)
+        return cls(min(wanted, affordable), min(wanted, _CHANNEL_CENTRES), least)
 
     def halved(self) -> Self:
         return type(self)(*(max(_FEWEST_CENTRES, n // 2) for n in (self.inputs, self.channels)))
+
+    def is_slow_beside(self, shape: Shape) -> bool:
+        """Judged on an AVR whatever the board, so that the same model gets the same guard."""
+        if self.inputs <= self.least or shape.front.keeps_samples:  # whose samples take the time
+            return False
+        guarded = self.added_to(shape, Columns())
+        slower, bare = (each.bound("avr", whole=True).time for each in (guarded, shape))
+        return slower > _SLOWER * bare
 
     def added_to(self, shape: Shape, watching: Front) -> Shape:
         k, bits, n_watched = shape.conversion.n_inputs, shape.conversion.bits, watching.n_watched

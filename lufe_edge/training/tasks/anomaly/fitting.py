@@ -18,7 +18,7 @@ _HEADROOM = 6  # standard deviations beyond the normal range, in which a fault c
 _CURVED_REACH = 7.99  # doublings; the device holds no more
 _FAITHFUL = 0.05  # of a usual distance, or of a longer one
 _SHARE_CHANGED = (0.05, 0.5)  # of the columns, in a simulated fault
-_CHANGES = (1, -1.5)  # towards another row's value, or away from it
+_OFFSET = 3  # times the usual difference between two rows
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,15 @@ def fit_detector(recipe: Recipe, rows: TrainingSet) -> Detector | None:
 
 
 def with_faults(values: Floats, columns: Ints) -> Floats:
-    """Each row with some of its columns changed, so that they no longer suit the others.
+    """Each row with some columns changed: to suit another row's others, or by a plain offset.
 
     A column gets the same changes whichever others are selected, so all recipes meet one test.
     """
-    rng = np.random.default_rng(0)
-    others = values[rng.permutation(len(values))]
-    share = np.geomspace(*_SHARE_CHANGED, len(values))[rng.permutation(len(values))]
-    change = rng.choice(_CHANGES, len(values))[:, None]
-    draws = [np.random.default_rng([1, column]).random(len(values)) for column in columns.tolist()]
-    with np.errstate(invalid="ignore"):  # of infinite values
-        return np.where((draws < share).T, values + change * (others - values), values)
+    rng, n_rows = np.random.default_rng(0), len(values)
+    share = rng.permutation(np.geomspace(*_SHARE_CHANGED, n_rows))
+    draws = np.array([np.random.default_rng([1, each]).random(n_rows) for each in columns.tolist()])
+    finite = np.where(np.isfinite(values), values, np.nan)
+    towards_another = np.nan_to_num(finite[rng.permutation(n_rows)] - finite)
+    offset = _OFFSET * np.abs(towards_another).mean(axis=0) * rng.choice([-1, 1], (n_rows, 1))
+    changes = np.where(rng.random((n_rows, 1)) < 0.5, towards_another, offset)
+    return np.asarray(values + changes * (draws < share).T)

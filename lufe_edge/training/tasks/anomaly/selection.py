@@ -3,6 +3,7 @@
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.model import Signal
 from lufe_edge.model.scorers.rbf import squared_distances
 from lufe_edge.training.fitting.clusters import fit_clusters
@@ -11,7 +12,8 @@ SELECTORS = ("steady", "contrast")
 
 _MODES = 16  # the centres round which steadiness is judged
 _NOISE = 0.05  # variance that no other feature can explain, so that near copies still rank
-_GLARING = 6  # spreads; a fault that lies further off is no easier to find
+_GLARING = 4  # usual distances; a fault that lies further off is hardly easier to find
+_ROWS_COMPARED, _MOST_SHOWING, _LEAST_GAIN = 128, 8, 0.01
 _SIGNAL_ASPECTS = ("spread", "band", "shape")
 
 
@@ -19,18 +21,49 @@ def rank(selector: str, X: Floats, is_normal: Bools, first: Ints, k: int, seed: 
     """The columns `first`, then those that are most telling beside the ones already chosen.
 
     `steady` favours a column that hardly moves within each way of being normal, since a small
-    change stands out in it. `contrast` favours one in which the known faults lie far from normal.
+    change stands out in it. `contrast` begins instead with the columns that show the known faults.
     """
-    normal = X[is_normal]
-    spread = normal.std(axis=0)
-    X = (X - normal.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
+    spread = X[is_normal].std(axis=0)
+    X = (X - X[is_normal].mean(axis=0)) / np.where(spread > 0, spread, np.inf)
     normal, faults = X[is_normal], X[~is_normal]
     modes = fit_clusters(normal, _MODES, seed)
-    if selector == "contrast" and len(faults):
-        nearest = modes.centres[squared_distances(faults, modes.centres).argmin(axis=1)]
-        apart = np.abs(faults - nearest) * modes.weights
-        return _greedy(X, np.square(apart.clip(max=_GLARING)).mean(axis=0), first[:0], k)
-    return _greedy(normal, modes.weights, first, k)
+    residuals = normal - modes.centres[squared_distances(normal, modes.centres).argmin(axis=1)]
+    # Two sensors that follow the same modes still check each other, unless their noise agrees too.
+    variation = np.vstack([normal, residuals * modes.weights])
+    if selector != "contrast" or not len(faults) or len(normal) < 2:
+        return _greedy(variation, modes.weights, first, k)
+    showing = _showing_faults(normal * modes.weights, faults * modes.weights, min(k, _MOST_SHOWING))
+    return np.concatenate([showing, _greedy(variation, modes.weights, showing, k)[len(showing) :]])
+
+
+def _showing_faults(normal: Floats, faults: Floats, most: int) -> Ints:
+    """Adds whichever column best sets the faults further from normal rows than other normal rows.
+
+    It stops once no column helps, and leaves the other places for faults that are yet unknown.
+    """
+    known, probes, faults = (
+        rows[sample_rows(len(rows), _ROWS_COMPARED)].astype(np.float32)
+        for rows in (normal[::2], normal[1::2], faults)
+    )
+    tested = np.vstack([probes, faults])
+    distances = np.zeros((len(tested), len(known)), np.float32)
+
+    def with_column(column: int) -> Floats:
+        return np.asarray(distances + np.abs(tested[:, column, None] - known[:, column]))
+
+    def contrast(column: int) -> float:
+        usual, faulty = np.split(with_column(column).min(axis=1), [len(probes)])
+        return float(np.mean(np.tanh(faulty / (_GLARING * usual.mean() + 1e-9))))
+
+    chosen: list[int] = []
+    reached = 0.0
+    while len(chosen) < min(most, normal.shape[1]):
+        found = {each: contrast(each) for each in range(normal.shape[1]) if each not in chosen}
+        if found[best := max(found, key=found.__getitem__)] <= reached + _LEAST_GAIN:
+            break
+        distances, reached = with_column(best), found[best]
+        chosen.append(best)
+    return np.array(chosen, np.int64)
 
 
 def watchable(signal: Signal) -> Bools:
