@@ -9,6 +9,7 @@ from lufe_edge.codegen.cost import Shape
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.probing import probing_rows
 from lufe_edge.device.run.targets import find_target
+from tests.anomaly.models import with_guard
 from tests.codegen.test_conversion import (
     floats_of_every_exponent,
     integers_of_every_length,
@@ -51,6 +52,12 @@ def test_on_the_uno_the_bounds_are_close(shape):
     found = ratios(random_model(99, **shape), "uno")
     assert passed(found) == {}
     assert max(found["flash"], found["time"]) <= 1.2
+
+
+def test_a_guard_on_a_lone_score_is_within_its_bounds():
+    """Its frame is too deep for an AVR's short addressing, and no winner's code is counted."""
+    require_target("uno")
+    assert passed(ratios(with_guard(random_model(k=31, n_classes=2, bits=8), 3), "uno")) == {}
 
 
 def test_slower_kernels_are_caught():

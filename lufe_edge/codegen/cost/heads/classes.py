@@ -22,6 +22,9 @@ _TALLY_TIME = ByCpu(avr=50, plain=20)
 _CONFIDENCE = ByCpu(Bound(code=520, stack=20, time=365), Bound(code=290, stack=48, time=74))
 _RIVAL_TIME = ByCpu(avr=90, plain=36)
 
+# With more scores than one, _WINNER covers the registers and calls that a whole answer adds.
+_LONE_SCORE = ByCpu(avr=Bound(code=140), plain=Bound(code=60))
+
 
 @dataclass(frozen=True)
 class ClassShape:
@@ -59,7 +62,8 @@ class ClassShape:
     def bound(self, cpu: str, whole: bool) -> Bound:
         if not whole:
             return self._winner(cpu)
-        return self._winner(cpu) + _CONFIDENCE[cpu] + Bound(time=self.n_labels * _RIVAL_TIME[cpu])
+        winner = _LONE_SCORE[cpu] if self.n_scores == 1 else self._winner(cpu)
+        return winner + _CONFIDENCE[cpu] + Bound(time=self.n_labels * _RIVAL_TIME[cpu])
 
     def _winner(self, cpu: str) -> Bound:
         if self.n_scores == 1:
