@@ -82,7 +82,7 @@ def test_known_faults_choose_features_and_are_never_learnt(normal, named):
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(360, 6))).add_prefix("noise")
     model = train(labelled(0, normal).reset_index(drop=True).join(noise), normal=named, k=2)
     assert model.features[0] == "pressure"
-    assert alarms(model, pump(300, seed=5, leak=5)) > 0.9
+    assert alarms(model, pump(360, seed=5, leak=5).join(noise[::-1].reset_index(drop=True))) > 0.9
     assert model.inspect()["training"]["auroc"] > 0.99
 
 
