@@ -184,3 +184,9 @@ def test_double_spacing_is_no_break_in_a_signal(inputs, pipe):
     piped = np.concatenate([starts for _, starts in iter_inputs("-", MODEL)])
     for starts in piped, inputs(content).starts():
         assert np.flatnonzero(starts).tolist() == [0, 30]
+
+
+def test_an_underscore_matches_a_space_unless_it_tells_columns_apart(tmp_path):
+    model = random_model(k=1, names=["accel_x"])
+    for content in "t,Accel X\n1,7\n", "accel x,Accel_X\n1,7\n":
+        assert read_inputs(save(tmp_path / "new.csv", content), model).values.tolist() == [[7]]

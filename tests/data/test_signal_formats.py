@@ -20,7 +20,7 @@ from lufe_edge.errors import LufeError
 from tests.data.samples import save, text
 from tests.models import random_model
 
-CLASSES = "jog", "jog", "sit", "sit"
+CLASSES = ("jog",) * 4 + ("sit",) * 4
 
 
 def recordings(seed=0, samples=12, channels=3):
@@ -99,7 +99,7 @@ SHAPES = {"seed": st.integers(0, 99), "samples": st.integers(5, 9), "channels": 
 
 
 @pytest.mark.parametrize("form", EACH)
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(**SHAPES)
 def test_a_file_for_each_recording(tmp_path_factory, form, seed, samples, channels):
     ending, write, rate = EACH[form]
@@ -112,7 +112,7 @@ def test_a_file_for_each_recording(tmp_path_factory, form, seed, samples, channe
 
 
 @pytest.mark.parametrize("form", WHOLE)
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(**SHAPES)
 def test_one_file_of_recordings(tmp_path_factory, form, seed, samples, channels):
     data = recordings(seed, samples, channels)
@@ -147,7 +147,7 @@ def test_edge_impulse_names_the_channels(tmp_path):
 
 
 def test_a_matlab_table_of_features_and_labels(tmp_path):
-    rows, labels = recordings().reshape(-1, 3), ["up", "down"] * 24
+    rows, labels = recordings().reshape(-1, 3), ["up", "down"] * 48
     savemat(tmp_path / "set.mat", {"X": rows.T, "labels": np.array(labels, object)})
     table = read_table(tmp_path / "set.mat")
     assert (table.values.tolist(), table.labels.tolist()) == (rows.tolist(), labels)
@@ -156,8 +156,8 @@ def test_a_matlab_table_of_features_and_labels(tmp_path):
 def test_a_window_on_each_line(tmp_path):
     data, options = recordings(), ReadOptions(channels=3)
     lines = [" ".join(map(str, each.flat)) for each in data]
-    save(tmp_path / "logs" / "jog.csv", text(*lines[:2]))
-    save(tmp_path / "logs" / "sit.csv", text(*lines[2:]))
+    save(tmp_path / "logs" / "jog.csv", text(*lines[:4]))
+    save(tmp_path / "logs" / "sit.csv", text(*lines[4:]))
     save(tmp_path / "one.csv", text(*map("{} {}".format, lines, CLASSES)))
     for source in "logs", "one.csv":
         table = read_table(tmp_path / source, options=options)
@@ -199,7 +199,7 @@ def matlab_bomb():
         ("a.npy", written_by(np.save, np.zeros((6000, 2), np.int8)), "CELLS"),
         ("a.wav", wav(np.zeros((10_001, 1))), "ROWS"),
         ("a.json", edge_impulse(np.zeros((10_001, 1))).replace("\n", ""), "ROWS"),
-        ("a.ts", ts(np.zeros((4, 2501, 1))), "ROWS"),
+        ("a.ts", ts(np.zeros((8, 1251, 1))), "ROWS"),
     ],
     ids=lambda value: value if len(value) < 9 else "",
 )

@@ -1,5 +1,6 @@
 """Cells in named columns, before anything is known of what they mean."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -53,14 +54,15 @@ class Sheet:
     def _places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for place, name in enumerate(self.names):
-            places.setdefault(fold(name), []).append(place)
+            places.setdefault(_loosely(name), []).append(place)
         return places
 
     def find(self, name: str) -> int | None:
-        """The column of that name. Case matters only where it tells two columns apart."""
-        places = self._places.get(fold(name), [])
-        if len(places) > 1:
-            places = [place for place in places if self.names[place] == tidy(name)] or places
+        """The column of that name. Case and underscores matter only to tell two columns apart."""
+        places = self._places.get(_loosely(name), [])
+        for form in fold, tidy:
+            if len(places) > 1:
+                places = [p for p in places if form(self.names[p]) == form(name)] or places
         if len(places) > 1:
             raise LufeError(
                 f"Columns {places[0] + 1} and {places[1] + 1} of {self.source} are both named "
@@ -120,6 +122,10 @@ class Sheet:
             labels=None if self.labels is None else self.labels[rows],
             times=None if self.times is None else self.times[rows],
         )
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"(?<=[^\W_])_(?=[^\W_])", " ", fold(name))
 
 
 def typed_sheet(source: str, header: Sequence[str] | None, columns: Sequence[Column]) -> Sheet:

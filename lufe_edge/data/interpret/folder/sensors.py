@@ -70,6 +70,12 @@ def with_rows_joined(sheet: Sheet, expected: Collection[str], for_training: bool
     wanted = for_training or any(_is_expected(name, expected) for name in names)
     if not wanted or known < 2 or len(names) > _MOST_SENSORS:
         return sheet
+    if with_times(sheet.take(column == column[-1])).times is None:
+        log.warning(
+            f"{sheet.source} has rows of the sensors {listed(names)} and no clock to join them by, "
+            "so they are read as one sensor's"
+        )
+        return sheet
     kept = [other for other in range(len(sheet.columns)) if other != place]
     rest = replace(
         sheet,

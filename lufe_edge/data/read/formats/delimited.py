@@ -87,8 +87,8 @@ def _has_row_names(sample: Sequence[str], separator: str) -> bool:
     numbered = all(re.match(rf'"\d+"{re.escape(separator)}', line) for line in sample[1:])
     if not numbered or len(sample) < 2 or not sample[0].startswith('"'):
         return False
-    header, row = (next(csv.reader([line], delimiter=separator)) for line in sample[:2])
-    return len(row) == len(header) + 1
+    header, row = (re.sub(r'"[^"]*"', "", line).count(separator) for line in sample[:2])
+    return row == header + 1
 
 
 def _end_marks(sample: Sequence[str], separator: str) -> str:

@@ -1,0 +1,143 @@
+"""Each form in which people save readings gives the model that a plain CSV of them gives."""
+
+import json
+
+import numpy as np
+import pytest
+
+import lufe_edge
+from lufe_edge.model import load
+from tests.data.samples import save, text
+from tests.data.test_folders import zipped
+from tests.data.test_signal_formats import CLASSES, EACH, WHOLE, joined, recordings
+from tests.support import lufe
+
+pytestmark = pytest.mark.slow
+
+RECIPE = {"k": 2, "selector": "anova", "learner": "svm", "kernel": "linear", "effort": "quick"}
+FLAGS = [f"--{name}={value}" for name, value in RECIPE.items() if name != "k"]
+WINDOW = 12
+# Recordings x samples x channels. Jogging is the livelier.
+DATA = recordings(samples=WINDOW, channels=2) // np.repeat([1, 4], 4)[:, None, None]
+ROWS = [(*row, label) for each, label in zip(DATA, CLASSES, strict=True) for row in each]
+
+
+def lines(form, rows=ROWS):
+    return text(*(form.format(*row) for row in rows))
+
+
+def by_class(form, head=""):
+    return {
+        f"{name}.txt": head + lines(form, [row for row in ROWS if row[2] == name])
+        for name in ("jog", "sit")
+    }
+
+
+def by_take(path, write):
+    takes = enumerate(zip(CLASSES, DATA, strict=True))
+    return {path.format(label, number): write(each) for number, (label, each) in takes}
+
+
+def timed(column):
+    return text("time,x", *(f"{10 * step},{value}" for step, value in enumerate(column)))
+
+
+def as_csv(samples):
+    return text("x1,x2", joined("\n", samples))
+
+
+# The files, and the flags that they need.
+TABLES = {
+    "numbered takes": (by_take("{}_{}.csv", as_csv), {}),
+    "a zip of them": ({"a.zip": zipped(by_take("logs/{}_{}.csv", as_csv))}, {}),
+    "a semicolon at each line's end": ({"a.txt": lines("7,{2},{0},{1};")}, {"y": "x2"}),
+    "commas after semicolons": ({"a.csv": "x1;x2;room;;,,\n" + lines("{},0;{},0;{};;,")}, {}),
+    "a label that is not last": (
+        {"a.csv": "Label_Tag,x1,x2,step\n" + lines("{2},{0},{1},0")},
+        {},
+    ),
+    "status lines": (
+        {"a.csv": lines("{},{},{}", ROWS[:9]) + "sensor timeout\n" + lines("{},{},{}", ROWS[9:])},
+        {"skip_bad_rows": True},
+    ),
+    "name:value": (by_class("x1:{}\tx2:{}"), {}),
+    "name = value": (by_class("x1: {}, x2 = {}"), {}),
+    "one value a line": (by_class("Reading:\n x1 = {}\n x2 = {}\n"), {}),
+    "the logging sketch": (by_class("x1:{:.4f},x2:{:.4f}"), {}),
+    "svmlight with doses": (
+        {"a.dat": lines("{2};50.0 1:{0} 2:{1}", [(*r[:2], int(r[2] == "sit")) for r in ROWS])},
+        {},
+    ),
+}
+SIGNALS = {
+    **{
+        form: (by_take(f"{{}}.{{}}.{ending}", write), {"window": WINDOW})
+        for form, (ending, write, _) in EACH.items()
+        if form in ("WAV", "Edge Impulse", "NumPy", "MATLAB")
+    },
+    **{form: ({f"a.{form}": WHOLE[form](DATA)}, {}) for form in ("ts", "arff")},
+    "a file for each sensor": (
+        by_take("{}/{}/Accelerometer.csv", lambda each: timed(each[:, 0]))
+        | by_take("{}/{}/Gyroscope.csv", lambda each: timed(each[:, 1])),
+        {"window": WINDOW},
+    ),
+    "a window on each line": (
+        by_take("{}.{}.csv", lambda each: text(" ".join(map(str, each.flat)))),
+        {"channels": 2},
+    ),
+}
+
+
+def trained(folder, files, **flags):
+    paths = [save(folder / name, content) for name, content in files.items()]
+    return lufe_edge.train(paths[0] if len(paths) == 1 else folder, **RECIPE, **flags)
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_a_table_has_the_hash_of_its_plain_csv(tmp_path, form):
+    files, flags = TABLES[form]
+    model = trained(tmp_path / "saved", files, **flags)
+    spelt = dict(zip(("jog", "sit"), model.classes_, strict=True))
+    rows = lines("{},{},{}", [(*row[:2], spelt[row[2]]) for row in ROWS])
+    plain = text(",".join([*sorted(model.inputs), "label"])) + rows
+    assert model.hash == trained(tmp_path, {"plain.csv": plain}).hash
+
+
+@pytest.mark.parametrize("form", SIGNALS)
+def test_a_signal_has_the_hash_of_its_plain_csv(tmp_path, form):
+    files, flags = SIGNALS[form]
+    model = trained(tmp_path / "saved", files, **flags)
+    model.save(tmp_path / "model.json")
+    header = text(",".join([*load(tmp_path / "model.json").columns, "label", "recording"]))
+    rows = lines("{},{},{},{}", [(*row, place // WINDOW) for place, row in enumerate(ROWS)])
+    assert model.hash == trained(tmp_path, {"plain.csv": header + rows}, window=WINDOW).hash
+
+
+def beacons(seed, gap):
+    """Each room hears its own two of four beacons, and every one of them equally loud."""
+    strengths = np.random.default_rng(seed).integers(-85, -55, (80, 4)).astype(object)
+    rooms = np.arange(80) % 4
+    strengths[(np.arange(4) - rooms[:, None]) % 4 > 1] = gap
+    return text("a,b,c,d,room", joined("\n", np.column_stack([strengths, rooms])))
+
+
+def test_that_a_value_is_absent_is_evidence(tmp_path):
+    model, data = tmp_path / "model.json", save(tmp_path / "now.csv", beacons(0, "-"))
+    assert "--missing -" in lufe("train", data, "-o", model, status=2).stderr
+    lufe("train", data, "-o", model, "--missing", "-", *FLAGS, "-k", 4)
+    for gap in "-", "":  # the model remembers its marker
+        later = save(tmp_path / "later.csv", beacons(1, gap))
+        assert json.loads(lufe("evaluate", model, later, "--json").stdout)["accuracy"] >= 0.95
+
+
+def test_train_shows_what_it_understood_and_tests_on_the_testing_half(tmp_path):
+    write = EACH["Edge Impulse"][1]
+    for half, factor in ("training", 1), ("testing", -1):
+        for name, content in by_take("{}.{}.json", lambda x, f=factor: write(f * x)).items():
+            save(tmp_path / "export" / half / name, content)
+    run = lufe(
+        "train", "export", "-o", "model.json", "--window", WINDOW, "-k2", *FLAGS, cwd=tmp_path
+    )
+    before = " ".join(run.stderr.partition("Computing window features")[0].split())
+    assert "jog 48 4 250 Hz sit 48 4 250 Hz 2 channels: 'axis0', 'axis1'" in before
+    assert "8 windows of export" in run.stdout
