@@ -30,6 +30,8 @@ from lufe_edge.training import TrainingOptions, train_table
 from lufe_edge.training.imported import from_sklearn
 
 UNO = find_board("uno")
+CHIPS = "uno", "rp2040", "cortex-m4"
+ARM_TIMES = "M0+ cycles", "M4F instructions"
 TIMED_ROWS = 20
 MOST_VECTORS = 200  # past this the peers' code is several times an Uno's flash, and slow to build
 BITS: tuple[Bits, ...] = (16, 8)
@@ -46,7 +48,8 @@ def measured(target: str, port: Port, job: Job, rows: Floats) -> Measurement | N
         return None
 
 
-def worst(found: Measurement) -> int:
+def worst(found: Measurement | None) -> int:
+    assert found is not None
     assert found.counts is not None
     return int(found.counts.max())
 
@@ -54,29 +57,22 @@ def worst(found: Measurement) -> int:
 def kernel_rows(svc: Any, X: Floats) -> Iterator[list[object]]:
     rows = X[:TIMED_ROWS]
     for name, port in ("m2cgen", with_m2cgen(svc)), ("micromlgen", with_micromlgen(svc)):
-        uno, m4 = (measured(target, port, JOB, rows) for target in ("uno", "cortex-m4"))
+        uno, m0, m4 = (measured(target, port, JOB, rows) for target in CHIPS)
         assert uno is not None
-        assert m4 is not None
-        yield [name, worst(uno), "", uno.flash_bytes, uno.ram_bytes, worst(m4), ""]
+        yield [name, worst(uno), "", uno.flash_bytes, uno.ram_bytes, worst(m0), worst(m4), ""]
     for bits in BITS:
         model = from_sklearn(svc, sample=X, bits=bits)
-        avr, arm = (run_on(target, model, rows).costs for target in ("uno", "cortex-m4"))
+        avr, pico, arm = (run_on(target, model, rows).costs for target in CHIPS)
         assert avr is not None
+        assert pico is not None
         assert arm is not None
-        sizes = avr.flash_bytes, avr.ram_bytes
-        yield [
-            f"lufe-edge, {bits} bits",
-            avr.predict_q,
-            avr.quantize,
-            *sizes,
-            arm.predict_q,
-            arm.quantize,
-        ]
+        on_uno = avr.worst, avr.quantize, avr.flash_bytes, avr.ram_bytes
+        yield [f"lufe-edge, {bits} bits", *on_uno, pico.worst, arm.worst, arm.quantize]
 
 
 def kernels() -> None:
     """One two-class SVC through each exporter. A tiny C makes every row a support vector."""
-    header = ["Uno cycles", "+ to convert", "Flash", "RAM", "M4F instructions", "+ to convert"]
+    header = ["Uno cycles", "Converting", "Flash", "RAM", *ARM_TIMES, "Converting"]
     for title, k, kernel in (
         ("Linear, k = 32", 32, "linear"),
         ("RBF, k = 16, 32 centres", 16, "rbf"),
@@ -109,11 +105,11 @@ def contenders(X: Floats, y: Any) -> Iterator[tuple[str, Port | None, Job]]:
     yield "16 hidden units, emlearn", with_emlearn(network, scaler), JOB
 
 
-def whole_job(folder: Path, name: str) -> None:
+def whole_job(folder: Path, name: str, effort: Any) -> None:
     k = int(pd.read_csv(folder / "usual-recipe.csv", index_col="name")["k"][name])
     train, test = (pd.read_csv(folder / f"{name}.{part}.csv.gz") for part in ("train", "test"))
     table = read_table(train, group="group" if "group" in train else None)
-    model = train_table(table, TrainingOptions(k=k, board=UNO)).model
+    model = train_table(table, TrainingOptions(k=k, board=UNO, effort=effort)).model
     (X, y), (rows, truth) = (
         (
             part[list(model.features)].to_numpy(float),
@@ -126,28 +122,18 @@ def whole_job(folder: Path, name: str) -> None:
     lines: list[list[object]] = []
     for title, port, job in (ours, *contenders(X, y)):
         if port is None:
-            lines.append([title, "not built", "", "", "", "", ""])
+            lines.append([title, "not built", *[""] * 6])
             continue
-        native, m4 = (
-            measured("native", port, job, rows),
-            measured("cortex-m4", port, job, rows[:TIMED_ROWS]),
-        )
+        native = measured("native", port, job, rows)
         assert native is not None
-        assert m4 is not None
+        uno, m0, m4 = (measured(target, port, job, rows[:TIMED_ROWS]) for target in CHIPS)
         costs: list[object] = ["", "", "", "no"]
-        if uno := measured("uno", port, job, rows[:TIMED_ROWS]):
+        if uno:
             fits = (uno.flash_bytes or 0) <= UNO.flash and (uno.ram_bytes or 0) <= UNO.ram
             costs = [worst(uno), uno.flash_bytes, uno.ram_bytes, "yes" if fits else "no"]
-        lines.append([title, f"{np.mean(native.values == truth):.1%}", *costs, worst(m4)])
-    header = [
-        f"{name}, k = {k}",
-        "Accuracy",
-        "Uno cycles",
-        "Flash",
-        "RAM",
-        "Fits",
-        "M4F instructions",
-    ]
+        accuracy = f"{np.mean(native.values == truth):.1%}"
+        lines.append([title, accuracy, *costs, worst(m0), worst(m4)])
+    header = [f"{name}, k = {k}", "Accuracy", "Uno cycles", "Flash", "RAM", "Fits", *ARM_TIMES]
     print_table(header, map(formatted, lines))
 
 
@@ -159,8 +145,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="the data folder; else only the kernels")
     parser.add_argument("--sets", nargs="+", default=["gas_drift", "sonar", "wall_robot"])
+    parser.add_argument("--effort", default=TrainingOptions().effort, help="as for train")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # of the peers' networks not converging
     kernels()
     for data_set in arguments.sets if arguments.data else ():
-        whole_job(arguments.data / "sensors", data_set)
+        whole_job(arguments.data / "sensors", data_set, arguments.effort)
