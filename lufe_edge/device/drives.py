@@ -4,7 +4,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from platformio.public import list_logical_devices  # type: ignore[import-untyped]
+from psutil import disk_partitions
 
 from lufe_edge.boards import Board
 from lufe_edge.errors import LufeError
@@ -17,7 +17,7 @@ def bootloader_drives(board: Board) -> list[Path]:
     if board.uf2_id is None:
         return []
     found = []
-    for mount in (Path(device["path"]) for device in list_logical_devices()):
+    for mount in (Path(partition.mountpoint) for partition in disk_partitions()):
         with suppress(OSError):
             if f"Board-ID: {board.uf2_id}".encode() in (mount / _ABOUT).read_bytes():
                 found.append(mount)

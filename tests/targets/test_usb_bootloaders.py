@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,13 +25,13 @@ CATERINA = replace(SKETCH, usb_id="2341:0036")
 @pytest.fixture
 def mount(tmp_path, monkeypatch):
     """Mounts a drive as a Pico's boot ROM shows it."""
-    mounted = [{"path": str(tmp_path)}]
-    monkeypatch.setattr(drives, "list_logical_devices", lambda: mounted)
+    mounted = [SimpleNamespace(mountpoint=tmp_path)]
+    monkeypatch.setattr(drives, "disk_partitions", lambda: mounted)
 
     def mount(name, board_id="RPI-RP2"):
         (drive := tmp_path / name).mkdir()
         (drive / "INFO_UF2.TXT").write_text(f"UF2 Bootloader v3.0\nBoard-ID: {board_id}\n")
-        mounted.append({"path": str(drive)})
+        mounted.append(SimpleNamespace(mountpoint=drive))
         return drive
 
     return mount
