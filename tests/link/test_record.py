@@ -169,6 +169,7 @@ def test_a_reading_far_outside_the_rest_is_kept_with_a_warning(path, caplog):
     assert path.read_text().endswith("-127,0,wave\n")
 
 
+@pytest.mark.slow
 def test_the_logging_sketch_on_a_simulated_uno(tmp_path, path):
     require("avr-gcc")
     uno = find_board("uno")

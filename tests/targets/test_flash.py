@@ -49,6 +49,12 @@ def model_file(tmp_path):
     return tmp_path / "model.json"
 
 
+@pytest.fixture(scope="module")
+def usual(tmp_path_factory):
+    require_arduino()
+    return build_firmware(random_model(), UNO, tmp_path_factory.mktemp("usual"))
+
+
 @contextmanager
 def simulate_command(*arguments):
     command = [sys.executable, "-m", "lufe_edge", "simulate", *map(str, arguments)]
@@ -123,9 +129,9 @@ def test_other_bootloaders_and_the_room_left_for_the_stack(name, model, tmp_path
 
 
 @pytest.mark.slow
-def test_confirming_follows_a_moving_port_and_checks_the_hash(tmp_path, monkeypatch):
+def test_confirming_follows_a_moving_port_and_checks_the_hash(usual, tmp_path, monkeypatch):
     model = random_model()
-    with simulate(UNO, build_firmware(model, UNO, tmp_path).image, paced=False) as board:
+    with simulate(UNO, usual.image, paced=False) as board:
         old = UsbPort(str(tmp_path / "gone"), "Uno", "2341:0043", "serial")
         sightings = iter([[], [old]])
         moved = [replace(old, name=board.port)]
@@ -223,9 +229,8 @@ def test_a_baud_rate_that_the_uart_cannot_make_is_warned_of(model_file):
 
 
 @pytest.mark.slow
-def test_a_fast_line_gets_a_larger_buffer_only_from_spare_ram(tmp_path):
+def test_a_fast_line_gets_a_larger_buffer_only_from_spare_ram(usual, tmp_path):
     model = random_model()
-    usual = build_firmware(model, UNO, tmp_path / "usual")
     tight = UNO.model_copy(update={"ram": usual.ram_bytes + usual.stack_bytes})
     for board, more in [(UNO, 192), (tight, 0)]:
         fast = build_firmware(model, board, tmp_path / str(more), baud=500_000)

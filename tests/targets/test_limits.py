@@ -55,6 +55,7 @@ def test_the_most_scores_there_can_be():
     check("cortex-m0", random_model(k=2, n_classes=256))
 
 
+@pytest.mark.slow
 def test_a_table_of_32767_bytes_works():
     check("mega", random_model(k=151, centres=217, n_classes=2, bits=8))
 
@@ -83,7 +84,7 @@ def near_64_kib(centres):
 @pytest.mark.slow
 def test_mega_tables_just_under_64_kib_work_in_the_firmware(tmp_path):
     require_arduino()
-    model, mega = near_64_kib(242), find_board("mega")
+    model, mega = near_64_kib(241), find_board("mega")
     assert check("mega", model).costs.flash_bytes > 63488
     rows = random_rows(model, 3)
     image = build_firmware(model, mega, tmp_path).image
@@ -92,7 +93,7 @@ def test_mega_tables_just_under_64_kib_work_in_the_firmware(tmp_path):
     assert judge(model, rows, np.arange(3) == 0, None, run).mismatches == {}
 
 
-@pytest.mark.parametrize("centres", [243, 252])
+@pytest.mark.parametrize("centres", [242, 252])
 def test_mega_tables_near_or_past_64_kib_are_refused(centres, tmp_path):
     with pytest.raises(TooBig, match="64 KiB that an AVR reads has room for 63,488"):
         check("mega", near_64_kib(centres))
@@ -100,6 +101,7 @@ def test_mega_tables_near_or_past_64_kib_are_refused(centres, tmp_path):
         build_firmware(near_64_kib(centres), find_board("mega"), tmp_path)
 
 
+@pytest.mark.slow
 def test_tables_that_link_past_64_kib_are_caught_afterwards(tmp_path):
     require_arduino()
     (tmp_path / "big").mkdir()

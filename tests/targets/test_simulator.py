@@ -66,6 +66,7 @@ def test_opening_the_port_and_the_button_both_reset_it(running):
     assert port.readline() == b"hello\r\n"
 
 
+@pytest.mark.slow
 def test_a_byte_takes_ten_bit_times(running):
     board, port = running
     message = bytes(range(64, 256)) * 10
@@ -87,6 +88,7 @@ def test_bytes_are_lost_as_on_the_chip(running, command, kept, overruns):
     assert board.clock().overruns == overruns
 
 
+@pytest.mark.slow
 def test_an_idle_board_counts_its_time_as_waiting(running):
     board, _ = running
     before = board.clock()

@@ -32,6 +32,7 @@ def files(tmp_path):
     return model, rows, tmp_path / "model.json", write_rows(tmp_path / "rows.csv", model, rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_table_model_matches_on_every_target(target):
     require_target(target)

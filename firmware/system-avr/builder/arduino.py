@@ -22,5 +22,7 @@ env.Append(
 
 core = env.Clone()
 core.Append(CCFLAGS=["-w"])  # its warnings are not the sketch's
+# The core reads none of the firmware's own macros, and without them more builds share its objects.
+core.Replace(CPPDEFINES=[each for each in env["CPPDEFINES"] if "LUFE_" not in str(each)])
 core.CacheDir(board.get("build.cache_dir"))
 env.Prepend(LIBS=[core.BuildLibrary("$BUILD_DIR/FrameworkArduino", sources)])
