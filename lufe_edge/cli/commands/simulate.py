@@ -36,6 +36,7 @@ def simulate(
             simulated = running.enter_context(simulator.simulate(chosen, image, paced=not fast))
         with suppress(KeyboardInterrupt):
             print(simulated.port, flush=True)
-            state = "runs the model" if model else "is ready for `lufe-edge flash`"
+            flash = f"lufe-edge flash MODEL --board {board} --port {simulated.port}"
+            state = "runs the model" if model else f"is ready for `{flash}`"
             err.print(f"A simulated {chosen.name} {state}. Ctrl-C stops it.")
             simulated.wait()
