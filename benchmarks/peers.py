@@ -148,6 +148,7 @@ if __name__ == "__main__":
     parser.add_argument("--effort", default=TrainingOptions().effort, help="as for train")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # of the peers' networks not converging
+    np.seterr(all="ignore")  # importing emlearn makes even an underflow an exception
     kernels()
     for data_set in arguments.sets if arguments.data else ():
         whole_job(arguments.data / "sensors", data_set, arguments.effort)
