@@ -10,7 +10,7 @@
 
 /* The model's own steps, which are generated. `phase` counts samples, modulo LUFE_STORE_HOP. */
 LUFE_INLINE void lufe_make_tracks(const int16_t *samples, int16_t *tracks);
-LUFE_CALLED void lufe_update(lufe_stores_t *s, uint16_t phase);
+LUFE_INLINE void lufe_update(lufe_stores_t *s, uint16_t phase);
 LUFE_INLINE void lufe_finish(const lufe_stores_t *s, int32_t *features);
 
 /* Makes the cuts that are due. Each moves an array up by one piece, and empties the first. */
@@ -43,49 +43,56 @@ LUFE_INLINE void lufe_gather(lufe_stores_t *s, uint16_t phase)
     lufe_update(s, phase);
 }
 
-/* A flag lasts as long as the latest sample that had it stays in the window. */
-LUFE_CALLED void lufe_age_flags(lufe_progress_t *progress, uint8_t flags)
+LUFE_INLINE void lufe_note_flags(lufe_progress_t *progress, uint8_t flags, uint16_t place)
 {
-    uint16_t *life = progress->flag_life;
-    for (uint8_t flag = 1; flag <= LUFE_FLAG_INFINITE; flag = (uint8_t)(flag << 1), life++) {
-        if (flags & flag) {
-            *life = LUFE_WINDOW - 1;
-        } else if (*life != 0) {
-            --*life;
+    if (flags & LUFE_FLAG_SATURATED) {
+        progress->flagged[0] = place;
+    }
+    if (flags & LUFE_FLAG_MISSING) {
+        progress->flagged[1] = place;
+    }
+    if (flags & LUFE_FLAG_INFINITE) {
+        progress->flagged[2] = place;
+    }
+}
+
+/* Gives the complete window the flags of its samples, and moves on to the next window. */
+LUFE_CALLED void lufe_end_window(lufe_progress_t *progress)
+{
+    uint8_t flags = 0;
+    uint16_t *place = progress->flagged;
+    for (uint8_t flag = 1; flag <= LUFE_FLAG_INFINITE; flag = (uint8_t)(flag << 1), place++) {
+        if (*place != 0) {
             flags |= flag;
+            *place = *place > LUFE_HOP ? (uint16_t)(*place - LUFE_HOP) : 0;
         }
     }
     progress->flags = flags;
+    progress->filled = LUFE_WINDOW - LUFE_HOP;
 }
 
 /* Takes in one sample, and returns whether it completed a window. */
-LUFE_CALLED bool lufe_take(lufe_state_t *state, const lufe_slot_t *slot)
+LUFE_CALLED bool lufe_take(lufe_state_t *state, lufe_slot_t *slot)
 {
     lufe_progress_t *const progress = &state->progress;
 #ifdef LUFE_HOLDS_GAPS
-    const uint8_t flags = lufe_hold(state, slot);
-    const int16_t *const samples = state->held;
-#else
-    const uint8_t flags = slot->flags;
-    const int16_t *const samples = slot->samples;
+    lufe_hold(state, slot);
 #endif
-    if (flags | progress->flags) {
-        lufe_age_flags(progress, flags);
-    }
+    lufe_note_flags(progress, slot->flags, ++progress->filled);
 
     const uint16_t phase = progress->phase;
     progress->phase = phase == LUFE_STORE_HOP - 1 ? 0 : (uint16_t)(phase + 1);
 #ifdef LUFE_REPLAYS
-    lufe_make_tracks(samples, state->ring[phase]);
+    lufe_make_tracks(slot->samples, state->ring[phase]);
 #else
-    lufe_make_tracks(samples, state->stores.x);
+    lufe_make_tracks(slot->samples, state->stores.x);
     lufe_gather(&state->stores, phase);
 #endif
 
-    if (++progress->filled < LUFE_WINDOW) {
+    if (progress->filled < LUFE_WINDOW) {
         return false;
     }
-    progress->filled = LUFE_WINDOW - LUFE_HOP;
+    lufe_end_window(progress);
     return true;
 }
 
@@ -107,12 +114,11 @@ LUFE_CALLED void lufe_window_features(const lufe_state_t *state, int32_t *featur
 #endif
 }
 
-/* Begins a new signal quickly. What the stores and the flags still hold of the old one has gone by
- * the time that a window is complete. */
+/* Begins a new signal quickly. What the stores still hold of the old one has gone by the time that
+ * a window is complete. */
 LUFE_INLINE void lufe_restart(lufe_state_t *state)
 {
-    state->progress.filled = state->progress.phase = 0;
-    state->progress.latest = LUFE_NO_SAMPLE;
+    lufe_clear(&state->progress, sizeof state->progress);
 #ifndef LUFE_REPLAYS
     state->stores.next_cut = state->stores.next_cut_phase = 0;
 #endif

@@ -1,6 +1,18 @@
-/* The products and the root of lufe_window_math.h, on AVR's 8 x 8 multiplier. */
+/* The products, the long sums and the root of lufe_window_math.h, on AVR's 8 x 8 multiplier.
+ * %r[x]+4 is the register that holds byte 4 of x, since %A to %D reach only the first four.
+ */
 #ifndef LUFE_WINDOW_AVR_H
 #define LUFE_WINDOW_AVR_H
+
+/* The compiler would call a function to shift 64 bits. */
+LUFE_INLINE uint32_t lufe_high_half(uint64_t value)
+{
+    uint32_t high;
+    __asm__("movw %A[high], %r[x]+4 \n movw %C[high], %r[x]+6"
+            : [high] "=&r"(high)
+            : [x] "r"(value));
+    return high;
+}
 
 /* Adds a register to one byte of the sum in memory. */
 #define LUFE_AVR_ADD_BYTE(add, byte, from) \
@@ -59,6 +71,57 @@ LUFE_SHARED void lufe_add_square(lufe_wide_t *sum, uint32_t size)
             LUFE_AVR_ADD_WIDE("[low]", "%A[high]", "%B[high]")
             : [low] "=&r"(low), [high] "=&r"(high), "+m"(*sum)
             : [sum] "z"(sum), [x] "r"(size));
+}
+
+#define LUFE_AVR_ADD_NEXT(add, byte) "ld r0, Z+ \n" #add " %r[total]+" #byte ", r0 \n"
+
+LUFE_SHARED int64_t lufe_wide_total(const lufe_wide_t *pieces, uint16_t n)
+{
+    int64_t total = 0;
+    __asm__("   rjmp 2f \n"
+            "1:" LUFE_AVR_ADD_NEXT(add, 0) LUFE_AVR_ADD_NEXT(adc, 1) LUFE_AVR_ADD_NEXT(adc, 2)
+                 LUFE_AVR_ADD_NEXT(adc, 3) LUFE_AVR_ADD_NEXT(adc, 4) LUFE_AVR_ADD_NEXT(adc, 5)
+            "2: sbiw %[n], 1 \n brcc 1b \n"
+            : [total] "+&r"(total), [n] "+x"(n), "+z"(pieces)
+            :
+            : "memory");
+    return total;
+}
+
+/* Passes a carry or a borrow from byte `first` of the total to its top. */
+#define LUFE_AVR_CARRY(with, first) \
+    ".irp c, 2, 3, 4, 5, 6, 7 \n .if \\c >= " first " \n" \
+    #with " %r[total]+\\c, %[zero] \n .endif \n .endr \n"
+
+LUFE_SHARED int64_t lufe_scatter(int64_t products, int32_t sum_x, int32_t sum_y, uint16_t n)
+{
+    __asm__(/* Times n, in place and from the top byte down. */
+            "mul %r[total]+7, %A[n] \n mov %r[total]+7, r0                          \n"
+            ".irp i, 6, 5, 4, 3, 2, 1, 0                                            \n"
+            "   mul %r[total]+\\i, %B[n] \n add %r[total]+\\i+1, r0                 \n"
+            "   .if \\i < 6 \n adc %r[total]+\\i+2, r1 \n .endif                    \n"
+                LUFE_AVR_CARRY(adc, "\\i+3")
+            "   mul %r[total]+\\i, %A[n] \n mov %r[total]+\\i, r0                   \n"
+            "   add %r[total]+\\i+1, r1                                             \n"
+                LUFE_AVR_CARRY(adc, "\\i+2")
+            ".endr                                                                  \n"
+            /* Less each byte of one sum times each byte of the other. */
+            ".irp i, 0, 1, 2, 3 \n .irp j, 0, 1, 2, 3                               \n"
+            "   mul %r[x]+\\i, %r[y]+\\j                                            \n"
+            "   sub %r[total]+\\i+\\j, r0 \n sbc %r[total]+\\i+\\j+1, r1            \n"
+                LUFE_AVR_CARRY(sbc, "\\i+\\j+2")
+            ".endr \n .endr                                                         \n"
+            /* That took a negative sum as 2^32 more than it is. */
+            "   sbrs %D[x], 7 \n rjmp 1f                                            \n"
+            "   add %r[total]+4, %A[y] \n adc %r[total]+5, %B[y]                    \n"
+            "   adc %r[total]+6, %C[y] \n adc %r[total]+7, %D[y]                    \n"
+            "1: sbrs %D[y], 7 \n rjmp 2f                                            \n"
+            "   add %r[total]+4, %A[x] \n adc %r[total]+5, %B[x]                    \n"
+            "   adc %r[total]+6, %C[x] \n adc %r[total]+7, %D[x]                    \n"
+            "2: clr r1                                                              \n"
+            : [total] "+&r"(products)
+            : [x] "r"(sum_x), [y] "r"(sum_y), [n] "r"(n), [zero] "r"((uint8_t)0));
+    return products;
 }
 
 #define LUFE_AVR_DOUBLE_REST "lsl %A[x] \n rol %B[x] \n rol %C[x] \n"

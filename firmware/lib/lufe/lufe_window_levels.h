@@ -28,12 +28,6 @@ LUFE_SHARED int64_t lufe_signed_total(const lufe_wide_t *pieces, uint16_t n)
     return (lufe_wide_total(pieces, n) ^ sign) - sign;
 }
 
-/* The covariance, times the square of n. */
-LUFE_SHARED int64_t lufe_scatter(int64_t products, int32_t sum_x, int32_t sum_y, uint16_t n)
-{
-    return products * n - (int64_t)sum_x * sum_y;
-}
-
 LUFE_SHARED int32_t lufe_std(int64_t squares, int32_t sum, uint16_t n)
 {
     return lufe_root(lufe_scatter(squares, sum, sum, n));

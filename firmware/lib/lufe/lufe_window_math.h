@@ -35,6 +35,11 @@ LUFE_INLINE void lufe_add_wide(lufe_wide_t *sum, uint32_t low, uint16_t high)
 #ifdef LUFE_TUNED_AVR
 #include "lufe_window_avr.h"
 #else
+LUFE_INLINE uint32_t lufe_high_half(uint64_t value)
+{
+    return (uint32_t)(value >> 32);
+}
+
 LUFE_INLINE int32_t lufe_product(int16_t x, int16_t y)
 {
     return (int32_t)x * y;
@@ -52,6 +57,22 @@ LUFE_SHARED void lufe_add_square(lufe_wide_t *sum, uint32_t size)
     const uint32_t low = size & 0xffffu, high = size >> 16, middle = 2 * low * high;
     lufe_add_wide(sum, low * low, (uint16_t)(high * high));
     lufe_add_wide(sum, middle << 16, (uint16_t)(middle >> 16));
+}
+
+/* The sum of n wide pieces that are not negative. */
+LUFE_SHARED int64_t lufe_wide_total(const lufe_wide_t *pieces, uint16_t n)
+{
+    lufe_wide_t total = {0, 0};
+    for (; n > 0; n--, pieces++) {
+        lufe_add_wide(&total, pieces->low, pieces->high);
+    }
+    return (int64_t)((uint64_t)total.high << 32 | total.low);
+}
+
+/* The covariance of n samples, times the square of n. */
+LUFE_SHARED int64_t lufe_scatter(int64_t products, int32_t sum_x, int32_t sum_y, uint16_t n)
+{
+    return products * n - (int64_t)sum_x * sum_y;
 }
 
 /* The square root, rounded. */
@@ -80,7 +101,7 @@ LUFE_SHARED int16_t lufe_magnitude(int16_t x, int16_t y, int16_t z)
 /* The square root of the leading 4 bytes of a value that is not negative. */
 LUFE_SHARED int32_t lufe_root(int64_t value)
 {
-    uint32_t high = (uint32_t)((uint64_t)value >> 32), low = (uint32_t)value;
+    uint32_t high = lufe_high_half((uint64_t)value), low = (uint32_t)value;
     uint8_t shift = 0;
     for (; high != 0; high >>= 8) {
         low = (low >> 8) | (high << 24);
@@ -92,7 +113,7 @@ LUFE_SHARED int32_t lufe_root(int64_t value)
 /* 256 log2(1 + value), within 5: a straight line between powers of two, bent by a parabola. */
 LUFE_SHARED int16_t lufe_logarithm(uint64_t value)
 {
-    uint32_t high = (uint32_t)((value + 1) >> 32), low = (uint32_t)value + 1;
+    uint32_t high = lufe_high_half(value + 1), low = (uint32_t)value + 1;
     uint8_t octaves = 63;
     for (; high >> 24 == 0; low <<= 8) {
         high = (high << 8) | (low >> 24);
@@ -122,16 +143,6 @@ LUFE_SHARED int32_t lufe_ratio(int64_t above, uint64_t below)
 LUFE_SHARED int16_t lufe_rounded_mean(int32_t sum, uint16_t n)
 {
     return (int16_t)((int16_t)((uint32_t)(sum + n / 2 + INT32_C(8192) * n) / n) - 8192);
-}
-
-/* The sum of n wide pieces that are not negative. */
-LUFE_SHARED int64_t lufe_wide_total(const lufe_wide_t *pieces, uint16_t n)
-{
-    lufe_wide_t total = {0, 0};
-    for (; n > 0; n--, pieces++) {
-        lufe_add_wide(&total, pieces->low, pieces->high);
-    }
-    return (int64_t)((uint64_t)total.high << 32 | total.low);
 }
 
 #endif

@@ -58,20 +58,28 @@ LUFE_INLINE int16_t lufe_shift_int(int32_t reading, int32_t lowest, int32_t high
 LUFE_INLINE void lufe_ints_to_slot(const int32_t *readings, lufe_slot_t *slot);
 
 #ifdef LUFE_HOLDS_GAPS
+/* Of the last sample. The channels come first. */
+LUFE_INLINE const int16_t *lufe_last_tracks(const lufe_state_t *state)
+{
+#ifdef LUFE_REPLAYS
+    return state->ring[(state->progress.phase == 0 ? LUFE_WINDOW : state->progress.phase) - 1];
+#else
+    return state->stores.x;
+#endif
+}
+
 /* A channel in a gap keeps its last sample, or has its fill value if it has had none. The sample is
  * MISSING only once the gap has outlasted those in the training data. */
-LUFE_CALLED uint8_t lufe_bridge_gaps(lufe_state_t *state, const lufe_slot_t *slot)
+LUFE_CALLED void lufe_bridge_gaps(lufe_state_t *state, lufe_slot_t *slot)
 {
     const uint8_t latest = state->progress.latest;
+    const int16_t *const last = lufe_last_tracks(state);
     uint8_t flags = slot->flags & (uint8_t)~LUFE_FLAG_MISSING;
     for (uint8_t i = 0; i < LUFE_N_CHANNELS; i++) {
         uint16_t length = 0;
-        if (slot->samples[i] != LUFE_GAP) {
-            state->held[i] = slot->samples[i];
-        } else {
-            if (latest == LUFE_NO_SAMPLE) {
-                state->held[i] = (int16_t)lufe_flash_u16(&lufe_channels[i].fill);
-            }
+        if (slot->samples[i] == LUFE_GAP) {
+            slot->samples[i] =
+                latest == LUFE_NO_SAMPLE ? (int16_t)lufe_flash_u16(&lufe_channels[i].fill) : last[i];
             length = latest == LUFE_SAMPLE_WITH_GAP ? state->gaps[i] : 0;
             if (length < lufe_flash_u16(&lufe_longest_gaps[i])) {
                 length++;
@@ -82,18 +90,17 @@ LUFE_CALLED uint8_t lufe_bridge_gaps(lufe_state_t *state, const lufe_slot_t *slo
         state->gaps[i] = length;
     }
     state->progress.latest = LUFE_SAMPLE_WITH_GAP;
-    return flags;
+    slot->flags = flags;
 }
 
-/* Brings `held` up to date, and returns the sample's flags. */
-LUFE_INLINE uint8_t lufe_hold(lufe_state_t *state, const lufe_slot_t *slot)
+/* Leaves a slot with no gaps. */
+LUFE_INLINE void lufe_hold(lufe_state_t *state, lufe_slot_t *slot)
 {
     if (slot->flags & LUFE_FLAG_MISSING) {
-        return lufe_bridge_gaps(state, slot);
+        lufe_bridge_gaps(state, slot);
+    } else {
+        state->progress.latest = LUFE_WHOLE_SAMPLE;
     }
-    lufe_copy(state->held, slot->samples, LUFE_N_CHANNELS);
-    state->progress.latest = LUFE_WHOLE_SAMPLE;
-    return slot->flags;
 }
 #endif
 

@@ -8,11 +8,11 @@
 
 /* How far the window has filled, and what went wrong in it. */
 typedef struct {
-    uint16_t filled;       /* samples that the window due next has had */
-    uint16_t phase;        /* samples since the stores last began a window */
-    uint8_t latest;        /* whether there has been a sample, and if it had a gap */
-    uint8_t flags;         /* of any sample in the window */
-    uint16_t flag_life[3]; /* further samples for which SATURATED, MISSING and INFINITE stay */
+    uint16_t filled;     /* samples that the window due next has had */
+    uint16_t phase;      /* samples since the stores last began a window */
+    uint16_t flagged[3]; /* `filled` as of its last SATURATED, MISSING and INFINITE sample, or 0 */
+    uint8_t latest;      /* whether there has been a sample, and if it had a gap */
+    uint8_t flags;       /* of any sample in the last complete window */
 } lufe_progress_t;
 
 /* A 48-bit sum. An 8-bit chip adds to it in half the time that 64 bits take. */

@@ -6,16 +6,18 @@ _routine = routines_in("lufe_window_math.h")
 
 ABS = _routine("lufe_abs", Price(6, 10))
 STEP = _routine("lufe_step", Price(3, 6))
-ADD_PRODUCT = _routine("lufe_add_product", Price(70, 12, 78, 2))
+ADD_PRODUCT = _routine("lufe_add_product", Price(68, 12, 78, 3))
 ADD_SQUARE = _routine("lufe_add_square", Price(93, 14, 108, 2))
 _ROOT_32 = _routine("lufe_root32", Price(250, 4, 124, 2))
 MAGNITUDE = _routine("lufe_magnitude", Price(375, 12, 158, 10), _ROOT_32)
-ROOT = _routine("lufe_root", Price(610, 4, 138, 12), _ROOT_32)
-LOGARITHM = _routine("lufe_logarithm", Price(460, 12, 222, 14))
-WIDE_TOTAL = _routine("lufe_wide_total", Price(160, 22, 170, 17, each=44))
+ROOT = _routine("lufe_root", Price(430, 4, 132, 17), _ROOT_32)
+LOGARITHM = _routine("lufe_logarithm", Price(440, 12, 250, 26))
+WIDE_TOTAL = _routine("lufe_wide_total", Price(120, 22, 110, 13, each=22))
+SCATTER = _routine("lufe_scatter", Price(375, 24, 506, 24))
 
 # The compiler's own.
-MULTIPLY_64 = _routine("__muldi3", Price(0, 0, 560))
+MULTIPLY_32 = _routine("__umulsidi3", Price(0, 0, 120))
+MULTIPLY_64 = _routine("__muldi3", Price(0, 0, 400), MULTIPLY_32)
 DIVIDE_32 = _routine("__udivmodsi4", Price(0, 0, 70))
 _DIVIDE_64 = _routine("__udivdi3", Price(0, 0, 380))
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 from lufe_edge.codegen.window import arithmetic
+from lufe_edge.codegen.window.arithmetic import SCATTER, WIDE_TOTAL
 from lufe_edge.codegen.window.calls import Call, Price, Routine, Sample, routines_in
 from lufe_edge.codegen.window.stores import Kind, Recipe, Source, gathered
 
@@ -12,14 +13,13 @@ _SUM = Kind("sum", "uint32_t", 4, _routine("lufe_add_to_sum", Price(28, 36)))
 _PRODUCTS = Kind("products", "lufe_wide_t", 6, arithmetic.ADD_PRODUCT)
 
 _SUM_TOTAL = _routine("lufe_sum_total", Price(42, 16, 56, 6, each=19))
-_SIGNED_TOTAL = _routine(
-    "lufe_signed_total", Price(175, 22, 14, 20, each=44), arithmetic.WIDE_TOTAL
+_SIGNED_TOTAL = _routine("lufe_signed_total", Price(150, 22, 18, 16, each=22), WIDE_TOTAL)
+_STD = _routine("lufe_std", Price(840, 20, 54, 38), SCATTER, arithmetic.ROOT)
+_LOG_STD = _routine("lufe_log_std", Price(920, 20, 150, 48), SCATTER, arithmetic.LOGARITHM)
+_RELATIVE_MEAN = _routine("lufe_relative_mean", Price(105, 12, 90, 15))
+_CORRELATION = _routine(
+    "lufe_correlation", Price(1900, 40, 148, 70), arithmetic.RATIO, arithmetic.MULTIPLY_32
 )
-_SCATTER = _routine("lufe_scatter", Price(780, 24, 200, 50), arithmetic.MULTIPLY_64)
-_STD = _routine("lufe_std", Price(1350, 20, 54, 62), _SCATTER, arithmetic.ROOT)
-_LOG_STD = _routine("lufe_log_std", Price(1340, 20, 150, 62), _SCATTER, arithmetic.LOGARITHM)
-_RELATIVE_MEAN = _routine("lufe_relative_mean", Price(80, 12, 70, 8))
-_CORRELATION = _routine("lufe_correlation", Price(1950, 40, 146, 70), arithmetic.RATIO)
 
 WORTH_SHARING = {_STD, arithmetic.ROUNDED_MEAN}
 """Slow routines that several features may call alike. Each gives at most 32 bits."""
@@ -30,7 +30,7 @@ def total(samples: range, term: Hashable) -> Call:
 
 
 def squares(samples: range, x: Sample) -> Call:
-    return arithmetic.WIDE_TOTAL(gathered(_PRODUCTS, samples, x, x))
+    return WIDE_TOTAL(gathered(_PRODUCTS, samples, x, x))
 
 
 def _spread(routine: Routine, samples: range, x: Sample) -> Call:
@@ -46,7 +46,7 @@ def _correlation(s: Source) -> Call:
     n = s.n - s.lag
     late, early = s.samples[s.lag :], s.samples[:n]
     products = _SIGNED_TOTAL(gathered(_PRODUCTS, late, s.x, Sample(s.y.track, s.lag)))
-    scatter = _SCATTER(products, total(late, s.x), total(early, s.y), n)
+    scatter = SCATTER(products, total(late, s.x), total(early, s.y), n)
     return _CORRELATION(scatter, _spread(_STD, s.samples, s.x), _spread(_STD, s.samples, s.y), s.n)
 
 

@@ -8,14 +8,14 @@ from lufe_edge.codegen.window.stores import Kind, Recipe, Source, gathered
 
 _routine = routines_in("lufe_window_moments.h")
 
-_CUBES = Kind("cubes", "uint64_t", 8, _routine("lufe_add_cube", Price(360, 10, 124, 24)))
-_FOURTHS = Kind("fourths", "uint64_t", 8, _routine("lufe_add_fourth", Price(350, 10, 120, 24)))
+_CUBES = Kind("cubes", "uint64_t", 8, _routine("lufe_add_cube", Price(360, 10, 124, 30)))
+_FOURTHS = Kind("fourths", "uint64_t", 8, _routine("lufe_add_fourth", Price(350, 10, 120, 30)))
 
 _TOTAL = _routine("lufe_power_total", Price(60, 22, 84, 6, each=41))
 _CENTRAL = _routine("lufe_central", Price(0, 0, 380, 0), MULTIPLY_64, ROUNDED_MEAN)
 _CREST = _routine("lufe_crest", Price(4150, 40, 342, 95), _CENTRAL, LOGARITHM)
-_SKEWNESS = _routine("lufe_skewness", Price(9900, 40, 474, 115), _CENTRAL, ROOT, RATIO)
-_KURTOSIS = _routine("lufe_kurtosis", Price(8150, 60, 536, 115), _CENTRAL, LOGARITHM)
+_SKEWNESS = _routine("lufe_skewness", Price(9500, 40, 478, 120), _CENTRAL, ROOT, RATIO)
+_KURTOSIS = _routine("lufe_kurtosis", Price(8300, 60, 536, 115), _CENTRAL, LOGARITHM)
 
 
 def _sums(s: Source, order: int) -> list[Call]:

@@ -12,7 +12,7 @@ from lufe_edge.model.fronts.window.statistics.octaves import LEVELS
 _routine = routines_in("lufe_window_octaves.h")
 
 _ADD = _routine("lufe_add_to_octave", Price(95, 20, 174, 24, each=136), ADD_SQUARE)
-_OCTAVE = _routine("lufe_octave", Price(1200, 14, 66, 32), WIDE_TOTAL, MULTIPLY_64, ROOT)
+_OCTAVE = _routine("lufe_octave", Price(1000, 14, 66, 36), WIDE_TOTAL, MULTIPLY_64, ROOT)
 
 
 @dataclass(frozen=True)

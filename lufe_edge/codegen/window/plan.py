@@ -130,32 +130,35 @@ class Plan:
 
 
 def window_plan(signal: Signal) -> Plan:
-    return plan_of(signal.computed, signal.window, signal.hop)
-
-
-def plan_of(features: Sequence[WindowFeature], window: int, hop: int) -> Plan:
     """A replay does all its work as a window ends, so it must save much RAM to be worth it."""
-    running = _plan(features, Timing(window, hop), replays=False)
+    window = signal.window
+    running = _plan(signal, Timing(window, signal.hop), replays=False)
     crowded = running.frame_ends and running.timing.n_open > _MOST_OPEN_SPECTRA
     if not crowded and running.store_bytes <= 4 * window * len(running.tracks):
         return running
-    replay = _plan(features, Timing(window, window), replays=True)
+    replay = _plan(signal, Timing(window, window), replays=True)
     saves = 2 * replay.ring_bytes + replay.store_bytes < running.store_bytes
     return replay if crowded or saves else running
 
 
-def _plan(features: Sequence[WindowFeature], timing: Timing, *, replays: bool) -> Plan:
-    calls = tuple(recipe(feature, timing.window) for feature in features)
+def _plan(signal: Signal, timing: Timing, *, replays: bool) -> Plan:
+    calls = tuple(recipe(feature, timing.window) for feature in signal.computed)
     reads: dict[Store, list[Read]] = defaultdict(list)
     parts = [part for call in calls for part in walk(call)]
     for part in parts:
         if isinstance(part, Read):
             reads[part.store].append(part)
     layouts = tuple(store.layout(i, reads[store], timing) for i, store in enumerate(reads))
-    tracks = tuple(sorted({track for feature in features for track in feature.tracks}))
     slow = (p for p in parts if isinstance(p, Call) and p.routine in levels.WORTH_SHARING)
     shared = tuple(call for call, count in Counter(slow).items() if count > 1)
-    return Plan(timing, replays, tracks, layouts, shared, tuple(_using(shared, c) for c in calls))
+    features = tuple(_using(shared, call) for call in calls)
+    return Plan(timing, replays, _tracks(signal), layouts, shared, features)
+
+
+def _tracks(signal: Signal) -> tuple[Track, ...]:
+    """The channels come first. Where gaps are held all are there, since a gap repeats them."""
+    held: set[Track] = {(channel,) for channel in range(len(signal.longest_gaps))}
+    return tuple(sorted(held.union(signal.tracks), key=lambda track: (len(track), track)))
 
 
 def _using(shared: tuple[Call, ...], expression: Hashable) -> Hashable:

@@ -14,20 +14,20 @@ from lufe_edge.model.fronts.window.statistics.spectrum import frame_starts
 _routine = routines_in("lufe_window_spectrum.h")
 
 _COSINES = _routine("lufe_cosines", Price(0, 0, 456, 0), ADD_SQUARE)
-ADD_FRAME = _routine("lufe_add_frame", Price(360, 28, 1190, 85, each=1), _COSINES)
+ADD_FRAME = _routine("lufe_add_frame", Price(360, 28, 1190, 78, each=1), _COSINES)
 _ADD_TO_BIN = _routine("lufe_add_to_bin", Price(236, 14, 318, 14), _COSINES)
 _CLOSE_BIN = _routine("lufe_close_bin", Price(330, 20, 184, 28, each=63))
-_LOG_POWER = _routine("lufe_log_power", Price(630, 14, 18, 20, each=44), WIDE_TOTAL, LOGARITHM)
+_LOG_POWER = _routine("lufe_log_power", Price(550, 14, 18, 30, each=22), WIDE_TOTAL, LOGARITHM)
 _PEAK = _routine("lufe_peak_frequency", Price(100, 14, 132, 12, each=52))
-_CENTROID = _routine("lufe_centroid", Price(1900, 14, 330, 70, each=300), WIDE_TOTAL, RATIO)
+_CENTROID = _routine("lufe_centroid", Price(1900, 14, 330, 82, each=240), WIDE_TOTAL, RATIO)
 _FLATNESS = _routine(
-    "lufe_flatness", Price(1900, 14, 252, 32, each=720), WIDE_TOTAL, LOGARITHM, DIVIDE_32
+    "lufe_flatness", Price(1700, 14, 252, 48, each=620), WIDE_TOTAL, LOGARITHM, DIVIDE_32
 )
 
 CELL_BYTES, _BIN_BYTES = 6, 9
 
 # The cycles of lufe_add_frame's steps on an AVR.
-_FOLD_PAIR, _TRANSFORM_PAIR, _TRANSFORM, _POWER, _CELL, _CELL_WINDOW = 110, 50, 75, 430, 140, 66
+_FOLD_PAIR, _TRANSFORM_PAIR, _TRANSFORM, _POWER, _CELL, _CELL_WINDOW = 110, 49, 190, 225, 125, 75
 
 
 class _End(NamedTuple):

@@ -77,8 +77,7 @@ class WindowShape:
             converting = factor * (prices.READING * self.n_values + prices.READING_BIT * bits)
         else:
             converting = ConversionShape.of(conversion, 16).from_integers(cpu).time
-        holding = prices.HOLD_WHOLE + prices.HOLD_WHOLE_CHANNEL * self.n_values
-        each = prices.DEQUEUE + self._tracks.time + holding * bool(self.signal.longest_gaps)
+        each = prices.DEQUEUE + self._tracks.time
         return Feeding(
             interrupt=factor * prices.INTERRUPT + converting,
             slot_bytes=2 * self.n_values + _SLOT_FLAGS[cpu],
@@ -101,9 +100,10 @@ class WindowShape:
 
     @cached_property
     def _push(self) -> Bound:
+        push = self._tracks + Bound(time=prices.ENTRY)
         if not self.signal.longest_gaps:
-            return self._tracks
-        return sum([prices.HOLD_CHANNEL] * self.n_values, self._tracks + prices.HOLD)
+            return push
+        return sum([prices.HOLD_CHANNEL] * self.n_values, push + prices.HOLD)
 
     @cached_property
     def _on_avr(self) -> Bound:
@@ -120,15 +120,24 @@ class WindowShape:
             + prices.PAST_SAMPLE.code * len(plan.pasts)
             + prices.FEATURE.code * len(plan.features)
         )
-        n_results = len(plan.shared) + len(plan.features)
-        folded = 2 * plan.longest_frame
-        stack = max(routine.price.stack for routine in routines) + prices.FEATURE.stack * n_results
         return Bound(
             code=fixed.code + code,
             state=fixed.state + (plan.ring_bytes if plan.replays else plan.store_bytes),
-            stack=fixed.stack + stack + folded + plan.store_bytes * plan.replays,
+            stack=fixed.stack + self._stack,
             time=self._push.time + max(self._times),
         )
+
+    @property
+    def _stack(self) -> float:
+        """Only a replay gathers samples and finishes a window in one call."""
+        plan = self._plan
+        ends = [call for calls in plan.frame_ends for call in calls]
+        gathering = prices.deepest(plan.each + ends) + 2 * plan.longest_frame
+        results = plan.shared + plan.features
+        finishing, kept = prices.deepest(results), prices.FEATURE.stack * len(results)
+        if plan.replays:
+            return max(gathering, finishing) + kept + plan.store_bytes
+        return max(gathering, finishing + kept)
 
     @cached_property
     def _times(self) -> list[float]:
@@ -145,7 +154,7 @@ class WindowShape:
             finish += (each + prices.REPLAY.time) * window + sum(events.values())
         else:
             times = [each + events.get(sample % hop, 0) for sample in range(window - hop, window)]
-        times[-1] += finish
+        times[-1] += prices.END_WINDOW + finish
         return times
 
     def _time_by_phase(self) -> dict[int, float]:

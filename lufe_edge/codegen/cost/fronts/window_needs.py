@@ -36,7 +36,8 @@ def needs(feature: WindowFeature, window: int, hop: int) -> dict[Hashable, Bound
 
 
 def _always() -> Iterator[Need]:
-    yield "push", prices.PUSH + prices.HOLD + ConversionShape(0, 16).from_floats("avr")
+    yield "push", prices.PUSH + prices.HOLD + Bound(time=prices.ENTRY)
+    yield "conversion", ConversionShape(0, 16).from_floats("avr")
     yield "the deepest routine", Bound(stack=arithmetic.RATIO.price.stack)
 
 

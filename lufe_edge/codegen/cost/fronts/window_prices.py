@@ -9,9 +9,11 @@ from lufe_edge.codegen.window.stores import Place, Read
 
 CUT_BYTES = 8  # a lufe_cut_t
 
-PUSH = Bound(code=700, state=17, stack=40, time=330)  # lufe_take, with flags to keep
+ENTRY = 55  # cycles of model_push itself
+PUSH = Bound(code=700, state=17, stack=36, time=130)  # lufe_take
+END_WINDOW = 105
 HOLD = Bound(code=230, stack=6, time=50)
-HOLD_CHANNEL = Bound(state=4, time=60)
+HOLD_CHANNEL = Bound(state=2, time=60)
 REPLAY = Bound(code=120, stack=10, time=50)  # the time is for each sample of the window
 TRACK = Bound(code=8, state=2, time=10)
 MAGNITUDE = Bound(code=arithmetic.MAGNITUDE.price.site, time=arithmetic.MAGNITUDE.price.cycles)
@@ -19,14 +21,13 @@ SAMPLE = Bound(code=3, time=3)  # to fetch a call's argument
 PAST_SAMPLE = Bound(code=22, time=14)  # the same from a ring, or to store one there
 CASE = Bound(code=12, time=5)  # the time is for each halving of a switch's cases
 FRAME_END = Bound(code=24, time=30)
-CUTS, CUT, CUT_BYTE = 80, 70, 9  # cycles at a phase that has any, for each, and for each byte
+CUTS, CUT, CUT_BYTE = 100, 70, 9  # cycles at a phase that has any, for each, and for each byte
 FEATURE = Bound(code=16, stack=4, time=14)
 
 # Cycles for a sample of integers that comes through the queue. It has no gaps.
-INTERRUPT = 190  # to enter and leave the handler, and to move the queue's head
-READING, READING_BIT = 60, 7  # to fetch and shift one, and for each bit of the shift
-DEQUEUE = 40
-HOLD_WHOLE, HOLD_WHOLE_CHANNEL = 12, 12
+INTERRUPT = 180  # to enter and leave the handler, and to move the queue's head
+READING, READING_BIT = 56, 8  # to fetch and shift one, and for each bit of the shift
+DEQUEUE = 50
 
 
 def of_calls(calls: Iterable[Hashable], places: Mapping[Read, Place]) -> Bound:
@@ -42,3 +43,9 @@ def of_calls(calls: Iterable[Hashable], places: Mapping[Read, Place]) -> Bound:
             fetch = PAST_SAMPLE if part.lag else SAMPLE
             code, time = code + fetch.code, time + fetch.time
     return Bound(code=code, time=time)
+
+
+def deepest(calls: Iterable[Hashable]) -> int:
+    """The most stack that any of these calls takes."""
+    parts = (part for call in calls for part in walk(call))
+    return max(part.routine.price.stack for part in parts if isinstance(part, Call))
