@@ -1,6 +1,7 @@
 """Each form in which people save readings gives the model that a plain CSV of them gives."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pytest
@@ -93,24 +94,33 @@ def trained(folder, files, **flags):
     return lufe_edge.train(paths[0] if len(paths) == 1 else folder, **RECIPE, **flags)
 
 
+@pytest.fixture(scope="module")
+def hash_of(tmp_path_factory):
+    @cache
+    def hash_of(plain, **flags):
+        return trained(tmp_path_factory.mktemp("plain"), {"plain.csv": plain}, **flags).hash
+
+    return hash_of
+
+
 @pytest.mark.parametrize("form", TABLES)
-def test_a_table_has_the_hash_of_its_plain_csv(tmp_path, form):
+def test_a_table_has_the_hash_of_its_plain_csv(tmp_path, hash_of, form):
     files, flags = TABLES[form]
     model = trained(tmp_path / "saved", files, **flags)
     spelt = dict(zip(("jog", "sit"), model.classes_, strict=True))
     rows = lines("{},{},{}", [(*row[:2], spelt[row[2]]) for row in ROWS])
     plain = text(",".join([*sorted(model.inputs), "label"])) + rows
-    assert model.hash == trained(tmp_path, {"plain.csv": plain}).hash
+    assert model.hash == hash_of(plain)
 
 
 @pytest.mark.parametrize("form", SIGNALS)
-def test_a_signal_has_the_hash_of_its_plain_csv(tmp_path, form):
+def test_a_signal_has_the_hash_of_its_plain_csv(tmp_path, hash_of, form):
     files, flags = SIGNALS[form]
     model = trained(tmp_path / "saved", files, **flags)
     model.save(tmp_path / "model.json")
     header = text(",".join([*load(tmp_path / "model.json").columns, "label", "recording"]))
     rows = lines("{},{},{},{}", [(*row, place // WINDOW) for place, row in enumerate(ROWS)])
-    assert model.hash == trained(tmp_path, {"plain.csv": header + rows}, window=WINDOW).hash
+    assert model.hash == hash_of(header + rows, window=WINDOW)
 
 
 def beacons(seed, gap):

@@ -81,6 +81,7 @@ def test_a_row_of_marked_gaps_is_no_rule(tmp_path):
         ({"status": "ab", "battery": "987"}, "status"),
         ({"status": "ab", "occupied": "01"}, "occupied"),
         ({"status": "ab", "y": "012"}, "y"),
+        ({"room": "ab", "sample": list(map(str, range(30)))}, "room"),
         ({"gesture": "ab", "button": "01"}, "gesture"),
         ({"anomaly": "01", "changepoint": "1" + "0" * 59}, "anomaly"),
         ({"anomaly": "01", "kind": "012"}, "kind"),
@@ -99,6 +100,17 @@ def test_lines_that_share_names_keep_their_values_apart(tmp_path):
     table = read_table(tmp_path)
     assert table.names == ("Acceleration X", "Acceleration Y", "Rotation X", "Rotation Y")
     np.testing.assert_array_equal(table.values, VALUES)
+
+
+def test_values_with_no_name_take_that_of_the_one_before(read):
+    rows = [(*row, "ab"[number % 2]) for number, row in enumerate(VALUES)]
+    table = read(printed("Accel: {}, {}, {} Light: {}, {}\n", rows))
+    assert (table.names, table.label_column) == (("Accel", "Accel 2", "Accel 3", "Light"), "x5")
+
+
+def test_a_paste_with_no_labels_is_refused_for_that(read):
+    with pytest.raises(LufeError, match=r"'right' .* continuous.* a file for each class"):
+        read(printed("Reading:\n left = {}\n right = {}\n\n", VALUES[:4]))
 
 
 def test_remarks_in_a_paste_are_counted_and_end_a_recording(tmp_path, caplog):

@@ -104,12 +104,19 @@ def could_be_classes(column: Column, mark: Mark) -> bool:
     """Whether a column has a few values, which repeat."""
     written = [cell for cell in map(str.strip, texts(column)) if cell]
     distinct = set(written)
-    if not 1 < len(distinct) <= min(MAX_CLASSES, len(written) / 2) or 2 * len(written) < len(
-        column
-    ):
+    mostly_empty = 2 * len(written) < len(column)
+    if mostly_empty or not 1 < len(distinct) <= min(MAX_CLASSES, len(written) / 2):
         return False
-    fractional = any((number(cell, mark) or 0) % 1 > 0 for cell in distinct)
-    return len(distinct) <= _MANY_CLASSES or not fractional
+    values = (number(cell, mark) for cell in distinct)
+    return not _are_continuous([value for value in values if value is not None], len(written))
+
+
+def _are_continuous(numbers: list[float], n_rows: int) -> bool:
+    """`numbers` holds each different number of a column once."""
+    fractional = any(value % 1 > 0 for value in numbers)
+    if len(numbers) <= _MANY_CLASSES:
+        return fractional and len(numbers) == n_rows
+    return fractional or 3 * len(numbers) > n_rows
 
 
 def label_key(label: str) -> str | float:
@@ -126,16 +133,12 @@ def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None
             f"{origin} has only one class, {quoted(classes[0])}",
             "Add rows of another class, or name another column with --label",
         )
-    values = list(map(label_key, classes))
-    numeric = [value for value in values if isinstance(value, float)]
-    fractional = any(not value.is_integer() for value in numeric)
-    rarely_repeated = 3 * len(classes) > n_rows
-    if len(numeric) > _MANY_CLASSES and (fractional or rarely_repeated):
+    if _are_continuous([key for key in map(label_key, classes) if isinstance(key, float)], n_rows):
         raise LufeError(
             f"{origin} looks continuous, with {len(classes):,} different numbers in "
             f"{n_rows:,} rows",
             "To predict the number, give --task regress. Otherwise name the column that holds the "
-            "classes with --label, or divide the values into a few named ranges",
+            "classes with --label; if none does, give a folder with a file for each class",
         )
     if len(classes) > MAX_CLASSES:
         raise LufeError(

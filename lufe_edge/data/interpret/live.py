@@ -184,6 +184,7 @@ def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[Layout, str, Iterato
         raise no_rows(STANDARD_INPUT)
     rows = [row for row in split(head, head, separator, STANDARD_INPUT) if row.width]
     if header is not None:
+        header = next(row for row in rows if row.line == header.line)  # as the data shows it to be
         width = max(header.width, min(row.width, len(header.cells)))
         layout = Layout(header, rows[:-1], width)
     else:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,14 +13,15 @@ from lufe_edge.data.interpret.features import bookkeeping, readable_rows
 from lufe_edge.data.interpret.folder import Known
 from lufe_edge.data.interpret.labelling import Labelling, labelling_for
 from lufe_edge.data.interpret.labels import labelled, spell
-from lufe_edge.data.interpret.sources import IN_MEMORY, Source, open_source
-from lufe_edge.data.interpret.training import per_row, table_of
+from lufe_edge.data.interpret.sources import Source, open_source
+from lufe_edge.data.interpret.sparse import matched_sparse
+from lufe_edge.data.interpret.tables import per_row, table_of
 from lufe_edge.data.interpret.windows import unfolded
 from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first, position_name
+from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
 
@@ -48,7 +48,7 @@ class Wanted:
             model.columns,
             labelling_for(model.head.task, model.classes),
             *roles,
-            _as_in_training(options, model),
+            options.as_for(model),
         )
 
     @property
@@ -60,11 +60,6 @@ class Wanted:
         options = self.options.expecting(self.names)
         opened = open_source(source, options, Known(self.labelling.known))
         return opened if y is None else replace(opened, labels=spell(per_row(y, "y", len(opened))))
-
-
-def _as_in_training(options: ReadOptions, trained: Model | Table) -> ReadOptions:
-    missing = tuple(dict.fromkeys((*trained.gap_markers, *options.missing)))
-    return replace(options, missing=missing, channels=options.channels or trained.line_channels)
 
 
 @dataclass(frozen=True)
@@ -102,7 +97,7 @@ def read_like(
     labelling = labelling_for(task, known)
     roles = table.label_column, table.group_column, table.recording_column
     inputs = tuple(name for name in table.names if name not in table.privileged)
-    wanted = Wanted(inputs, table.columns, labelling, *roles, _as_in_training(options, table))
+    wanted = Wanted(inputs, table.columns, labelling, *roles, options.as_for(table))
     like = _matched(
         wanted.open(source, y), replace(wanted, inputs=table.names), optional=table.privileged
     )
@@ -121,7 +116,7 @@ def _matched(
 ) -> Table:
     """With its labels as they were written."""
     if isinstance(opened, Table):
-        return _from_sparse(opened, wanted)
+        return matched_sparse(opened, wanted.inputs, wanted.columns)
     return _from_sheet(opened, wanted, optional)
 
 
@@ -235,43 +230,5 @@ def _by_position(sheet: Sheet, wanted: Wanted) -> Places:
     raise LufeError(
         f"{sheet.source} has no header, and {counted(len(numeric), 'column')} of numbers",
         f"Add a header, or give all {len(wanted.columns)} features in the training data's order, "
-        f"or only {listed(wanted.inputs)}",
-    )
-
-
-def _from_sparse(table: Table, wanted: Wanted) -> Table:
-    """A column that no row mentions is all zeros."""
-    from scipy.sparse import csr_array
-
-    numbered_already = all(re.fullmatch(r"x\d+", name) for name in wanted.columns)
-    names: Sequence[str] = table.names
-    if table.source == IN_MEMORY and names == tuple(map(position_name, range(len(names)))):
-        names = _matrix_columns(table, wanted, numbered_already)
-    elif not numbered_already and not set(wanted.inputs) <= set(names):
-        if len(names) > len(wanted.columns):
-            raise LufeError(
-                f"{table.source} has {len(names):,} features, and training had "
-                f"{len(wanted.columns):,}",
-                "Give data with the training data's columns",
-            )
-        names = wanted.columns[: len(names)]
-    place_of = {name: place for place, name in enumerate(names)}
-    values = csr_array(table.values, copy=True)
-    values.resize(len(table), len(names) + 1)
-    values = values[:, [place_of.get(name, len(names)) for name in wanted.inputs]]
-    return replace(table, names=wanted.inputs, values=values)
-
-
-def _matrix_columns(table: Table, wanted: Wanted, numbered_already: bool) -> Sequence[str]:
-    """A matrix states its width, so a wrong one is a mistake and not a run of zeros."""
-    width = len(table.names)
-    for names in (wanted.columns, wanted.inputs):
-        if len(names) == width:
-            return names
-    if numbered_already and set(wanted.columns) <= set(table.names):  # training left some out
-        return table.names
-    raise LufeError(
-        f"{table.source} has {counted(width, 'column')}",
-        f"Give all {len(wanted.columns)} features in the training data's order, "
         f"or only {listed(wanted.inputs)}",
     )

@@ -1,41 +1,36 @@
 """Training data: which column is the label, and which are features."""
 
 import logging
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Floats, Strings
+from lufe_edge.arrays import Bools, Strings
 from lufe_edge.data.interpret import features, leaks
 from lufe_edge.data.interpret.clock import timed
 from lufe_edge.data.interpret.label_column import named_classes
 from lufe_edge.data.interpret.labelling import CLASSES, Labelling
 from lufe_edge.data.interpret.labels import spell
+from lufe_edge.data.interpret.patterns import Globs, columns_matching
 from lufe_edge.data.interpret.roles import (
     flag_to_use,
     likely_group,
     likely_recording,
     numbered,
-    recordings_in,
     require_groups,
 )
 from lufe_edge.data.interpret.sources import Source, open_source
+from lufe_edge.data.interpret.tables import per_row, table_of
 from lufe_edge.data.interpret.windows import channel_names, unfolded
-from lufe_edge.data.read.cells import Column
-from lufe_edge.data.read.formats.frames import to_column
 from lufe_edge.data.read.formats.svmlight import compact
 from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import LABEL_NAMES, counted, fold, listed, nearest_first, quoted
+from lufe_edge.data.words import LABEL_NAMES, fold, listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
-
-Globs = str | Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -100,8 +95,10 @@ def from_arrays(
         opened, roles = _with_samples_as_rows(opened, roles, options.channels, ignore)
         given = {role: np.repeat(column, opened.window or 1) for role, column in given.items()}
     else:
-        roles = replace(roles, ignored=_matching(ignore, opened.names, opened.source, "--ignore"))
-    marked = _matching(privileged, opened.names, opened.source, "--privileged")
+        roles = replace(
+            roles, ignored=columns_matching(ignore, opened.names, opened.source, "--ignore")
+        )
+    marked = columns_matching(privileged, opened.names, opened.source, "--privileged")
     roles = replace(roles, privileged=marked - roles.ignored)
     if isinstance(opened, Sheet):
         table, rows = _from_sheet(opened, roles, options.skip_bad_rows)
@@ -128,47 +125,14 @@ def _with_samples_as_rows(
     if isinstance(opened, Table):
         raise LufeError(f"{opened.source} is sparse, and holds no windows", "Drop --channels")
     names = (*opened.names, *channel_names(min(channels, len(opened.names))))
-    ignored = _matching(ignore, names, opened.source, "--ignore")
+    ignored = columns_matching(ignore, names, opened.source, "--ignore")
     named = [opened.require(name, "rows' sets") for name in (roles.group, roles.recording) if name]
     named += [p for p, name in enumerate(opened.names) if name in ignored or flag_to_use(name)]
     label = _label_place(opened, roles, sorted(set(range(len(opened.names))) - set(named)))
     if label is not None:
+        _say_where_labels_are(opened, roles, label)
         roles, named = replace(roles, label=opened.names[label]), [*named, label]
     return unfolded(opened, channels, set(named)), replace(roles, ignored=ignored)
-
-
-def per_row(values: Any, role: str, n_rows: int) -> Column:
-    if np.shape(values) not in ((n_rows,), (n_rows, 1)):
-        raise LufeError(
-            f"{role} has the shape {np.shape(values)}, but the data has {counted(n_rows, 'row')}",
-            "Give one value for each row",
-        )
-    return to_column(values if np.ndim(values) == 1 else np.ravel(values))
-
-
-def _matching(globs: Globs, names: Sequence[str], source: str, flag: str) -> frozenset[str]:
-    matched: set[str] = set()
-    for glob in [globs] if isinstance(globs, str) else map(str, globs):
-        if not (found := _matches(glob, names)):
-            raise LufeError(
-                f"{flag} {quoted(glob)} matches no column of {source}",
-                f"Choose among {listed(nearest_first(glob, names))}",
-            )
-        matched.update(found)
-    return frozenset(matched)
-
-
-def _matches(glob: str, names: Sequence[str]) -> list[str]:
-    """The most literal reading wins: `* [mg]` means a unit, and `lab*` spares the label."""
-    if glob in names:
-        return [glob]
-    pattern, folded = fold(glob), {name: fold(name) for name in names}
-    others = [name for name in names if folded[name] not in LABEL_NAMES]
-    return (
-        [name for name in names if folded[name] == pattern]
-        or [name for name in others if fnmatchcase(folded[name], pattern.replace("[", "[[]"))]
-        or [name for name in others if fnmatchcase(folded[name], pattern)]
-    )
 
 
 def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table, Bools]:
@@ -182,6 +146,7 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     ]
     inputs = [place for place in free if sheet.names[place] not in roles.privileged]
     label = _label_place(sheet, roles, inputs)
+    _say_where_labels_are(sheet, roles, label)
     if label is not None and label == group:
         raise LufeError(
             f"Column {quoted(sheet.names[label])} cannot be both the label and the group",
@@ -224,51 +189,34 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     return table, readable
 
 
-def table_of(
-    sheet: Sheet, columns: dict[str, Floats], group: int | None, recording: int | None
-) -> Table:
-    """These values, with all that the sheet knows of its rows but their labels."""
-    groups = None if group is None else numbered(sheet.columns[group])
-    recordings = recordings_in(sheet, recording)
-    return Table(
-        sheet.source,
-        tuple(columns),
-        np.column_stack(list(columns.values())) if columns else np.empty((len(sheet), 0)),
-        groups=groups.numbers if groups else None,
-        group_names=groups.names if groups else (),
-        group_column=None if group is None else sheet.names[group],
-        recordings=recordings.numbers,
-        recording_names=recordings.names,
-        recording_column=None if recording is None else sheet.names[recording],
-        times=sheet.times,
-        clock=sheet.clock,
-        row_numbers=sheet.lines,
-        files=sheet.files,
-        gap_markers=sheet.gap_markers,
-        window=sheet.window,
-        has_test_half=sheet.has_test_half,
-    )
-
-
 def _label_place(sheet: Sheet, roles: _Roles, free: list[int]) -> int | None:
     if roles.label is not None:
         return sheet.require(roles.label, "labels")
     if sheet.labels is not None and sheet.files is None:
         return None
     place = next((place for name in LABEL_NAMES if (place := sheet.find(name)) in free), None)
-    if place is None and sheet.labels is not None:
-        place = named_classes(sheet, free)
     if place is not None:
-        log.info(f"Labels come from the column {quoted(sheet.names[place])}")
+        return place
+    if sheet.labels is not None:
+        return named_classes(sheet, free)
+    return roles.labelling.default_column(sheet, free)
+
+
+def _say_where_labels_are(sheet: Sheet, roles: _Roles, place: int | None) -> None:
+    if roles.label is not None or (sheet.labels is not None and sheet.files is None):
+        return
+    if place is not None:
+        name, is_last = sheet.names[place], place == len(sheet.names) - 1
+        if fold(name) in LABEL_NAMES:
+            log.info(f"Labels come from the column {quoted(name)}")
+        else:
+            which = "the last column," if is_last else "the column"
+            log.info(f"Labels come from {which} {quoted(name)}; --label names another")
     elif sheet.labels is not None:
         names = sorted(set(sheet.labels.tolist()))
         log.info(f"Labels come from the names in {sheet.source}: {listed(names)}")
-    elif (place := roles.labelling.default_column(sheet, free)) is not None:
-        which = "the last column," if place == free[-1] else "the column"
-        log.info(f"Labels come from {which} {quoted(sheet.names[place])}; --label names another")
     if sheet.header is None:
         log.info(f"{sheet.source} has no header, so its columns are {listed(sheet.names, 3)}")
-    return place
 
 
 def _usable(

@@ -97,10 +97,9 @@ def _half(
     for outer in range(depth, -1, -1):  # a lone training/ looks like one of those folders
         if halves := choosing.halves(inside(outer)):
             first, second = halves
-            if second and not training:
-                log.info(f"Reading the testing half of {source}")
-                return second, first
-            return first, second
+            if second:
+                log.info(f"Reading the {'training' if training else 'testing'} half of {source}")
+            return (first, second) if training or not second else (second, first)
     return inside(depth), []
 
 

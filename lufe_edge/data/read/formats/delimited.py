@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 from lufe_edge.data.read.cells import looks_numeric
 from lufe_edge.data.read.decorations import bare
@@ -24,9 +23,6 @@ def read_delimited(text: Text, options: ReadOptions) -> Sheet:
     sample = text.first_lines()
     separator = choose_separator(sample)
     rows = split(text.lines(), sample, separator, text.source)
-    if _has_row_names(sample, separator):
-        header = next(row for row in rows if row.width)
-        rows = chain([Row(header.line, ["", *header.cells])], rows)
     return to_sheet(rows, text.source, options, at_most=text.n_lines, separator=separator)
 
 
@@ -63,6 +59,8 @@ def split(
     lines = (
         bare(line if index else _COMMENT_MARK.sub("", line)) for index, line in enumerate(lines)
     )
+    if _has_row_names(sample, separator):
+        lines = (separator + line if line == sample[0] else line for line in lines)
     if marks := _end_marks(sample, separator):
         lines = (line.rstrip(f"{marks} \r\n") + "\n" for line in lines)
     if separator == " ":

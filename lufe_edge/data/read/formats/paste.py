@@ -3,9 +3,10 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from lufe_edge.data.read.cells import is_word
 from lufe_edge.data.read.decorations import bare
 from lufe_edge.data.read.header import Layout, Row
 from lufe_edge.data.read.options import ReadOptions
@@ -63,4 +64,14 @@ def paste_rows(
     first = next((row for row in rows if row and row.cells), None)
     if first is None:
         raise no_rows(source)
-    return Layout(Row(0, list(finder.names)), [], len(finder.names)), chain([first], rows)
+    names = _all_named(finder.names, first.cells)
+    return Layout(Row(0, names), [], len(names)), chain([first], rows)
+
+
+def _all_named(names: Sequence[str], values: Sequence[str]) -> list[str]:
+    """In "Accel: 1, 2, 3", the second value is Accel 2."""
+    named, last, count = [], "", 0
+    for name, value in zip(names, values, strict=True):
+        last, count = (name, 1) if name else (last, count + 1)
+        named.append(name or (f"{last} {count}" if last and not is_word(value) else ""))
+    return named
