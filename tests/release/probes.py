@@ -16,9 +16,10 @@ from typer.testing import CliRunner
 
 import lufe_edge
 from lufe_edge.cli.app import app
+from lufe_edge.files import packaged
 
 PINNED = Path(__file__).parent / "0.1.0"
-FIRMWARE = Path(lufe_edge.__file__).parent / "firmware"
+FIRMWARE = packaged("firmware")
 TOKEN = 0x12345678
 ANSWER = 0x83
 PREDICT_FLAGS = ("", "--json", "--float")
