@@ -134,3 +134,34 @@ def test_one_model_follows_two_signals():
         assert np.array_equal(np.flatnonzero(answers >= 0), expected.rows)
         assert np.array_equal(answers[expected.rows], expected.confidence)
         assert len(set(expected.confidence)) > 3
+
+
+def test_a_queue_begins_afresh_after_a_loss():
+    model = model_on(every_statistic(20, 7))
+    samples = random_samples(200, 3)
+    samples[[30, 101, 102], 1] = np.nan
+    prelude = """
+        #include "model.h"
+        static model_slot_t slots[4];
+        static model_queue_t queue = MODEL_QUEUE(slots);
+        static model_state_t state;
+        static int taken;
+        static int follow(const float *sample)
+        {
+            int confidence = -1;
+            const bool refused = !model_queue_put(&queue, sample);
+            port_write((int32_t[]){refused, model_queue_lost(&queue)}, 8);
+            taken++;
+            while ((taken <= 90 || taken >= 95) && model_queue_take(&queue, &state))
+                confidence = model_state_result(&state).confidence;
+            return confidence;
+        }
+    """
+    with bench("native", c_sources(model)) as compiled:
+        found = compiled.measure(Job("follow(row)", prelude, extra_words=2), samples)
+    # Samples 90 to 92 fill the queue while its reader is away.
+    assert np.flatnonzero(found.extra[:, 0]).tolist() == [93, 94]
+    assert found.extra[-1, 1] == 2
+    expected = model.answer(np.delete(samples, [93, 94], axis=0), np.arange(198) == 93)
+    assert np.array_equal(found.values[found.values >= 0], expected.confidence)
+    assert np.flatnonzero(found.values >= 0)[-1] == expected.rows[-1] + 2
