@@ -102,7 +102,7 @@ def test_a_sum_is_kept_once_for_all_features_and_windows():
     parts = [feature(name, part=(at, at + 25)) for name in ("mean", "std") for at in (0, 25, 75)]
     plan = window_plan(signal_of([feature("rms"), *parts], 100, 25))
     assert sorted(call.routine.name for call in plan.each) == [
-        "lufe_add_product",
+        "lufe_add_sample_square",
         "lufe_add_to_sum",
     ]
 

@@ -48,6 +48,25 @@ LUFE_SHARED void lufe_add_product(lufe_wide_t *sum, int16_t x, int16_t y)
             : [sum] "z"(sum), [p] "r"(lufe_product(x, y)));
 }
 
+/* A sample's square has 26 bits, so it seldom carries into the high part. */
+LUFE_SHARED void lufe_add_sample_square(lufe_wide_t *sum, int16_t x)
+{
+    uint32_t square;
+    uint8_t sign;
+    __asm__("muls   %B[x], %B[x] \n movw %C[p], r0                   \n"
+            "mul    %A[x], %A[x] \n movw %A[p], r0                   \n"
+            "fmulsu %B[x], %A[x] \n sbc %[sign], %[sign]             \n" /* twice the product */
+            "add    %B[p], r0 \n adc %C[p], r1 \n adc %D[p], %[sign] \n"
+            "clr    r1                                               \n"
+            LUFE_AVR_ADD_BYTE(add, 0, "%A[p]") LUFE_AVR_ADD_BYTE(adc, 1, "%B[p]")
+            LUFE_AVR_ADD_BYTE(adc, 2, "%C[p]") LUFE_AVR_ADD_BYTE(adc, 3, "%D[p]")
+            "brcc   1f                                               \n"
+            LUFE_AVR_ADD_BYTE(adc, 4, "r1") LUFE_AVR_ADD_BYTE(adc, 5, "r1")
+            "1:                                                      \n"
+            : [p] "=&r"(square), [sign] "=&r"(sign), "+m"(*sum)
+            : [sum] "z"(sum), [x] "a"(x));
+}
+
 /* Adds twice the product in r1:r0 at bytes a and b, and carries into c. */
 #define LUFE_AVR_ADD_TWICE(a, b, carries) \
     "add " a ", r0 \n adc " b ", r1 \n" carries "add " a ", r0 \n adc " b ", r1 \n" carries

@@ -51,6 +51,11 @@ LUFE_SHARED void lufe_add_product(lufe_wide_t *sum, int16_t x, int16_t y)
     lufe_add_wide(sum, (uint32_t)product, product < 0 ? 0xffffu : 0);
 }
 
+LUFE_SHARED void lufe_add_sample_square(lufe_wide_t *sum, int16_t x)
+{
+    lufe_add_wide(sum, (uint32_t)lufe_product(x, x), 0);
+}
+
 /* `size` is below 2^24. It is squared in halves, since some chips have no wider product. */
 LUFE_SHARED void lufe_add_square(lufe_wide_t *sum, uint32_t size)
 {

@@ -10,6 +10,7 @@ from lufe_edge.codegen.window.stores import Kind, Recipe, Source, gathered
 _routine = routines_in("lufe_window_levels.h")
 
 _SUM = Kind("sum", "uint32_t", 4, _routine("lufe_add_to_sum", Price(28, 36)))
+_SQUARES = Kind("squares", "lufe_wide_t", 6, arithmetic.ADD_SAMPLE_SQUARE)
 _PRODUCTS = Kind("products", "lufe_wide_t", 6, arithmetic.ADD_PRODUCT)
 
 _SUM_TOTAL = _routine("lufe_sum_total", Price(42, 16, 56, 6, each=19))
@@ -30,7 +31,7 @@ def total(samples: range, term: Hashable) -> Call:
 
 
 def squares(samples: range, x: Sample) -> Call:
-    return WIDE_TOTAL(gathered(_PRODUCTS, samples, x, x))
+    return WIDE_TOTAL(gathered(_SQUARES, samples, x))
 
 
 def _spread(routine: Routine, samples: range, x: Sample) -> Call:
