@@ -53,14 +53,24 @@ def check_outputs(
                 f"Writing {path} would overwrite a file of this run", "Choose another name"
             )
         taken.add(path.resolve())
-        if in_the_way := next((folder for folder in path.parents if folder.is_file()), None):
-            raise LufeError(f"{in_the_way} is a file, not a folder", "Choose another name")
-        if path.is_dir():
-            raise LufeError(f"{path} is a folder", "Give the name of a file to write")
+        _check_writable(path)
         if not force and path.exists() and (what := _worth_keeping(path, kind, sources)):
             raise LufeError(
                 f"Writing {path} would overwrite {what}", "Choose another name, or add --force"
             )
+
+
+def _check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise LufeError(f"Cannot write {path}: it is a folder", "Give the name of a file to write")
+    if path.exists() and not path.is_file():
+        return
+    folder = next(folder for folder in path.resolve().parents if folder.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise LufeError(
+            f"Cannot write {path}: {folder} is no folder that you can write to",
+            "Choose another path",
+        )
 
 
 def _loops(link: Path) -> bool:

@@ -80,9 +80,10 @@ def test_what_only_force_replaces(tmp_path):
             check_outputs(*arguments)
         check_outputs(*arguments, force=True)
     (tmp_path / "loop").symlink_to("loop")
-    for outputs in [(tmp_path / "loop", MODEL)], [(tmp_path, MODEL)], [(tmp_path / "a", PAGE)] * 2:
-        with pytest.raises(LufeError):
-            check_outputs(outputs, force=True)
+    impossible = {"loop": "itself", ".": "a folder", "hard/a": "no folder", "a a": "this run"}
+    for names, cause in impossible.items():
+        with pytest.raises(LufeError, match=cause):
+            check_outputs([(tmp_path / name, PAGE) for name in names.split()], force=True)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")

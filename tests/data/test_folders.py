@@ -129,6 +129,13 @@ def test_a_model_finds_its_sensor_in_one_recording(lay_out):
     assert table.labels is None
 
 
+@pytest.mark.parametrize("header", ["time,z,y,x", "time,Gyroscope.z,y,Gyroscope.x"])
+def test_a_model_finds_its_sensor_in_one_file(tmp_path, header):
+    model = random_model(k=2, names=["Gyroscope.x", "Gyroscope.z"])
+    source = save(tmp_path / "Gyroscope.csv", log(1, header, UNIX_NS))
+    np.testing.assert_array_equal(read_inputs(source, model).values, values(1)[:, [2, 0]])
+
+
 def test_sensors_that_never_ran_together_are_refused(lay_out):
     files = {"acc.csv": log(0, "t,x,y,z", SECONDS), "gyro.csv": log(1, "t,x,y,z", SECONDS + 9)}
     with pytest.raises(LufeError, match="do not overlap"):

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import tarfile
 import zipfile
 
 import numpy as np
@@ -161,6 +162,8 @@ REFUSALS = {
     "as Parquet": [b"PAR1\0\0\0"],
     "as an xlsx workbook": [b"PK\x03\x04 and no more"],
     "is not text": [bytes(range(8)) * 99, CLEAN.encode("utf-16-le")],
+    "an archive that is not a zip": [gzip.compress(tarfile.TarInfo("walk.csv").tobuf())],
+    "compressed sound": [b"fLaC\0\0\0\x22"],
     "holds JSON": ['[{"accel": 1}]'],
     "as ARFF.*jog.*line 61": [ARFF + text(*ROWS, "1,2,3,4,jog")],
     "Cannot read row 3 of": [text("1 1:2", "2 1:3", "1 2:x", "2 1:1")],

@@ -20,7 +20,7 @@ def printed(form, rows=VALUES[:, :3]):
 
 @settings(max_examples=40)
 @given(
-    sign=st.sampled_from([":", ": ", "=", " = "]),
+    sign=st.sampled_from([":", ": ", "=", " = ", "\xa0=\xa0"]),
     between=st.sampled_from([",", ", ", "\t", " ", ";", " | ", "\n", "\r\n"]),
     end=st.sampled_from(["", ";", ",", " g", "\n"]),
     heading=st.sampled_from(["", "Reading:\n"]),

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lufe_edge.data.interpret.folder import Known, read_folder, with_rows_joined
+from lufe_edge.data.interpret.folder import Known, as_sensors_file, read_folder, with_rows_joined
 from lufe_edge.data.read.archive import content_at, content_of, members_of_folder
 from lufe_edge.data.read.cells import marked_values
 from lufe_edge.data.read.file import read_file
@@ -54,6 +54,7 @@ def _open_path(source: Source, options: ReadOptions, known: Known | None) -> She
             content_of(sys.stdin.buffer, name) if piped else content_at(path), name, options
         )
         if isinstance(found, Sheet):
+            found = as_sensors_file(found, path.stem, options.expected)
             return with_rows_joined(found, options.expected, for_training=known is None)
         if isinstance(found, Table):
             return found

@@ -10,7 +10,7 @@ from lufe_edge.data.read.formats.edge_impulse import is_edge_impulse, read_edge_
 from lufe_edge.data.read.formats.matlab import is_matlab, read_matlab
 from lufe_edge.data.read.formats.parquet import is_parquet, read_parquet
 from lufe_edge.data.read.formats.paste import is_paste, read_paste
-from lufe_edge.data.read.formats.refusals import SAVE_AS
+from lufe_edge.data.read.formats.refusals import SAVE_AS, refuse_known_others
 from lufe_edge.data.read.formats.svmlight import is_svmlight, read_svmlight
 from lufe_edge.data.read.formats.uea import is_ts, read_ts
 from lufe_edge.data.read.formats.wav import is_wav, read_wav
@@ -22,14 +22,6 @@ from lufe_edge.data.table import Table
 from lufe_edge.errors import LufeError
 
 _MARKUP = re.compile(r'\s*(\{\s*"|\[\s*[\[{]|<[?!a-zA-Z][^,;\t]*>\s*<)')
-_NOT_READ = {  # by their first bytes
-    b"\xd0\xcf\x11\xe0": "an old Excel workbook (xls)",
-    b"\x89HDF": "an HDF5 file",
-    b"\x80\x04\x95": "a pickle, which could run code",
-    b"\x80\x05\x95": "a pickle, which could run code",
-    b"\xa3\x69protected": "in CBOR, and only Edge Impulse's JSON is read",
-    b"SQLite format": "an SQLite database",
-}
 
 
 def read_file(data: bytes, source: str, options: ReadOptions) -> Sheet | Table | list[Member]:
@@ -46,9 +38,7 @@ def read_file(data: bytes, source: str, options: ReadOptions) -> Sheet | Table |
     for matches, read in (is_wav, read_wav), (is_npy, read_npy), (is_matlab, read_matlab):
         if matches(data):
             return read(data, source)
-    for start, what in _NOT_READ.items():
-        if data.startswith(start):
-            raise LufeError(f"{source} is {what}", SAVE_AS)
+    refuse_known_others(data, source)
     text = Text.decode(data, source)
     del data
     return _read_text(text, options)

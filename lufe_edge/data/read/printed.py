@@ -12,6 +12,8 @@ _REPEATS = 3  # before a form is trusted; boot text can hold a number or two
 _MOST_LINES = 64  # of one reading
 _LONGEST_LINE = 2**16
 
+_AS_TYPED = str.maketrans("\xa0\u2212", " -")  # as a web page may show a space and a minus
+
 _NUMBER = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:nan|inf))|ovf"
 _NAME = r"[^\W\d][^,;|:=\t\"\ufffd\x00-\x1f]{0,63}?"
 _UNIT = (
@@ -38,7 +40,7 @@ class Reading:
 
 def parse(line: str, *, labelled: bool = False) -> Reading | None:
     """Numbers, or name:number pairs. If `labelled`, the pairs may end in a word."""
-    line = line.removeprefix(">").rstrip(",;|#*$! \t")
+    line = line.translate(_AS_TYPED).removeprefix(">").rstrip(",;|#*$! \t")
     if len(line) > _LONGEST_LINE:
         return None
     if "." not in line and len(_DECIMAL_COMMA.findall(line)) > 1:

@@ -59,6 +59,12 @@ def with_sensors_joined(sheets: Sheets, expected: Collection[str]) -> Sheets:
     return {path: joined(sensors, expected) for path, sensors in kept.items()}
 
 
+def as_sensors_file(sheet: Sheet, name: str, expected: Collection[str]) -> Sheet:
+    """Gyroscope.csv alone will do for a model that reads only Gyroscope.x."""
+    is_bare = not _is_expected(name, list(map(fold, sheet.names)))
+    return joined({name: sheet}, expected) if is_bare and _is_expected(name, expected) else sheet
+
+
 def with_rows_joined(sheet: Sheet, expected: Collection[str], for_training: bool) -> Sheet:
     """Where a column says which sensor each row is from, a row for each moment instead."""
     named = (p for p, name in enumerate(sheet.names) if _SENSOR_COLUMN.fullmatch(fold(name)))

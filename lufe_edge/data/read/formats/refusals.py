@@ -1,11 +1,28 @@
-"""What is said of a file that its format's library cannot read."""
+"""What is said of a file that is damaged, or in a format that is not read."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lufe_edge.errors import LufeError
 
 SAVE_AS = "Save it as CSV, xlsx, Parquet, WAV, NumPy or MATLAB"
+_UNPACK = "Unpack it, and give the folder"
+_NOT_READ = {  # by a pattern for their first bytes
+    rb"\xd0\xcf\x11\xe0": ("an old Excel workbook (xls)", SAVE_AS),
+    rb"\x89HDF": ("an HDF5 file", SAVE_AS),
+    rb"\x80[\x04\x05]\x95": ("a pickle, which could run code", SAVE_AS),
+    rb"\xa3\x69protected": ("in CBOR, and only Edge Impulse's JSON is read", SAVE_AS),
+    rb"SQLite format": ("an SQLite database", SAVE_AS),
+    rb"fLaC[\0\x80]|OggS\0|ID3[\2-\4]|\0\0\0.ftyp": ("compressed sound", "Convert it to WAV"),
+    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar(\0|  \0)": ("an archive that is not a zip", _UNPACK),
+}
+
+
+def refuse_known_others(data: bytes, source: str) -> None:
+    for start, (what, remedy) in _NOT_READ.items():
+        if re.match(start, data, re.DOTALL):
+            raise LufeError(f"{source} is {what}", remedy)
 
 
 @contextmanager
