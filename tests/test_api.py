@@ -65,6 +65,27 @@ def test_labels_are_numbers_only_if_that_keeps_their_spelling(classes, labels):
     assert list(map(repr, found)) == list(map(repr, labels))
 
 
+@pytest.mark.parametrize("decision", ["votes", "largest"])
+def test_probabilities_sum_to_one_and_hold_the_confidence(decision):
+    core = random_model(k=4, n_classes=5, decision=decision)
+    low, high = np.transpose([core.conversion.range(place) for place in range(4)])
+    X = np.random.default_rng(0).uniform(low, high, size=(400, 4))
+    shares = lufe_edge.Model(core).predict_proba(pd.DataFrame(X, columns=core.inputs))
+    given = core.answer(X)
+    assert len(set(given.confidence)) > 3
+    assert shares.min() >= 0
+    np.testing.assert_allclose(shares.sum(axis=1), 1)
+    assert (shares[np.arange(400), given.classes] == given.confidence / 100).all()
+    assert (shares.argmax(axis=1) == given.classes)[given.confidence > 20].all()
+
+
+def test_a_model_with_no_confidence_gives_no_probabilities():
+    core = random_model(k=4)
+    model = lufe_edge.Model(core.replace(head=core.head.replace(calibration=None)))
+    with pytest.raises(lufe_edge.LufeError, match="no confidence"):
+        model.predict_proba(np.zeros((1, 4)))
+
+
 def test_a_test_pair_is_what_the_accuracy_is_measured_on(tmp_path):
     model = lufe_edge.train(X[::2], y[::2], test=[X[1::2], y[1::2]], seed=np.int64(1), **OPTIONS)
     accuracy = np.mean(model.predict(X[1::2]) == y[1::2])

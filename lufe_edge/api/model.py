@@ -78,6 +78,11 @@ class Model:
         """The device's label for each row, or for each window of a signal."""
         return self._model.head.predictions(self._answer(X, use_float, reading).fields)
 
+    def predict_proba(self, X: Source, **reading: Unpack[ReadFlags]) -> NDArray[np.float64]:
+        """A column for each of `classes_`. The answer's entry is the device's confidence."""
+        answers, model = self._answer(X, False, reading), self._model
+        return model.head.probabilities(answers.fields, answers.scores / model.scorer.unit)
+
     def answers(
         self, X: Source, *, use_float: bool = False, **reading: Unpack[ReadFlags]
     ) -> pd.DataFrame:

@@ -43,6 +43,10 @@ class Head(KindOfPart):
     def predictions(self, fields: Fields) -> NDArray[Any]:
         """What Python's `predict` returns."""
 
+    def probabilities(self, fields: Fields, scores: Floats) -> Floats:
+        """What Python's `predict_proba` returns. `scores` are in the float model's units."""
+        raise LufeError(f"This {self.noun} gives no probabilities", "Call predict or answers")
+
     def details(self, fields: Fields, features: tuple[str, ...]) -> dict[str, list[Cell]]:
         """The columns that it adds to `predict --details`, for a model with these features."""
         return {}

@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 from pydantic import Field, JsonValue, model_validator
 
 from lufe_edge.arrays import Floats, Ints, Strings
+from lufe_edge.errors import LufeError
 from lufe_edge.model.fields import MAX_CLASSES, require
 from lufe_edge.model.flags import Flag
 from lufe_edge.model.heads.base import Cell, Fields, Head
 from lufe_edge.model.heads.confidence import Calibration
 from lufe_edge.model.heads.decision import Decision, class_support, decide, margins, score_count
+
+_RIVAL_LEAD = 0.99  # at most, of the winner's lead over an even share
 
 
 class ClassHead(Head):
@@ -61,14 +64,24 @@ class ClassHead(Head):
         return {"classes": classes, "confidence": confidence, "flags": flags}
 
     def probabilities(self, fields: Fields, scores: Floats) -> Floats:
-        """The winner gets its confidence. The rest is shared out by `scores`, in float units."""
+        """The winner gets its confidence, and the rest is shared out by the scores."""
+        if self.calibration is None:
+            raise LufeError(
+                "This model has no confidence, because it was imported",
+                "Call the pipeline's own predict_proba, or make the model with train",
+            )
         winners = np.arange(len(scores)), fields["classes"]
         support = class_support(scores, self.decision, len(self.classes)).copy()
         support[winners] = -np.inf
         shares = np.exp(support - support.max(axis=1, keepdims=True))
-        confidence = fields["confidence"] / 100
-        shares *= ((1 - confidence) / shares.sum(axis=1))[:, None]
-        shares[winners] = confidence
+        confidence = fields["confidence"][:, None] / 100
+        shares *= (1 - confidence) / shares.sum(axis=1, keepdims=True)
+        # Where the confidence allows it, the rivals are evened out until the winner leads.
+        even = (1 - confidence) / (len(self.classes) - 1)
+        room, excess = _RIVAL_LEAD * (confidence - even), shares.max(axis=1, keepdims=True) - even
+        kept = np.divide(room, excess, out=np.ones_like(room), where=(room > 0) & (excess > room))
+        shares = kept * shares + (1 - kept) * even
+        shares[winners] = confidence[:, 0]
         return np.asarray(shares)
 
     def cells(self, fields: Fields) -> dict[str, list[Cell]]:
