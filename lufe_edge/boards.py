@@ -3,6 +3,7 @@
 import re
 import tomllib
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -68,9 +69,11 @@ class Board(_Strict):
     avr: AvrBuild | None = None
 
 
-def all_boards() -> list[Board]:
+@cache
+def all_boards() -> tuple[Board, ...]:
     """The boards that ship with the package."""
-    return sorted(map(_read, packaged("boards").glob("*.toml")), key=lambda board: board.id)
+    boards = map(_read, packaged("boards").glob("*.toml"))
+    return tuple(sorted(boards, key=lambda board: board.id))
 
 
 def find_board(id_or_path: str | Path) -> Board:
