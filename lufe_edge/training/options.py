@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from lufe_edge.boards import Board
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.kernels import KERNELS, Kernel
+from lufe_edge.learn.solver import require_cvxopt
 from lufe_edge.model import Bits
 from lufe_edge.model.fields import MAX_INPUTS
 from lufe_edge.training.effort import EFFORTS
-from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.fitting.recipe import Recipe, needs_cvxopt
 from lufe_edge.training.tasks import TASKS
 
 MOST_CENTRES = 2048  # learning them takes memory by the square of their number
@@ -60,6 +61,8 @@ class TrainingOptions:
                 f"Choose from {', '.join(choices['learner'])}",
             )
         self._require_among(**choices, kernel=KERNELS, bits=(8, 16), effort=tuple(EFFORTS))
+        if needs_cvxopt(self.learner):
+            require_cvxopt(f"The learner {self.learner}")
         for flag, value, low, high in (
             ("-k", self.k, 1, MAX_INPUTS),
             ("--centres", self.centres, 1, MOST_CENTRES),

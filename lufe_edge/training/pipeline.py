@@ -51,8 +51,8 @@ def train_table(
         with keeping(parts.folds, options.jobs, options.scheduler) as workers:
             validator = CrossValidator(task, workers, len(parts.folds), progress)
             outcome = Search(space, validator).run()
-        if outcome.notice is not None:
-            log.info(outcome.notice)
+        for notice in outcome.notices:
+            log.info(notice)
 
         def model_of(winner: Winner) -> Model:
             return task.model(winner.fitted, validator.predictions(winner.recipe), table, options)

@@ -79,7 +79,9 @@ def _falls_short(fitted: Fitted, tested: list[Examples], measured: Predictions, 
     """Whether it does worse on rows that it has learnt than other models did without them."""
     own = Predictions.joined([fitted.predict(examples) for examples in tested])
     loss = task.scores(measured).score - task.scores(own).score
-    return loss > _SLIP and task.paired_test(measured, own).p_value < _CHANCE
+    # Only these rows are in question, and a few groups could never show a loss.
+    by_row = (replace(each, groups=None) for each in (measured, own))
+    return loss > _SLIP and task.paired_test(*by_row).p_value < _CHANCE
 
 
 def _stays_faithful(measured: Fitted, winner: Winner, parts: Partition) -> bool:

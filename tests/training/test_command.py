@@ -1,6 +1,10 @@
 """`lufe-edge train`, as a user runs it."""
 
+import json
 import re
+
+import pytest
+from scipy.stats import binomtest
 
 from lufe_edge.model import load, save
 from tests.models import random_model
@@ -8,6 +12,7 @@ from tests.support import lufe
 from tests.training.tables import accuracy, blobs, write_csv
 
 
+@pytest.mark.slow
 def test_train_writes_a_model_and_reports_on_it(tmp_path):
     X, y = blobs(apart=1.5, seed=1)
     data = write_csv(tmp_path / "train.csv", *blobs(apart=1.5))
@@ -40,6 +45,11 @@ def test_train_writes_a_model_and_reports_on_it(tmp_path):
         "an estimated",
     ):
         assert words in " ".join(run.stdout.split())
+    low, high = binomtest(round(150 * accuracy(model, X, y)), 150).proportion_ci(method="wilson")
+    assert f"\n\nAccuracy is {low:.1%} to {high:.1%} (95% interval)" in run.stdout
+    assert "guessing" not in run.stdout
+    kept = json.loads(lufe("inspect", path, "--json").stdout)["training"]
+    assert kept["accuracy"] == kept["balanced_accuracy"] == round(accuracy(model, X, y), 4)
     assert model.hash in run.stdout
     assert "Choosing a selector" in run.stderr
 

@@ -30,3 +30,7 @@ class Recipe:
     @property
     def is_privileged(self) -> bool:
         return self.learner in LEARNERS and self.learner not in PLAIN
+
+
+def needs_cvxopt(learner: str | None) -> bool:
+    return getattr(LEARNERS.get(learner or ""), "needs_cvxopt", False)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from scipy.stats import beta
 
-from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.learn.solver import has_cvxopt
+from lufe_edge.training.fitting.recipe import Recipe, needs_cvxopt
 from lufe_edge.training.search.space import Space
 from lufe_edge.training.search.validation import CrossValidator
 
@@ -20,7 +21,7 @@ class Outcome:
     ranked: list[Recipe]  # the choice, then those to fall back on
     svm: Recipe | None  # the best plain SVM on the same features and centres
     privileged: Recipe | None  # that SVM's best twin with privileged features
-    notice: str | None = None  # for the user
+    notices: tuple[str, ...] = ()  # for the user
 
 
 class Search:
@@ -54,12 +55,14 @@ class Search:
         svm = max(svms, key=self.score, default=None)
         origins = [svm] if svm else space.plain_svms(leaders[0])[:1]
         twins = [twin for origin in origins for twin in space.privileged_twins(origin)]
+        twins, lack = _solvable(twins)
         twins = validate("Training with privileged features", twins)
 
         ranked = self._ranked(self._eligible(leaders + svms + twins))
         narrow, notice = self._narrowed(ranked[0]) if ranked else ([], None)
         twins += [each for each in leaders if each.is_privileged]
-        return Outcome(narrow + ranked, svm, max(twins, key=self.score, default=None), notice)
+        best_twin = max(twins, key=self.score, default=None)
+        return Outcome(narrow + ranked, svm, best_twin, tuple(filter(None, (lack, notice))))
 
     def _vary(
         self, stage: str, leaders: list[Recipe], others: Callable[[Recipe], list[Recipe]]
@@ -125,6 +128,17 @@ class Search:
                 f"the float model's, too many to be sure of {FIDELITY:.1%} fidelity"
             )
         return ([narrow] if self.score(narrow) >= self.score(recipe) - _TIE else []), None
+
+
+def _solvable(recipes: list[Recipe]) -> tuple[list[Recipe], str | None]:
+    """Those whose solver is installed, and what to say of the others."""
+    needy = list(dict.fromkeys(each.learner for each in recipes if needs_cvxopt(each.learner)))
+    if not needy or has_cvxopt():
+        return recipes, None
+    return [each for each in recipes if each.learner not in needy], (
+        f"The package cvxopt is not installed, so the search went on without {', '.join(needy)}. "
+        "Install it with `pip install cvxopt`"
+    )
 
 
 def _least_share(successes: int, trials: int) -> float:

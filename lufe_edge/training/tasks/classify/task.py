@@ -154,7 +154,8 @@ class Classify:
 
     def paired_test(self, first: Predictions, second: Predictions) -> PairedTest:
         ours, theirs = self.scores(first), self.scores(second)
-        return PairedTest(ours.accuracy - theirs.accuracy, mcnemar(ours.right, theirs.right))
+        p_value = mcnemar(ours.right, theirs.right, first.groups)
+        return PairedTest(ours.accuracy - theirs.accuracy, p_value)
 
     def quick_score(
         self, X: Floats, train: Examples, new_X: Floats, new: Examples, k: int
