@@ -16,6 +16,7 @@ from lufe_edge.evaluation.splits import Splitter
 log = logging.getLogger(__name__)
 
 _FEWEST_RECORDINGS = 3  # of each stratum: to train, to tune and to test on
+_SHORTEST_HOLD = 8  # rows, on average
 _SHORT_REACH = 2  # rows; a resemblance that ends so soon is no drift
 
 
@@ -46,7 +47,8 @@ def separate(
     recordings = table.recordings
     if recordings is not None and overlap is None and 2 * len(np.unique(recordings)) > len(table):
         recordings = None  # a blank line after every row makes no recordings
-    if table.recording_column and recordings is not None and not lone_strata(recordings, strata):
+    are_meant = table.recording_column is not None or overlap is not None
+    if are_meant and recordings is not None and not lone_strata(recordings, strata):
         return _whole(table, recordings, "recording", table.recording_column, first)
 
     distinct = np.flatnonzero(first == np.arange(len(table)))
@@ -110,6 +112,9 @@ def _by_time(
 ) -> Separation:
     """`order` leaves out the copies, each of which then takes its original's place in time."""
     starts = table.take(order).starts()
+    if table.targets is not None:  # a target that is held at one value makes runs, as a label does
+        changes = np.append(False, np.diff(table.targets[order]) != 0)
+        starts |= changes & (changes.sum() * _SHORTEST_HOLD < len(order))
     blocks = time_blocks(starts, strata[order], reach, overlap or 0)
     place = np.empty(len(table), np.int64)
     place[order] = np.arange(len(order))

@@ -17,7 +17,10 @@ def feature_kernel(X: Floats) -> Floats:
     return np.exp(-gamma_for(distances) * distances)
 
 
-def label_kernel(labels: Ints) -> Floats:
+def label_kernel(labels: Ints | Floats) -> Floats:
+    """For class numbers, whether they are equal. Floats are a quantity, and get an RBF kernel."""
+    if labels.dtype.kind == "f":
+        return feature_kernel(labels[:, None].astype(np.float64))
     return np.equal.outer(labels, labels).astype(np.float64)
 
 
@@ -26,7 +29,7 @@ def hsic(K: Floats, L: Floats) -> float:
     return float(np.vdot(K, centred(L))) / (len(K) - 1) ** 2
 
 
-def backward_elimination(X: Floats, labels: Ints, step: float) -> Ints:
+def backward_elimination(X: Floats, labels: Ints | Floats, step: float) -> Ints:
     """BAHSIC (Song et al. 2007): keep dropping the columns without which HSIC is highest."""
     rows = sample_rows(len(X), MAX_ROWS)
     X, target = X[rows], centred(label_kernel(labels[rows]))

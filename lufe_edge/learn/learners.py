@@ -14,6 +14,7 @@ from lufe_edge.learn.privileged import (
 )
 from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM
+from lufe_edge.learn.svr import SVR, Ridge, SVRPlus
 from lufe_edge.learn.teacher import Mimic
 
 LEARNERS: dict[str, Any] = {
@@ -29,7 +30,9 @@ LEARNERS: dict[str, Any] = {
     "mtl": MultiTaskNetwork,
 }
 DEPLOYABLE = tuple(name for name in LEARNERS if name != "mtl")
-PLAIN = ("svm", "softmax")  # these ignore privileged features
+REGRESSORS: dict[str, Any] = {"ridge": Ridge, "svr": SVR, "svr+": SVRPlus}
+_ALL = LEARNERS | REGRESSORS
+PLAIN = ("svm", "softmax", "svr", "ridge")  # these ignore privileged features
 
 
 def check_learner(name: str) -> None:
@@ -38,8 +41,7 @@ def check_learner(name: str) -> None:
 
 
 def parameters_of(name: str) -> frozenset[str]:
-    check_learner(name)
-    return frozenset(LEARNERS[name].__dataclass_fields__)
+    return frozenset(_ALL[name].__dataclass_fields__)
 
 
 def is_sound(fitted: Any) -> bool:
@@ -49,7 +51,9 @@ def is_sound(fitted: Any) -> bool:
 
 def make_learner(name: str, **parameters: Any) -> Any:
     """Parameters that only other learners have are left out, so one setting can serve them all."""
+    if name not in REGRESSORS:
+        check_learner(name)
     own = parameters_of(name)
-    if unknown := set(parameters).difference(*map(parameters_of, LEARNERS)):
+    if unknown := set(parameters).difference(*map(parameters_of, _ALL)):
         raise TypeError(f"No learner has the parameter {min(unknown)!r}")
-    return LEARNERS[name](**{key: value for key, value in parameters.items() if key in own})
+    return _ALL[name](**{key: value for key, value in parameters.items() if key in own})

@@ -1,4 +1,4 @@
-"""SVR+, the regression form of SVM+."""
+"""SVR+, the regression form of SVM+, and the plain learners that it is measured against."""
 
 import math
 from dataclasses import KW_ONLY, dataclass, replace
@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn import linear_model
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import validate_data
 
@@ -14,6 +15,21 @@ from lufe_edge.learn import kernels, validation
 from lufe_edge.learn.kernels import Gamma, Kernel
 from lufe_edge.learn.solver import Problem, Solution, require_cvxopt, solve
 from lufe_edge.learn.svm import announce_nystrom, check_kernel, keep_evidence
+
+
+@dataclass(repr=False, eq=False)
+class Ridge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Least squares, with C as the other learners have it. It takes `X_star`, and ignores it."""
+
+    C: float = 1.0
+
+    def fit(self, X: Floats, y: Floats, X_star: Any = None) -> Self:
+        fitted = linear_model.Ridge(1 / self.C).fit(X, y)
+        self.coef_, self.intercept_ = fitted.coef_, fitted.intercept_
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(X @ self.coef_ + self.intercept_)
 
 
 @dataclass(repr=False, eq=False)
@@ -118,3 +134,20 @@ class SVRPlus(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         validation.require_between(0, math.inf, epsilon=self.epsilon, delta=self.delta)
         check_kernel(self, "kernel", "gamma", "max_rank")
         check_kernel(self, "privileged_kernel", "privileged_gamma", "privileged_rank")
+
+
+@dataclass(repr=False, eq=False)
+class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """The plain linear SVR, by the same solver. It takes `X_star`, and ignores it."""
+
+    C: float = 1.0
+    epsilon: float = 0.1
+
+    def fit(self, X: Floats, y: Floats, X_star: Any = None) -> Self:
+        self._fitted = SVRPlus(self.C, epsilon=self.epsilon).fit(X, y)
+        self.coef_, self.intercept_ = self._fitted.coef_, self._fitted.intercept_
+        self.converged_, self.collapsed_ = self._fitted.converged_, self._fitted.collapsed_
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        return self._fitted.predict(X)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from lufe_edge.evaluation.statistics import holm
 from lufe_edge.report.compare_words import method_name, p_value, signed_points
 from lufe_edge.study import Comparison, Gain, Method
 from lufe_edge.study.settings import ALL_FEATURES, FAKE_PRIVILEGE
-from lufe_edge.study.statistics import holm
 
 _MOST_SENTENCES = 6  # of one kind; the tables hold the rest
 _FEWEST_DATASETS = 6  # below this, Wilcoxon's test cannot reach p < 0.05

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from lufe_edge.arrays import Floats
+from lufe_edge.evaluation import statistics
 from lufe_edge.evaluation.classification import row_weights
-from lufe_edge.study import statistics
 from lufe_edge.study.dataset import Dataset, labels_of
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.trial import Outcome

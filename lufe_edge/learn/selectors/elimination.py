@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from sklearn import config_context
@@ -9,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import RFE
 from sklearn.tree import ExtraTreeClassifier
 
-from lufe_edge.arrays import Ints
+from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.hsic import backward_elimination
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.selectors.filters import anova, f_scores
@@ -27,13 +28,18 @@ def bahsic(request: Request) -> Ints:
 
 
 def rfe(request: Request) -> Ints:
+    return by_weights(
+        SVM(), request, request.labels, f_scores(request.standardised, request.labels)
+    )
+
+
+def by_weights(learner: Any, request: Request, labels: Ints | Floats, merit: Floats) -> Ints:
+    """Drop what a linear learner weighs least. `merit` orders the columns of one round."""
     X = request.standardised
     step = request.step if request.step < 1 else int(request.step)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        rounds = (
-            RFE(SVM(), n_features_to_select=request.k, step=step).fit(X, request.labels).ranking_
-        )
-    return np.lexsort((-f_scores(X, request.labels), rounds))  # ANOVA orders each round's columns
+        rounds = RFE(learner, n_features_to_select=request.k, step=step).fit(X, labels).ranking_
+    return np.lexsort((-merit, rounds))
 
 
 def sparse(request: Request) -> Ints:
@@ -42,7 +48,7 @@ def sparse(request: Request) -> Ints:
     The shrinking makes near copies compete, as a group lasso would.
     """
     X, labels, weights = request.scaled, request.labels, request.weights
-    order = _entrants(request)
+    order = _entrants(anova(request), request.k)
     gate, model = np.ones(len(order)), None
     for size, kept in _rounds(len(order), request.counts, far=0.7, near=0.9):
         model = fit_softmax(X[:, order[:size]] * gate, labels, weights / 10, 25, model)
@@ -57,14 +63,18 @@ def sparse(request: Request) -> Ints:
 
 def trees(request: Request) -> Ints:
     """Drop the features that randomised trees use least. They see what no straight line can."""
-    X, labels, weights = request.scaled, request.labels, request.weights
-    order = _entrants(request)
+    return by_trees(ExtraTreeClassifier, request, request.labels, anova(request))
+
+
+def by_trees(kind: Any, request: Request, labels: Ints | Floats, order: Ints) -> Ints:
+    """`order` is a first ranking, of which only the best enter."""
+    X, weights, order = request.scaled, request.weights, _entrants(order, request.k)
     rows = sample_rows(len(X), 1500)
     X, labels, weights = X[rows].astype(np.float32), labels[rows], weights[rows]
     random = np.random.RandomState(request.seed)
     for size, _ in _rounds(len(order), request.counts, far=0.4, near=0.7):
         # One tree, grown again and again: a forest spends longer on copying and checking.
-        tree = ExtraTreeClassifier(max_features=0.3 if size < 64 else "sqrt", random_state=random)
+        tree = kind(max_features=0.3 if size < 64 else "sqrt", random_state=random)
         kept = np.asfortranarray(X[:, order[:size]])
         with config_context(skip_parameter_validation=True):
             use = sum(
@@ -77,8 +87,8 @@ def trees(request: Request) -> Ints:
     return order
 
 
-def _entrants(request: Request) -> Ints:
-    return anova(request)[: max(_ELIMINATED_FROM, 2 * request.k)]
+def _entrants(order: Ints, k: int) -> Ints:
+    return order[: max(_ELIMINATED_FROM, 2 * k)]
 
 
 def _rounds(

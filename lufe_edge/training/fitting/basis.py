@@ -8,7 +8,7 @@ from scipy.linalg import cholesky, solve_triangular
 
 from lufe_edge.arrays import Floats
 from lufe_edge.model.scorers.rbf import squared_distances
-from lufe_edge.training.fitting.centres import RIDGE
+from lufe_edge.training.fitting.moving_kernel import RIDGE
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,12 @@ class WhitenedBasis:
 
     @classmethod
     def of(cls, basis: Floats, centres: Floats | None) -> Self:
-        """`basis` holds each row's scaled inputs, or its kernel's value at each of `centres`."""
+        """`basis` holds each row's kernel value at each of `centres`, then any scaled inputs."""
         root = np.eye(basis.shape[1])
         if centres is not None:
             among = np.exp(-squared_distances(centres, centres).clip(min=0))
-            root = cholesky(among + RIDGE * root, lower=True)
+            kernel = np.s_[: len(centres), : len(centres)]
+            root[kernel] = cholesky(among + RIDGE * root[kernel], lower=True)
         whitened = solve_triangular(root, basis.T, lower=True).T
         mean = whitened.mean(axis=0)
         return cls(whitened - mean, root, mean)

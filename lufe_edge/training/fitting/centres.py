@@ -10,15 +10,11 @@ from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.softmax import cross_entropy, descend
 from lufe_edge.model.scorers.rbf import squared_distances
+from lufe_edge.training.fitting.moving_kernel import MovingKernel
 
-RIDGE = 1 / 30
-"""Added to the kernel's diagonal in the penalty. It stops large weights that cancel, which would
-not survive rounding."""
-
-_WIDTH_PULL = 2.0  # holds each log width near its start
+WIDTH_PULL = 2.0  # holds each log width near its start
 _WIDTH_RANGE = (-12, 3)
-_CENTRE_STEP, _WEIGHT_STEP = 3.0, 15.0  # the optimiser's units, which even out the curvature
-_NEGLIGIBLE = -30  # exp of anything lower is slow, and changes nothing
+CENTRE_STEP, _WEIGHT_STEP = 3.0, 15.0  # the optimiser's units, which even out the curvature
 _JITTERED_ROWS = 1500
 _MOST_WORK = 100_000_000  # kernel values in one descent; rows are given up first, then steps
 _FEWEST_ROWS = 4000
@@ -67,23 +63,20 @@ class _Network:
     def __init__(
         self, X: Floats, labels: Ints, weights: Floats, count: int, smoothing: Smoothing
     ) -> None:
-        # Every squared distance is one product with these, once `loss` has filled in each row's
-        # weighted length. Single precision doubles the speed.
-        self._powers = np.vstack([X.T, np.ones((2, len(X)))]).astype(np.float32)
-        self._squares = np.square(self._powers[:-2])
+        self._kernel = MovingKernel(X, smoothing.C)
         self._labels, self._weights = labels, weights.astype(np.float32)
         self._count, self._smoothing = count, smoothing
         self._k, self._n_classes = X.shape[1], int(labels.max()) + 1
 
     def pack(self, places: Floats) -> Floats:
         rest = np.zeros(self._n_classes * (self._count + 1))
-        return np.concatenate([np.zeros(self._k), places.ravel() / _CENTRE_STEP, rest])
+        return np.concatenate([np.zeros(self._k), places.ravel() / CENTRE_STEP, rest])
 
     def unpack(self, flat: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         k, end = self._k, self._k * (self._count + 1)
         return (
             flat[:k],
-            flat[k:end].reshape(self._count, -1) * _CENTRE_STEP,
+            flat[k:end].reshape(self._count, -1) * CENTRE_STEP,
             flat[end : -self._n_classes].reshape(-1, self._count) * _WEIGHT_STEP,
             flat[-self._n_classes :],
         )
@@ -93,38 +86,16 @@ class _Network:
 
     def loss(self, flat: Floats) -> tuple[float, Floats]:
         log_widths, places, weights, biases = self.unpack(flat)
-        gammas, k = self.gammas(log_widths), self._k
-        pulls = places * gammas
-        lengths = (pulls * places).sum(axis=1)
-
-        self._powers[k] = gammas.astype(np.float32) @ self._squares
-        terms = np.empty((self._count, k + 2), np.float32)
-        terms[:, :k], terms[:, k], terms[:, -1] = 2 * pulls, -1, -lengths
-        kernel = terms @ self._powers
-        np.exp(np.maximum(kernel, _NEGLIGIBLE, out=kernel), out=kernel)
-        single = weights.astype(np.float32)
-        scores = single @ kernel + biases.astype(np.float32)[:, None]
+        kernel = self._kernel.at(self.gammas(log_widths), places)
+        scores = weights.astype(np.float32) @ kernel.values + biases.astype(np.float32)[:, None]
         loss, errors = cross_entropy(scores, self._labels, self._weights)
-
-        by_weight = errors @ kernel.T
-        kernel *= single.T @ errors
-        moments = (kernel @ self._powers.T).astype(float)
-        first, mass = moments[:, :k], moments[:, -1:]
-        second = self._squares @ (np.ones(self._count, np.float32) @ kernel)
-        by_place = 2 * gammas * (first - mass * places)
-        by_width = -gammas * (second + (places * (mass * places - 2 * first)).sum(axis=0))
-
-        # The penalty is the scores' norm in the kernel's own space, as in an SVM.
-        among = np.exp(np.maximum(2 * pulls @ places.T - lengths - lengths[:, None], _NEGLIGIBLE))
-        among.flat[:: self._count + 1] += RIDGE
-        among /= self._smoothing.C
-        pairs = weights.T @ weights * among
-        apart = pairs.sum(axis=1)[:, None] * places - pairs @ places
-        loss += (pairs.sum() + _WIDTH_PULL * log_widths @ log_widths) / 2
+        penalty = (weights.T @ weights * kernel.penalty).sum()
+        loss += (penalty + WIDTH_PULL * log_widths @ log_widths) / 2
+        by_width, by_place = self._kernel.gradient(kernel, weights, errors)
         gradient = (
-            by_width - gammas * (apart * places).sum(axis=0) + _WIDTH_PULL * log_widths,
-            (by_place - 2 * gammas * apart).ravel() * _CENTRE_STEP,
-            (by_weight + weights @ among).ravel() * _WEIGHT_STEP,
+            by_width + WIDTH_PULL * log_widths,
+            by_place.ravel() * CENTRE_STEP,
+            (errors @ kernel.values.T + weights @ kernel.penalty).ravel() * _WEIGHT_STEP,
             errors.sum(axis=1),
         )
         total = float(self._weights.sum())
@@ -135,15 +106,15 @@ def _class_clusters(
     X: Floats, labels: Ints, weights: Floats, count: int, rng: np.random.Generator
 ) -> Floats:
     if count <= labels.max():
-        return _k_means(class_means(X, labels), count, rng)
+        return k_means(class_means(X, labels), count, rng)
     sizes, claim = np.bincount(labels), np.sqrt(np.bincount(labels, weights))
     shares = np.ones_like(sizes)
     for _ in range(min(count, len(X)) - len(sizes)):
         shares[np.argmax(claim / shares * (shares < sizes))] += 1
-    return np.vstack([_k_means(X[labels == c], share, rng) for c, share in enumerate(shares)])
+    return np.vstack([k_means(X[labels == c], share, rng) for c, share in enumerate(shares)])
 
 
-def _k_means(X: Floats, count: int, rng: np.random.Generator) -> Floats:
+def k_means(X: Floats, count: int, rng: np.random.Generator) -> Floats:
     """A few of Lloyd's rounds. The descent does the rest."""
     means = X[rng.choice(len(X), count, replace=False)]
     for _ in range(8):

@@ -2,8 +2,9 @@
 
 from lufe_edge.training.tasks.anomaly import DetectAnomalies
 from lufe_edge.training.tasks.classify import Classify
+from lufe_edge.training.tasks.regress import Regress
 from lufe_edge.training.tasks.task import Scores, Task
 
-TASKS: dict[str, type[Task]] = {"classify": Classify, "anomaly": DetectAnomalies}
+TASKS: dict[str, type[Task]] = {"classify": Classify, "regress": Regress, "anomaly": DetectAnomalies}
 
 __all__ = ["TASKS", "Scores", "Task"]

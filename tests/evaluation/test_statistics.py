@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lufe_edge.study import statistics
+from lufe_edge.evaluation import statistics
 
 DIFFERENCES = np.array([0.03, 0.01, -0.01, 0.04, 0.02])
 
