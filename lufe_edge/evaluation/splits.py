@@ -14,6 +14,7 @@ from lufe_edge.data import Table
 _HELD_OUT_PARTS = 5
 _MOST_REPEATS = 4
 _MOST_GROUPS_BALANCED = 2000  # more even out by themselves, and are slow to place one by one
+_MOST_GROUPS_OF_ONE_STRATUM = 200
 
 
 class Fold(NamedTuple):
@@ -103,7 +104,8 @@ class Splitter:
         return part
 
     def _deal_groups(self, count: int, seed: int) -> Ints:
-        if self.groups is not None and self.n_groups > _MOST_GROUPS_BALANCED:
+        most = _MOST_GROUPS_BALANCED if self.n_strata > 1 else _MOST_GROUPS_OF_ONE_STRATUM
+        if self.groups is not None and self.n_groups > most:
             _, firsts, places = np.unique(self.groups, return_index=True, return_inverse=True)
             return self.take(firsts)._deal_rows(count, seed)[places]
         part = np.zeros(len(self), np.int64)

@@ -62,19 +62,28 @@ def without(table: Table, names: Collection[str]) -> Table:
 
 
 def warn_of_wild_values(table: Table, inputs: tuple[str, ...], strata: Ints) -> None:
-    """Names them, in the columns that a model reads."""
+    """Names them, in the target and in the columns that a model reads."""
+    if table.targets is not None and len(rows := _wild_rows(table.targets, strata)):
+        log.warning(
+            f"The target has {_far_values(table, table.targets, rows)}. They are not learnt from, "
+            "but they do count in the figures. If they are error codes, give them to --missing"
+        )
     found = {name: _wild_rows(_column(table, name), strata) for name in inputs}
     names = [name for name, rows in found.items() if len(rows)]
     for name in names[:_NAMED]:
-        rows, values = found[name], _column(table, name)
-        places = ", ".join(f"{values[row]:g} in {table.where(row)}" for row in rows[:_NAMED])
+        far = _far_values(table, _column(table, name), found[name])
         log.warning(
-            f"The column {quoted(name)} has {counted(len(rows), 'value')} far from all the rest: "
-            f"{places}{' and others' if len(rows) > _NAMED else ''}. The input's range ignores "
-            "such values. If they are error codes, have your sketch pass NAN in their place"
+            f"The column {quoted(name)} has {far}. The input's range ignores such values. "
+            "If they are error codes, have your sketch pass NAN in their place"
         )
     if others := names[_NAMED:]:
         log.warning(f"There are such values in {listed(others)} too")
+
+
+def _far_values(table: Table, values: Floats, rows: Ints) -> str:
+    places = ", ".join(f"{values[row]:g} in {table.where(row)}" for row in rows[:_NAMED])
+    more = " and others" if len(rows) > _NAMED else ""
+    return f"{counted(len(rows), 'value')} far from all the rest: {places}{more}"
 
 
 def _column(table: Table, name: str) -> Floats:

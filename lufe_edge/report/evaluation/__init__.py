@@ -6,11 +6,12 @@ from lufe_edge.data import Table, labelling_for
 from lufe_edge.evaluation.anomaly import normal_labels
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model
-from lufe_edge.report.evaluation import anomaly, classify
+from lufe_edge.report.evaluation import anomaly, classify, regress
 from lufe_edge.report.evaluation.findings import Findings, with_common_findings
 
 _TASKS: dict[str, Callable[[Answered], Findings]] = {
     "classify": classify.findings,
+    "regress": regress.findings,
     "anomaly": anomaly.findings,
 }
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_regressor
 from sklearn.svm import SVC
 
 from lufe_edge.arrays import Floats
@@ -13,8 +14,11 @@ from lufe_edge.data.words import position_name
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Bits, ClassHead, Columns, Model
 from lufe_edge.model.fields import MAX_CLASSES
+from lufe_edge.model.heads import AnyHead
+from lufe_edge.model.heads.value import ValueHead
 from lufe_edge.training.imported import linear, rbf
-from lufe_edge.training.imported.inputs import dense, inputs_after
+from lufe_edge.training.imported.inputs import Output, dense, inputs_after
+from lufe_edge.training.imported.regressor import answer_scale
 from lufe_edge.training.imported.steps import runnable_steps
 
 log = logging.getLogger(__name__)
@@ -26,17 +30,18 @@ _GOOD_AGREEMENT = 0.995
 def from_sklearn(
     pipeline: Any, *, sample: Any = None, names: Sequence[str] | None = None, bits: Bits = 16
 ) -> Model:
-    """The pipeline's own decision function, in integers.
+    """The pipeline's own function, in integers.
 
     `sample` holds typical full-width rows. They set each input's range, and the model's agreement
     with the pipeline is measured on them. `names` names the columns, if no data frame did.
     """
     if bits not in (8, 16):
         raise LufeError(f"bits cannot be {bits!r}", "Give 8 or 16")
-    *transforms, classifier = steps = runnable_steps(pipeline)
+    *transforms, estimator = steps = runnable_steps(pipeline)
     columns = _column_names(steps[0], names)
-    kernel = _KERNELS[getattr(classifier, "kernel", "linear")]
+    kernel = _KERNELS[getattr(estimator, "kernel", "linear")]
     inputs = inputs_after(transforms, len(columns), kernel.SPREADS)
+    rows = None
     if sample is not None:
         if hasattr(sample, "iloc") and hasattr(steps[0], "feature_names_in_"):
             sample = sample.reindex(columns=steps[0].feature_names_in_)
@@ -44,10 +49,17 @@ def from_sklearn(
         if not inputs.clipped:
             unknown = np.full(len(inputs.indices), np.nan)
             inputs = replace(inputs, low=unknown, high=unknown).covering(rows)
-    head = _head(classifier)
-    # With several classes, libsvm's score for a pair favours its first class; ours, the second.
-    sign = -1 if type(classifier) is SVC and len(head.classes) > 2 else 1
-    floating, quantised = kernel.convert(classifier, inputs, sign, bits)
+    head: AnyHead
+    if is_regressor(estimator):  # it gets no interval, since nothing is known of its errors
+        scale = answer_scale(estimator, inputs, rows)
+        output = Output(1 / scale.deviation, -scale.centre / scale.spread)
+        floating, quantised = kernel.convert(estimator, inputs, output, bits)
+        head = scale.head(quantised.scorer.unit)
+    else:
+        head = _head(estimator)
+        # With several classes, libsvm's score for a pair favours its first class; ours, the second.
+        output = Output(-1 if type(estimator) is SVC and len(head.classes) > 2 else 1)
+        floating, quantised = kernel.convert(estimator, inputs, output, bits)
     model = Model(
         columns=columns,
         features=tuple(columns[index] for index in inputs.indices),
@@ -58,15 +70,20 @@ def from_sklearn(
         floating=floating,
         training={"imported": [type(step).__name__ for step in steps]},
     )
-    if sample is not None:
-        agreement = np.mean(
-            classifier.classes_[model.answer(rows).classes] == pipeline.predict(sample)
-        )
+    if rows is not None:
+        agreement = _agreement(model, rows, estimator, pipeline.predict(sample))
         level = logging.INFO if agreement >= _GOOD_AGREEMENT else logging.WARNING
         log.log(level, f"The {bits}-bit model agrees with the pipeline on {agreement:.2%} of rows")
     elif bits == 8:
         log.warning("Ranges that are guessed waste most of 8 bits. Give typical rows as sample")
     return model
+
+
+def _agreement(model: Model, rows: Floats, estimator: Any, theirs: Any) -> float:
+    ours = model.answer(rows).fields
+    if isinstance(head := model.head, ValueHead):
+        return head.agreement(ours, {"scaled": np.ravel(theirs) * 10.0**head.decimals})
+    return float(np.mean(estimator.classes_[ours["classes"]] == theirs))
 
 
 def _column_names(first: Any, names: Sequence[str] | None) -> tuple[str, ...]:
@@ -91,12 +108,12 @@ def _sample_rows(sample: Any, columns: tuple[str, ...]) -> Floats:
     return rows
 
 
-def _head(classifier: Any) -> ClassHead:
-    classes = tuple(map(str, classifier.classes_))
+def _head(estimator: Any) -> ClassHead:
+    classes = tuple(map(str, estimator.classes_))
     if len(classes) > MAX_CLASSES:
         raise LufeError(
             f"The model has {len(classes):,} classes, and the limit is {MAX_CLASSES}",
             "Use fewer classes",
         )
-    pairwise = type(classifier) is SVC or len(classes) == 2
+    pairwise = type(estimator) is SVC or len(classes) == 2
     return ClassHead(classes=classes, decision="votes" if pairwise else "largest")

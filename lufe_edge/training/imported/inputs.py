@@ -1,4 +1,4 @@
-"""The columns that reach a pipeline's classifier, and where their values lie."""
+"""The columns that reach a pipeline's estimator, and where their values lie."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -23,8 +23,16 @@ class Spreads:
 
 
 @dataclass(frozen=True)
+class Output:
+    """A score is `gain * y + shift`, where y is the estimator's own."""
+
+    gain: float = 1
+    shift: float = 0
+
+
+@dataclass(frozen=True)
 class Inputs:
-    """The columns that reach the classifier, as `gain * x + shift`, and where their values lie."""
+    """The columns that reach the estimator, as `gain * x + shift`, and where their values lie."""
 
     indices: Ints
     gain: Floats

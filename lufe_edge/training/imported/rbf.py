@@ -1,4 +1,4 @@
-"""The decision function of an SVC with an RBF kernel."""
+"""The function of an SVC or an SVR with an RBF kernel."""
 
 from typing import Any, cast
 
@@ -9,7 +9,7 @@ from lufe_edge.model import Bits, FloatModel, FloatRbf, Scaling
 from lufe_edge.model.rounding import nearest
 from lufe_edge.model.scorers import MAX_SCORE, Rbf, largest
 from lufe_edge.model.scorers.rbf import MAX_PEAK_BITS, score_bounds
-from lufe_edge.training.imported.inputs import Inputs, Spreads, dense
+from lufe_edge.training.imported.inputs import Inputs, Output, Spreads, dense
 from lufe_edge.training.quantise import Quantised, quantise
 
 SPREADS = Spreads(deviations=8, quartile_ranges=8)  # the support vectors mark the tails themselves
@@ -19,13 +19,13 @@ _WIDE = 64  # inputs; with more, steps are scarce, and one that saturates matter
 _PROBES = 256  # centres at which roundings are compared
 
 
-def convert(svc: Any, inputs: Inputs, sign: int, bits: Bits) -> tuple[FloatModel, Quantised]:
+def convert(svc: Any, inputs: Inputs, output: Output, bits: Bits) -> tuple[FloatModel, Quantised]:
     vectors = inputs.support_vectors(svc)
     scaling = _scaling(inputs, vectors, svc._gamma)  # what gamma="scale" came to has no public name
     twin = FloatRbf(
         centres=(vectors - scaling.centre) * scaling.scale,
-        weights=sign * _pair_weights(svc),
-        biases=sign * svc.intercept_,
+        weights=output.gain * _pair_weights(svc),
+        biases=output.gain * svc.intercept_ + output.shift,
     )
     floating = FloatModel(scaling=scaling, scorer=twin)
     return floating, _rebalanced(quantise(floating, bits), twin, scaling)
@@ -78,6 +78,8 @@ def _rebalanced(quantised: Quantised, twin: FloatRbf, scaling: Scaling) -> Quant
 def _pair_weights(svc: Any) -> Floats:
     """One row for each pair of classes, from libsvm's one row for each *other* class."""
     packed = dense(svc.dual_coef_)
+    if len(packed) == 1:  # two classes, or a regressor
+        return packed
     owner = np.repeat(np.arange(len(svc.classes_)), svc.n_support_)
     pairs = zip(*np.triu_indices(len(svc.classes_), 1), strict=True)
     return np.array([packed[j - 1] * (owner == i) + packed[i] * (owner == j) for i, j in pairs])

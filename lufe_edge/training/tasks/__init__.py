@@ -5,6 +5,10 @@ from lufe_edge.training.tasks.classify import Classify
 from lufe_edge.training.tasks.regress import Regress
 from lufe_edge.training.tasks.task import Scores, Task
 
-TASKS: dict[str, type[Task]] = {"classify": Classify, "regress": Regress, "anomaly": DetectAnomalies}
+TASKS: dict[str, type[Task]] = {
+    "classify": Classify,
+    "regress": Regress,
+    "anomaly": DetectAnomalies,
+}
 
 __all__ = ["TASKS", "Scores", "Task"]

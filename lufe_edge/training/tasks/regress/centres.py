@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from lufe_edge.arrays import Floats
 from lufe_edge.learn.kernels import sample_rows
@@ -52,7 +51,7 @@ class _Network:
         terms = np.vstack([kernel.values, self._linear])
         penalty = np.eye(len(terms)) / self._smoothing.C
         penalty[:count, :count] = kernel.penalty
-        weights = cho_solve(cho_factor(terms @ terms.T + penalty), terms @ self._targets)
+        weights = np.linalg.solve(terms @ terms.T + penalty, terms @ self._targets)
         errors = weights @ terms - self._targets
         # By its log, so that the pull on the widths counts the same however small the noise is.
         squares = float(errors @ errors + weights @ penalty @ weights) + np.finfo(float).eps

@@ -1,0 +1,35 @@
+"""The scale of a fitted regressor's answers, which its head needs."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from lufe_edge.arrays import Floats
+from lufe_edge.errors import LufeError
+from lufe_edge.training.imported.inputs import Inputs
+from lufe_edge.training.quantise.target import TargetScale, decimals_for
+
+_PROBES = 256
+_USUAL_SHARE = 1 / 64  # of an input's range; about a standard deviation, after a StandardScaler
+_FURTHEST = 4096  # spreads from the mean; no input's range reaches an answer beyond this
+
+
+def answer_scale(regressor: Any, inputs: Inputs, rows: Floats | None) -> TargetScale:
+    """From its answers to these raw rows, to its support vectors, or to made-up rows."""
+    if rows is None and hasattr(regressor, "support_vectors_"):
+        rows = inputs.support_vectors(regressor)
+    if rows is None or not np.ptp(rows, axis=0).any():
+        low, high = (inputs if rows is None else inputs.covering(rows)).ends()
+        spreads = _USUAL_SHARE * np.where(high > low, high - low, 1 / inputs.gain)
+        rows = np.random.default_rng(0).normal((low + high) / 2, spreads, (_PROBES, len(low)))
+    with warnings.catch_warnings(action="ignore"):  # of rows with no column names
+        answers = regressor.predict(rows * inputs.gain + inputs.shift)
+    if answers.size > len(rows):
+        raise LufeError("Cannot export a regressor of several targets", "Fit one for each")
+    if not np.ptp(answers):
+        raise LufeError("The pipeline always gives one value", "Fit it with less regularisation")
+    mean, spread = float(answers.mean()), float(answers.std())
+    decimals = decimals_for(spread, abs(mean) + _FURTHEST * spread)
+    steps = 10.0**decimals
+    return TargetScale(decimals, 0, mean * steps, spread * steps, -np.inf, np.inf, spread)
