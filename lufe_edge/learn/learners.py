@@ -33,6 +33,7 @@ DEPLOYABLE = tuple(name for name in LEARNERS if name != "mtl")
 REGRESSORS: dict[str, Any] = {"ridge": Ridge, "svr": SVR, "svr+": SVRPlus}
 _ALL = LEARNERS | REGRESSORS
 PLAIN = ("svm", "softmax", "svr", "ridge")  # these ignore privileged features
+PRIVILEGED = tuple(name for name in _ALL if name not in PLAIN)
 
 
 def check_learner(name: str) -> None:

@@ -14,7 +14,7 @@ def score_bounds(
     weights: Ints | Floats, biases: Ints | Floats, peak_bits: int, n_centres: int
 ) -> Floats:
     """For each score, a size that no partial sum can pass, whatever the inputs' type holds."""
-    by_inputs = linear.score_bounds(weights[:, n_centres:], 0 * biases, WEIGHT_BITS)
+    by_inputs = linear.score_bounds(weights[:, n_centres:], 0 * biases, bits=16)
     return rbf.score_bounds(weights[:, :n_centres], biases, peak_bits) + by_inputs
 
 

@@ -16,6 +16,7 @@ from lufe_edge.model import Bits, ClassHead, Columns, Model
 from lufe_edge.model.fields import MAX_CLASSES
 from lufe_edge.model.heads import AnyHead
 from lufe_edge.model.heads.value import ValueHead
+from lufe_edge.model.rounding import nearest
 from lufe_edge.training.imported import linear, rbf
 from lufe_edge.training.imported.inputs import Output, dense, inputs_after
 from lufe_edge.training.imported.regressor import answer_scale
@@ -82,7 +83,7 @@ def from_sklearn(
 def _agreement(model: Model, rows: Floats, estimator: Any, theirs: Any) -> float:
     ours = model.answer(rows).fields
     if isinstance(head := model.head, ValueHead):
-        return head.agreement(ours, {"scaled": np.ravel(theirs) * 10.0**head.decimals})
+        return head.agreement(ours, {"scaled": nearest(np.ravel(theirs) * 10.0**head.decimals)})
     return float(np.mean(estimator.classes_[ours["classes"]] == theirs))
 
 

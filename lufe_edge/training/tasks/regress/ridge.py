@@ -18,7 +18,7 @@ class RidgePath:
     def left_out_errors(self, targets: Floats, C: float) -> Floats:
         """The error that each row would have, had it been left out."""
         fitted = self._turned @ self._turned_weights(targets, C) + targets.mean()
-        return (fitted - targets) / self.own_share(C)
+        return np.asarray((fitted - targets) / self.own_share(C))
 
     def own_share(self, C: float) -> Floats:
         """How much of each row's error is left once the fit has been drawn towards it."""
