@@ -31,9 +31,9 @@ LEARNERS: dict[str, Any] = {
 }
 DEPLOYABLE = tuple(name for name in LEARNERS if name != "mtl")
 REGRESSORS: dict[str, Any] = {"ridge": Ridge, "svr": SVR, "svr+": SVRPlus}
-_ALL = LEARNERS | REGRESSORS
+EVERY_LEARNER = LEARNERS | REGRESSORS
 PLAIN = ("svm", "softmax", "svr", "ridge")  # these ignore privileged features
-PRIVILEGED = tuple(name for name in _ALL if name not in PLAIN)
+PRIVILEGED = tuple(name for name in EVERY_LEARNER if name not in PLAIN)
 
 
 def check_learner(name: str) -> None:
@@ -42,7 +42,7 @@ def check_learner(name: str) -> None:
 
 
 def parameters_of(name: str) -> frozenset[str]:
-    return frozenset(_ALL[name].__dataclass_fields__)
+    return frozenset(EVERY_LEARNER[name].__dataclass_fields__)
 
 
 def is_sound(fitted: Any) -> bool:
@@ -55,6 +55,6 @@ def make_learner(name: str, **parameters: Any) -> Any:
     if name not in REGRESSORS:
         check_learner(name)
     own = parameters_of(name)
-    if unknown := set(parameters).difference(*map(parameters_of, _ALL)):
+    if unknown := set(parameters).difference(*map(parameters_of, EVERY_LEARNER)):
         raise TypeError(f"No learner has the parameter {min(unknown)!r}")
-    return _ALL[name](**{key: value for key, value in parameters.items() if key in own})
+    return EVERY_LEARNER[name](**{key: value for key, value in parameters.items() if key in own})

@@ -143,6 +143,8 @@ class SVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     C: float = 1.0
     epsilon: float = 0.1
 
+    needs_cvxopt = True
+
     def fit(self, X: Floats, y: Floats, X_star: Any = None) -> Self:
         self._fitted = SVRPlus(self.C, epsilon=self.epsilon).fit(X, y)
         self.coef_, self.intercept_ = self._fitted.coef_, self._fitted.intercept_

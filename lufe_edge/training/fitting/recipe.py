@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lufe_edge.learn.kernels import Kernel
-from lufe_edge.learn.learners import LEARNERS, PLAIN
+from lufe_edge.learn.learners import EVERY_LEARNER, PRIVILEGED
 from lufe_edge.model import Bits
 from lufe_edge.training.fitting.centres import Smoothing
 
@@ -29,8 +29,8 @@ class Recipe:
 
     @property
     def is_privileged(self) -> bool:
-        return self.learner in LEARNERS and self.learner not in PLAIN
+        return self.learner in PRIVILEGED
 
 
 def needs_cvxopt(learner: str | None) -> bool:
-    return getattr(LEARNERS.get(learner or ""), "needs_cvxopt", False)
+    return getattr(EVERY_LEARNER.get(learner or ""), "needs_cvxopt", False)

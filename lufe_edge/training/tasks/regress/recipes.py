@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from lufe_edge.learn.kernels import KERNELS, Kernel
+from lufe_edge.learn.solver import has_cvxopt
 from lufe_edge.training.effort import EFFORTS
 from lufe_edge.training.fitting.centres import Smoothing
 from lufe_edge.training.fitting.recipe import Recipe
@@ -56,7 +57,7 @@ class RegressorRecipes:
         return tuned + [replace(each, head=CURVED) for each in tuned if self.may_curve]
 
     def plain_svms(self, recipe: Recipe, fits: Callable[[Recipe], bool]) -> list[Recipe]:
-        return [replace(recipe, learner="svr")]
+        return [replace(recipe, learner="svr")] if has_cvxopt() else []
 
     def privileged_twins(self, svm: Recipe, has_privileged: bool) -> list[Recipe]:
         asked = replace(svm, learner=self.options.learner or "svr+")
