@@ -7,6 +7,7 @@ from lufe_edge.data import from_arrays
 from lufe_edge.errors import LufeError
 from lufe_edge.model import load, save
 from lufe_edge.training import TrainingOptions, Windowing, cross_validate, train_model
+from tests.models import random_model
 from tests.training.tables import blobs, rings, table_of, train
 from tests.training.test_signals import recordings
 
@@ -22,6 +23,7 @@ def test_a_dask_cluster_finds_the_same_model():
     assert remote.model.hash == train(table, **options).model.hash
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", [None, table_of(*blobs(seed=1))])
 def test_a_saved_recipe_scores_what_the_search_saw(test, tmp_path):
     table = table_of(*blobs(600, apart=1.2))
@@ -35,6 +37,7 @@ def test_a_saved_recipe_scores_what_the_search_saw(test, tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_a_signal_models_recipe_is_validated_on_the_channels_that_it_kept():
     samples = from_arrays(recordings(4, 24), "label", recordings="take", ignore=["lab"])
     options = TrainingOptions(effort="quick", kernel="linear", k=1, learner="softmax")
@@ -45,6 +48,6 @@ def test_a_signal_models_recipe_is_validated_on_the_channels_that_it_kept():
 
 def test_a_model_with_no_recipe_is_refused():
     table = table_of(*blobs())
-    model = train(table, k=2, kernel="linear", learner="softmax").model.replace(training={})
+    model = random_model()
     with pytest.raises(LufeError, match="does not say how it was trained"):
         cross_validate(table, model)

@@ -18,17 +18,21 @@ SMALL = {"k": 2, "selector": "forward", "kernel": "linear"}
 
 
 @pytest.mark.parametrize("learner", DEPLOYABLE)
-@pytest.mark.parametrize(("classes", "centres"), [(2, None), (4, 6)])
+@pytest.mark.parametrize(
+    ("classes", "centres"), [(2, None), pytest.param(4, 6, marks=pytest.mark.slow)]
+)
 def test_every_learner_is_deployable(learner, classes, centres):
     options = SMALL | {"kernel": "rbf" if centres else "linear", "centres": centres}
-    result = train(table_of(*blobs(100, classes)), learner=learner, **options)
+    unseen = blobs(400, classes, seed=1)
+    result = train(table_of(*blobs(100, classes)), table_of(*unseen), learner=learner, **options)
     assert (result.learner, result.model.scorer.facts()["n_centres"]) == (learner, centres or 0)
-    assert accuracy(result.model, *blobs(400, classes, seed=1)) > 0.95
+    assert accuracy(result.model, *unseen) > 0.95
 
 
 @pytest.mark.parametrize("selector", SELECTORS)
 def test_every_selector_is_deployable(selector):
-    result = train(table_of(*blobs()), learner="softmax", **SMALL | {"selector": selector})
+    options = SMALL | {"selector": selector, "learner": "softmax"}
+    result = train(table_of(*blobs()), table_of(*blobs(30, seed=1)), **options)
     assert result.selector == selector
     assert (set(result.model.features) == {"f0", "f1"}) == (selector != "random")
 
@@ -41,6 +45,7 @@ def test_the_search_finds_the_kernel_and_the_features_that_the_data_needs():
     assert accuracy(result.model, *rings(seed=1)) > 0.98
 
 
+@pytest.mark.slow
 def test_of_models_that_tie_and_are_as_robust_the_smallest_wins():
     X, y = blobs(classes=2, apart=0)
     X[:, 0] += 30 * y
@@ -50,6 +55,7 @@ def test_of_models_that_tie_and_are_as_robust_the_smallest_wins():
     assert result.fit.model.flash == min(sizes)
 
 
+@pytest.mark.slow
 def test_a_tie_does_not_go_to_a_model_that_leans_on_one_input():
     result = train(table_of(*blobs(classes=2, apart=9)), kernel="linear")
     assert any(candidate.k == 1 and candidate.score == 1 for candidate in result.candidates)
@@ -69,6 +75,7 @@ def test_random_labels_give_chance():
     assert max(candidate.score for candidate in result.candidates) < 0.6
 
 
+@pytest.mark.slow
 def test_a_label_that_only_the_group_gives_away_earns_nothing():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(100), 5)
@@ -99,7 +106,7 @@ def test_an_unknown_test_label_counts_as_wrong():
 @pytest.mark.slow
 def test_the_model_depends_on_the_seed_but_not_on_jobs_or_storage():
     X, y = rings(120)
-    table, options = table_of(X, y), {"k": 3, "centres": 8}
+    table, options = table_of(X, y), {"k": 3, "centres": 8, "selector": "forward"}
     expected = train(table, **options).model.model_dump_json()
     assert train(table, jobs=2, **options).model.model_dump_json() == expected
     for values in (csr_array(X), np.asfortranarray(X)):
@@ -191,6 +198,7 @@ def test_glitches_gaps_and_heavy_tails_do_not_use_up_the_range(kernel, bits, fid
     )
 
 
+@pytest.mark.slow
 def test_eight_bits_are_chosen_only_where_they_are_surely_faithful(caplog):
     options = {"k": 8, "kernel": "linear", "learner": "softmax"}
     assert train(table_of(*blobs(1500, apart=8)), **options).model.bits == 8
@@ -200,6 +208,7 @@ def test_eight_bits_are_chosen_only_where_they_are_surely_faithful(caplog):
     assert "Keeping 16 bits" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_final_model_that_strays_at_eight_bits_is_widened(monkeypatch, caplog):
     monkeypatch.setattr(
         "lufe_edge.training.search.stages.FIDELITY", 0.9
@@ -211,6 +220,7 @@ def test_a_final_model_that_strays_at_eight_bits_is_widened(monkeypatch, caplog)
     assert result.model.bits == 16
 
 
+@pytest.mark.slow
 def test_eight_bits_that_were_asked_for_stay_with_a_warning(caplog):
     table, test = table_of(*blobs(600, 12, apart=1)), table_of(*blobs(3000, 12, apart=1, seed=1))
     result = train(table, test, k=8, kernel="linear", learner="softmax", bits=8)
@@ -227,6 +237,7 @@ def test_few_groups_and_a_class_that_only_one_group_has(n_groups, learner):
     assert accuracy(result.model, *blobs(apart=8, seed=1)) == 1
 
 
+@pytest.mark.slow
 def test_a_table_of_a_few_rows_trains():
     X, y = blobs(6, classes=2, features=2, apart=9)
     assert accuracy(train(table_of(X, y)).model, X, y) == 1
