@@ -50,8 +50,8 @@ def train(
     `y`, `groups` and `recordings` each name a column of `X`, or hold one. `test` is labelled data,
     or a pair `(X, y)`. The options are the command's other flags: `k`, `selector`, `learner`,
     `kernel`, `centres`, `bits`, `max_flash`, `max_ram`, `max_latency`, `metric`, `unsure_below`,
-    `no_unknown`, `false_alarms`, `shuffled`, `effort`, `seed`, `jobs` and `scheduler`. `like` is a
-    model, or its file. `normal` is one label, or several.
+    `no_unknown`, `false_alarms`, `rate`, `no_copies`, `shuffled`, `effort`, `seed`, `jobs` and
+    `scheduler`. `like` is a model, or its file. `normal` is one label, or several.
     """
     earlier = None if like is None else (like if isinstance(like, Model) else load(like))._model
     chosen = TrainingOptions(

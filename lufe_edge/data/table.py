@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 
 _BOUNDARIES = "labels", "groups", "recordings", "stretches"
-_PER_ROW = *_BOUNDARIES, "targets", "times", "row_numbers", "files", "timeline"
+_PER_ROW = *_BOUNDARIES, "targets", "times", "row_numbers", "files", "timeline", "ends"
 _LONGEST_STEP = 2.5  # usual steps; a longer one is a pause, and says nothing of the rate
 _RATE_DIGITS = 5
 
@@ -52,6 +52,7 @@ class Table:
     has_test_half: bool = False  # whether `read_like` finds other rows in the same source
     timeline: Floats | None = None  # set by a split: rows within 1 are never on both sides
     targets: Floats | None = None  # a regressor's, in place of `labels`; NaN where empty
+    ends: Ints | None = None  # where the rows are windows, each one's last row among the samples
 
     def __len__(self) -> int:
         return int(self.values.shape[0])

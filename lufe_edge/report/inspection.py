@@ -10,7 +10,7 @@ from lufe_edge.model import Model
 from lufe_edge.report.cost import cost_facts, cost_sentences
 
 # Every model has these keys. Those that its parts say nothing of are null.
-_ALWAYS = ("decision", "calibrated", "unsure_below", "window", "hop", "rate")
+_ALWAYS = ("decision", "calibrated", "unsure_below", "window", "hop")
 
 
 def facts(model: Model, board: Board | None = None) -> dict[str, object]:
@@ -20,6 +20,7 @@ def facts(model: Model, board: Board | None = None) -> dict[str, object]:
         "format_version": model.encoded.codec.VERSION,
         "hash": model.hash,
         "task": model.head.task,
+        "rate": model.front.sample_rate,
         "bits": model.bits,
         "features": list(model.features),
         "classes": list(model.classes),

@@ -1,35 +1,83 @@
 """What training on raw samples adds to the result, in plain sentences."""
 
+from lufe_edge.codegen.cost import Shape
+from lufe_edge.codegen.cost.queue import pace
+from lufe_edge.data.timing import hertz
 from lufe_edge.model import Signal
+from lufe_edge.report.training.verdict import Scale
 from lufe_edge.training import TrainingResult
-from lufe_edge.training.signals import SignalResult
+from lufe_edge.training.signals.copies import TRIALS
+from lufe_edge.training.signals.result import SignalResult
+
+CHANGES = {
+    "gain": f"each channel's gain off by {TRIALS['gain'].gain:.0%}",
+    "offset": f"each channel's zero off by {TRIALS['offset'].offset:.0%} of its spread",
+    "timing": f"the signal shifted and stretched by {TRIALS['timing'].timing:.0%} of a window",
+}
 
 
-def signal_sentences(result: TrainingResult) -> list[str]:
+def signal_sentences(result: TrainingResult, scale: Scale) -> list[str]:
     """None for a model of a feature table."""
     signal = result.model.front
     if not (isinstance(result, SignalResult) and isinstance(signal, Signal)):
         return []
-    rate = f"{'an estimated' if result.fit.model.assumes_speed else 'at least'} "
-    rate += f"{result.samples_per_second:,} samples a second"
-    sentences = [
-        f"It reads {', '.join(signal.channels)}, and answers every {signal.hop:,} samples from the "
-        f"last {signal.window:,}. The {result.fit.board.name} sustains {rate}, not counting the "
-        "time to read the sensors."
-    ]
+    sentences = [f"{_reading(signal)} {_keeping_up(result, signal)}"]
     if result.spare_channels:
-        sentences.append(
-            f"These can be left off the board: {', '.join(result.spare_channels)}.{_price(result)}"
-        )
+        spare = ", ".join(result.spare_channels)
+        sentences.append(f"These can be left off the board: {spare}.{_price(result, scale)}")
     return sentences
 
 
-def _price(result: SignalResult) -> str:
+def change_sentences(result: TrainingResult, scale: Scale) -> list[str]:
+    """How the score falls when the sensor is replaced or remounted."""
+    if not result.changed:
+        return []
+    *others, last = (
+        f"{scale.score(scores.score)} with {CHANGES[name]}"
+        for name, scores in result.changed.items()
+    )
+    return [
+        f"On the same windows, {scale.name} goes from {scale.score(result.held_out.score)} to "
+        f"{', '.join(others)}, and {last}."
+    ]
+
+
+def _reading(signal: Signal) -> str:
+    channels = ", ".join(signal.channels)
+    if signal.rate is None:
+        return (
+            f"It reads {channels}, and answers every {signal.hop:,} samples from the last "
+            f"{signal.window:,}. Give --rate to have the model remember its sample rate."
+        )
+    return (
+        f"It reads {channels} at {hertz(signal.rate)}, and answers every {signal.hop:,} samples "
+        f"({signal.hop / signal.rate:.3g} s) from the last {signal.window:,}."
+    )
+
+
+def _keeping_up(result: SignalResult, signal: Signal) -> str:
+    board, cost = result.fit.board, result.fit.model
+    polled = int(1000 / cost.milliseconds)
+    sentence = (
+        f"The {board.name} sustains {'an estimated' if cost.assumes_speed else 'at least'} "
+        f"{polled:,} samples a second, not counting the time to read the sensors."
+    )
+    if signal.rate is None or signal.rate <= polled:
+        return sentence
+    queued = pace(Shape.of(result.model), board, signal.rate)
+    if queued.slots is None:
+        return f"{sentence} That is too few, even with a queue."
+    return (
+        f"{sentence} It keeps up with {hertz(signal.rate)} if an interrupt queues integers in "
+        f"{queued.slots} slots, and is then busy for up to {queued.load:.0%} of the time."
+    )
+
+
+def _price(result: SignalResult, scale: Scale) -> str:
     if result.unlimited is None:
         return ""
     ours, theirs = result.held_out.score, result.unlimited.score
-    change = "costs" if ours <= theirs else "gains"
     return (
-        f" That {change} {100 * abs(theirs - ours):.1f} points: {ours:.1%}, against {theirs:.1%} "
-        "without --max-channels."
+        f" That makes {scale.gain(ours - theirs)}: {scale.score(ours)}, against "
+        f"{scale.score(theirs)} without --max-channels."
     )

@@ -5,7 +5,7 @@ from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.pipeline import train_table
 from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.runs import cross_validate, feature_table, train_model
-from lufe_edge.training.signals import Windowing
+from lufe_edge.training.signals.windowing import Windowing
 
 __all__ = [
     "TrainingOptions",

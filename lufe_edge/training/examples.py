@@ -32,3 +32,17 @@ class Examples:
 
     def split(self, fold: Fold) -> tuple[Self, Self]:
         return self.take(fold.train), self.take(fold.test)
+
+
+@dataclass(frozen=True)
+class StandIns(Examples):
+    """Other values for one model's columns, so that a wide table need not be copied."""
+
+    inputs: Floats
+
+    @classmethod
+    def of(cls, examples: Examples, inputs: Floats) -> Self:
+        return cls(examples.table, examples.targets, examples.splitter, inputs)
+
+    def values(self, columns: Ints) -> Floats:
+        return self.inputs

@@ -11,7 +11,7 @@ from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
 from lufe_edge.training.options import Like, TrainingOptions
 from lufe_edge.training.record import SearchRecord
-from lufe_edge.training.signals.pipeline import Windowing
+from lufe_edge.training.signals.windowing import Windowing
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,8 @@ def options_like(
 ) -> tuple[TrainingOptions, Windowing | None]:
     """The user's options, with all that the model decides."""
     given = [name for name in _DECIDED if getattr(options, name) is not None]
+    if options.rate and model.front.sample_rate not in (None, options.rate):
+        given.append("rate")
     if flags := [*given, *(["window"] if windowing else [])]:
         flag = "-k" if flags[0] == "k" else f"--{flags[0]}"
         raise LufeError(
@@ -45,7 +47,9 @@ def options_like(
     options = replace(
         options,
         task=record.task,
-        like=Like(record.recipe, model.features),
+        like=Like(record.recipe, model.features, model.front.sample_rate),
+        rate=model.front.sample_rate or options.rate,
+        no_copies=options.no_copies or record.no_copies,
         effort=record.effort,
         metric=options.metric or record.metric,
         unsure_below=options.unsure_below or record.unsure_below,

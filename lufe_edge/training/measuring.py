@@ -22,6 +22,7 @@ from lufe_edge.training.search.budget import Budget
 from lufe_edge.training.search.space import Space
 from lufe_edge.training.search.stages import Outcome, Search
 from lufe_edge.training.search.validation import CrossValidator
+from lufe_edge.training.signals.copies import TRIALS
 from lufe_edge.training.tasks.task import ValidationFold
 from lufe_edge.workers import as_finished, keeping
 
@@ -35,6 +36,7 @@ class Measurement:
     """Answers to the same unseen rows. A reference is None if it gave no model."""
 
     winner: Predictions
+    changed: dict[str, Predictions]  # the winner's, after each kind of change to a signal
     plain_svm: Predictions | None
     privileged: Predictions | None
     baseline: Predictions | None
@@ -54,13 +56,20 @@ def measure(
         fitted = None if recipe is None else rows.fit(recipe)
         return None if fitted is None else fitted.predict(held_out)
 
-    winner = next(filter(None, map(predict, outcome.ranked)), None) or task.failed(held_out)
+    fitted = next(filter(None, map(rows.fit, outcome.ranked)), None)
+    winner = task.failed(held_out) if fitted is None else fitted.predict(held_out)
+    changed = {
+        name: fitted.predict(copier.changed(held_out, change, fitted.columns)) if fitted else winner
+        for name, change in TRIALS.items()
+        if (copier := rows.settings.copier) is not None
+    }
     try:
         baseline = task.baseline(rows, folds, held_out, effort.settings)
-        return Measurement(winner, predict(outcome.svm), predict(outcome.privileged), baseline)
+        svms = predict(outcome.svm), predict(outcome.privileged)
+        return Measurement(winner, changed, *svms, baseline)
     except MemoryError:
         log.warning("There is too little memory for the reference models, so they are left out")
-        return Measurement(winner, None, None, None)
+        return Measurement(winner, changed, None, None, None)
 
 
 def measure_whole_search(
@@ -81,6 +90,10 @@ def measure_whole_search(
     has_privileged = any(part.privileged for part in parts)
     return Measurement(
         Predictions.joined([part.winner for part in parts]),
+        {
+            name: Predictions.joined([part.changed[name] for part in parts])
+            for name in parts[0].changed
+        },
         _joined([part.plain_svm for part in parts]),
         # Where privileged learning gives no model, a user is left with the plain one.
         _joined([part.privileged or part.plain_svm for part in parts]) if has_privileged else None,
@@ -104,10 +117,11 @@ def _search_and_measure(
 
 def _inner_folds(rows: TrainingSet, effort: Effort) -> list[ValidationFold]:
     """Fewer than the real search has. That chooses a little worse, so it errs on the low side."""
-    splits = search_splits(rows.examples, rows.settings, replace(effort, tested_rows=0))
+    splits = search_splits(rows.originals, rows.settings, replace(effort, tested_rows=0))
     tested = np.cumsum([len(split.test) for split in splits])
     count = min(effort.inner_folds, int(np.searchsorted(tested, _INNER_TESTED_ROWS)) + 1)
-    return validation_folds(rows.examples, splits[:count], rows.settings) or [(rows, rows.examples)]
+    folds = validation_folds(rows.originals, splits[:count], rows.settings)
+    return folds or [(rows, rows.originals)]
 
 
 def _joined(parts: Sequence[Predictions | None]) -> Predictions | None:

@@ -22,6 +22,7 @@ class Like:
 
     recipe: Recipe
     features: tuple[str, ...]
+    rate: float | None = None  # at which the bands among them were named
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,8 @@ class TrainingOptions:
     max_flash: int | None = None  # bytes
     max_ram: int | None = None  # bytes
     max_latency: float | None = None  # milliseconds
+    rate: float | None = None  # samples a second
+    no_copies: bool = False
     metric: str | None = None
     unsure_below: int = 0  # percent
     no_unknown: bool = False
@@ -75,6 +78,7 @@ class TrainingOptions:
             ("--max-flash", self.max_flash),
             ("--max-ram", self.max_ram),
             ("--max-latency", self.max_latency),
+            ("--rate", self.rate),
         ):
             if limit is not None and not 0 < limit < math.inf:
                 raise LufeError(f"{flag} cannot be {limit}", "Give a number above zero")
@@ -97,6 +101,10 @@ class TrainingOptions:
     @property
     def wants_guard(self) -> bool:
         return TASKS[self.task].is_guarded and not self.no_unknown
+
+    @property
+    def wants_copies(self) -> bool:
+        return TASKS[self.task].takes_copies and not self.no_copies
 
     def _refuse_those_of_other_tasks(self) -> None:
         own = TASKS[self.task].own_options

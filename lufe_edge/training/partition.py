@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,8 @@ from lufe_edge.training.effort import EFFORTS, Effort
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.training_set import FitSettings, TrainingSet
 from lufe_edge.training.options import TrainingOptions
+from lufe_edge.training.signals.allowance import Allowance
+from lufe_edge.training.signals.copies import Copier
 from lufe_edge.training.tasks import TASKS, Task
 from lufe_edge.training.tasks.task import ValidationFold
 
@@ -62,7 +64,7 @@ class Partition:
                 break
             tested[split.test] = True
             if self.narrowed is not None:
-                rows = TrainingSet(rows.examples, self.narrowed(rows.examples))
+                rows = TrainingSet(rows.originals, self.narrowed(rows.originals))
             folds.append((rows, test))
         return folds
 
@@ -73,6 +75,7 @@ def partition(
     options: TrainingOptions,
     narrow: Narrow | None = None,
     signal: Signal | None = None,
+    copier: Copier | None = None,
 ) -> Partition:
     if table.privileged.issuperset(table.names):
         raise LufeError(
@@ -94,9 +97,12 @@ def partition(
         if test is not table:
             warn_of_repeats(test, table, "row" if signal is None else "window")
 
+    allowance = None if signal is None else Allowance.of(signal, task, options)
+
     def settings_for(rows: Examples) -> FitSettings:
         privileged = table.privileged if narrow is None else narrow(rows, task)
-        return _settings(table, privileged, task, options, signal)
+        settings = _settings(table, privileged, task, options, signal)
+        return replace(settings, copier=copier, allowance=allowance)
 
     settings = settings_for(seen)
     searched = seen.sample(effort.search_rows, seed)

@@ -21,6 +21,7 @@ from lufe_edge.training.search.budget import Budget
 from lufe_edge.training.search.space import Space
 from lufe_edge.training.search.stages import FIDELITY, Outcome, Search
 from lufe_edge.training.search.validation import CrossValidator
+from lufe_edge.training.signals.copies import Copier
 from lufe_edge.training.winner import Winner, train_winner
 from lufe_edge.workers import keeping
 
@@ -37,6 +38,7 @@ def train_table(
     test: Table | None = None,
     progress: Progress = silent,
     signal: Signal | None = None,
+    copier: Copier | None = None,
     narrow: Narrow | None = None,
     keep: Keep | None = None,
 ) -> TrainingResult:
@@ -46,7 +48,7 @@ def train_table(
     """
     with threadpool_limits(1):  # threads would change the order of sums, and so the model
         progress("Preparing", 0, 1)
-        parts = partition(table, test, options, narrow, signal)
+        parts = partition(table, test, options, narrow, signal, copier)
         task, space = parts.task, Space(options, Budget.of(options), parts.seen, signal)
         with keeping(parts.folds, options.jobs, options.scheduler) as workers:
             validator = CrossValidator(task, workers, len(parts.folds), progress)
@@ -75,6 +77,7 @@ def train_table(
         n_privileged=len(table.names) - recipe.k,
         validation=task.scores(validator.predictions(recipe)),
         held_out=task.scores(measured.winner),
+        changed={name: task.scores(each) for name, each in measured.changed.items()},
         held_out_by=_held_out_by(parts, test, (signal or model.front).unit),
         split=None if test is not None else parts.separation.reason,
         unit=parts.separation.unit,
@@ -96,7 +99,7 @@ def _measured(
 ) -> tuple[Winner, Measurement]:
     if parts.held_out is None:
         for rows, _ in parts.outer_folds:
-            parts.task.check_seen(rows.examples)
+            parts.task.check_seen(rows.originals)
         measured = measure_whole_search(parts.outer_folds, space.options, outcome, progress)
         remaining = outcome.ranked[outcome.ranked.index(winner.recipe) :]
         return train_winner(remaining, parts, space, measured.winner), measured

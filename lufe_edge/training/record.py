@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
+from lufe_edge.boards import all_boards
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.learners import LEARNERS
 from lufe_edge.model import Model
@@ -36,6 +37,11 @@ class SearchRecord:
     normal: tuple[str, ...] = ()
     max_channels: int | None = None
     given_features: bool = False  # by --like
+    no_copies: bool = False
+    board: str | None = None  # a signal's features are selected to fit it and these limits
+    max_flash: int | None = None
+    max_ram: int | None = None
+    max_latency: float | None = None
 
     @classmethod
     def of(cls, model: Model) -> Self:
@@ -68,6 +74,12 @@ class SearchRecord:
             seed=self.seed,
             k=self.k,
             shuffled=self.shuffled,
+            no_unknown=self.no_unknown,
+            no_copies=self.no_copies,
+            board=next((board for board in all_boards() if board.id == self.board), None),
+            max_flash=self.max_flash,
+            max_ram=self.max_ram,
+            max_latency=self.max_latency,
             false_alarms=self.false_alarms,
             normal=self.normal,
         )
@@ -117,6 +129,11 @@ def recorded(
         options.false_alarms,
         options.normal,
         given_features=options.like is not None,
+        no_copies=options.no_copies,
+        board=None if options.board is None else options.board.id,
+        max_flash=options.max_flash,
+        max_ram=options.max_ram,
+        max_latency=options.max_latency,
     )
     board: dict[str, JsonValue] = {} if options.board is None else {"board": options.board.id}
     return {

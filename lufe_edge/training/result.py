@@ -86,6 +86,7 @@ class TrainingResult:
     n_privileged: int  # unselected and training-only features
     validation: Scores  # of the chosen recipe, on the search's own folds
     held_out: Scores
+    changed: dict[str, Scores]  # on the same windows of a signal, after each kind of change
     held_out_by: str  # which rows those were, in words
     split: str | None  # how they were chosen and why, as a sentence; None for a test file
     unit: str  # what a split keeps whole, such as "recording" or "row"

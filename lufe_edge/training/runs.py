@@ -24,7 +24,9 @@ from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.result import BoardFit, TrainingResult
 from lufe_edge.training.search.budget import Budget
 from lufe_edge.training.search.validation import CrossValidator
-from lufe_edge.training.signals.pipeline import Windowing, train_signal, windowed
+from lufe_edge.training.signals.pipeline import train_signal, windowed
+from lufe_edge.training.signals.rates import at_one_rate, like_training
+from lufe_edge.training.signals.windowing import Windowing
 from lufe_edge.training.tasks import TASKS, Scores
 from lufe_edge.workers import keeping
 
@@ -55,6 +57,12 @@ def train_model(
     elif windowing is None and table.window is not None:
         windowing = Windowing.of(min(table.window, MAX_WINDOW), None, None)
         log.info(f"Each recording is one example, so --window is {min(table.window, MAX_WINDOW):,}")
+    if windowing is not None:
+        (table, rate), asked = at_one_rate(table, options.rate), options.rate
+        test = None if test is None else like_training(test, rate, resample=asked is not None)
+        options = replace(options, rate=rate)
+    elif options.rate is not None or options.no_copies:
+        raise LufeError("--rate and --no-copies apply to raw samples", "Add --window, or drop them")
 
     def as_read(model: Model) -> Model:
         return model.replace(gap_markers=table.gap_markers, line_channels=table.line_channels)
@@ -106,16 +114,19 @@ def cross_validate(
     On the model's own data, the pooled score is its `validation_score`.
     """
     record = SearchRecord.of(model)
-    options, signal, narrow = record.options, None, None
+    options, rate = record.options, model.front.sample_rate
+    signal, copier, narrow = None, None, None
     table = without(table, unfit_for_floats(table))
     if record.given_features:
         table = columns_like(model, table)
-        options = replace(options, like=Like(record.recipe, model.features))
+        options = replace(options, like=Like(record.recipe, model.features, rate))
     if (windowing := Windowing.like(model, record.max_channels)) is not None:
-        windows = windowed(table, options, windowing, progress)
-        table, signal, narrow = windows.table, windows.bank, windows.narrow
+        options = replace(options, rate=rate)
+        windows = windowed(at_one_rate(table, rate)[0], options, windowing, progress)
+        table, signal, copier, narrow = windows.table, windows.bank, windows.copier, windows.narrow
     # Any test table leaves every row to the search, as the model's own did.
-    parts = partition(table, table if record.had_test_file else None, options, narrow, signal)
+    test = table if record.had_test_file else None
+    parts = partition(table, test, options, narrow, signal, copier)
     recipe = replace(record.recipe, k=min(record.recipe.k, len(parts.seen.settings.selectable)))
     with keeping(parts.folds, jobs, scheduler) as workers:
         validator = CrossValidator(parts.task, workers, len(parts.folds), progress)
@@ -133,7 +144,8 @@ def cross_validate(
 
 def feature_table(samples: Table, windowing: Windowing) -> Table:
     """A row for each window and a column for each feature of the bank."""
-    return windowed(samples, TrainingOptions(), windowing, silent).table
+    samples, rate = at_one_rate(samples, None)
+    return windowed(samples, TrainingOptions(rate=rate, no_copies=True), windowing, silent).table
 
 
 def _advice_on_signals(table: Table) -> str:

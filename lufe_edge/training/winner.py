@@ -66,7 +66,7 @@ def _refitted(measured: Winner, parts: Partition, space: Space) -> Winner:
     if parts.final is None or parts.held_out is None:
         return measured
     recipe, before = measured.recipe, measured.fitted.predict(parts.held_out)
-    same_features = TrainingSet(parts.final.examples, parts.final.settings, parts.seen)
+    same_features = TrainingSet(parts.final.originals, parts.final.settings, parts.seen)
     for rows in (parts.final, same_features):
         fitted = rows.fit(recipe) if replace(space, rows=rows).allows(recipe) else None
         if fitted and not _falls_short(fitted, [parts.held_out], before, parts.task):
@@ -88,4 +88,4 @@ def _stays_faithful(measured: Fitted, winner: Winner, parts: Partition) -> bool:
     """Looks at no target, and at no test file."""
     if parts.final and parts.held_out and measured.predict(parts.held_out).fidelity < FIDELITY:
         return False
-    return winner.fitted.predict(winner.rows.examples).fidelity >= _OWN_ROWS_FIDELITY
+    return winner.fitted.predict(winner.rows.originals).fidelity >= _OWN_ROWS_FIDELITY

@@ -1,6 +1,5 @@
 import io
 import json
-import re
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,10 @@ from lufe_edge.data import from_arrays
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Splitter
-from lufe_edge.training.signals.bank import three_axis_sensors, whole_bank
-from lufe_edge.training.signals.windows import window_table
+from lufe_edge.progress import silent
+from lufe_edge.training import TrainingOptions, Windowing
+from lufe_edge.training.signals.pipeline import windowed
+from lufe_edge.training.signals.samples import three_axis_sensors
 from tests.support import lufe, require
 
 QUICK = {"effort": "quick", "kernel": "linear"}
@@ -33,8 +34,8 @@ def recordings(count=8, length=120, seed=0):
 
 def windows_of(frame, window, hop, **roles):
     samples = from_arrays(frame, "label", **roles)
-    bank, names = whole_bank(samples, window, hop)
-    return samples, bank, window_table(samples, bank, names)
+    windows = windowed(samples, TrainingOptions(no_copies=True), Windowing(window, hop), silent)
+    return samples, windows.bank, windows.table
 
 
 @pytest.mark.parametrize(
@@ -79,15 +80,6 @@ def test_folds_within_one_person_leave_a_gap():
     assert len(splits) == 4
     for train, unseen in splits:
         assert np.abs(windows.values[train, :1] - windows.values[unseen, 0]).min() >= 40
-
-
-@pytest.mark.parametrize(("hop", "keeps_up"), [(50, True), (1, False)])
-def test_a_board_keeps_up_with_200_samples_a_second_if_the_flags_allow(hop, keeps_up, caplog):
-    flags = {"window": 100, "hop": hop, "k": 16, "board": "mega", "learner": "softmax", **QUICK}
-    with caplog.at_level("INFO"):
-        model = lufe_edge.train(recordings(5), "label", recordings="take", **flags)
-    rate = int(re.search(r"at\s+least\s+([\d,]+)", model.summary())[1].replace(",", ""))
-    assert (rate >= 200) == ("keep up with 200" in caplog.text) == keeps_up
 
 
 def test_max_channels_keeps_the_sensor_that_matters(tmp_path):

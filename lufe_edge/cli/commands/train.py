@@ -62,6 +62,18 @@ def train(
     recording: Annotated[
         str | None, _option(_SIGNAL, "COL", "Names each row's recording; no window crosses one.")
     ] = None,
+    rate: Annotated[
+        float | None,
+        _option(_SIGNAL, "HZ", "Samples a second; by default the clock's. Others are resampled."),
+    ] = None,
+    no_copies: Annotated[
+        bool,
+        typer.Option(
+            "--no-copies",
+            help="Do not train on copies with changed gain, offset and timing.",
+            rich_help_panel=_SIGNAL,
+        ),
+    ] = False,
     max_channels: Annotated[
         int | None, _option(_SIGNAL, "N", "Keep this many sensors; the rest become privileged.")
     ] = None,
@@ -154,6 +166,8 @@ def train(
         max_ram=max_ram,
         max_latency=max_latency,
         unsure_below=unsure_below,
+        rate=rate,
+        no_copies=no_copies,
         no_unknown=no_unknown,
         false_alarms=false_alarms,
         normal=tuple(normal or ()),

@@ -21,6 +21,7 @@ from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
+from lufe_edge.data.timing import for_model_at
 from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
@@ -79,6 +80,8 @@ def read_inputs(
     wanted = Wanted.by(model, options)
     table = _labelled(_matched(wanted.open(source, y), wanted), wanted)
     limits.CELLS.check(len(table) * len(table.names), table.source)
+    if (rate := model.front.sample_rate) is not None:
+        table = for_model_at(rate, table)
     return replace(table, values=table.dense())
 
 

@@ -4,6 +4,7 @@ from lufe_edge.learn.selectors.estimator import SelectFeatures
 from lufe_edge.learn.selectors.registry import (
     RANKERS,
     SELECTORS,
+    SELECTORS_BLIND_TO_COSTS,
     SELECTORS_FOR_ONE_K,
     SELECTORS_USING_K,
     SELECTORS_USING_TEACHER,
@@ -12,16 +13,19 @@ from lufe_edge.learn.selectors.registry import (
     rank_with,
     unselected,
 )
-from lufe_edge.learn.selectors.request import Request
+from lufe_edge.learn.selectors.request import Discounts, Request, no_discounts
 
 __all__ = [
     "RANKERS",
     "SELECTORS",
+    "SELECTORS_BLIND_TO_COSTS",
     "SELECTORS_FOR_ONE_K",
     "SELECTORS_USING_K",
     "SELECTORS_USING_TEACHER",
+    "Discounts",
     "Request",
     "SelectFeatures",
+    "no_discounts",
     "rank",
     "rank_features",
     "rank_with",

@@ -9,7 +9,7 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.selectors.filters import best_first
-from lufe_edge.learn.selectors.request import Request
+from lufe_edge.learn.selectors.request import Discounts, Request, no_discounts
 from lufe_edge.learn.teacher import teacher_scores
 
 _RIDGE = 1e-3  # against columns of unit length
@@ -35,7 +35,7 @@ def forward(request: Request) -> Ints:
         gain[chosen] = -np.inf
         if len(chosen) == request.k:
             return np.concatenate([chosen, best_first(gain)[: -request.k]]).astype(np.int64)
-        best = int(gain.argmax())
+        best = int((gain * request.discounts(chosen)).argmax())
         length = math.sqrt(variance[best])
         row = (X[:, best] @ X - factor[:, best] @ factor) / length
         covariance -= np.outer(row, covariance[best] / length)
@@ -59,26 +59,29 @@ def discriminant(request: Request) -> Ints:
     own = labels, np.arange(len(X))
     scores = np.tile(np.log(prior)[:, None], len(X))
 
-    # X, means and variance hold what the chosen features leave unexplained.
-    factor = np.zeros((request.k, X.shape[1]))
+    # `X - parts @ factor`, means and variance hold what the chosen features leave unexplained.
+    factor, parts = np.zeros((request.k, X.shape[1])), np.zeros((len(X), request.k))
     chosen: list[int] = []
     while len(chosen) < request.k:
         errors = -softmax(scores, axis=0)
         errors[own] += 1
         errors *= weights
-        slope = (means * (errors @ X - means * errors.sum(axis=1)[:, None] / 2)).sum(axis=0)
-        promise = np.abs(slope) / variance
+        pull = errors @ X - errors @ parts @ factor
+        slope = (means * (pull - means * errors.sum(axis=1)[:, None] / 2)).sum(axis=0)
+        discounts = np.broadcast_to(request.discounts(chosen), len(slope))
+        promise = np.abs(slope) / variance * discounts
         promise[chosen] = -1
         short = np.argsort(-promise, kind="stable")[: min(_SHORTLIST, X.shape[1] - len(chosen))]
 
-        mean = means[:, None, short]
-        trials = scores[:, :, None] + mean / variance[short] * (X[:, short] - mean / 2)
-        belief = softmax(trials.astype(np.float32), axis=0)[own]
-        winner = int((weights @ np.log(belief + _HOPELESS)).argmax())
+        mean, left = means[:, None, short], X[:, short] - parts @ factor[:, short]
+        trials = scores[:, :, None] + mean / variance[short] * (left - mean / 2)
+        gain = weights @ np.log(softmax(trials.astype(np.float32), axis=0)[own] + _HOPELESS)
+        gain -= weights @ np.log(softmax(scores, axis=0)[own] + _HOPELESS)
+        winner = int((gain * discounts[short] ** np.sign(gain)).argmax())
         scores, best = trials[:, :, winner], int(short[winner])
 
         covariance = within[:, best] @ within - factor[:, best] @ factor
-        X = X - np.outer(X[:, best], covariance / variance[best])
+        parts[:, len(chosen)] = left[:, winner] / np.sqrt(variance[best])
         means = means - np.outer(means[:, best], covariance / variance[best])
         factor[len(chosen)] = covariance / np.sqrt(variance[best])
         variance = (variance - factor[len(chosen)] ** 2).clip(min=_SHRINKAGE)
@@ -91,10 +94,10 @@ def teacher(request: Request) -> Ints:
     X, scores = request.scaled, request.teacher
     if scores is None:
         scores = teacher_scores(X, request.labels, request.weights)
-    return rank_by_scores(X, scores, request.k)
+    return rank_by_scores(X, scores, request.k, request.discounts)
 
 
-def rank_by_scores(X: Floats, scores: Floats, k: int) -> Ints:
+def rank_by_scores(X: Floats, scores: Floats, k: int, discounts: Discounts = no_discounts) -> Ints:
     """Add, k times, the column with which ridge regression best reproduces the scores."""
     X = (X - X.mean(axis=0)) / np.sqrt(len(X))
     covariance = X.T @ scores
@@ -102,7 +105,7 @@ def rank_by_scores(X: Floats, scores: Floats, k: int) -> Ints:
     factor = np.zeros((k, X.shape[1]))
     chosen: list[int] = []
     for step in range(k):
-        gain = np.square(covariance).sum(axis=1) / variance
+        gain = np.square(covariance).sum(axis=1) / variance * discounts(chosen)
         gain[chosen] = -1
         chosen.append(best := int(gain.argmax()))
         length = np.sqrt(variance[best])

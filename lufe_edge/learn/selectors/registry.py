@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +31,7 @@ RANKERS: dict[str, Ranker] = {
 SELECTORS = tuple(RANKERS)
 SELECTORS_USING_K = ("rfe", "forward", "discriminant", "sparse", "trees", "teacher")
 SELECTORS_FOR_ONE_K = ("rfe",)  # its last round has no order of its own
+SELECTORS_BLIND_TO_COSTS = tuple(sorted(set(RANKERS) - {"forward", "discriminant", "teacher"}))
 SELECTORS_USING_TEACHER = ("teacher",)
 
 
@@ -54,8 +54,7 @@ def rank(ranker: Ranker, request: Request) -> Ints:
     varies = np.ptp(request.X, axis=0) > 0
     columns = np.flatnonzero(varies)
     if len(columns) > 1:
-        counts = tuple(min(k, len(columns)) for k in request.counts)
-        columns = columns[ranker(replace(request, X=request.X[:, columns], counts=counts))]
+        columns = columns[ranker(request.only(columns))]
     return np.concatenate([columns, np.flatnonzero(~varies)])
 
 

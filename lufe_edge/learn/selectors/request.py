@@ -1,10 +1,18 @@
 """What every selector is given."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
+
+Discounts = Callable[[Sequence[int]], Floats]
+"""Given the columns chosen so far, the share of each column's gain that its cost leaves."""
+
+
+def no_discounts(chosen: Sequence[int]) -> Floats:
+    return np.ones(1)
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,18 @@ class Request:
     step: float = 0.1  # columns that an elimination drops at a time: a count, or below 1 a share
     is_scaled: bool = False  # whether the columns are centred already, with about unit variance
     teacher: Floats | None = None  # rows x classes; made from X if a selector needs it
+    discounts: Discounts = no_discounts  # only the greedy selectors ask
+
+    def only(self, columns: Ints) -> "Request":
+        if len(columns) == self.X.shape[1]:
+            return self
+
+        def discounts(chosen: Sequence[int]) -> Floats:
+            every = self.discounts(columns[list(chosen)].tolist())
+            return np.broadcast_to(every, self.X.shape[1])[columns]
+
+        counts = tuple(min(k, len(columns)) for k in self.counts)
+        return replace(self, X=self.X[:, columns], counts=counts, discounts=discounts)
 
     @property
     def k(self) -> int:

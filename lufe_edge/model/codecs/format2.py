@@ -14,7 +14,7 @@ _Json = dict[str, Any]
 
 # The parts that the device computes, each with those of its keys that no answer depends on.
 _COMPUTED: dict[str, set[str]] = {
-    "front": {"channels"},
+    "front": {"channels", "rate"},
     "conversion": set(),
     "scorer": {"unit"},
     "head": {"tolerance", "normal"},

@@ -56,6 +56,11 @@ class Front(KindOfPart):
         """The most answers that rest on any one row."""
         return 1
 
+    @property
+    def sample_rate(self) -> float | None:
+        """The rows a second that it must be given, if time matters to it and that is known."""
+        return None
+
     def answer_rate(self, row_rate: float | None) -> float | None:
         """Answers a second at that many rows a second, if either is known."""
         return row_rate

@@ -27,7 +27,7 @@ def write_training_report(result: TrainingResult, path: Path, *, subject: str = 
         references=common.references(result, verdict),
         privileged_sentence=common.privileged_sentence(result, verdict),
         board_sentences=common.board_sentences(result.fit),
-        signal_sentences=signal_sentences(result),
+        signal_sentences=signal_sentences(result, verdict.scale),
         against_k=against_k(result, verdict.scale) if len(result.by_k) > 1 else None,
         against_flash=against_flash(result, verdict.scale),
     )

@@ -7,7 +7,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from lufe_edge.report.cost import marked_size, marked_time
-from lufe_edge.report.signals import signal_sentences
+from lufe_edge.report.signals import change_sentences, signal_sentences
 from lufe_edge.report.training import common
 from lufe_edge.report.training.tasks import verdict_of
 from lufe_edge.report.training.verdict import Scale, Verdict
@@ -22,6 +22,7 @@ def describe_training(result: TrainingResult) -> RenderableType:
     verdict = verdict_of(result)
     findings = [
         *verdict.remarks,
+        *change_sentences(result, verdict.scale),
         common.privileged_sentence(result, verdict),
         f"The integer model agrees with the float model on {result.fidelity:.1%} of these rows.",
         *common.guard_sentences(result.model),
@@ -39,7 +40,8 @@ def describe_training(result: TrainingResult) -> RenderableType:
         Text("Trade-off, by cross-validation (<= marks a bound)", style="bold"),
         _trade_off(result, verdict.scale),
         Text(),
-        *map(_paragraph, common.board_sentences(result.fit) + signal_sentences(result)),
+        *map(_paragraph, common.board_sentences(result.fit)),
+        *map(_paragraph, signal_sentences(result, verdict.scale)),
     )
 
 

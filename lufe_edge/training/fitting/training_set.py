@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -10,14 +10,16 @@ import numpy as np
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import privileged_factor
 from lufe_edge.learn.multiclass import class_means
-from lufe_edge.learn.selectors import SELECTORS_FOR_ONE_K
+from lufe_edge.learn.selectors import SELECTORS_BLIND_TO_COSTS, SELECTORS_FOR_ONE_K, no_discounts
 from lufe_edge.model import Scaling, Signal
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Fitted
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.scaling import fit_scaling
+from lufe_edge.training.signals.copies import Copier
 
 if TYPE_CHECKING:
+    from lufe_edge.training.signals.allowance import Allowance
     from lufe_edge.training.tasks.task import Task
 
 T = TypeVar("T")
@@ -40,25 +42,44 @@ class FitSettings:
     seed: int
     signal: Signal | None = None  # the bank, if the columns are window features
     given: Ints | None = None  # the columns to select, in order, where no selector is to be asked
+    copier: Copier | None = None  # these two come with `signal`
+    allowance: "Allowance | None" = None
 
 
 class TrainingSet:
     """Everything here is learnt from `examples` alone, so nothing leaks from held-out rows.
 
+    `originals` are those rows as they were given, and `examples` has a signal's copies too.
     With `features_of`, it selects and scales exactly as that set does.
     """
 
     def __init__(
         self, examples: Examples, settings: FitSettings, features_of: "TrainingSet | None" = None
     ) -> None:
-        self.examples, self.settings, self._features_of = examples, settings, features_of
-        # Counted from 0, leaving out any that these rows lack.
-        self.strata: Ints = np.unique(examples.splitter.strata, return_inverse=True)[1]
-        self.weights = settings.task.weights(examples)
+        self.originals, self.settings, self._features_of = examples, settings, features_of
         self._done: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
-        return len(self.examples)
+        return len(self.originals)
+
+    @cached_property
+    def examples(self) -> Examples:
+        copier = self.settings.copier
+        return self.originals if copier is None else copier.with_copies(self.originals)
+
+    @property
+    def worth(self) -> float:
+        """Of a row, as evidence. A learner's C is multiplied by it, since copies add none."""
+        return len(self.originals) / len(self.examples)
+
+    @cached_property
+    def strata(self) -> Ints:
+        """Counted from 0, leaving out any that these rows lack."""
+        return np.unique(self.examples.splitter.strata, return_inverse=True)[1]
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.settings.task.weights(self.examples)
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """The result of `work`, which is done only the first time that `key` is given."""
@@ -73,7 +94,8 @@ class TrainingSet:
         if self._features_of is not None:
             return self._features_of.columns
         columns = self.settings.selectable
-        room = max(_MOST_CELLS // len(self), _FEWEST_COLUMNS, 2 * self.settings.feature_counts[-1])
+        fewest = max(_FEWEST_COLUMNS, 2 * self.settings.feature_counts[-1])
+        room = max(_MOST_CELLS // len(self.examples), fewest)
         if len(columns) <= room:
             return columns
         parts = np.array_split(columns, len(columns) // room + 1)
@@ -104,12 +126,14 @@ class TrainingSet:
             return self._features_of.selected(recipe)
         if self.settings.given is not None:
             return np.searchsorted(self.columns, self.settings.given)
-        selector = recipe.selector
-        counts = (recipe.k,) if selector in SELECTORS_FOR_ONE_K else self.settings.feature_counts
-        ranking = self.once(
-            ("ranking", selector, counts), lambda: self.settings.task.rank(selector, self, counts)
-        )
-        return ranking[: recipe.k]
+        selector, k, allowance = recipe.selector, recipe.k, self.settings.allowance
+        rank = partial(self.settings.task.rank, selector, self)
+        if allowance is None or selector in SELECTORS_BLIND_TO_COSTS:
+            counts = (k,) if selector in SELECTORS_FOR_ONE_K else self.settings.feature_counts
+            return self.once(("ranking", selector, counts), partial(rank, counts, no_discounts))[:k]
+        # The more features must share the board, the cheaper each has to be.
+        select = partial(allowance.select, k, self.columns, partial(rank, (k,)))
+        return self.once(("ranking", selector, k), select)[:k]
 
     def fit(self, recipe: Recipe) -> Fitted | None:
         return self.once(recipe, lambda: self.settings.task.fit(recipe, self))

@@ -8,6 +8,7 @@ from typing import Self
 from lufe_edge.boards import Board, find_board
 from lufe_edge.codegen.cost import Cost, Shape, firmware_bound, firmware_stack, model_bound
 from lufe_edge.codegen.cost.on_board import avr_table_breach
+from lufe_edge.codegen.cost.queue import Pace, pace
 from lufe_edge.errors import CheckFailed
 from lufe_edge.training.options import TrainingOptions
 
@@ -23,11 +24,12 @@ class Budget:
     max_flash: int | None = None
     max_ram: int | None = None
     max_latency: float | None = None
+    rate: float | None = None  # of a signal's samples, which the board must keep up with
 
     @classmethod
     def of(cls, options: TrainingOptions) -> Self:
         board = options.board or find_board(_REFERENCE_BOARD)
-        limits = options.max_flash, options.max_ram, options.max_latency
+        limits = options.max_flash, options.max_ram, options.max_latency, options.rate
         return cls(board, options.board is not None, *limits)
 
     def cost(self, shape: Shape) -> Cost:
@@ -48,10 +50,12 @@ class Budget:
 
     def misfit(self, shape: Shape) -> str | None:
         """Why the firmware would not fit the board with room for a sketch, if it would not."""
-        cost = self.firmware_cost(shape)
+        cost, queued = self.firmware_cost(shape), self.queued(shape)
+        if queued is not None and queued.slots is None:
+            return _too_slow(queued)
         for memory, needed, size, spare in (
             ("flash", cost.flash, self.board.flash, SKETCH_FLASH),
-            ("RAM", cost.ram, self.board.ram, SKETCH_RAM),
+            ("RAM", cost.ram + (queued.queue_bytes if queued else 0), self.board.ram, SKETCH_RAM),
         ):
             if needed > size - spare:
                 return (
@@ -63,6 +67,30 @@ class Budget:
             return f"it needs {stack:,} bytes of stack, and {self.board.stack:,} are available"
         return avr_table_breach(shape) if self.board.cpu == "avr" else None
 
+    def queued(self, shape: Shape) -> Pace | None:
+        """How samples fare in a queue, if the slowest takes longer than the rate allows each."""
+        if self.rate is None or self.cost(shape).milliseconds * self.rate <= 1000:
+            return None
+        return pace(shape, self.board, self.rate)
+
+    def room(self, shape: Shape) -> tuple[float, float, float]:
+        """The bytes of flash and of RAM, and the cycles for each sample, that it could grow by."""
+        cost, board = self.cost(shape), self.board
+        flash, ram = (
+            (self.max_flash or math.inf) - cost.flash,
+            (self.max_ram or math.inf) - cost.ram,
+        )
+        if not self.must_fit_board:
+            return flash, ram, math.inf
+        firmware, queued = self.firmware_cost(shape), self.queued(shape)
+        flash = min(flash, board.flash - SKETCH_FLASH - firmware.flash)
+        ram = min(
+            ram, board.ram - SKETCH_RAM - firmware.ram - (queued.queue_bytes if queued else 0)
+        )
+        if self.rate is None:
+            return flash, ram, math.inf
+        return flash, ram, board.clock_hz / self.rate - pace(shape, board, self.rate).cycles
+
     def refusal(self, smallest: Iterable[Shape]) -> CheckFailed:
         """Says what the nearest of these shapes needs."""
         shapes = sorted(smallest, key=self._excess)
@@ -72,7 +100,8 @@ class Budget:
         if not fitting:
             return CheckFailed(
                 f"The {model} does not fit the {self.board.name}: {self.misfit(shape)}",
-                "Lower -k, --centres or --bits, or leave them out, or choose a larger board",
+                "Lower -k, --centres or --bits, or leave them out, or choose a larger board"
+                + (". A lower --rate or a longer --hop saves time" if self.queued(shape) else ""),
             )
         cost = self.cost(shape)
         return CheckFailed(
@@ -100,3 +129,12 @@ class Budget:
     def _excess(self, shape: Shape) -> tuple[float, int]:
         ratios = (needed / limit for _, needed, limit in self._limits(shape))
         return max(ratios, default=0), self.cost(shape).flash
+
+
+def _too_slow(queued: Pace) -> str:
+    if queued.load < 1:
+        return "more samples could arrive while it works out one answer than a queue can hold"
+    return (
+        f"it needs up to {queued.cycles:,.0f} cycles for each sample, and the rate leaves "
+        f"{queued.cycles / queued.load:,.0f}"
+    )

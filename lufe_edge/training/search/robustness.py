@@ -1,12 +1,9 @@
 """How a model fares when its inputs are worse than those it was validated on."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from lufe_edge.arrays import Floats, Ints
 from lufe_edge.model.scaling import expand
-from lufe_edge.training.examples import Examples
+from lufe_edge.training.examples import StandIns
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.tasks.task import Task, ValidationFold
@@ -29,10 +26,7 @@ def disturbed_predictions(recipe: Recipe, fold: ValidationFold) -> list[Predicti
     with np.errstate(invalid="ignore"):
         versions = [np.where(scaling.knee > 0, expand(noisy) * scaling.knee, noisy)]
     versions += [np.where(np.arange(recipe.k) == lost, np.nan, values) for lost in range(n_lost)]
-    return [
-        fitted.predict(_Disturbed(test.table, test.targets, test.splitter, inputs))
-        for inputs in versions
-    ]
+    return [fitted.predict(StandIns.of(test, inputs)) for inputs in versions]
 
 
 def robustness(task: Task, by_fold: list[list[Predictions]]) -> float:
@@ -41,13 +35,3 @@ def robustness(task: Task, by_fold: list[list[Predictions]]) -> float:
         task.scores(Predictions.joined(folds)).score for folds in zip(*by_fold, strict=True)
     )
     return (noisy + min(lost)) / 2
-
-
-@dataclass(frozen=True)
-class _Disturbed(Examples):
-    """Stands in for one model's columns, so that a wide table need not be copied."""
-
-    inputs: Floats
-
-    def values(self, columns: Ints) -> Floats:
-        return self.inputs

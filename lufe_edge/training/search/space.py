@@ -1,8 +1,9 @@
 """The recipes that the user's flags and the budget allow."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from lufe_edge.training.guard import with_smallest_guard
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.search.budget import Budget
 from lufe_edge.training.tasks.task import Recipes
+
+T = TypeVar("T")
 
 _FIRST_K, _FIRST_CENTRES, _FEWEST_CENTRES = 16, 32, 2
 
@@ -34,7 +37,7 @@ class Space:
     def shape(self, recipe: Recipe) -> Shape:
         n_curved = int(np.count_nonzero(self.rows.scaling.knee[self.rows.selected(recipe)]))
         conversion = ConversionShape(recipe.k, recipe.bits, n_curved)
-        front = front_shape(self._front(recipe), recipe.k)
+        front = self._once("shape", recipe, lambda: front_shape(self._front(recipe), recipe.k))
         return self.rows.settings.task.shape(recipe, front, conversion)
 
     def cost(self, recipe: Recipe) -> Cost:
@@ -94,8 +97,14 @@ class Space:
         return self.recipes.privileged_twins(svm, self.rows.has_privileged(svm))
 
     def _front(self, recipe: Recipe) -> Front:
+        if self.signal is None:
+            return Columns()
         columns = self.rows.columns[self.rows.selected(recipe)].tolist()
-        return Columns() if self.signal is None else self.signal.keeping(columns)
+        return self._once("front", recipe, partial(self.signal.keeping, columns))
+
+    def _once(self, name: str, recipe: Recipe, work: Callable[[], T]) -> T:
+        """For all recipes with the same features. A window is slow to price."""
+        return self.rows.once((name, recipe.selector, recipe.k), work)
 
     @cached_property
     def _leaves_room_for_guard(self) -> bool:
@@ -105,7 +114,8 @@ class Space:
 
     def _fits_with_guard(self, recipe: Recipe) -> bool:
         guarded = with_smallest_guard(self.shape(recipe), self._front(recipe))
-        return self.budget.misfit(guarded) is None
+        front = self._once("watching", recipe, lambda: guarded.front)
+        return self.budget.misfit(replace(guarded, front=front)) is None
 
     @property
     def _kernels(self) -> list[Kernel]:

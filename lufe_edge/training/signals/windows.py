@@ -1,28 +1,36 @@
 """From a table of samples to a table of windows."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
 
+from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Signal
 
-MAX_CELLS = 100_000_000  # windows x features of the bank
+log = logging.getLogger(__name__)
+
+_USUAL_CELLS, _MOST_CELLS = 12_000_000, 100_000_000  # windows x features of the bank
 
 
-def window_table(samples: Table, signal: Signal, names: tuple[str, ...]) -> Table:
+def window_table(samples: Table, bank: Signal, names: tuple[str, ...]) -> Table:
     """One row for each window. A feature that reads a privileged channel is privileged."""
-    starts = samples.starts()
-    _check_count(len(signal.last_rows(starts)), samples, signal)
-    windows = signal.windows(samples.dense(), starts)
+    ends = _ends(samples, bank)
     return replace(
-        samples.take(windows.rows),
+        replace(samples, stretches=np.cumsum(samples.starts())).take(ends),
         names=names,
-        values=windows.features.astype(np.float64),
-        privileged=features_reading(samples.privileged, signal, names),
+        values=bank.computed_at(converted(samples, bank), ends).astype(np.float64),
+        ends=ends,
+        privileged=features_reading(samples.privileged, bank, names),
         full_width=(),
     )
+
+
+def converted(samples: Table, bank: Signal) -> Ints:
+    """As the device holds them: integers, with the gaps bridged."""
+    return bank.samples(samples.dense(), samples.starts())[0]
 
 
 def features_reading(
@@ -35,28 +43,19 @@ def features_reading(
     )
 
 
-def _check_count(n_windows: int, samples: Table, signal: Signal) -> None:
-    if n_windows == 0:
-        longest = np.bincount(np.cumsum(samples.starts())).max(initial=0)
+def _ends(samples: Table, bank: Signal) -> Ints:
+    """Of every window; or if they are too many to hold, of some from every recording."""
+    starts, width = samples.starts(), len(bank.features)
+    ends = bank.last_rows(starts)
+    if (stride := -(-len(ends) * width // _USUAL_CELLS)) > 1:
+        runs = np.cumsum(starts)[ends]
+        kept = ends[(np.arange(len(ends)) - np.searchsorted(runs, runs)) % stride == 0]
+        if len(kept) < len(ends):
+            log.info(f"To save memory, {len(kept):,} of the {len(ends):,} windows are used")
+        ends = kept
+    if len(ends) * width > _MOST_CELLS:
         raise LufeError(
-            f"No window of {signal.window} samples fits {samples.source}: its longest run with one "
-            f"recording and one label has {longest}",
-            "Lower --window, and check that the rows are in time order",
+            f"{len(ends):,} windows of {width:,} features pass the limit of {_MOST_CELLS:,} values",
+            "Use fewer recordings, or leave out some channels with --ignore",
         )
-    if n_windows * len(signal.features) > MAX_CELLS:
-        raise LufeError(
-            f"{n_windows:,} windows of {len(signal.features):,} features pass the limit of "
-            f"{MAX_CELLS:,} values",
-            "Raise --hop",
-        )
-
-
-def check_labels(windows: Table, samples: Table, signal: Signal) -> None:
-    """Refuses samples in which some label has no whole window."""
-    if samples.labels is None or windows.labels is None:
-        return
-    if lost := np.setdiff1d(samples.labels, windows.labels).tolist():
-        raise LufeError(
-            f"No recording of {', '.join(map(repr, lost))} is {signal.window} samples long",
-            "Lower --window, or record for longer",
-        )
+    return ends

@@ -11,6 +11,7 @@ from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
 from lufe_edge.data import Table
 from lufe_edge.evaluation.intervals import Interval
 from lufe_edge.learn.kernels import Kernel
+from lufe_edge.learn.selectors import Discounts
 from lufe_edge.model import Model, Signal
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Fitted, Predictions
@@ -86,6 +87,7 @@ class Task(Protocol):
     choices: ClassVar[dict[str, tuple[str, ...]]]  # for --selector, --learner and --metric
     own_options: ClassVar[tuple[str, ...]]  # that mean nothing to some other task
     is_guarded: ClassVar[bool]  # whether its models flag what they never saw as unknown
+    takes_copies: ClassVar[bool]  # whether it learns from changed copies of a signal's windows
     advice: ClassVar[Advice]
 
     @classmethod
@@ -111,12 +113,15 @@ class Task(Protocol):
 
     # Fitting.
 
-    def candidates(self, signal: Signal) -> Bools:
+    @staticmethod
+    def candidates(signal: Signal) -> Bools:
         """Which features of a signal's bank are worth selecting from."""
 
     def recipes(self, options: "TrainingOptions", signal: Signal | None) -> Recipes: ...
 
-    def rank(self, selector: str, rows: TrainingSet, counts: tuple[int, ...]) -> Ints:
+    def rank(
+        self, selector: str, rows: TrainingSet, counts: tuple[int, ...], discounts: Discounts
+    ) -> Ints:
         """Places in `rows.columns`, whose first k are the choice for each k of `counts`."""
 
     def shape(self, recipe: Recipe, front: FrontShape, conversion: ConversionShape) -> Shape: ...

@@ -44,6 +44,7 @@ class Signal(Front):
     longest_gaps: tuple[int, ...] = ()
     window: int = Field(ge=2, le=MAX_WINDOW)
     hop: int = Field(ge=1)
+    rate: float | None = Field(default=None, gt=0)  # samples a second; no answer depends on it
     features: tuple[WindowFeature, ...]
     watched: tuple[WindowFeature, ...] = ()  # computed like the features, but only for a guard
 
@@ -109,8 +110,13 @@ class Signal(Front):
         seen = rows - np.maximum.accumulate(np.where(starts, rows, 0)) + 1
         return np.flatnonzero((seen >= self.window) & ((seen - self.window) % self.hop == 0))
 
+    @property
+    def sample_rate(self) -> float | None:
+        return self.rate
+
     def answer_rate(self, row_rate: float | None) -> float | None:
-        return row_rate and row_rate / self.hop
+        rate = self.rate or row_rate
+        return rate and rate / self.hop
 
     def first_needed(self, taken: int) -> int:
         return max(0, (taken - self.window) // self.hop + 1) * self.hop
@@ -132,7 +138,8 @@ class Signal(Front):
         return {"window": self.window, "hop": self.hop}
 
     def summary(self) -> dict[str, str]:
-        return {"Window": f"{self.window} samples, answered every {self.hop}"}
+        rate = {} if self.rate is None else {"Rate": f"{self.rate:,g} samples a second"}
+        return {"Window": f"{self.window} samples, answered every {self.hop}", **rate}
 
     def extract(self, values: Floats, starts: Bools, conversion: Conversion) -> Features:
         windows = self.windows(values, starts)

@@ -4,6 +4,7 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
+from lufe_edge.learn.selectors import Discounts, no_discounts
 from lufe_edge.model import Signal
 from lufe_edge.model.scorers.rbf import squared_distances
 from lufe_edge.training.fitting.clusters import fit_clusters
@@ -17,7 +18,15 @@ _ROWS_COMPARED, _MOST_SHOWING, _LEAST_GAIN = 128, 8, 0.01
 _SIGNAL_ASPECTS = ("spread", "band", "shape")
 
 
-def rank(selector: str, X: Floats, is_normal: Bools, first: Ints, k: int, seed: int) -> Ints:
+def rank(
+    selector: str,
+    X: Floats,
+    is_normal: Bools,
+    first: Ints,
+    k: int,
+    seed: int,
+    discounts: Discounts = no_discounts,
+) -> Ints:
     """The columns `first`, then those that are most telling beside the ones already chosen.
 
     `steady` favours a column that hardly moves within each way of being normal, since a small
@@ -31,9 +40,10 @@ def rank(selector: str, X: Floats, is_normal: Bools, first: Ints, k: int, seed: 
     # Two sensors that follow the same modes still check each other, unless their noise agrees too.
     variation = np.vstack([normal, residuals * modes.weights])
     if selector != "contrast" or not len(faults) or len(normal) < 2:
-        return _greedy(variation, modes.weights, first, k)
+        return _greedy(variation, modes.weights, first, k, discounts)
     showing = _showing_faults(normal * modes.weights, faults * modes.weights, min(k, _MOST_SHOWING))
-    return np.concatenate([showing, _greedy(variation, modes.weights, showing, k)[len(showing) :]])
+    ranking = _greedy(variation, modes.weights, showing, k, discounts)
+    return np.concatenate([showing, ranking[len(showing) :]])
 
 
 def _showing_faults(normal: Floats, faults: Floats, most: int) -> Ints:
@@ -84,7 +94,7 @@ def strengths(signal: Signal) -> Bools:
     return watchable(signal) & [feature.statistic == "log_std" for feature in signal.features]
 
 
-def _greedy(X: Floats, merit: Floats, first: Ints, k: int) -> Ints:
+def _greedy(X: Floats, merit: Floats, first: Ints, k: int, discounts: Discounts) -> Ints:
     """By merit, times the spread that the columns chosen so far leave unexplained."""
     X = (X - X.mean(axis=0)) / np.sqrt(len(X))
     unexplained = np.square(X).sum(axis=0)
@@ -94,7 +104,7 @@ def _greedy(X: Floats, merit: Floats, first: Ints, k: int) -> Ints:
     waiting[first] = True
     chosen: list[int] = []
     for step in range(len(factor)):
-        gain = merit * np.sqrt(unexplained.clip(min=0) / whole)
+        gain = merit * np.sqrt(unexplained.clip(min=0) / whole) * discounts(chosen)
         gain[chosen] = -1
         chosen.append(best := int(np.where(waiting | ~waiting.any(), gain, -1).argmax()))
         waiting[best] = False

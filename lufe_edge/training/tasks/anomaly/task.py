@@ -17,6 +17,7 @@ from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.anomaly import auroc
 from lufe_edge.evaluation.splits import Splitter
+from lufe_edge.learn.selectors import Discounts
 from lufe_edge.model import Columns, Model, Signal
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.model.scorers import MAX_SCORE
@@ -49,6 +50,7 @@ class DetectAnomalies:
 
     metric: ClassVar[str] = "auroc"
     own_options: ClassVar[tuple[str, ...]] = ("false_alarms", "normal")
+    takes_copies: ClassVar[bool] = False  # a small change may be the very fault to find
     is_guarded: ClassVar[bool] = False
     choices: ClassVar[dict[str, tuple[str, ...]]] = {
         "selector": selection.SELECTORS,
@@ -78,19 +80,22 @@ class DetectAnomalies:
     def check_seen(self, seen: Examples) -> None:
         """A normal state that is held out whole raises alarms, which the figures then show."""
 
-    def candidates(self, signal: Signal) -> Bools:
+    @staticmethod
+    def candidates(signal: Signal) -> Bools:
         return selection.watchable(signal)
 
     def recipes(self, options: "TrainingOptions", signal: Signal | None) -> DetectorRecipes:
         return DetectorRecipes(self.states.has_faults)
 
-    def rank(self, selector: str, rows: TrainingSet, counts: tuple[int, ...]) -> Ints:
+    def rank(
+        self, selector: str, rows: TrainingSet, counts: tuple[int, ...], discounts: Discounts
+    ) -> Ints:
         signal, is_normal = rows.settings.signal, rows.examples.targets == 0
         if not is_normal.any():
             return np.arange(counts[-1])  # no detector will be fitted to these rows
         first = np.flatnonzero([] if signal is None else selection.strengths(signal)[rows.columns])
         seed = rows.settings.seed
-        return selection.rank(selector, rows.scaled, is_normal, first, counts[-1], seed)
+        return selection.rank(selector, rows.scaled, is_normal, first, counts[-1], seed, discounts)
 
     def shape(self, recipe: Recipe, front: FrontShape, conversion: ConversionShape) -> Shape:
         scorer = NearestShape(CentresShape(recipe.k, recipe.centres, recipe.bits, recipe.bits))

@@ -1,5 +1,7 @@
 """An ordinary SVM that reads every feature: what selecting k of them is measured against."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.svm import SVC
 
@@ -32,8 +34,9 @@ def all_features_svm(
 def _answers(
     rows: TrainingSet, unseen: Examples, grid: tuple[tuple[float, float], ...], balanced: bool
 ) -> Ints:
-    if len(rows) > _MOST_ROWS:
-        rows = TrainingSet(rows.examples.sample(_MOST_ROWS, rows.settings.seed), rows.settings)
+    if len(rows.examples) > _MOST_ROWS:
+        sample = rows.examples.sample(_MOST_ROWS, rows.settings.seed)
+        rows = TrainingSet(sample, replace(rows.settings, copier=None))
     X = rows.scaled
 
     def distances(values: Floats) -> Floats:

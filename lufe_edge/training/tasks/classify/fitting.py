@@ -63,7 +63,7 @@ def teacher(rows: TrainingSet) -> Floats:
 
     def train() -> Floats:
         everything = np.hstack([rows.scaled, rows.training_only])
-        return teacher_scores(everything, rows.strata, rows.weights)
+        return teacher_scores(everything, rows.strata, rows.worth * rows.weights)
 
     return rows.once("teacher", train)
 
@@ -107,7 +107,7 @@ def _centres(recipe: Recipe, rows: TrainingSet) -> Centres:
         learn_centres,
         rows.scaled[:, selected],
         rows.strata,
-        rows.weights,
+        rows.worth * rows.weights,
         recipe.centres,
         recipe.smoothing,
         settings.steps,
@@ -124,14 +124,15 @@ def _learn(
         Z = teacher(rows)
     elif recipe.is_privileged:
         Z = rows.privileged(recipe, n_scores=int(rows.strata.max()))
+    C, privileged_C = rows.worth * recipe.C, rows.worth * recipe.privileged_C
     for delta in (recipe.delta, _SAFE_DELTA) if Z is not None and "delta" in parameters else (0,):
         learner = make_learner(
             recipe.learner,
-            C=recipe.C / (1 + delta),  # so that unexplained slack costs what the plain SVM's does
+            C=C / (1 + delta),  # so that unexplained slack costs what the plain SVM's does
             delta=delta,
             privileged_reg=recipe.C / recipe.privileged_C,
             teacher="precomputed",
-            teacher_C=recipe.privileged_C,
+            teacher_C=privileged_C,
             class_weight="balanced" if balanced else None,
             multi_class="ovo" if recipe.head == "votes" else "ovr",
         )

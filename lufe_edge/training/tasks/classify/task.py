@@ -26,6 +26,7 @@ from lufe_edge.evaluation.classification import (
 )
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.learn import DEPLOYABLE, SELECTORS, selectors
+from lufe_edge.learn.selectors import Discounts
 from lufe_edge.model import ClassHead, Columns, Model, Signal
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Predictions
@@ -60,6 +61,7 @@ class Classify:
         "metric": ("accuracy", "balanced"),
     }
     own_options: ClassVar[tuple[str, ...]] = ("unsure_below",)
+    takes_copies: ClassVar[bool] = True
     is_guarded: ClassVar[bool] = True
     advice: ClassVar[Advice] = Advice(
         too_few_rows="Record at least 5 rows of each class; 50 or more give useful figures",
@@ -90,13 +92,16 @@ class Classify:
                 "once, so they all count as wrong. The saved model does learn them"
             )
 
-    def candidates(self, signal: Signal) -> Bools:
+    @staticmethod
+    def candidates(signal: Signal) -> Bools:
         return np.ones(len(signal.features), bool)
 
     def recipes(self, options: "TrainingOptions", signal: Signal | None) -> ClassifierRecipes:
         return ClassifierRecipes(len(self.classes), options, on_signal=signal is not None)
 
-    def rank(self, selector: str, rows: TrainingSet, counts: tuple[int, ...]) -> Ints:
+    def rank(
+        self, selector: str, rows: TrainingSet, counts: tuple[int, ...], discounts: Discounts
+    ) -> Ints:
         request = selectors.Request(
             rows.scaled,
             rows.strata,
@@ -105,6 +110,7 @@ class Classify:
             rows.settings.seed,
             is_scaled=True,
             teacher=teacher(rows) if selector in selectors.SELECTORS_USING_TEACHER else None,
+            discounts=discounts,
         )
         return selectors.rank(selectors.RANKERS[selector], request)
 

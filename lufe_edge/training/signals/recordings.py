@@ -1,0 +1,90 @@
+"""Naming the recordings that training cannot use, or that it should not."""
+
+import logging
+from collections import Counter
+
+import numpy as np
+
+from lufe_edge.arrays import Floats
+from lufe_edge.data import Table
+from lufe_edge.data.timing import Run, names_of, runs_of
+from lufe_edge.data.words import counted, listed, quoted
+from lufe_edge.errors import LufeError
+
+log = logging.getLogger(__name__)
+
+_FAR = 8  # times the size of every usual recording; g against m/s² is the nearest slip of a unit
+_FEWEST_TO_COMPARE = 4
+_MOST_ODD_SHARE = 0.2
+
+
+def check_recordings(samples: Table, window: int, *, needs_every_label: bool = True) -> None:
+    runs = runs_of(samples)
+    _check_lengths(runs, samples, window, needs_every_label)
+    _warn_of_odd_scales([run for run in runs if len(run.rows) >= window], samples)
+
+
+def _check_lengths(runs: list[Run], samples: Table, window: int, needs_every_label: bool) -> None:
+    if not (short := [run for run in runs if len(run.rows) < window]):
+        return
+    lengths = [len(run.rows) for run in short]
+    advice = "Lower --window, or give --events if each recording is one gesture"
+    if len(short) == len(runs):
+        raise LufeError(
+            f"No window of {window} samples fits {samples.source}: its longest run with one "
+            f"recording and one label has {max(lengths)}",
+            f"{advice}, and check that the rows are in time order",
+        )
+    among = f"{len(short):,} of {len(runs):,}"
+    if samples.labels is not None:
+        labels = samples.labels
+        lost, every = (Counter(str(labels[run.rows.start]) for run in it) for it in (short, runs))
+        gone = [label for label in lost if lost[label] == every[label]]
+        if gone and needs_every_label:
+            raise LufeError(f"No recording of {listed(gone)} is {window} samples long", advice)
+        among = ", ".join(f"{n} of the {every[c]} of {quoted(c)}" for c, n in lost.most_common(5))
+    log.warning(
+        f"Left out for being shorter than the window of {window} samples: "
+        f"{counted(len(short), 'recording')} ({among}), namely {names_of(short, samples)}. "
+        f"The shortest has {min(lengths)}. {advice}"
+    )
+
+
+def _warn_of_odd_scales(runs: list[Run], samples: Table) -> None:
+    """Against the recordings with the same label, since one class may well be far louder."""
+    values, labels = samples.dense(), samples.labels
+    alike: dict[str, list[Run]] = {}
+    for run in runs:
+        alike.setdefault("" if labels is None else labels[run.rows.start], []).append(run)
+    if min(map(len, alike.values())) < _FEWEST_TO_COMPARE:
+        alike = {"": runs}
+    odd: list[tuple[float, Run]] = []
+    for members in alike.values():
+        sizes = np.array([_size(values[run.rows.start : run.rows.stop]) for run in members])
+        odd += [(ratio, members[place]) for place, ratio in _far_from_the_rest(sizes).items()]
+    for is_larger in (True, False):
+        if found := [(ratio, run) for ratio, run in odd if (ratio > 1) == is_larger]:
+            factor = max(found[0][0], 1 / found[0][0])
+            log.warning(
+                f"The readings in {names_of([run for _, run in found], samples)} are about "
+                f"{float(f'{factor:.2g}'):,.0f} times {'larger' if is_larger else 'smaller'} than "
+                "those of the other recordings. If the unit differs, convert them or leave them out"
+            )
+
+
+def _size(values: Floats) -> float:
+    """Of the largest channel, whatever a few glitches say."""
+    sizes = np.where(np.isfinite(values), np.abs(values), 0)
+    return float(np.quantile(sizes, 0.9, axis=0).max())
+
+
+def _far_from_the_rest(sizes: Floats) -> dict[int, float]:
+    """The few beyond a wide gap at either end, each with its ratio to the median."""
+    order = np.array([place for place in np.argsort(sizes) if sizes[place] > 0], int)
+    if len(order) < _FEWEST_TO_COMPARE:
+        return {}
+    rising, most = sizes[order], max(1, int(_MOST_ODD_SHARE * len(order)))
+    odd: set[int] = set()
+    for cut in np.flatnonzero(rising[1:] > _FAR * rising[:-1]) + 1:
+        odd.update(*(side.tolist() for side in np.split(order, [cut]) if len(side) <= most))
+    return {place: float(sizes[place] / np.median(rising)) for place in sorted(odd)}

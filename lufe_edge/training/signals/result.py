@@ -1,0 +1,63 @@
+"""What training on raw samples adds to its result."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lufe_edge.arrays import Floats, Strings
+from lufe_edge.data import Table
+from lufe_edge.learn.kernels import sample_rows
+from lufe_edge.model import Model, Signal
+from lufe_edge.training.result import TrainingResult
+from lufe_edge.training.tasks import Scores
+
+_MOST_OF_A_KIND, _MOST_KINDS = 40, 10
+_BANDS = 3  # of a continuous target
+
+
+@dataclass(frozen=True)
+class Specimens:
+    """A few training windows of each kind, for a person to look at."""
+
+    kinds: Strings  # each one's label, or the range that its target lies in
+    n_kinds: int  # in the data, which may have more than are here
+    readings: Floats  # windows x samples x the model's channels, in their own units
+    features: Floats  # windows x the model's features, as its scorer takes them
+
+    @classmethod
+    def of(cls, model: Model, samples: Table, windows: Table) -> Self:
+        assert isinstance(model.front, Signal)
+        assert windows.ends is not None
+        kinds = _kinds(windows)
+        names, counts = np.unique(kinds, return_counts=True)
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_KINDS])
+        members = (np.flatnonzero(kinds == name) for name in names[commonest])
+        rows = np.concatenate([each[sample_rows(len(each), _MOST_OF_A_KIND)] for each in members])
+        readings = samples.dense(np.array([samples.names.index(name) for name in model.inputs]))
+        features = windows.take(rows).dense(np.array([*map(windows.names.index, model.features)]))
+        return cls(
+            kinds[rows],
+            len(names),
+            readings[windows.ends[rows, None] + np.arange(1 - model.front.window, 1)],
+            model.floating.scaling.apply(features),
+        )
+
+
+@dataclass(frozen=True)
+class SignalResult(TrainingResult):
+    """Its rows are windows."""
+
+    spare_channels: tuple[str, ...]  # that the model does not read
+    unlimited: Scores | None  # the same search without --max-channels, on the same windows
+    specimens: Specimens
+
+
+def _kinds(windows: Table) -> Strings:
+    if windows.labels is not None:
+        return windows.labels
+    if windows.targets is None:
+        return np.full(len(windows), "training data")
+    edges = np.quantile(windows.targets, np.linspace(0, 1, _BANDS + 1))
+    names = np.array([f"{edges[band]:.3g} to {edges[band + 1]:.3g}" for band in range(_BANDS)])
+    return np.asarray(names[np.searchsorted(edges[1:-1], windows.targets)])
