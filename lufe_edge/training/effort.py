@@ -1,6 +1,10 @@
 """How hard the search tries. Effort is counted in work, never in time, so results repeat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from lufe_edge.model import Signal
+from lufe_edge.model.fields import MAX_INPUTS
+from lufe_edge.training.fitting.scaling import KNEE_ROWS
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,8 @@ class Effort:
     inner_folds: int  # at most, in a search that is itself being cross-validated
     search_rows: int
     final_rows: int
+    most_rbf_features: int = MAX_INPUTS
+    knee_rows: int = KNEE_ROWS
 
 
 EFFORTS = {
@@ -51,3 +57,24 @@ EFFORTS = {
         final_rows=100_000,
     ),
 }
+
+# A signal has thousands of columns, and copies multiply its rows, so each model costs more to try.
+# Its bank has done much of what a kernel would do, so the saving is mostly in RBF models.
+_ON_SIGNALS = {
+    "quick": replace(EFFORTS["quick"], centre_counts=(16,), steps=40, knee_rows=150),
+    "normal": replace(
+        EFFORTS["normal"],
+        feature_counts=(1, 2, 4, 8, 16, 24, 32, 48),
+        centre_counts=(16, 32),
+        settings=2,
+        steps=60,
+        tested_rows=240,
+        most_rbf_features=16,
+        knee_rows=150,
+    ),
+    "thorough": replace(EFFORTS["thorough"], settings=4, steps=150, tested_rows=600),
+}
+
+
+def effort_of(name: str, signal: Signal | None) -> Effort:
+    return (EFFORTS if signal is None else _ON_SIGNALS)[name]

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from lufe_edge.errors import CheckFailed
 from lufe_edge.progress import Progress, silent
-from lufe_edge.training.effort import EFFORTS, Effort
+from lufe_edge.training.effort import Effort, effort_of
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
@@ -105,7 +105,7 @@ def _search_and_measure(
     options: TrainingOptions, outcome: Outcome, numbered: tuple[int, ValidationFold]
 ) -> tuple[int, Measurement]:
     place, (rows, test) = numbered
-    effort, settings = EFFORTS[options.effort], rows.settings
+    effort, settings = effort_of(options.effort, rows.settings.signal), rows.settings
     with threadpool_limits(1):  # threads would change the order of sums, and so the model
         folds = _inner_folds(rows, effort)
         with keeping(folds, 1, None) as workers, suppress(CheckFailed):

@@ -14,7 +14,7 @@ from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.separation import Separation, separate, warn_of_repeats
 from lufe_edge.evaluation.splits import Fold
 from lufe_edge.model import Signal
-from lufe_edge.training.effort import EFFORTS, Effort
+from lufe_edge.training.effort import Effort, effort_of
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.training_set import FitSettings, TrainingSet
 from lufe_edge.training.options import TrainingOptions
@@ -82,7 +82,7 @@ def partition(
             f"Every feature of {table.source} is privileged", "Mark fewer with --privileged"
         )
     task = TASKS[options.task].of(table, options)
-    effort, seed = EFFORTS[options.effort], options.seed
+    effort, seed = effort_of(options.effort, signal), options.seed
     separation = _separated(table, task, options, signal)
     examples = task.examples(separation.table)
     if len(examples) > effort.final_rows:
@@ -157,7 +157,7 @@ def _settings(
     options: TrainingOptions,
     signal: Signal | None,
 ) -> FitSettings:
-    effort = EFFORTS[options.effort]
+    effort = effort_of(options.effort, signal)
     is_privileged = np.array([name in privileged for name in table.names])
     selectable = np.flatnonzero(~is_privileged)
     given = (
@@ -174,6 +174,7 @@ def _settings(
         options.seed,
         signal,
         given,
+        effort.knee_rows,
     )
 
 

@@ -10,7 +10,6 @@ from lufe_edge.data import Table
 from lufe_edge.data.words import counted
 from lufe_edge.model import Model, Signal
 from lufe_edge.progress import Progress, silent
-from lufe_edge.training.effort import EFFORTS
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.measuring import Measurement, measure, measure_whole_search
 from lufe_edge.training.options import TrainingOptions
@@ -104,8 +103,8 @@ def _measured(
         remaining = outcome.ranked[outcome.ranked.index(winner.recipe) :]
         return train_winner(remaining, parts, space, measured.winner), measured
     progress("Measuring on unseen rows", 0, 1)
-    chosen, effort = replace(outcome, ranked=[winner.recipe]), EFFORTS[space.options.effort]
-    return winner, measure(chosen, parts.seen, parts.folds, parts.held_out, effort)
+    chosen = replace(outcome, ranked=[winner.recipe])
+    return winner, measure(chosen, parts.seen, parts.folds, parts.held_out, space.effort)
 
 
 def _warn_of_shortfalls(recipe: Recipe, measured: Measurement, options: TrainingOptions) -> None:

@@ -94,7 +94,7 @@ def _from_the_first_release(model: Model) -> dict[str, Any]:
     facts: dict[str, Any] = {**model.training, **model.head.facts(), **model.scorer.facts()}
     if not {"selector", "learner", "decision"} <= facts.keys():
         return {}
-    recipes = ClassifierRecipes(len(model.classes), TrainingOptions(), on_signal=False)
+    recipes = ClassifierRecipes(len(model.classes), TrainingOptions(), signal=None)
     usual = recipes.first(facts["selector"], len(model.features), facts["n_centres"])
     recipe = replace(usual, head=facts["decision"], bits=model.bits, learner=facts["learner"])
     log.info("That model is too old to hold its learner's settings, so the usual ones are taken")

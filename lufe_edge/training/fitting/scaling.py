@@ -19,12 +19,12 @@ _REACH = 6  # standard deviations
 _HEADROOM = 1.25
 _CURVED_REACH = 7.99  # doublings; the device holds no more
 _CURVED_HEADROOM = 0.5
-_KNEE_ROWS = 1000
+KNEE_ROWS = 1000  # by which each column's curve is chosen
 _LEAST_CURVED_SPREAD = 0.2  # doublings; the device's steps are too coarse for less
 TINY, HUGE = 1e-30, 1e30  # the sizes that the device's conversion can work with
 
 
-def fit_scaling(values: Floats, strata: Ints) -> Scaling:
+def fit_scaling(values: Floats, strata: Ints, knee_rows: int = KNEE_ROWS) -> Scaling:
     """Scale to unit variance. Wild values and outliers saturate, and do not use up the range."""
     finite = np.where(np.abs(values) < HUGE, values, np.nan)
     fill = _median(finite, default=0)
@@ -34,7 +34,7 @@ def fit_scaling(values: Floats, strata: Ints) -> Scaling:
     fill = np.where(np.isnan(outside), fill, outside)
     filled = np.where(np.isnan(values) & ~np.isnan(outside), outside, filled)
     trimmed = _trimmed(filled)
-    judged = sample_rows(len(values), _KNEE_ROWS)
+    judged = sample_rows(len(values), knee_rows)
     knee = _within_reach(_best_knees(trimmed[judged], strata[judged]), trimmed)
     curved, trimmed = compand(filled, knee), compand(trimmed, knee)
 

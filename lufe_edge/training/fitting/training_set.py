@@ -15,7 +15,7 @@ from lufe_edge.model import Scaling, Signal
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Fitted
 from lufe_edge.training.fitting.recipe import Recipe
-from lufe_edge.training.fitting.scaling import fit_scaling
+from lufe_edge.training.fitting.scaling import KNEE_ROWS, fit_scaling
 from lufe_edge.training.signals.copies import Copier
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ class FitSettings:
     seed: int
     signal: Signal | None = None  # the bank, if the columns are window features
     given: Ints | None = None  # the columns to select, in order, where no selector is to be asked
+    knee_rows: int = KNEE_ROWS
     copier: Copier | None = None  # these two come with `signal`
     allowance: "Allowance | None" = None
 
@@ -108,7 +109,7 @@ class TrainingSet:
     def scaling(self) -> Scaling:
         if self._features_of is not None:
             return self._features_of.scaling
-        return fit_scaling(self.examples.values(self.columns), self.strata)
+        return fit_scaling(self.examples.values(self.columns), self.strata, self.settings.knee_rows)
 
     @cached_property
     def scaled(self) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from lufe_edge.codegen.cost import ConversionShape, Cost, Shape, front_shape
 from lufe_edge.learn.kernels import Kernel
 from lufe_edge.model import Bits, Columns, Front, Signal
-from lufe_edge.training.effort import EFFORTS
+from lufe_edge.training.effort import Effort, effort_of
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.training_set import TrainingSet
 from lufe_edge.training.guard import with_smallest_guard
@@ -33,6 +33,10 @@ class Space:
     @property
     def recipes(self) -> Recipes:
         return self.rows.settings.task.recipes(self.options, self.signal)
+
+    @property
+    def effort(self) -> Effort:
+        return effort_of(self.options.effort, self.signal)
 
     def shape(self, recipe: Recipe) -> Shape:
         n_curved = int(np.count_nonzero(self.rows.scaling.knee[self.rows.selected(recipe)]))
@@ -74,14 +78,16 @@ class Space:
 
     def other_feature_counts(self, recipe: Recipe) -> list[Recipe]:
         centres = self._first(recipe.selector, recipe.kernel, recipe.k).centres
-        sizes = (self._shrunk(replace(recipe, k=k, centres=centres)) for k in self._feature_counts)
+        most = max(recipe.k, self.effort.most_rbf_features) if centres else self._feature_counts[-1]
+        counts = (k for k in self._feature_counts if k <= most)
+        sizes = (self._shrunk(replace(recipe, k=k, centres=centres)) for k in counts)
         return list(filter(None, sizes))
 
     def other_centre_counts(self, recipe: Recipe) -> list[Recipe]:
         """The usual counts up to twice its own, and the most that the budget allows of those."""
         if recipe.kernel == "linear" or self.options.centres is not None:
             return []
-        usual = EFFORTS[self.options.effort].centre_counts
+        usual = self.effort.centre_counts
         most = 2 * max(recipe.centres, usual[0])
         counts = sorted({self._at_most_rows(count) for count in usual if count <= most})
         recipes = [self._fitted(replace(recipe, centres=count)) for count in counts]
@@ -137,7 +143,11 @@ class Space:
         return (16, 8) if self.options.bits is None else (self.options.bits,)
 
     def _first(self, selector: str, kernel: Kernel, k: int) -> Recipe:
-        centres = min(self.options.centres or self._at_most_rows(_FIRST_CENTRES), len(self.rows))
+        centres = min(
+            self.options.centres
+            or self._at_most_rows(min(_FIRST_CENTRES, self.effort.centre_counts[-1])),
+            len(self.rows),
+        )
         return self.recipes.first(selector, k, centres if kernel == "rbf" else 0)
 
     def _smallest(self) -> Iterator[Recipe]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
 from lufe_edge.learn.kernels import KERNELS, Kernel
+from lufe_edge.model import Signal
 from lufe_edge.model.heads.decision import Decision, score_count
-from lufe_edge.training.effort import EFFORTS
+from lufe_edge.training.effort import effort_of
 from lufe_edge.training.fitting.centres import Smoothing
 from lufe_edge.training.fitting.recipe import Recipe
 
@@ -17,6 +18,11 @@ _SELECTORS = {
     "quick": ("discriminant", "anova"),
     "normal": ("discriminant", "forward", "sparse", "trees", "anova"),
     "thorough": ("discriminant", "forward", "sparse", "trees", "anova", "forest", "bahsic"),
+}
+_SELECTORS_ON_SIGNALS = {  # those that weigh what a feature costs
+    "quick": ("teacher",),
+    "normal": ("teacher", "discriminant"),
+    "thorough": ("teacher", "discriminant", "forward"),
 }
 _PRIVILEGED_LEARNERS = {
     "quick": ("svm+",),
@@ -48,7 +54,7 @@ def decision_of(recipe: Recipe) -> Decision:
 class ClassifierRecipes:
     n_classes: int
     options: "TrainingOptions"
-    on_signal: bool
+    signal: Signal | None
 
     @property
     def kernels(self) -> tuple[Kernel, ...]:
@@ -56,6 +62,8 @@ class ClassifierRecipes:
 
     @property
     def selectors(self) -> tuple[str, ...]:
+        if self.signal is not None:
+            return _SELECTORS_ON_SIGNALS[self.options.effort]
         usual = _SELECTORS[self.options.effort]
         return (*usual, "teacher") if self._taught else usual
 
@@ -101,11 +109,11 @@ class ClassifierRecipes:
     def _taught(self) -> bool:
         """Whether the `teacher` selector and the `mimic` learner compete."""
         # A bank of window features is highly redundant, which is where a teacher has most to add.
-        return self.options.effort == "thorough" or self.on_signal
+        return self.options.effort == "thorough" or self.signal is not None
 
     @property
     def _settings(self) -> int:
-        return EFFORTS[self.options.effort].settings
+        return effort_of(self.options.effort, self.signal).settings
 
     def _n_scores(self, recipe: Recipe) -> int:
         return score_count(decision_of(recipe), self.n_classes)

@@ -97,7 +97,7 @@ class Classify:
         return np.ones(len(signal.features), bool)
 
     def recipes(self, options: "TrainingOptions", signal: Signal | None) -> ClassifierRecipes:
-        return ClassifierRecipes(len(self.classes), options, on_signal=signal is not None)
+        return ClassifierRecipes(len(self.classes), options, signal)
 
     def rank(
         self, selector: str, rows: TrainingSet, counts: tuple[int, ...], discounts: Discounts
