@@ -17,6 +17,7 @@ _TEACHER_RIDGE = 0.003
 _SHRINKAGE = 0.1  # added to each variance within the classes
 _SHORTLIST = 48
 _JUDGED_SCORES = 30_000  # rows x classes
+_NEGLIGIBLE = -30  # exp of anything lower is slow, and changes nothing
 _HOPELESS = 0.02  # a row whose class gets less belief than this hardly counts
 
 
@@ -63,7 +64,8 @@ def discriminant(request: Request) -> Ints:
     factor, parts = np.zeros((request.k, X.shape[1])), np.zeros((len(X), request.k))
     chosen: list[int] = []
     while len(chosen) < request.k:
-        errors = -softmax(scores, axis=0)
+        belief = softmax(scores, axis=0)
+        errors = -belief
         errors[own] += 1
         errors *= weights
         pull = errors @ X - errors @ parts @ factor
@@ -73,12 +75,13 @@ def discriminant(request: Request) -> Ints:
         promise[chosen] = -1
         short = np.argsort(-promise, kind="stable")[: min(_SHORTLIST, X.shape[1] - len(chosen))]
 
-        mean, left = means[:, None, short], X[:, short] - parts @ factor[:, short]
-        trials = scores[:, :, None] + mean / variance[short] * (left - mean / 2)
-        gain = weights @ np.log(softmax(trials.astype(np.float32), axis=0)[own] + _HOPELESS)
-        gain -= weights @ np.log(softmax(scores, axis=0)[own] + _HOPELESS)
+        left, slopes = X[:, short] - parts @ factor[:, short], means[:, short] / variance[short]
+        offsets = -slopes * means[:, short] / 2
+        gain = _log_beliefs(scores, left, slopes, offsets, labels) @ weights
+        gain -= np.log(belief[own] + _HOPELESS) @ weights
         winner = int((gain * discounts[short] ** np.sign(gain)).argmax())
-        scores, best = trials[:, :, winner], int(short[winner])
+        scores = scores + np.outer(slopes[:, winner], left[:, winner]) + offsets[:, [winner]]
+        best = int(short[winner])
 
         covariance = within[:, best] @ within - factor[:, best] @ factor
         parts[:, len(chosen)] = left[:, winner] / np.sqrt(variance[best])
@@ -87,6 +90,20 @@ def discriminant(request: Request) -> Ints:
         variance = (variance - factor[len(chosen)] ** 2).clip(min=_SHRINKAGE)
         chosen.append(best)
     return np.array(chosen)
+
+
+def _log_beliefs(
+    scores: Floats, X: Floats, slopes: Floats, offsets: Floats, labels: Ints
+) -> Floats:
+    """Columns x rows: in each row's own class, were the column's line added to the scores."""
+    single = np.float32  # this is most of the selector's work
+    trials = slopes.astype(single)[:, :, None] * np.ascontiguousarray(X.T, single)
+    trials += offsets.astype(single)[:, :, None]
+    trials += scores.astype(single)[:, None, :]
+    trials -= trials.max(axis=0)
+    np.exp(np.maximum(trials, _NEGLIGIBLE, out=trials), out=trials)
+    own = trials[labels, :, np.arange(len(labels))].T
+    return np.asarray(np.log(own / trials.sum(axis=0) + _HOPELESS))
 
 
 def teacher(request: Request) -> Ints:

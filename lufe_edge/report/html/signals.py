@@ -77,7 +77,9 @@ def _left_out(signal: Signal, specimens: Specimens) -> str:
     n_shown = len(_kinds(specimens))
     kinds = f" Only the {n_shown} commonest of {specimens.n_kinds} kinds are shown."
     channels = f" Only the first {_MOST_CHANNELS} channels are shown."
-    return kinds * (n_shown < specimens.n_kinds) + channels * (len(signal.channels) > _MOST_CHANNELS)
+    return kinds * (n_shown < specimens.n_kinds) + channels * (
+        len(signal.channels) > _MOST_CHANNELS
+    )
 
 
 def _traces(signal: Signal, specimens: Specimens) -> Figure:

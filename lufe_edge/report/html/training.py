@@ -4,8 +4,9 @@ from pathlib import Path
 
 from lufe_edge.model import Model
 from lufe_edge.report.html.page import write_page
+from lufe_edge.report.html.signals import signal_pictures
 from lufe_edge.report.html.trade_offs import against_flash, against_k
-from lufe_edge.report.signals import signal_sentences
+from lufe_edge.report.signals import change_sentences, signal_sentences
 from lufe_edge.report.training import common
 from lufe_edge.report.training.tasks import verdict_of
 from lufe_edge.training.result import TrainingResult
@@ -28,6 +29,8 @@ def write_training_report(result: TrainingResult, path: Path, *, subject: str = 
         privileged_sentence=common.privileged_sentence(result, verdict),
         board_sentences=common.board_sentences(result.fit),
         signal_sentences=signal_sentences(result, verdict.scale),
+        change_sentences=change_sentences(result, verdict.scale),
+        pictures=signal_pictures(result),
         against_k=against_k(result, verdict.scale) if len(result.by_k) > 1 else None,
         against_flash=against_flash(result, verdict.scale),
     )
