@@ -1,85 +1,97 @@
-"""arm_imu with 6, 3 and 2 channels: accuracy on unseen people, and what it costs on an Uno."""
+"""`train --board uno` on the eight signal sets: test accuracy, and what training takes.
+
+    python benchmarks/signals.py DATA [--seeds N] [--sets NAME...] [--models DIR]
+
+DATA/signals holds NAME.train.csv.gz and NAME.test.csv.gz. Each model is trained by the command
+itself, in one process, and never sees the test file. --models keeps the trained models, and uses
+those that are there. It needs a POSIX system, and prints Markdown.
+"""
 
 import argparse
-from dataclasses import replace
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from experiment import print_table
+import pandas as pd
+from experiment import print_table, with_range
 
-from lufe_edge.boards import find_board
-from lufe_edge.codegen import c_sources
-from lufe_edge.codegen.cost import Shape, model_bound
-from lufe_edge.data import Table, read_inputs, read_like, read_table
-from lufe_edge.device.run.batch import bench
-from lufe_edge.device.run.parity import verify_target
-from lufe_edge.device.run.running import usual_job
-from lufe_edge.model import Model
-from lufe_edge.training import TrainingOptions, TrainingResult, Windowing, train_model
-from lufe_edge.training.signals.bank import whole_bank
+import lufe_edge
 
-UNO = find_board("uno")
-SEARCH = TrainingOptions(k=16, board=UNO)
-WINDOWS = Windowing(window=100, hop=50)
-TIMED_SAMPLES = 500
-
-
-def only(table: Table, channels: tuple[str, ...]) -> Table:
-    columns = np.array([table.names.index(name) for name in channels])
-    return replace(table, names=channels, values=table.dense(columns), full_width=())
+FLAGS = {
+    "arm_imu": "--window 100 --hop 50 --group group",
+    "ceiling_fan": "--window 200 --hop 200",
+    "cwru": "--window 512 --hop 512",
+    "ecg200": "--window 96 --hop 96",
+    "ering": "--window 65 --hop 65",
+    "lightning7": "--window 319 --hop 319",
+    "racket_sports": "--window 30 --hop 30",
+    "uwave": "--window 315 --hop 315",
+}
+REMOUNTED, OFFSET = "ceiling_fan", 20  # mg, on every axis
 
 
-def costs(model: Model, test: Path) -> list[str]:
-    """Measured with the chip's limits lifted, since the whole bank does not fit."""
-    with bench("uno", c_sources(model)) as compiled:
-        found = compiled.measure(usual_job(model), read_inputs(test, model).dense()[:TIMED_SAMPLES])
-    assert found.counts is not None
-    figures = round(found.counts.mean()), found.counts.max(), found.flash_bytes, found.ram_bytes
-    return [f"{figure:,}" for figure in figures]
+@dataclass(frozen=True)
+class Run:
+    model: lufe_edge.Model
+    seconds: float  # of processor time
+    megabytes: float  # at the peak
 
 
-def main(folder: Path) -> None:
-    test_file = folder / "arm_imu.test.csv.gz"
-    samples = read_table(folder / "arm_imu.train.csv.gz", group="group", recording="recording")
+def trained(data: Path, name: str, seed: int, models: Path) -> Run:
+    path, usage_path = models / f"{name}.{seed}.json", models / f"{name}.{seed}.usage"
+    if not usage_path.exists():
+        flags = f"{FLAGS[name]} --recording recording --board uno --seed {seed}".split()
+        command = ["-m", "lufe_edge", "train", str(data / f"{name}.train.csv.gz"), "-o", str(path)]
+        with path.with_suffix(".txt").open("w") as log:
+            process = subprocess.Popen([sys.executable, *command, *flags], stdout=log, stderr=log)
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"Training failed: see {log.name}")
+        peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        usage_path.write_text(json.dumps([usage.ru_utime + usage.ru_stime, peak]))
+    return Run(lufe_edge.load(path), *json.loads(usage_path.read_text()))
 
-    def trained(table: Table, options: TrainingOptions, count: int | None) -> TrainingResult:
-        windowing = replace(WINDOWS, max_channels=count)
-        return train_model(table, options, windowing, test=read_like(test_file, table))
 
-    accuracy, cost, parity = [], [], []
-    for count in (6, 3, 2):
-        chosen = trained(samples, SEARCH, count)
-        model = chosen.model
-        kept = samples if count == len(samples.names) else only(samples, model.inputs)
-        svm_plus = replace(SEARCH, learner="svm+")
-        with_dropped = trained(samples, svm_plus, count)
-        without = None if kept is samples else trained(kept, svm_plus, None)
-        results = chosen.held_out, with_dropped.plain_svm, without and without.held_out
-        shares = (f"{r.accuracy:.1%}" if r else "" for r in (*results, with_dropped.held_out))
-        accuracy.append([count, ", ".join(model.inputs), *shares])
-
-        width = len(whole_bank(kept, WINDOWS.window, WINDOWS.hop)[1])
-        everything = TrainingOptions(k=width, kernel="linear", learner="softmax", effort="quick")
-        kind = model.scorer.name
-        cost.append([count, f"16 selected; {kind}", *costs(model, test_file)])
-        whole = trained(kept, everything, None).model
-        cost.append([count, f"all {width}; linear", *costs(whole, test_file)])
-
-        if kept is samples:
-            print(f"Bound: {model_bound(Shape.of(model), UNO)}; firmware {chosen.fit.firmware}")
-            rows = read_inputs(test_file, model)
-            for target in ("native", "uno", "cortex-m4", "rv32"):
-                verdict = verify_target(target, model, rows.dense(), rows.starts(), rows.labels)
-                worst = verdict.costs and verdict.costs.worst
-                parity.append([target, len(verdict.host), len(verdict.mismatches), worst or ""])
-
-    learners = ["Default search", "Plain SVM", "SVM+ without the dropped", "SVM+ with them"]
-    print_table(["Channels", "Kept", *learners], accuracy)
-    print_table(["Channels", "Features", "Mean cycles", "Worst cycles", "Flash", "RAM"], cost)
-    print_table(["Target", "Windows", "Mismatches", "Worst sample"], parity)
+def main(data: Path, names: list[str], n_seeds: int, models: Path) -> None:
+    by_seed = [[trained(data, name, seed, models) for name in names] for seed in range(n_seeds)]
+    rows, accuracies, remounted = [], [], []
+    for name, runs in zip(names, zip(*by_seed, strict=True), strict=True):
+        test = pd.read_csv(data / f"{name}.test.csv.gz")
+        accuracies.append(np.array([run.model.score(test) for run in runs]))
+        facts = [run.model.inspect() for run in runs]
+        rows.append(
+            [
+                f"`{name}`",
+                with_range(accuracies[-1]),
+                with_range(np.array([each["training"]["accuracy"] for each in facts])),
+                ", ".join(str(len(each["features"])) for each in facts),
+                f"{max(run.seconds for run in runs):.0f}",
+                f"{max(run.megabytes for run in runs):.0f}",
+            ]
+        )
+        if name == REMOUNTED:
+            test[test.select_dtypes("number").columns] += OFFSET
+            remounted = [run.model.score(test) for run in runs]
+    rows.append(["Mean", with_range(np.mean(accuracies, axis=0)), "", "", "", ""])
+    header = ["Set", "Test accuracy, %", "As `train` reported", "k", "CPU seconds", "Peak MB"]
+    print_table(header, rows)
+    if remounted:
+        print(f"`{REMOUNTED}` with {OFFSET} mg on every axis: {with_range(np.array(remounted))}%")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder")
-    main(parser.parse_args().data / "signals")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--sets", nargs="+", choices=FLAGS, default=list(FLAGS))
+    parser.add_argument("--models", type=Path)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = given.models or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        main(given.data / "signals", given.sets, given.seeds, folder)

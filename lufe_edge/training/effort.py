@@ -1,5 +1,6 @@
 """How hard the search tries. Effort is counted in work, never in time, so results repeat."""
 
+import math
 from dataclasses import dataclass, replace
 
 from lufe_edge.model import Signal
@@ -18,7 +19,8 @@ class Effort:
     inner_folds: int  # at most, in a search that is itself being cross-validated
     search_rows: int
     final_rows: int
-    most_rbf_features: int = MAX_INPUTS
+    rbf_features: range = range(1, MAX_INPUTS + 1)  # the counts, beside the first, to try RBF at
+    rbf_lead: float = -math.inf  # over the linear model, without which an RBF one is not tuned
     knee_rows: int = KNEE_ROWS
 
 
@@ -68,8 +70,9 @@ _ON_SIGNALS = {
         centre_counts=(16, 32),
         settings=2,
         steps=60,
-        tested_rows=240,
-        most_rbf_features=16,
+        tested_rows=200,
+        rbf_features=range(4, 17),
+        rbf_lead=0.01,
         knee_rows=150,
     ),
     "thorough": replace(EFFORTS["thorough"], settings=4, steps=150, tested_rows=600),

@@ -78,8 +78,7 @@ class Space:
 
     def other_feature_counts(self, recipe: Recipe) -> list[Recipe]:
         centres = self._first(recipe.selector, recipe.kernel, recipe.k).centres
-        most = max(recipe.k, self.effort.most_rbf_features) if centres else self._feature_counts[-1]
-        counts = (k for k in self._feature_counts if k <= most)
+        counts = (k for k in self._feature_counts if not centres or k in self.effort.rbf_features)
         sizes = (self._shrunk(replace(recipe, k=k, centres=centres)) for k in counts)
         return list(filter(None, sizes))
 

@@ -37,7 +37,7 @@ class Search:
             return Outcome(validate("Validating the recipe", [given]), None, None)
         leaders = self._leaders(validate("Choosing a selector", space.openings()))
         leaders = self._vary("Choosing how many features", leaders, space.other_feature_counts)
-        leaders = self._vary("Tuning", leaders, space.recipes.tunings)
+        leaders = self._vary("Tuning", self._worth_tuning(leaders), space.recipes.tunings)
         leaders = self._with_best_centre_counts(leaders)
         if not leaders:
             return Outcome([], None, None)
@@ -71,6 +71,12 @@ class Search:
             stage, (other for each in leaders for other in others(each))
         )
         return self._leaders(leaders + tried)
+
+    def _worth_tuning(self, leaders: list[Recipe]) -> list[Recipe]:
+        if not (linear := [each for each in leaders if not each.centres]):
+            return leaders
+        least = self.score(linear[0]) + self._space.effort.rbf_lead
+        return [each for each in leaders if not each.centres or self.score(each) >= least]
 
     def _with_best_centre_counts(self, leaders: list[Recipe]) -> list[Recipe]:
         """Large models are slow to train, so the count doubles only for as long as that pays."""

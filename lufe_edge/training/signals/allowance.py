@@ -5,9 +5,9 @@ selector asks at each step what every feature would add to the cost of those tha
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -25,8 +25,17 @@ from lufe_edge.training.tasks import Task
 # Where the rate sets no lower limit, a model still aims to leave the processor to the sketch.
 _USUAL_SECONDS, _FEWEST_COUNTED = 12e-6, 16  # on each sample, for each of at least so many features
 _THRIFT = 0.1  # the share of its gain that a feature must add for each even share of the room
-_TIGHTENINGS = (1, 0.85, 0.7, 0.5, 0.3)  # of the room, since the prices are only estimates
+_TIGHTENINGS = (1, 0.8, 0.6, 0.35)  # of the room, since the prices are only estimates
 _OVER = 1e-6  # the discount on a feature for which there is no room
+
+
+class _Room(NamedTuple):
+    """For k features: bytes of flash, bytes of RAM, and cycles for each sample."""
+
+    aims: Floats
+    limits: Floats
+    is_guarded: bool  # whether a guard's needs have been set aside
+    is_binding: bool  # false if any features would fit, or none
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class Allowance:
     options: TrainingOptions
     needs: csr_array  # features x needs, with a 1 where the feature has the need
     prices: Floats  # needs x (bytes of flash, bytes of RAM, cycles for each sample)
+    _rooms: dict[int, _Room] = field(default_factory=dict)
 
     @classmethod
     def of(cls, bank: Signal, task: Task, options: TrainingOptions) -> Self:
@@ -59,21 +69,27 @@ class Allowance:
 
     def select(self, k: int, columns: Ints, rank: Callable[[Discounts], Ints]) -> Ints:
         """What `rank` makes of `columns`, with ever less room until its first k fit the budget."""
-        candidates = self.needs[columns]
-        alone = candidates @ self.prices
-        cheapest = int((alone / alone.mean(axis=0)).sum(axis=1).argmin())
-        least = self._shape(k, columns[[cheapest] * k], guarded=self.options.wants_guard)
-        guarded = self.options.wants_guard and self._budget.allows(least)
-        if not guarded:
-            least = self._shape(k, columns[[cheapest] * k], guarded=False)
-        limits = np.array(self._budget.room(least)).clip(min=0) + alone[cheapest]
-        seconds = _USUAL_SECONDS * max(k, _FEWEST_COUNTED)
-        aims = np.minimum(limits, [np.inf, np.inf, seconds * self._budget.board.clock_hz])
-        for share in _TIGHTENINGS if self._budget.allows(least) else _TIGHTENINGS[:1]:
-            ranking = rank(partial(self._discounts, candidates, k, share * aims, share * limits))
-            if self._budget.allows(self._shape(k, columns[ranking[:k]], guarded=guarded)):
+        if k not in self._rooms:
+            self._rooms[k] = self._room(k)
+        room, candidates = self._rooms[k], self.needs[columns]
+        for share in _TIGHTENINGS:
+            aims, limits = share * room.aims, share * room.limits
+            ranking = rank(partial(self._discounts, candidates, k, aims, limits))
+            if not room.is_binding or self._fits(columns[ranking[:k]], guarded=room.is_guarded):
                 break
         return ranking
+
+    def _room(self, k: int) -> _Room:
+        """Found from a model that has the cheapest feature k times over."""
+        alone, budget = self.needs @ self.prices, self._budget
+        cheapest = np.full(k, (alone / alone.mean(axis=0)).sum(axis=1).argmin())
+        is_guarded = self._wants_guard and self._fits(cheapest, guarded=True)
+        least = self._shape(cheapest, guarded=is_guarded)
+        limits = np.array(budget.room(least)).clip(min=0) + alone[cheapest[0]]
+        cycles = _USUAL_SECONDS * max(k, _FEWEST_COUNTED) * budget.board.clock_hz
+        aims = np.minimum(limits, [np.inf, np.inf, cycles])
+        is_limited = np.isfinite(limits).any() or budget.max_latency is not None
+        return _Room(aims, limits, is_guarded, bool(is_limited) and budget.allows(least))
 
     def _discounts(
         self, candidates: csr_array, k: int, aims: Floats, limits: Floats, chosen: Sequence[int]
@@ -93,9 +109,18 @@ class Allowance:
     def _budget(self) -> Budget:
         return Budget.of(self.options)
 
-    def _shape(self, k: int, columns: Ints, *, guarded: bool) -> Shape:
+    @property
+    def _wants_guard(self) -> bool:
+        """The search leaves room for one only on a named board."""
+        return self.options.wants_guard and self.options.board is not None
+
+    def _fits(self, columns: Ints, *, guarded: bool) -> bool:
+        return self._budget.allows(self._shape(columns, guarded=guarded))
+
+    def _shape(self, columns: Ints, *, guarded: bool) -> Shape:
         """Of the smallest model that the flags allow on these features."""
-        options, recipes = self.options, self.task.recipes(self.options, self.bank)
+        options, k = self.options, len(columns)
+        recipes = self.task.recipes(options, self.bank)
         is_linear = "linear" in options.kernels and "linear" in recipes.kernels
         recipe = recipes.first(recipes.selectors[0], k, 0 if is_linear else options.centres or 8)
         front = self.bank.keeping(columns.tolist())

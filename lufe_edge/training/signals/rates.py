@@ -62,6 +62,11 @@ def at_one_rate(samples: Table, asked: float | None) -> tuple[Table, float | Non
     if not factors:
         return samples, asked
     log.info(f"Resampling to {hertz(asked)}. The rate, {how_read(samples)}, is {each}")
+    if others and max(factors.values()) > 1:
+        log.warning(
+            f"What was recorded at {hertz(min(rates))} has nothing above {hertz(min(rates) / 2)}, "
+            f"and a model can learn that. --rate {min(rates):.4g} is safer"
+        )
     return _resampled(samples, factors, asked), asked
 
 

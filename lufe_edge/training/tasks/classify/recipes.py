@@ -21,8 +21,8 @@ _SELECTORS = {
 }
 _SELECTORS_ON_SIGNALS = {  # those that weigh what a feature costs
     "quick": ("teacher",),
-    "normal": ("teacher", "discriminant"),
-    "thorough": ("teacher", "discriminant", "forward"),
+    "normal": ("teacher", "forward"),
+    "thorough": ("teacher", "forward", "discriminant"),
 }
 _PRIVILEGED_LEARNERS = {
     "quick": ("svm+",),
