@@ -15,7 +15,8 @@ from scipy.stats import ttest_rel
 from lufe_edge.arrays import Floats
 from lufe_edge.data import Table, read_like, read_table
 from lufe_edge.study import Comparison, Dataset, Method, MethodGrid, Procedure
-from lufe_edge.study.dataset import labels_of, sample, splitter
+from lufe_edge.study.dataset import sample, splitter
+from lufe_edge.study.tasks import truth_of
 
 DRAWS = 12
 PROCEDURE = Procedure.of(
@@ -122,7 +123,7 @@ def trade(bench: Bench) -> None:
             if extra:
                 more = sample(spare, extra, draw)
                 values = np.vstack([train.values[:, :k], more.values])
-                labels = np.concatenate([labels_of(train), labels_of(more)])
+                labels = np.concatenate([truth_of(train), truth_of(more)])
                 train = Table(train.source, more.names, values, labels)
             tuning = sample(pool, validation_rows, draw)
             draws.append(replace(data, name=str(draw), train=train, validation=tuning))

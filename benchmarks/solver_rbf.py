@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from lufe_edge.arrays import Floats
 from lufe_edge.data import read_table
 from lufe_edge.learn import SVMPlus, rank_features
-from lufe_edge.study.dataset import labels_of
+from lufe_edge.study.tasks import truth_of
 
 FEATURES, PRIVILEGED, NEW_ROWS = 16, 112, 1000
 SAME_VALUES = 0.01
@@ -52,7 +52,7 @@ def read_data(path: Path) -> tuple[Floats, Floats, Floats]:
     table = read_table(path)
     rows = np.random.default_rng(0).permutation(len(table))
     values = scale(table.values[rows])
-    y = np.unique(labels_of(table), return_inverse=True)[1][rows] % 2 * 2.0 - 1
+    y = np.unique(truth_of(table), return_inverse=True)[1][rows] % 2 * 2.0 - 1
     order = rank_features("anova", values, y, FEATURES)
     return values[:, order[:FEATURES]], y, values[:, order[FEATURES:]]
 

@@ -9,11 +9,11 @@ import pandas as pd
 from lufe_edge import study
 from lufe_edge.api.model import AnyPath, Model, load
 from lufe_edge.api.training import unseen_rows
-from lufe_edge.data import Markers, ReadOptions, Source, from_arrays
+from lufe_edge.data import Markers, ReadOptions, Source, from_arrays, labelling_for
 from lufe_edge.report.compare import sections
 from lufe_edge.report.compare_files import ComparisonFiles
 from lufe_edge.report.compare_verdict import verdict
-from lufe_edge.training import Windowing
+from lufe_edge.training import Windowing, task_of
 
 _LISTS = "C", "privileged_reg", "delta", "gamma_scale", "privileged_gamma_scale"
 
@@ -46,6 +46,7 @@ def compare(
     X: Source | Mapping[str, Source],
     y: Any = None,
     *,
+    task: str | None = None,
     groups: Any = None,
     recordings: Any = None,
     ignore: str | Sequence[str] = (),
@@ -62,7 +63,7 @@ def compare(
     like: Model | AnyPath | None = None,
     k: int | Iterable[int] | None = None,
     selector: str | Iterable[str] | None = None,
-    learner: str | Iterable[str] = "svm+",
+    learner: str | Iterable[str] | None = None,
     control: str | Iterable[str] = "shuffled",
     best: float | Iterable[float] = (),
     worst: float | Iterable[float] = (),
@@ -86,8 +87,9 @@ def compare(
     """
     lists = {name: _several(settings[name]) for name in _LISTS if settings.get(name) is not None}
     windowing = Windowing.of(window, hop, None)
-    procedure = study.Procedure.of(protocol, **settings | lists)
     model = None if like is None else (like if isinstance(like, Model) else load(like))._model
+    task = task_of(task, model)
+    procedure = study.Procedure.of(protocol, task=task, **settings | lists)
     if model is not None:
         chosen = {"test": test, "validation": validation, "window": window, "hop": hop}
         study.refuse_beside_like(**chosen, folds=settings.get("folds"), shuffled=shuffled)
@@ -108,9 +110,10 @@ def compare(
             recordings=recordings,
             ignore=ignore,
             privileged=privileged,
+            labelling=labelling_for(task),
             options=reading,
         )
-        held_out = (unseen_rows(other, table, reading) for other in (validation, test))
+        held_out = (unseen_rows(other, table, reading, task) for other in (validation, test))
         datasets.append(
             study.Dataset.like(name, table, model, jobs, scheduler)
             if model
@@ -118,8 +121,9 @@ def compare(
         )
     grid = study.MethodGrid(
         k=_several(study.default_k(datasets) if k is None else k),
+        task=task,
         selectors=_several(study.default_selector(datasets) if selector is None else selector),
-        learners=_several(learner),
+        learners=_several(study.default_learner(task) if learner is None else learner),
         controls=_several(control),
         unselected=study.unselected_shares(_several(best), _several(worst)),
         train_sizes=_several(train_size),

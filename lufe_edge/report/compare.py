@@ -3,12 +3,14 @@
 import numpy as np
 
 from lufe_edge.report.answers import spreadsheet_safe
-from lufe_edge.report.compare_words import method_name, p_value, percent, signed_points
+from lufe_edge.report.compare_words import method_name, metric_name, p_value, percent, signed_points
 from lufe_edge.report.tables import Section
 from lufe_edge.study import Comparison, Method
 
 _FEWEST_TO_CORRELATE = 3
 _MOST_METHODS_ACROSS = 4
+_SHARES = {"Accuracy": "accuracy", "Balanced": "balanced_accuracy", "F1": "f1", "R² (%)": "r2"}
+_ERRORS = "mae", "rmse"  # in the target's unit
 
 
 def sections(comparison: Comparison, *, diagnostics: bool = False) -> list[Section]:
@@ -29,20 +31,23 @@ def as_csv(comparison: Comparison) -> str:
 
 def _scores(comparison: Comparison) -> Section:
     methods = comparison.methods
-    columns = {"Accuracy": "accuracy", "Balanced": "balanced_accuracy", "F1": "f1"}
+    columns = {name: key for name, key in _SHARES.items() if key in comparison.scores}
     if len(comparison.grid.train_sizes) > 1:
-        columns["Training"] = "train_accuracy"
+        columns["Training"] = f"train_{next(iter(columns.values()))}"
+    has_one_unit = len(comparison.datasets) == 1
+    errors = [key for key in _ERRORS if key in comparison.scores and has_one_unit]
     rows = [
         [
             method_name(method, comparison.grid),
             *(percent(comparison.mean(method, column)) for column in columns.values()),
+            *(f"{comparison.mean(method, key):.4g}" for key in errors),
             *_against_plain(comparison, method),
         ]
         for method in methods
     ]
-    header = ["Method", *columns, "Gain", "Won-lost", "p"]
-    metric = comparison.procedure.metric.replace("_", " ")
-    note = f"Gain: points of {metric} over the plain SVM on the same features.\n"
+    header = ["Method", *columns, *map(str.upper, errors), "Gain", "Won-lost", "p"]
+    metric = metric_name(comparison.procedure.metric)
+    note = f"Gain: points of {metric} over the plain {comparison.svm} on the same features.\n"
     note += f"p: {comparison.test_name}."
     if len(comparison.datasets) > 1 and len(methods) > 2:
         ranks, p = comparison.friedman(methods)
@@ -80,8 +85,8 @@ def _by_dataset(comparison: Comparison) -> Section:
         table.append([dataset.name, *(_starred(alone, method) for method in methods)])
     if len(methods) > max(len(comparison.datasets), _MOST_METHODS_ACROSS):
         table = [list(column) for column in zip(*table, strict=True)]
-    metric = comparison.procedure.metric.replace("_", " ").capitalize()
-    note = f"*: differs from the plain SVM at p < 0.05 ({alone.test_name})."
+    metric = metric_name(comparison.procedure.metric).capitalize()
+    note = f"*: differs from the plain {comparison.svm} at p < 0.05 ({alone.test_name})."
     return Section(f"{metric} by data set", table[0], table[1:], note)
 
 

@@ -63,16 +63,17 @@ def _conclusion(comparison: Comparison, gains: dict[Method, Gain]) -> str:
         if all(gain.significant for gain in gains.values()):
             return "Privileged learning did harm here."
         return "Privileged learning did not measurably help here."
+    won = f"A privileged learner beat the plain {comparison.svm}"
     if not _controls(comparison, winners[0]):
-        return "A privileged learner beat the plain SVM. Add --control shuffled to see why."
+        return f"{won}. Add --control shuffled to see why."
     if any(all(_beats(comparison, m, c) for c in _controls(comparison, m)) for m in winners):
         return "Privileged learning helped here."
-    return "A privileged learner beat the plain SVM, but the features may not be the reason."
+    return f"{won}, but the features may not be the reason."
 
 
 def _evidence(comparison: Comparison, method: Method, gain: Gain) -> str:
     name = method_name(method, comparison.grid)
-    sentence = f"{name} {_change(gain)} the plain SVM"
+    sentence = f"{name} {_change(gain)} the plain {comparison.svm}"
     if math.isnan(gain.p):
         sentence += " (one test group is too few for a p-value)"
     else:
@@ -106,7 +107,8 @@ def _selection(comparison: Comparison) -> list[str]:
         return []
     return [
         f"On {method.k} selected features, {method_name(method, comparison.grid, without='k')} "
-        f"{_change(comparison.gain(method, method.on_all_features))} an SVM on all of them."
+        f"{_change(comparison.gain(method, method.on_all_features))} "
+        f"an {comparison.svm} on all of them."
         for method in selected
     ]
 
@@ -115,7 +117,7 @@ def _cautions(comparison: Comparison) -> list[str]:
     scores, cautions = comparison.scores, []
     if collapsed := int(scores["collapsed"].sum()):
         cautions.append(
-            f"{collapsed} of {len(scores)} final fits had all-zero weights for some classes at "
+            f"{collapsed} of {len(scores)} final fits had all-zero weights at "
             "every setting, and are scored as they are. Try a smaller --delta, or an RBF kernel."
         )
     if stalled := int((~scores["converged"]).sum()):

@@ -8,6 +8,9 @@ from lufe_edge.study.settings import ALL_FEATURES, SHIPPED
 _LEARNERS = {
     "svm": "SVM",
     "svm+": "SVM+",
+    "svr": "SVR",
+    "svr+": "SVR+",
+    "ridge": "Ridge",
     "dsvm+": "dSVM+",
     "svm-delta+": "SVM-delta+",
     "margin-transfer": "Margin Transfer",
@@ -24,7 +27,7 @@ _CONTROLS = {"none": "", "noise": " with noisy copies", "unselected": " on the u
 def learner_name(method: Method) -> str:
     """The learner and its control, such as "SVM+, shuffled"."""
     if method.selector == ALL_FEATURES:
-        return "SVM on all features"
+        return f"{_LEARNERS[method.learner]} on all features"
     return _LEARNERS[method.learner] + _CONTROLS.get(method.control, f", {method.control}")
 
 
@@ -40,6 +43,10 @@ def method_name(method: Method, grid: MethodGrid, *, without: str | None = None)
     }
     shown = [text for field, (varies, text) in details.items() if varies and field != without]
     return learner_name(method) + (f" ({', '.join(shown)})" if shown else "")
+
+
+def metric_name(metric: str) -> str:
+    return "R²" if metric == "r2" else metric.replace("_", " ")
 
 
 def size_name(size: float) -> str:

@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from lufe_edge.arrays import Floats
-from lufe_edge.report.compare_words import method_name
+from lufe_edge.report.compare_words import method_name, metric_name
 from lufe_edge.study import Comparison, Method
 from lufe_edge.study.settings import ALL_FEATURES
+from lufe_edge.study.tasks import TASKS
 
 _WIDTH = 7.5  # inches
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#6b6b6b"  # told apart by colour-blind readers
@@ -63,7 +64,7 @@ def _gains(comparison: Comparison) -> Figure:
         for method in comparison.methods
         if method != method.plain
     }
-    figure, axes = _strips(comparison, gains, "Gain over the plain SVM (points)")
+    figure, axes = _strips(comparison, gains, f"Gain over the plain {comparison.svm} (points)")
     axes.axvline(0, color="black", linewidth=0.8)
     return figure
 
@@ -99,15 +100,18 @@ def _against_k(comparison: Comparison) -> Figure:
 
 def _learning_curves(comparison: Comparison) -> Figure:
     figure, panels = canvas(height=4, columns=2)
+    metric = TASKS[comparison.grid.task].metric
     for axes, rows, column in zip(
-        panels, ("test", "training"), ("accuracy", "train_accuracy"), strict=True
+        panels, ("test", "training"), (metric, f"train_{metric}"), strict=True
     ):
         curves: dict[str, dict[float, float]] = defaultdict(dict)
         for method in comparison.methods:
             name = method_name(method, comparison.grid, without="train_size")
             curves[name][comparison.mean(method, "train_rows")] = comparison.mean(method, column)
         _draw(axes, curves)
-        axes.set(xlabel="Training rows", ylabel=f"Accuracy on {rows} rows (%)")
+        axes.set(
+            xlabel="Training rows", ylabel=f"{metric_name(metric).capitalize()} on {rows} rows (%)"
+        )
     figure.legend(handles=panels[0].get_lines(), loc="outside upper center", ncols=2, frameon=False)
     return figure
 
@@ -140,4 +144,4 @@ def _units(comparison: Comparison, method: Method) -> Floats:
 
 
 def _metric(comparison: Comparison) -> str:
-    return comparison.procedure.metric.replace("_", " ").capitalize()
+    return metric_name(comparison.procedure.metric).capitalize()

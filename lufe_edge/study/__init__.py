@@ -7,6 +7,7 @@ from lufe_edge.study.settings import (
     Method,
     MethodGrid,
     Procedure,
+    default_learner,
     refuse_beside_like,
     unselected_shares,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "Procedure",
     "compare",
     "default_k",
+    "default_learner",
     "default_selector",
     "refuse_beside_like",
     "unselected_shares",

@@ -9,13 +9,13 @@ import pandas as pd
 
 from lufe_edge.arrays import Floats
 from lufe_edge.evaluation import statistics
-from lufe_edge.evaluation.classification import row_weights
-from lufe_edge.study.dataset import Dataset, labels_of
+from lufe_edge.study.dataset import Dataset
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
+from lufe_edge.study.tasks import TASKS, truth_of
 from lufe_edge.study.trial import Outcome
 
 SIGNIFICANCE = 0.05
-_LEADING_COLUMNS = ["dataset", "selector", "learner", "control", "fold", "accuracy"]
+_LEADING_COLUMNS = ["dataset", "selector", "learner", "control", "fold"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Comparison:
     grid: MethodGrid
     procedure: Procedure
     scores: pd.DataFrame  # a row for each data set, method and fold
-    hits: dict[tuple[str, Method], list[str]]  # with a test table: each fold's, as hex of bits
+    hits: dict[tuple[str, Method], list[str]]  # with a test table: each fold's, packed, in hex
 
     @classmethod
     def of(
@@ -55,12 +55,18 @@ class Comparison:
             if "hits" in outcome:
                 hits.setdefault((name, method), []).append(rows[-1].pop("hits"))
         scores = pd.DataFrame(rows)
-        scores = scores[[*_LEADING_COLUMNS, *scores.columns.drop(_LEADING_COLUMNS)]]
+        leading = [*_LEADING_COLUMNS, TASKS[grid.task].metric]
+        scores = scores[[*leading, *scores.columns.drop(leading)]]
         return cls(tuple(datasets), grid, procedure, scores, hits)
 
     @property
     def methods(self) -> list[Method]:
         return self.grid.methods()
+
+    @property
+    def svm(self) -> str:
+        """What the plain learner is called."""
+        return TASKS[self.grid.task].plain.upper()
 
     @property
     def test_name(self) -> str:
@@ -115,12 +121,13 @@ class Comparison:
             "HSIC, selected and labels": self.by_dataset(plain, "hsic_selected_labels"),
             "HSIC, unselected and labels": self.by_dataset(plain, "hsic_unselected_labels"),
             "HSIC, selected and unselected": self.by_dataset(plain, "hsic_selected_unselected"),
-            "SVM on selected, less on all": selected - self.by_dataset(plain.on_all_features),
+            f"{self.svm} on selected, less on all": selected
+            - self.by_dataset(plain.on_all_features),
         }
         if "unselected" in self.grid.controls:
             reverse = self.by_dataset(replace(plain, control="unselected"))
-            measures["SVM on unselected"] = reverse
-            measures["SVM on unselected, less on selected"] = reverse - selected
+            measures[f"{self.svm} on unselected"] = reverse
+            measures[f"{self.svm} on unselected, less on selected"] = reverse - selected
         return measures
 
     @cached_property
@@ -133,8 +140,6 @@ class Comparison:
         """By fold and test row: numbers whose mean over the rows is that fold's score."""
         (dataset,) = self.datasets
         assert dataset.test is not None
-        packed = [
-            np.frombuffer(bytes.fromhex(h), np.uint8) for h in self.hits[dataset.name, method]
-        ]
-        hits = np.unpackbits(packed, axis=1, count=len(dataset.test)).astype(np.float64)
-        return hits * row_weights(labels_of(dataset.test), self.procedure.balanced)
+        task, truth = TASKS[self.grid.task], truth_of(dataset.test)
+        packed = map(bytes.fromhex, self.hits[dataset.name, method])
+        return np.array([task.credit(each, truth, self.procedure.balanced) for each in packed])

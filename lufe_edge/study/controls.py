@@ -16,8 +16,8 @@ def shuffled(Z: Floats, random: np.random.Generator) -> Floats:
     return Z[others]
 
 
-def separable(labels: Ints, width: int, random: np.random.Generator) -> Floats:
-    """Uniform noise around the class's number, counted from 1, so each column gives it away."""
+def separable(labels: Ints | Floats, width: int, random: np.random.Generator) -> Floats:
+    """Uniform noise around the class's number or the target, so that each column gives it away."""
     noise = random.uniform(-_SEPARABLE_SPREAD, _SEPARABLE_SPREAD, (len(labels), width))
     return noise + labels[:, None] + 1
 

@@ -7,13 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from lufe_edge.arrays import Ints, Strings
+from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.separation import Separation, separate, warn_of_repeats
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.model import Model
 from lufe_edge.study.shipped import Shipped
+from lufe_edge.study.tasks import truth_of
 from lufe_edge.training import Windowing
 from lufe_edge.training.signals.bank import whole_bank
 from lufe_edge.training.signals.windows import window_table
@@ -87,7 +88,7 @@ class Dataset:
         """Changes whenever anything that a result depends on does."""
         digest = hashlib.sha256(str(self.n_features).encode())
         for rows in self.train, self.validation, self.test:
-            parts = [rows.dense(), rows.labels, rows.groups, rows.timeline] if rows else [None]
+            parts = [rows.dense(), truth_of(rows), rows.groups, rows.timeline] if rows else [None]
             for part in parts:
                 digest.update(b"-" if part is None else str(part.shape).encode() + part.tobytes())
         for fold in self.shipped.folds if self.shipped else ():
@@ -95,22 +96,18 @@ class Dataset:
         return digest.hexdigest()
 
     def too_small(self) -> LufeError:
-        grouped = self.train.groups is not None
+        grouped, each = self.train.groups is not None, self.train.labels is not None
         return LufeError(
-            f"{self.name} has too few {'groups' if grouped else 'rows'} of each class "
+            f"{self.name} has too few {'groups' if grouped else 'rows'}{' of each class' * each} "
             "to train, tune and test on different ones",
             "Add data, raise --train-size, or give --validation and --test files",
         )
 
 
 def _strata(table: Table) -> Ints:
-    return np.unique(labels_of(table), return_inverse=True)[1]
-
-
-def labels_of(table: Table) -> Strings:
     if table.labels is None:
-        raise LufeError(f"{table.source} has no labels", "Name their column with --label")
-    return table.labels
+        return np.zeros(len(table), np.int64)
+    return np.unique(table.labels, return_inverse=True)[1]
 
 
 def splitter(table: Table) -> Splitter:
@@ -129,7 +126,7 @@ def _features_first(table: Table) -> Table:
         raise LufeError(
             f"Every column of {table.source} is privileged", "Narrow the --privileged pattern"
         )
-    if len(set(labels_of(table))) < 2:
+    if len(set(truth_of(table))) < 2:
         raise LufeError(
             f"{table.source} holds only one class", "Add rows of another, or check --label"
         )

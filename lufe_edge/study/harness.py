@@ -13,10 +13,11 @@ from lufe_edge.evaluation.splits import Fold
 from lufe_edge.learn import kernels
 from lufe_edge.progress import Progress, silent
 from lufe_edge.study.comparison import Comparison
-from lufe_edge.study.dataset import Dataset, labels_of, splitter
+from lufe_edge.study.dataset import Dataset, splitter
 from lufe_edge.study.journal import Journal, key_of
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
-from lufe_edge.study.trial import Outcome, Trial, figures
+from lufe_edge.study.tasks import TASKS, truth_of
+from lufe_edge.study.trial import Outcome, Trial
 from lufe_edge.workers import as_finished
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ def compare(
     """Score every method of the grid on the same folds. Results never depend on `jobs`."""
     if shipped := datasets[0].shipped:
         grid = grid.including(shipped.method)
-        procedure = replace(procedure, balanced=shipped.pooled.metric == "balanced")
+        procedure = replace(procedure, balanced=shipped.balanced)
     trials = [trial for dataset in datasets for trial in _trials(dataset, grid, procedure)]
     finished = Journal(journal)
     waiting = []
@@ -86,11 +87,10 @@ def _shipped_results(
         return
     for number, scores in enumerate(dataset.shipped.scores):
         train, test = dataset.shipped.folds[number]
-        failed = bool((scores.answers < 0).all())
-        outcome = figures(scores.truth, scores.answers) | {
+        outcome = TASKS[grid.task].figures(scores.truth, scores.answers) | {
             "train_rows": len(train),
             "test_rows": len(test),
-            "collapsed": failed,
+            "collapsed": not np.ptp(scores.answers),
             "converged": True,
         }
         yield dataset.name, grid.shipped, number, outcome
@@ -147,14 +147,8 @@ def _advise(dataset: Dataset, grid: MethodGrid, procedure: Procedure, train_rows
     none_left = max(grid.k) == dataset.n_features or 0 in grid.unselected
     if none_left and not dataset.n_privileged and any(m.is_privileged for m in grid.methods()):
         log.warning("Where %s has no features left over, no learner has any privilege", name)
-    classes, counts = np.unique(labels_of(dataset.train), return_counts=True)
-    if not procedure.balanced and counts.max() > _IMBALANCE * counts.min():
-        log.warning("The classes of %s differ much in size; consider --balanced", name)
-    for held_out in dataset.validation, dataset.test:
-        if held_out and (unknown := set(labels_of(held_out).tolist()) - set(classes)):
-            log.warning(
-                "%s never trains on the label %r, so it is always missed", name, min(unknown)
-            )
+    if dataset.train.labels is not None:
+        _advise_on_classes(dataset, procedure)
 
     rows = max(round(size * train_rows) if size <= 1 else int(size) for size in grid.train_sizes)
     noisy_rows = rows * (1 + procedure.noise_copies * ("noise" in grid.controls))
@@ -167,4 +161,16 @@ def _advise(dataset: Dataset, grid: MethodGrid, procedure: Procedure, train_rows
             log.info(
                 "%s: the %s on %d rows is approximated by %d Nystrom centres",
                 *(name, what, length, cap or kernels.NYSTROM_CENTRES),
+            )
+
+
+def _advise_on_classes(dataset: Dataset, procedure: Procedure) -> None:
+    name = dataset.name
+    classes, counts = np.unique(truth_of(dataset.train), return_counts=True)
+    if not procedure.balanced and counts.max() > _IMBALANCE * counts.min():
+        log.warning("The classes of %s differ much in size; consider --balanced", name)
+    for held_out in dataset.validation, dataset.test:
+        if held_out and (unknown := set(truth_of(held_out).tolist()) - set(classes)):
+            log.warning(
+                "%s never trains on the label %r, so it is always missed", name, min(unknown)
             )

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from lufe_edge.arrays import Floats, Ints, Strings
+from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.learn import hsic, kernels, selectors
 from lufe_edge.learn.learners import PLAIN
 from lufe_edge.study import controls
-from lufe_edge.study.dataset import labels_of
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
+from lufe_edge.study.tasks import TASKS, Values, truth_of
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ class Inputs:
     """What a linear learner is given."""
 
     train: Floats
-    labels: Ints
+    labels: Values
     held_out: Floats
 
 
@@ -41,9 +41,9 @@ class PreparedFold:
         seed: int,
         ranked_by: "PreparedFold | None" = None,
     ) -> None:
-        self.classes: Strings
-        self.classes, self.labels = np.unique(labels_of(train), return_inverse=True)
-        self.truth = labels_of(held_out)
+        self._task = TASKS[procedure.task]
+        self.labels, self.decode = self._task.encode(truth_of(train))
+        self.truth = truth_of(held_out)
         self._n_features = n_features
         self._procedure = procedure
         self._seed = seed
@@ -67,14 +67,12 @@ class PreparedFold:
                 method.selector,
                 method.selector in selectors.SELECTORS_USING_K and method.k,
             ),
-            lambda: selectors.rank_features(
-                method.selector, X, self.labels, method.k, step=step, seed=self._seed
-            ),
+            lambda: self._task.rank(method.selector, X, self.labels, method.k, step, self._seed),
         )
 
     def inputs(self, method: Method, gamma_scale: float | None) -> Inputs:
         """The factor of the kernel on the method's features; the network gets the features."""
-        control = method.control if method.learner == "svm" else "none"
+        control = method.control if method.learner == self._task.plain else "none"
         key = ("inputs", method.selector, method.k, control, method.learner == "mtl", gamma_scale)
         return self._once(key, lambda: self._inputs(method, gamma_scale))
 

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.kernels import KERNELS
-from lufe_edge.learn.learners import LEARNERS, PLAIN
-from lufe_edge.learn.selectors import SELECTORS
+from lufe_edge.learn.learners import PLAIN
+from lufe_edge.study.tasks import TASKS
 
 ALL_FEATURES = "all"  # stands where a selector's name would
 SHIPPED = "model"  # stands where a learner's name would, for the recipe of --like
@@ -41,6 +41,7 @@ class Method:
     control: str = "none"
     unselected: float = 100  # the best per cent of the unselected features; if negative, the worst
     train_size: float = 1  # up to 1, a share of the training rows; above, a count
+    task: str = "classify"
 
     @property
     def is_privileged(self) -> bool:
@@ -50,7 +51,7 @@ class Method:
     @property
     def plain(self) -> Self:
         """The plain SVM on the same features and rows."""
-        return replace(self, learner="svm", control="none", unselected=100)
+        return replace(self, learner=TASKS[self.task].plain, control="none", unselected=100)
 
     @property
     def on_all_features(self) -> Self:
@@ -61,6 +62,7 @@ class Method:
 class Procedure:
     """How every method is trained and scored. `Procedure.of` starts from a protocol's values."""
 
+    task: str = "classify"
     protocol: str = "nested"  # "thesis" tunes after selecting; "nested" selects in each inner fold
     folds: int = 5
     inner_folds: int = 3
@@ -88,6 +90,9 @@ class Procedure:
 
     def __post_init__(self) -> None:
         _check_names("protocol", [self.protocol], PROTOCOLS)
+        _check_names("task", [self.task], TASKS)
+        if self.balanced and self.task != "classify":
+            raise LufeError("--balanced weighs classes, and there are none", "Leave it out")
         _check_names("scaling", [self.scaling], SCALINGS)
         _check_names("kernel", [self.kernel, self.privileged_kernel], KERNELS)
         for name in ("C", "privileged_reg", "gamma_scale", "privileged_gamma_scale"):
@@ -99,7 +104,7 @@ class Procedure:
 
     @property
     def metric(self) -> str:
-        return "balanced_accuracy" if self.balanced else "accuracy"
+        return "balanced_accuracy" if self.balanced else TASKS[self.task].metric
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +112,7 @@ class MethodGrid:
     """Every combination of these is run, beside a plain SVM on all and on the selected features."""
 
     k: tuple[int, ...]
+    task: str = "classify"
     selectors: tuple[str, ...] = ("anova",)
     learners: tuple[str, ...] = ("svm+",)
     controls: tuple[str, ...] = ("shuffled",)
@@ -116,8 +122,8 @@ class MethodGrid:
     shipped: Method | None = None
 
     def __post_init__(self) -> None:
-        _check_names("selector", self.selectors, SELECTORS)
-        _check_names("learner", self.learners, LEARNERS)
+        _check_names("selector", self.selectors, TASKS[self.task].selectors)
+        _check_names("learner", self.learners, TASKS[self.task].learners)
         _check_names("control", self.controls, CONTROLS)
         _check_positive("k", self.k)
         _check_positive("the training size", self.train_sizes)
@@ -141,12 +147,16 @@ class MethodGrid:
         fakes = [control for control in self.controls if control in FAKE_PRIVILEGE]
         learners = [learner for learner in self.learners if learner not in PLAIN]
         for size, selector, k in product(self.train_sizes, self.selectors, self.k):
-            plain = Method(selector, k, train_size=size)
+            plain = Method(selector, k, train_size=size, task=self.task).plain
             yield from (plain.on_all_features, plain)
             yield from (replace(plain, control=c) for c in self.controls if c in SVM_CONTROLS)
             yield from (replace(plain, learner=name) for name in self.learners if name in PLAIN)
             for learner, share, control in product(learners, self.unselected, ["none", *fakes]):
                 yield replace(plain, learner=learner, control=control, unselected=share)
+
+
+def default_learner(task: str) -> str:
+    return f"{TASKS[task].plain}+"
 
 
 def refuse_beside_like(**options: object) -> None:

@@ -10,15 +10,14 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from lufe_edge.arrays import Ints, Strings
 from lufe_edge.data import Table
-from lufe_edge.evaluation.classification import accuracy, macro_f1
 from lufe_edge.evaluation.splits import Fold
 from lufe_edge.learn import make_learner
 from lufe_edge.study import tuning
-from lufe_edge.study.dataset import Dataset, labels_of, sample, splitter
+from lufe_edge.study.dataset import Dataset, sample, splitter
 from lufe_edge.study.prepared import Inputs, PreparedFold
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
+from lufe_edge.study.tasks import TASKS, Values, truth_of
 
 Outcome = dict[str, Any]  # plain JSON, so that it can be journalled
 
@@ -45,7 +44,7 @@ class Trial:
 class _Fit:
     model: Any
     inputs: Inputs
-    predictions: Strings
+    predictions: Values
 
     @property
     def collapsed(self) -> bool:
@@ -63,7 +62,7 @@ class _Fit:
 class _OuterFold:
     def __init__(self, trial: Trial) -> None:
         data = self._dataset = trial.dataset
-        self._procedure = trial.procedure
+        self._procedure, self._task = trial.procedure, TASKS[trial.procedure.task]
         self._seed = int(
             np.random.SeedSequence([trial.procedure.seed, trial.fold]).generate_state(1)[0]
         )
@@ -73,7 +72,7 @@ class _OuterFold:
         assert train is not None
         assert test is not None
         self._train = sample(train, trial.methods[0].train_size, self._seed)
-        if len(set(labels_of(self._train))) < 2:
+        if len(set(truth_of(self._train))) < 2:
             raise data.too_small()
         self._outer = self._prepare(self._train, test, None)
 
@@ -81,8 +80,10 @@ class _OuterFold:
         point, fit = self._tuned(method)
         truth, rows = self._outer.truth, len(self._train)
         outcome: Outcome = {
-            **figures(truth, fit.predictions),
-            "train_accuracy": float(fit.model.score(fit.inputs.train[:rows], self._outer.labels)),
+            **self._task.figures(truth, fit.predictions),
+            f"train_{self._task.metric}": float(
+                fit.model.score(fit.inputs.train[:rows], self._outer.labels)
+            ),
             "train_rows": rows,
             "test_rows": len(truth),
             "collapsed": fit.collapsed,
@@ -92,7 +93,7 @@ class _OuterFold:
         if method == method.plain and method.selector != ALL_FEATURES:
             outcome |= self._outer.dependence(method)
         if self._dataset.test is not None:  # with no folds, tests pair the rows instead
-            outcome["hits"] = np.packbits(fit.predictions == truth).tobytes().hex()
+            outcome["hits"] = self._task.pack(truth, fit.predictions).hex()
         return outcome
 
     def _tuned(self, method: Method) -> tuple[tuning.Point, _Fit]:
@@ -110,7 +111,8 @@ class _OuterFold:
         fits = [self._fit(fold, method, point) for fold in self._inner]
         truth = np.concatenate([fold.truth for fold in self._inner])
         answers = np.concatenate([fit.predictions for fit in fits])
-        return all(fit.sound for fit in fits), accuracy(truth, answers, self._procedure.balanced)
+        score = self._task.figures(truth, answers)[self._procedure.metric]
+        return all(fit.sound for fit in fits), score
 
     def _fit(self, fold: PreparedFold, method: Method, point: tuning.Point) -> _Fit:
         parameters = dict(point)
@@ -120,7 +122,7 @@ class _OuterFold:
         model = make_learner(
             method.learner, class_weight=weights, random_state=self._seed, **parameters
         ).fit(inputs.train, inputs.labels, X_star=Z)
-        return _Fit(model, inputs, fold.classes[model.predict(inputs.held_out)])
+        return _Fit(model, inputs, fold.decode(model.predict(inputs.held_out)))
 
     @cached_property
     def _inner(self) -> list[PreparedFold]:
@@ -138,11 +140,3 @@ class _OuterFold:
     ) -> PreparedFold:
         n_features = self._dataset.n_features
         return PreparedFold(train, held_out, n_features, self._procedure, self._seed, ranked_by)
-
-
-def figures(truth: Ints | Strings, answers: Ints | Strings) -> Outcome:
-    return {
-        "accuracy": accuracy(truth, answers),
-        "balanced_accuracy": accuracy(truth, answers, balanced=True),
-        "f1": macro_f1(truth, answers),
-    }

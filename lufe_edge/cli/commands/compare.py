@@ -34,7 +34,8 @@ _running = partial(_option, "Running and output")
 
 def compare(
     data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="One data set, or many.")],
-    label: Annotated[Text, _data("COL", "The class column.", "--label")] = None,
+    task: Annotated[Text, _data("NAME", "classify (default) or regress.")] = None,
+    label: Annotated[Text, _data("COL", "The column of labels.", "--label")] = None,
     group: Annotated[Text, _data("COL", "Stays on one side of every split.", "--group")] = None,
     recording: Annotated[Text, _data("COL", "The same, if no group.", "--recording")] = None,
     ignore: Annotated[list[str] | None, _data("GLOB", "Columns to leave out.")] = None,
@@ -52,8 +53,8 @@ def compare(
         Text, _method("LIST", "Any of train's selectors: anova (default), forward, trees ...")
     ] = None,
     learner: Annotated[
-        str, _method("LIST", "Any of train's learners, such as svm+ or mimic; or mtl.")
-    ] = "svm+",
+        Text, _method("LIST", "Any of train's learners, or mtl; by default svm+ or svr+.")
+    ] = None,
     control: Annotated[
         str, _method("LIST", "none, shuffled, random, separable, noise, unselected.")
     ] = "shuffled",
@@ -91,16 +92,19 @@ def compare(
 ) -> None:
     """Measure whether privileged learning helps, against plain SVMs and controls."""
     from lufe_edge import study
-    from lufe_edge.data import ReadOptions, read_like, read_table
+    from lufe_edge.data import ReadOptions, labelling_for, read_like, read_table
     from lufe_edge.model import load
     from lufe_edge.report.compare import sections
     from lufe_edge.report.compare_files import ComparisonFiles
     from lufe_edge.report.compare_verdict import verdict
     from lufe_edge.study.journal import default_journal
-    from lufe_edge.training import Windowing
+    from lufe_edge.training import Windowing, task_of
 
+    model = load(like) if like else None
+    task = task_of(task, model)
     procedure = study.Procedure.of(
         protocol,
+        task=task,
         folds=folds,
         inner_folds=inner_folds,
         scaling=scaling,
@@ -123,7 +127,8 @@ def compare(
     )
     grid_for = partial(
         study.MethodGrid,
-        learners=_names(learner),
+        task=task,
+        learners=_names(learner or study.default_learner(task)),
         controls=_names(control),
         unselected=shares,
         train_sizes=_listed("--train-size", train_size, _size) or (),
@@ -135,7 +140,7 @@ def compare(
     files = ComparisonFiles(csv, plots, report, (*data, validation, test, like, journal), force)
     files.check()
 
-    if model := like and load(like):
+    if model:
         study.refuse_beside_like(
             test=test, validation=validation, folds=folds, window=window, hop=hop, shuffled=shuffled
         )
@@ -146,9 +151,11 @@ def compare(
     windowing = Windowing.of(window, hop, None)
     datasets = []
     for name, path in zip(_dataset_names(data), data, strict=True):
-        table = read(path, ignore=ignore or (), privileged=privileged or ())
+        table = read(
+            path, ignore=ignore or (), privileged=privileged or (), labelling=labelling_for(task)
+        )
         held_out = (
-            read_like(other, table, options=reading) if other else None
+            read_like(other, table, task=task, options=reading) if other else None
             for other in (validation, test)
         )
         datasets.append(

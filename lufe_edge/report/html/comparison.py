@@ -10,7 +10,7 @@ from lufe_edge.study import Comparison
 
 _TITLES = {
     "scores": "How the scores spread",
-    "gains": "Gain over the plain SVM",
+    "gains": "Gain over the plain learner",
     "k": "Against the number of features",
     "learning-curves": "Against the number of rows",
     "diagnostics": "What goes with a gain",
@@ -26,7 +26,7 @@ def write_comparison_report(
         "comparison.html.j2",
         path,
         comparison=comparison,
-        verdict=verdict(comparison) or ["Only plain SVMs were compared."],
+        verdict=verdict(comparison) or [f"Only plain {comparison.svm}s were compared."],
         tables=sections(comparison, diagnostics=diagnostics),
         figures={_TITLES[name]: figure for name, figure in figures.items()},
     )
