@@ -109,7 +109,9 @@ class Splitter:
             _, firsts, places = np.unique(self.groups, return_index=True, return_inverse=True)
             return self.take(firsts)._deal_rows(count, seed)[places]
         part = np.zeros(len(self), np.int64)
-        if (count := min(count, self.n_groups, int(self._counts().max()))) > 1:
+        # With more folds than any stratum has groups, each would test what it trained on least.
+        in_groups = np.bincount(np.unique(np.array([self.strata, self.groups]), axis=1)[0])
+        if (count := min(count, int(in_groups.max()))) > 1:
             dealer = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small strata
                 for number, (_, inside) in enumerate(dealer.split(part, self.strata, self.groups)):

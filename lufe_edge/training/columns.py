@@ -74,7 +74,7 @@ def warn_of_wild_values(table: Table, inputs: tuple[str, ...], strata: Ints) -> 
         far = _far_values(table, _column(table, name), found[name])
         log.warning(
             f"The column {quoted(name)} has {far}. The input's range ignores such values. "
-            "If they are error codes, have your sketch pass NAN in their place"
+            "If they are error codes, give them to --missing, and have your sketch pass NAN"
         )
     if others := names[_NAMED:]:
         log.warning(f"There are such values in {listed(others)} too")

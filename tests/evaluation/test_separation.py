@@ -138,3 +138,9 @@ def test_coarse_readings_may_repeat_by_chance(random, caplog):
     train, test = (logs.table(random.integers(0, 4, (n, 3)) * 1.0, [0] * n) for n in (200, 50))
     warn_of_repeats(test, train)
     assert not caplog.text
+
+
+def test_every_fold_tests_each_class_that_has_two_groups():
+    groups = np.arange(60) // 10
+    folds = Splitter(groups % 3, 3, groups).folds(3, seed=0)
+    assert [np.bincount(groups[fold.test] % 3).tolist() for fold in folds] == [[10, 10, 10]] * 2

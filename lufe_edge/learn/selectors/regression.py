@@ -17,7 +17,7 @@ from lufe_edge.learn.selectors.elimination import by_trees, by_weights
 from lufe_edge.learn.selectors.filters import best_first
 from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.selectors.registry import rank
-from lufe_edge.learn.selectors.request import Request
+from lufe_edge.learn.selectors.request import Discounts, Request, no_discounts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,7 @@ def _rfe(request: _Request) -> Ints:
 
 
 def _forward(request: _Request) -> Ints:
-    return rank_by_scores(request.scaled, request.targets[:, None], request.k)
+    return rank_by_scores(request.scaled, request.targets[:, None], request.k, request.discounts)
 
 
 def _forest(request: _Request) -> Ints:
@@ -80,6 +80,7 @@ def rank_for_target(
     *,
     step: float = 0.1,
     seed: int = 0,
+    discounts: Discounts = no_discounts,
 ) -> Ints:
     """Every column's index, best first. The arguments are as for `rank_features` and `Request`."""
 
@@ -87,7 +88,8 @@ def rank_for_target(
         ranking, rest = _RANKERS[selector](request), _anova(request)
         return np.concatenate([ranking, rest[~np.isin(rest, ranking)]])
 
-    ones = np.ones(len(X))
-    return rank(
-        completed, _Request(X, ones.astype(np.int64), counts, ones, seed, step, targets=targets)
+    one_class, weights = np.zeros(len(X), np.int64), np.ones(len(X))
+    request = _Request(
+        X, one_class, counts, weights, seed, step, discounts=discounts, targets=targets
     )
+    return rank(completed, request)

@@ -161,7 +161,10 @@ class TrainingSet:
 
     def _separation(self, columns: Ints) -> Floats:
         values = np.nan_to_num(self.examples.values(columns), posinf=0, neginf=0)
-        between = class_means(values, self.strata)[self.strata].var(axis=0)
+        bands, targets = self.strata, self.examples.table.targets
+        if targets is not None:  # a quantity has one stratum, so its quarters stand in
+            bands = np.argsort(np.argsort(targets)) * 4 // len(targets)
+        between = class_means(values, bands)[bands].var(axis=0)
         return np.asarray(between / (values.var(axis=0) + 1e-300))
 
 

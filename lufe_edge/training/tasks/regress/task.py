@@ -17,6 +17,7 @@ from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.evaluation.statistics import paired_rows
 from lufe_edge.learn.learners import REGRESSORS
+from lufe_edge.learn.selectors import Discounts
 from lufe_edge.learn.selectors.regression import SELECTORS, rank_for_target
 from lufe_edge.model import Columns, Model, Signal
 from lufe_edge.training.effort import EFFORTS
@@ -45,6 +46,7 @@ class Regress:
     metric: ClassVar[str] = "r2"
     own_options: ClassVar[tuple[str, ...]] = ()
     is_guarded: ClassVar[bool] = True
+    takes_copies: ClassVar[bool] = False  # a copy that is louder or faster has another target
     choices: ClassVar[dict[str, tuple[str, ...]]] = {
         "selector": SELECTORS,
         "learner": tuple(REGRESSORS),
@@ -72,16 +74,21 @@ class Regress:
     def check_seen(self, seen: Examples) -> None:
         """Values beyond those seen are answered by the trend, and the figures show how well."""
 
-    def candidates(self, signal: Signal) -> Bools:
+    @staticmethod
+    def candidates(signal: Signal) -> Bools:
         return np.ones(len(signal.features), bool)
 
     def recipes(self, options: "TrainingOptions", signal: Signal | None) -> RegressorRecipes:
         return RegressorRecipes(options, self.may_curve)
 
-    def rank(self, selector: str, rows: TrainingSet, counts: tuple[int, ...]) -> Ints:
+    def rank(
+        self, selector: str, rows: TrainingSet, counts: tuple[int, ...], discounts: Discounts
+    ) -> Ints:
         tame = is_tame(rows.examples.targets)
         X, targets = rows.scaled[tame], rows.examples.targets[tame]
-        return rank_for_target(selector, X, targets, counts, seed=rows.settings.seed)
+        return rank_for_target(
+            selector, X, targets, counts, seed=rows.settings.seed, discounts=discounts
+        )
 
     def shape(self, recipe: Recipe, front: FrontShape, conversion: ConversionShape) -> Shape:
         head = ValueShape(curved=recipe.head == CURVED)
