@@ -4,7 +4,7 @@ from lufe_edge.model import Conversion
 from lufe_edge.model.conversion import MAX_GAIN
 
 _LARGEST = 2**31 - 2**17  # leaves a 32-bit reading room to be rounded
-_MOST_BITS = 16
+_MOST_BITS = 15  # the C shifts up in 16 bits
 
 
 def shift_arguments(conversion: Conversion) -> list[tuple[int, ...]]:
