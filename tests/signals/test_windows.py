@@ -6,36 +6,18 @@ import pandas as pd
 import pytest
 
 import lufe_edge
-from lufe_edge.data import from_arrays
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Splitter
-from lufe_edge.progress import silent
-from lufe_edge.training import TrainingOptions, Windowing
-from lufe_edge.training.signals.pipeline import windowed
 from lufe_edge.training.signals.samples import three_axis_sensors
+from tests.signals import recordings as made
+from tests.signals.recordings import QUICK, recordings
 from tests.support import lufe, require
-
-QUICK = {"effort": "quick", "kernel": "linear"}
-
-
-def recordings(count=8, length=120, seed=0):
-    """acc_y shakes at a rate that tells the class, and lab reads the class outright."""
-    rng = np.random.default_rng(seed)
-    parts = []
-    for number, (label, period) in enumerate([("slow", 32), ("brisk", 8), ("fast", 3)] * count):
-        noise = rng.normal(scale=0.3, size=(length, 5))
-        part = pd.DataFrame(noise, columns=["acc_x", "acc_y", "acc_z", "light", "lab"])
-        part["acc_y"] += np.sin(2 * np.pi * np.arange(length) / period + rng.uniform(0, 6))
-        part["lab"] += period / 10
-        parts.append(part.assign(take=f"r{number}", label=label))
-    return pd.concat(parts, ignore_index=True)
 
 
 def windows_of(frame, window, hop, **roles):
-    samples = from_arrays(frame, "label", **roles)
-    windows = windowed(samples, TrainingOptions(no_copies=True), Windowing(window, hop), silent)
-    return samples, windows.bank, windows.table
+    samples, found = made.windows_of(frame, window, hop, **roles)
+    return samples, found.bank, found.table
 
 
 @pytest.mark.parametrize(
@@ -82,6 +64,7 @@ def test_folds_within_one_person_leave_a_gap():
         assert np.abs(windows.values[train, :1] - windows.values[unseen, 0]).min() >= 40
 
 
+@pytest.mark.slow
 def test_max_channels_keeps_the_sensor_that_matters(tmp_path):
     require("cc")
     train, test, model = (tmp_path / name for name in ("train.csv", "test.csv", "model.json"))
@@ -89,6 +72,7 @@ def test_max_channels_keeps_the_sensor_that_matters(tmp_path):
     unseen = recordings(2, seed=1).drop(columns="lab")
     unseen.to_csv(test, index=False)
     flags = "--window 32 --recording take --privileged lab --max-channels 1 -k 3 --effort quick"
+    flags += " --kernel linear --learner softmax --no-copies"
 
     said = " ".join(
         lufe("train", train, "-o", model, "--test", test, *flags.split()).stdout.split()
@@ -104,6 +88,7 @@ def test_max_channels_keeps_the_sensor_that_matters(tmp_path):
     assert (verdict["rows"], verdict["mismatches"], verdict["accuracy"]) == (36, 0, 1)
 
 
+@pytest.mark.slow
 def test_windows_of_one_recording_do_not_flatter():
     """Each recording has a level of its own and a random label, which only a leak could learn."""
     rng = np.random.default_rng(0)
@@ -114,7 +99,7 @@ def test_windows_of_one_recording_do_not_flatter():
     samples = levels + rng.normal(scale=0.01, size=levels.shape)
     takes = np.arange(100).repeat(80)
     model = lufe_edge.train(
-        samples, labels, recordings=takes, window=16, centres=32, effort="quick"
+        samples, labels, recordings=takes, window=16, k=4, centres=32, effort="quick"
     )
     assert model.inspect()["training"]["accuracy"] < 0.8
 
@@ -144,3 +129,10 @@ def test_a_class_with_no_whole_window_is_named():
     frame = frame[(frame["label"] != "fast") | (frame.index % 120 < 20)]
     with pytest.raises(LufeError, match="No recording of 'fast' is 32 samples long"):
         lufe_edge.train(frame, "label", recordings="take", window=32, **QUICK)
+
+
+def test_too_many_windows_are_thinned_within_each_recording(monkeypatch):
+    monkeypatch.setattr("lufe_edge.training.signals.windows._USUAL_CELLS", 20_000)
+    _, bank, windows = windows_of(recordings(2), 16, 1)
+    assert windows.values.size < 30_000 < 6 * 105 * len(bank.features)
+    assert len(set(windows.recordings)) == 6
