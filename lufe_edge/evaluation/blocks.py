@@ -38,7 +38,11 @@ def time_blocks(starts: Bools, strata: Ints, reach: int, overlap: int) -> Blocks
         length = min(length, n_rows // _FEWEST_BLOCKS)
     runs = _joined(starts, shortest=min(length, n_rows / _BLOCKS_OF_SHORT_RUNS))
     shortest = max(1, 2 * overlap)  # so that the gaps leave something to train on
-    numbers = _cut(runs, np.ones(n_rows, bool), np.bincount(runs) // max(int(length), shortest))
+    parts = np.bincount(runs) // max(int(length), shortest)
+    # A stratum's only run is cut further below. In halves, a fold would train on too little of it.
+    holds_lone = np.bincount(runs, np.isin(strata, lone_strata(runs, strata))) > 0
+    parts[holds_lone & (parts < _PARTS_OF_A_LONE_BLOCK)] = 1
+    numbers = _cut(runs, np.ones(n_rows, bool), parts)
     for stratum in lone_strata(numbers, strata):
         sizes = np.bincount(numbers, strata == stratum)
         parts = np.minimum(_PARTS_OF_A_LONE_BLOCK, (sizes + overlap) // shortest)

@@ -26,6 +26,7 @@ from lufe_edge.training.tasks.task import ValidationFold
 log = logging.getLogger(__name__)
 
 _ENOUGH_ROWS, _ENOUGH_GROUPS = 100, 10  # held out, to judge a model by
+_MOST_HELD_OUT = 0.3  # of the rows; more would leave the search too little
 
 Narrow = Callable[[Examples, Task], frozenset[str]]
 """Is shown the rows that a search may see, and names every column that must not be selected."""
@@ -212,6 +213,8 @@ def _hold_out(
         raise _too_few_rows(examples, task, signal)
     seen, held_out = examples.split(fold)
     if len(held_out) < _ENOUGH_ROWS or 0 < held_out.splitter.n_groups < _ENOUGH_GROUPS:
+        return examples, None
+    if len(held_out) > _MOST_HELD_OUT * len(examples):
         return examples, None
     task.check_seen(seen)
     return seen, held_out

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from lufe_edge.evaluation.blocks import time_blocks
 from lufe_edge.evaluation.separation import separate, warn_of_repeats
 from lufe_edge.evaluation.splits import Splitter
 from tests.evaluation import logs
@@ -52,6 +53,14 @@ def test_a_class_recorded_once_is_cut_in_time_with_a_caution(random):
     separation, folds = split(logs.drifting(random, run=500))
     assert "'a', 'b' were each recorded in one stretch" in separation.caution
     assert never_divided(folds, np.arange(1000) // 100)
+
+
+def test_many_classes_recorded_once_leave_most_of_each_to_train_on():
+    strata = np.repeat(np.arange(26), 42)
+    blocks = time_blocks(np.diff(strata, prepend=-1) > 0, strata, reach=2, overlap=0)
+    fold = Splitter(strata, 26, blocks.numbers, blocks.timeline).hold_out(seed=0)
+    assert np.bincount(strata[fold.test]).max() <= 9
+    assert np.bincount(strata[fold.train]).min() >= 42 - 9 - 2 * 2  # a gap on either side
 
 
 def test_a_log_without_labels_is_split_by_time(random):

@@ -11,11 +11,14 @@ from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.teacher import mimic
 from lufe_edge.model.heads.decision import decide
-from lufe_edge.training.fitting.centres import RIDGE, Smoothing, _Network, learn_centres
+from lufe_edge.training.fitting.centres import Smoothing, _Network, learn_centres
+from lufe_edge.training.fitting.moving_kernel import RIDGE
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.scaling import fit_scaling
 from lufe_edge.training.fitting.training_set import FitSettings, TrainingSet
+from lufe_edge.training.options import TrainingOptions
+from lufe_edge.training.partition import partition
 from lufe_edge.training.quantise import linear_conversion
 from lufe_edge.training.result import PrivilegedEffect
 from lufe_edge.training.tasks.classify import Classify
@@ -157,6 +160,13 @@ def test_folds_judge_each_row_once_and_keep_groups_whole(grouped):
         train, unseen = (set(unit[side.table.values[:, 0].astype(int)]) for side in split)
         assert not train & unseen
         assert train | unseen == set(unit)
+
+
+@pytest.mark.parametrize(("recordings", "searched"), [(2, 1200), (3, 1200), (5, 960)])
+def test_much_more_than_a_fifth_is_never_kept_from_the_search(recordings, searched):
+    X, y = blobs(1200, classes=10, features=2)
+    groups = y * recordings + np.arange(1200) // 10 % recordings
+    assert len(partition(table_of(X, y, groups), None, TrainingOptions()).seen) == searched
 
 
 def test_a_sample_keeps_a_rare_class():
