@@ -11,6 +11,7 @@ from tests.evaluation import coverage, logs
 from tests.evaluation.coverage import frame
 
 QUICK = {"effort": "quick", "kernel": "rbf", "centres": 32, "k": 8}
+LINEAR = {"effort": "quick", "kernel": "linear", "k": 2}
 
 
 def train(caplog, data, **options):
@@ -42,6 +43,23 @@ def test_repeated_noise_scores_about_chance(caplog):
     _, accuracy, said = train(caplog, as_frame(logs.repeated(np.random.default_rng(0))[0]), **QUICK)
     assert accuracy < 0.7
     assert "240 of the 300 rows repeat another" in said
+
+
+def test_a_session_s_number_is_not_learnt(caplog):
+    random, sessions = np.random.default_rng(0), np.arange(240) // 20
+    log = frame(random.normal(size=(240, 3)), sessions // 6, session_id=sessions + 1)
+    model, accuracy, said = train(caplog, log, **LINEAR)
+    assert "session_id" not in model.inputs
+    assert accuracy < 0.7
+    assert "--group" in said
+
+
+def test_columns_that_spell_the_label_are_warned_of(caplog):
+    random, labels = np.random.default_rng(0), np.random.default_rng(1).integers(0, 3, 240)
+    marks = {f"is_{each}": (labels == each).astype(int) for each in range(3)}
+    _, _, said = train(caplog, frame(random.normal(size=(240, 3)), labels, **marks), **LINEAR)
+    assert "Together, 'is_0', 'is_1'" in said
+    assert "give the label away" in said
 
 
 def test_a_test_file_that_repeats_training_rows_is_called_out(caplog):

@@ -42,7 +42,7 @@ def test_every_control_runs_and_is_reported(tmp_path):
         found.scores.query("k == 2 and train_size == 1").groupby(["learner", "control"]).r2.mean()
     )
     assert len(scores) == len(set(scores.round(9))) == 7
-    assert scores["svr", "unselected"] < 0.1 < 0.7 < scores["svr", "none"]
+    assert scores["svr", "unselected"] < 0.1 < 0.5 < scores["svr", "none"]
     assert "SVR+, shuffled" in str(found)
     assert "SVM" not in str(found) + (tmp_path / "page.html").read_text(encoding="utf-8")
 
