@@ -21,6 +21,7 @@ from lufe_edge.device.link.client import Device, connect
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.device.run.parity import verify_port, verify_target
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.answered import answers_to
 from lufe_edge.model.heads import typed_labels
 from lufe_edge.outputs import MODEL, PAGE, check_outputs
 from lufe_edge.report import inspection, verification
@@ -73,10 +74,10 @@ class Model:
         return inspection.facts(self._model)
 
     def predict(
-        self, X: Source, *, use_float: bool = False, **reading: Unpack[ReadFlags]
+        self, X: Source, *, use_float: bool = False, smooth: int = 1, **reading: Unpack[ReadFlags]
     ) -> NDArray[Any]:
         """The device's label for each row, or for each window of a signal."""
-        return self._model.head.predictions(self._answer(X, use_float, reading).fields)
+        return self._model.head.predictions(self._answer(X, use_float, reading, smooth).fields)
 
     def predict_proba(self, X: Source, **reading: Unpack[ReadFlags]) -> NDArray[np.float64]:
         """A column for each of `classes_`. The answer's entry is the device's confidence."""
@@ -84,10 +85,10 @@ class Model:
         return model.head.probabilities(answers.fields, answers.scores / model.scorer.unit)
 
     def answers(
-        self, X: Source, *, use_float: bool = False, **reading: Unpack[ReadFlags]
+        self, X: Source, *, use_float: bool = False, smooth: int = 1, **reading: Unpack[ReadFlags]
     ) -> pd.DataFrame:
         """What `lufe-edge predict` prints, indexed by the row that completed each answer."""
-        answers = self._answer(X, use_float, reading)
+        answers = self._answer(X, use_float, reading, smooth)
         head = self._model.head
         cells = head.cells(answers.fields)
         columns = {
@@ -102,10 +103,16 @@ class Model:
         return self._findings(X, y, reading).score
 
     def evaluate(
-        self, X: Source, y: Any = None, *, normal: Any = (), **reading: Unpack[ReadFlags]
+        self,
+        X: Source,
+        y: Any = None,
+        *,
+        normal: Any = (),
+        smooth: int = 1,
+        **reading: Unpack[ReadFlags],
     ) -> dict[str, Any]:
         """What `lufe-edge evaluate --json` prints. `normal` is one label, or several."""
-        return self._findings(X, y, reading, label_texts(normal)).facts
+        return self._findings(X, y, reading, label_texts(normal), smooth).facts
 
     def save(self, path: AnyPath, *, force: bool = False) -> None:
         check_outputs([(Path(path), MODEL)], force=force)
@@ -186,15 +193,16 @@ class Model:
         return read_inputs(X, self._model, y, options=ReadOptions.of(**reading))
 
     def _findings(
-        self, X: Source, y: Any, reading: ReadFlags, normal: tuple[str, ...] = ()
+        self, X: Source, y: Any, reading: ReadFlags, normal: tuple[str, ...] = (), smooth: int = 1
     ) -> "Findings":
         from lufe_edge.report.evaluation import evaluate
 
-        return evaluate(self._model, self._read(X, reading, y), normal)
+        return evaluate(self._model, self._read(X, reading, y), normal, smooth)
 
-    def _answer(self, X: Source, use_float: bool, reading: ReadFlags) -> core.Answers:
-        table = self._read(X, reading)
-        return self._model.answer(table.dense(), table.starts(), use_float=use_float)
+    def _answer(
+        self, X: Source, use_float: bool, reading: ReadFlags, smooth: int = 1
+    ) -> core.Answers:
+        return answers_to(self._model, self._read(X, reading), use_float=use_float, smooth=smooth)
 
 
 def label_texts(labels: Any) -> tuple[str, ...]:

@@ -20,7 +20,8 @@ from lufe_edge.data import (
     read_like,
 )
 from lufe_edge.model import Bits
-from lufe_edge.training import TrainingOptions, Windowing, imported, task_of, train_model
+from lufe_edge.training import TrainingOptions, cutting_of, imported, task_of, train_model
+from lufe_edge.training.events.request import TriggerFlag
 
 
 def train(
@@ -40,6 +41,10 @@ def train(
     window: int | None = None,
     hop: int | None = None,
     max_channels: int | None = None,
+    events: bool = False,
+    trigger: TriggerFlag = None,
+    before: int | None = None,
+    rest: int | None = None,
     board: AnyPath | None = None,
     like: Model | AnyPath | None = None,
     normal: Any = (),
@@ -51,7 +56,8 @@ def train(
     or a pair `(X, y)`. The options are the command's other flags: `k`, `selector`, `learner`,
     `kernel`, `centres`, `bits`, `max_flash`, `max_ram`, `max_latency`, `metric`, `unsure_below`,
     `no_unknown`, `false_alarms`, `rate`, `no_copies`, `shuffled`, `effort`, `seed`, `jobs` and
-    `scheduler`. `like` is a model, or its file. `normal` is one label, or several.
+    `scheduler`. `like` is a model, or its file. `normal` is one label, or several. `trigger` is a
+    size, or a dictionary from channels to sizes.
     """
     earlier = None if like is None else (like if isinstance(like, Model) else load(like))._model
     chosen = TrainingOptions(
@@ -60,7 +66,13 @@ def train(
         normal=label_texts(normal),
         **{name: _plain(value) for name, value in options.items()},
     )
-    windowing = Windowing.of(*map(_plain, (window, hop, max_channels)))
+    cutting = cutting_of(
+        *map(_plain, (window, hop, max_channels)),
+        events=events,
+        trigger=trigger,
+        before=_plain(before),
+        rest=_plain(rest),
+    )
     if earlier is not None:
         y = earlier.label_column if y is None else y
         recordings = earlier.recording_column if recordings is None else recordings
@@ -77,7 +89,7 @@ def train(
     )
     test = X if test is None and table.has_test_half else test
     unseen = unseen_rows(test, table, reading, chosen.task)
-    result = train_model(table, chosen, windowing, test=unseen, like=earlier)
+    result = train_model(table, chosen, cutting, test=unseen, like=earlier)
     return Model(result.model, result)
 
 

@@ -30,6 +30,9 @@ KeepNumbers = Annotated[
         "--keep-numbers", help="Files jog_1 and jog_2 are two classes.", rich_help_panel=_PANEL
     ),
 ]
+Smooth = Annotated[
+    int, typer.Option(metavar="N", help="Steady a signal's answers over the last N, as in C.")
+]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace files that lufe-edge would otherwise keep.")
 ]

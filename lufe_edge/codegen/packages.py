@@ -4,10 +4,12 @@ import logging
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 
 from lufe_edge.codegen import stamps
+from lufe_edge.codegen.examples import Example, PinScale
 from lufe_edge.codegen.rendering import render
 from lufe_edge.codegen.sources import c_sources, runtime_sources
 from lufe_edge.errors import LufeError
@@ -48,6 +50,7 @@ def export(
     format: str = "c",
     *,
     force: bool = False,
+    scales: Sequence[PinScale] = (),
 ) -> list[Path]:
     """Write the model as C, with `name` before every identifier. Returns the files written.
 
@@ -55,7 +58,7 @@ def export(
     any other file is in the way or has been edited, nothing is written without `force`.
     """
     folder = Path(folder)
-    files = _package(model, name, format)
+    files = _package(model, name, format, scales)
     try:
         files = _clear_of_other_models(folder, files, name)
         for path in [path for path in files if (folder / path).exists()]:
@@ -72,15 +75,16 @@ def export(
     return [folder / path for path in files]
 
 
-def _package(model: Model, name: str, format: str) -> dict[str, str]:
+def _package(model: Model, name: str, format: str, scales: Sequence[PinScale]) -> dict[str, str]:
     if format not in list(Format):
         raise LufeError(f"There is no format {format!r}", f"Choose one of {', '.join(Format)}")
     sources = c_sources(model, name)
     if format == Format.C:
         return sources
     files = {f"src/{path}": text for path, text in sources.items()}
+    context = {"model": model, "name": name, "example": Example.of(model, name, scales)}
     for path, template in {"README.md": "README.md", **_LAYOUTS[Format(format)]}.items():
-        files[path] = render(f"library/{template}.j2", model=model, name=name, format=format)
+        files[path] = render(f"library/{template}.j2", format=format, **context)
     return files
 
 

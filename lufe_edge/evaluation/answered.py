@@ -9,8 +9,9 @@ import numpy as np
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
-from lufe_edge.model import Flag, Model
+from lufe_edge.model import Answers, Flag, Model
 from lufe_edge.model.heads import Cell, Fields
+from lufe_edge.model.smoothing import smoothed
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Answered:
     novelty: Floats | None  # the guard's score
 
     @classmethod
-    def of(cls, model: Model, table: Table, *, use_float: bool = False) -> Self:
-        answers = model.answer(table.dense(), table.starts(), use_float=use_float)
+    def of(cls, model: Model, table: Table, *, use_float: bool = False, smooth: int = 1) -> Self:
+        answers = answers_to(model, table, use_float=use_float, smooth=smooth)
         numbers = np.arange(len(table)) + 1 if table.row_numbers is None else table.row_numbers
         # Every boundary is marked first, since the rows either side of it may not be kept.
         marked = replace(table, row_numbers=numbers, stretches=np.cumsum(table.starts()))
@@ -73,6 +74,18 @@ class Answered:
         fields = {name: values[known] for name, values in self.fields.items()}
         novelty = None if self.novelty is None else self.novelty[known]
         return type(self)(self.model, self.table.take(known), fields, self.features[known], novelty)
+
+
+def answers_to(model: Model, table: Table, *, use_float: bool = False, smooth: int = 1) -> Answers:
+    """Smoothing goes on across a change of label, since a device would not be told of one."""
+    answers = model.answer(table.dense(), table.starts(), use_float=use_float)
+    if smooth == 1:
+        return answers
+    recordings = np.cumsum(replace(table, labels=None).starts())[answers.rows]
+    chosen = smoothed(model, answers.fields, np.diff(recordings, prepend=0) > 0, smooth)
+    fields = {name: values[chosen] for name, values in answers.fields.items()}
+    novelty = None if answers.novelty is None else answers.novelty[chosen]
+    return replace(answers, fields=fields, scores=answers.scores[chosen], novelty=novelty)
 
 
 def names_of(numbers: Ints, names: tuple[str, ...]) -> list[str]:

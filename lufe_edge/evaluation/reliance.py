@@ -23,7 +23,7 @@ def warn_of_drifting_input(model: Model, table: Table) -> None:
     Classes that were recorded one after another differ in whatever drifted meanwhile, such as a
     room's temperature. No split of that log can show that the next day's will differ otherwise.
     """
-    if table.labels is None:
+    if table.labels is None or model.front.is_triggered:  # a stilled input would change the events
         return
     values = table.dense(np.array([table.names.index(name) for name in model.inputs]))
     drifting = np.flatnonzero(drifts_slowly(values, np.unique(table.labels, False, True)[1]))

@@ -5,7 +5,7 @@ from lufe_edge.model.conversion import Conversion
 from lufe_edge.model.file import load, save
 from lufe_edge.model.flags import Flag, flag_names
 from lufe_edge.model.floating import FloatModel
-from lufe_edge.model.fronts import Columns, Front, Signal
+from lufe_edge.model.fronts import Columns, Events, Front, Signal
 from lufe_edge.model.heads import Calibration, ClassHead, Head
 from lufe_edge.model.model import Model
 from lufe_edge.model.scaling import Scaling
@@ -18,6 +18,7 @@ __all__ = [
     "ClassHead",
     "Columns",
     "Conversion",
+    "Events",
     "Flag",
     "FloatLinear",
     "FloatModel",

@@ -10,7 +10,7 @@ from lufe_edge.model import Model
 from lufe_edge.report.cost import cost_facts, cost_sentences
 
 # Every model has these keys. Those that its parts say nothing of are null.
-_ALWAYS = ("decision", "calibrated", "unsure_below", "window", "hop")
+_ALWAYS = ("trigger", "decision", "calibrated", "unsure_below", "window", "hop")
 
 
 def facts(model: Model, board: Board | None = None) -> dict[str, object]:

@@ -46,13 +46,10 @@ def _reading(signal: Signal) -> str:
     channels = ", ".join(signal.channels)
     if signal.rate is None:
         return (
-            f"It reads {channels}, and answers every {signal.hop:,} samples from the last "
-            f"{signal.window:,}. Give --rate to have the model remember its sample rate."
+            f"It reads {channels}, and answers {signal.timing_words}. Give --rate to have the "
+            "model remember its sample rate."
         )
-    return (
-        f"It reads {channels} at {hertz(signal.rate)}, and answers every {signal.hop:,} samples "
-        f"({signal.hop / signal.rate:.3g} s) from the last {signal.window:,}."
-    )
+    return f"It reads {channels} at {hertz(signal.rate)}, and answers {signal.timing_words}."
 
 
 def _keeping_up(result: SignalResult, signal: Signal) -> str:

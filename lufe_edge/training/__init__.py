@@ -1,5 +1,6 @@
 """Table in, deployable model out."""
 
+from lufe_edge.training.cutting import cutting_of
 from lufe_edge.training.like import task_of
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.pipeline import train_table
@@ -12,6 +13,7 @@ __all__ = [
     "TrainingResult",
     "Windowing",
     "cross_validate",
+    "cutting_of",
     "feature_table",
     "task_of",
     "train_model",

@@ -9,6 +9,8 @@ from lufe_edge.data import Table
 from lufe_edge.data.words import argument, listed
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
+from lufe_edge.training.cutting import Cutting, windowing_like
+from lufe_edge.training.events.request import EventRequest
 from lufe_edge.training.options import Like, TrainingOptions
 from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.signals.windowing import Windowing
@@ -31,14 +33,16 @@ def task_of(asked: str | None, like: Model | None) -> str:
 
 
 def options_like(
-    model: Model, options: TrainingOptions, windowing: Windowing | None
+    model: Model, options: TrainingOptions, cutting: Cutting | None
 ) -> tuple[TrainingOptions, Windowing | None]:
     """The user's options, with all that the model decides."""
     given = [name for name in _DECIDED if getattr(options, name) is not None]
     if options.rate and model.front.sample_rate not in (None, options.rate):
         given.append("rate")
-    if flags := [*given, *(["window"] if windowing else [])]:
-        flag = "-k" if flags[0] == "k" else f"--{flags[0]}"
+    if cutting is not None and not (model.front.is_triggered and cutting == EventRequest()):
+        given.append(cutting.flag)
+    if given:
+        flag = "-k" if given[0] == "k" else f"--{given[0]}"
         raise LufeError(
             f"--like takes the recipe from its model, so {flag} cannot be given too",
             "Leave out one of the two",
@@ -57,7 +61,7 @@ def options_like(
         false_alarms=options.false_alarms or record.false_alarms,
         normal=options.normal or record.normal,
     )
-    return options, Windowing.like(model)
+    return options, windowing_like(model)
 
 
 def columns_like(model: Model, table: Table) -> Table:

@@ -15,6 +15,7 @@ from lufe_edge.model import Model
 from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.progress import Progress, silent
 from lufe_edge.training.columns import unfit_for_floats, warn_of_wild_values, without
+from lufe_edge.training.cutting import Cutting, windowing_like
 from lufe_edge.training.guard import with_guard
 from lufe_edge.training.like import columns_like, options_like, warn_of_changes
 from lufe_edge.training.options import Like, TrainingOptions
@@ -38,29 +39,30 @@ _SHORTEST_RECORDING = 8
 def train_model(
     table: Table,
     options: TrainingOptions,
-    windowing: Windowing | None = None,
+    cutting: Cutting | None = None,
     *,
     test: Table | None = None,
     like: Model | None = None,
     progress: Progress = silent,
     keep: Keep | None = None,
 ) -> TrainingResult:
-    """With `windowing` the table's rows are samples; without, they are features already.
+    """With `cutting` the table's rows are samples; without, they are features already.
 
     With `like` there is no search: that model's recipe, inputs and windows are used again.
     """
     lost = unfit_for_floats(table)
     table, test = without(table, lost), None if test is None else without(test, lost)
     if like is not None:
-        options, windowing = options_like(like, options, windowing)
+        options, cutting = options_like(like, options, cutting)
         table, test = columns_like(like, table), None if test is None else columns_like(like, test)
-    elif windowing is None and table.window is not None:
-        windowing = Windowing.of(min(table.window, MAX_WINDOW), None, None)
+    elif cutting is None and table.window is not None:
+        cutting = Windowing.of(min(table.window, MAX_WINDOW), None, None)
         log.info(f"Each recording is one example, so --window is {min(table.window, MAX_WINDOW):,}")
-    if windowing is not None:
+    windowing = None
+    if cutting is not None:
         (table, rate), asked = at_one_rate(table, options.rate), options.rate
         test = None if test is None else like_training(test, rate, resample=asked is not None)
-        options = replace(options, rate=rate)
+        options, windowing = replace(options, rate=rate), cutting.settled(table)
     elif options.rate is not None or options.no_copies:
         raise LufeError("--rate and --no-copies apply to raw samples", "Add --window, or drop them")
 
@@ -83,8 +85,12 @@ def train_model(
         warn_of_changes(like, result.model)
     model, budget = as_read(result.model), Budget.of(options)
     if options.wants_guard:
+        usual = (
+            table if windowing is None else windowing.for_guard(table, model.front, options.seed)
+        )
+        strata = task.examples(usual).splitter.strata
         with threadpool_limits(1):  # threads would change the order of sums, and so the model
-            model = with_guard(model, table, strata, budget, options.seed)
+            model = with_guard(model, usual, strata, budget, options.seed)
     return replace(
         result,
         model=model,
@@ -120,7 +126,7 @@ def cross_validate(
     if record.given_features:
         table = columns_like(model, table)
         options = replace(options, like=Like(record.recipe, model.features, rate))
-    if (windowing := Windowing.like(model, record.max_channels)) is not None:
+    if (windowing := windowing_like(model, record.max_channels)) is not None:
         options = replace(options, rate=rate)
         windows = windowed(at_one_rate(table, rate)[0], options, windowing, progress)
         table, signal, copier, narrow = windows.table, windows.bank, windows.copier, windows.narrow

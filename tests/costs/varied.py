@@ -5,6 +5,7 @@ import numpy as np
 from lufe_edge.model.conversion import MAX_OFFSET
 from lufe_edge.model.scorers.rbf import MAX_RATE
 from tests.anomaly.models import as_detector, with_guard
+from tests.events.models import varied_event_model
 from tests.models import model_on, random_model
 from tests.regression.models import varied_regressor
 from tests.window.signals import varied_signal
@@ -83,6 +84,7 @@ VARIED = {
     "linear": _varied_linear,
     "rbf": _varied_rbf,
     "window": _varied_window,
+    "events": lambda rng: varied_event_model(rng, **_classifier(rng)),
     "anomaly": _varied_anomaly,
     "regressor": lambda rng: varied_regressor(_table_or_window(rng), rng),
     "guard": _varied_guard,

@@ -95,3 +95,13 @@ def test_the_esp_idf_example_keeps_its_rate_though_printing_is_slow(tmp_path):
     taken = subprocess.run([tmp_path / "app"], capture_output=True, check=True, timeout=60).stderr
     period = re.search(r"#define MICROSECONDS_PER_READING (\d+)", main.read_text())[1]
     assert int(taken) == 100 * int(period)
+
+
+def test_the_esp_idf_example_counts_each_long_stall_and_does_not_catch_up(tmp_path):
+    require("cc")
+    export(random_signal_model(), tmp_path, "gestures", "esp-idf")
+    options = "-DESP_PLATFORM", "-DSLOW_TURN=500000", f"-I{STAND_INS / 'esp-idf'}"
+    sources = f"-I{tmp_path / 'src'}", *tmp_path.rglob("*.c")
+    subprocess.run(["cc", *STRICT, *options, *sources, "-o", tmp_path / "app"], check=True)
+    printed = subprocess.run([tmp_path / "app"], capture_output=True, check=True, timeout=60).stdout
+    assert printed.decode().splitlines() == [f"overrun {n}" for n in range(1, 11)]

@@ -13,6 +13,11 @@ LUFE_INLINE void lufe_make_tracks(const int16_t *samples, int16_t *tracks);
 LUFE_INLINE void lufe_update(lufe_stores_t *s, uint16_t phase);
 LUFE_INLINE void lufe_finish(const lufe_stores_t *s, int32_t *features);
 
+/* lufe_sliding.h or lufe_events.h gives these. The first takes in one sample, and returns whether
+ * an answer is due. The second begins a new signal. */
+LUFE_CALLED bool lufe_take(lufe_state_t *state, lufe_slot_t *slot);
+LUFE_INLINE void lufe_restart(lufe_state_t *state);
+
 /* Makes the cuts that are due. Each moves an array up by one piece, and empties the first. */
 LUFE_CALLED void lufe_cut(lufe_stores_t *s, uint16_t phase)
 {
@@ -71,13 +76,10 @@ LUFE_CALLED void lufe_end_window(lufe_progress_t *progress)
     progress->filled = LUFE_WINDOW - LUFE_HOP;
 }
 
-/* Takes in one sample, and returns whether it completed a window. */
-LUFE_CALLED bool lufe_take(lufe_state_t *state, lufe_slot_t *slot)
+/* Adds a sample that has no gaps, and returns whether it completed the window. */
+LUFE_INLINE bool lufe_extend_window(lufe_state_t *state, const lufe_slot_t *slot)
 {
     lufe_progress_t *const progress = &state->progress;
-#ifdef LUFE_HOLDS_GAPS
-    lufe_hold(state, slot);
-#endif
     lufe_note_flags(progress, slot->flags, ++progress->filled);
 
     const uint16_t phase = progress->phase;
@@ -114,9 +116,8 @@ LUFE_CALLED void lufe_window_features(const lufe_state_t *state, int32_t *featur
 #endif
 }
 
-/* Begins a new signal quickly. What the stores still hold of the old one has gone by the time that
- * a window is complete. */
-LUFE_INLINE void lufe_restart(lufe_state_t *state)
+/* It is quick: what the stores still hold has gone by the time that a window is complete. */
+LUFE_INLINE void lufe_empty_window(lufe_state_t *state)
 {
     lufe_clear(&state->progress, sizeof state->progress);
 #ifndef LUFE_REPLAYS

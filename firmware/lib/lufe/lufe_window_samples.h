@@ -58,22 +58,15 @@ LUFE_INLINE int16_t lufe_shift_int(int32_t reading, int32_t lowest, int32_t high
 LUFE_INLINE void lufe_ints_to_slot(const int32_t *readings, lufe_slot_t *slot);
 
 #ifdef LUFE_HOLDS_GAPS
-/* Of the last sample. The channels come first. */
-LUFE_INLINE const int16_t *lufe_last_tracks(const lufe_state_t *state)
-{
-#ifdef LUFE_REPLAYS
-    return state->ring[(state->progress.phase == 0 ? LUFE_WINDOW : state->progress.phase) - 1];
-#else
-    return state->stores.x;
-#endif
-}
+/* The front keeps them: see lufe_sliding.h and lufe_events.h. */
+LUFE_INLINE const int16_t *lufe_last_samples(const lufe_state_t *state);
 
 /* A channel in a gap keeps its last sample, or has its fill value if it has had none. The sample is
  * MISSING only once the gap has outlasted those in the training data. */
 LUFE_CALLED void lufe_bridge_gaps(lufe_state_t *state, lufe_slot_t *slot)
 {
     const uint8_t latest = state->progress.latest;
-    const int16_t *const last = lufe_last_tracks(state);
+    const int16_t *const last = lufe_last_samples(state);
     uint8_t flags = slot->flags & (uint8_t)~LUFE_FLAG_MISSING;
     for (uint8_t i = 0; i < LUFE_N_CHANNELS; i++) {
         uint16_t length = 0;

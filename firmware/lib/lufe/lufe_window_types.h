@@ -53,6 +53,11 @@ typedef struct {
     volatile uint16_t lost; /* samples that found it full; stops at 65535 */
 } lufe_queue_t;
 
+/* How much of a ring of answers is filled. */
+typedef struct {
+    uint8_t length, count, next;
+} lufe_recent_t;
+
 /* Fails to compile, with an array of negative size, unless n is 2 to 255. */
 #define LUFE_QUEUE_LENGTH(n) (uint8_t)((n) * sizeof(char[(n) >= 2 && (n) <= 255 ? 1 : -1]))
 

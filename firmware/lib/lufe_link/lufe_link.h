@@ -32,6 +32,15 @@ typedef struct {
     uint16_t next; /* the sequence number of the sample that is due */
     bool complete; /* the last sample completed a window */
 #endif
+#ifdef MODEL_EVENTS
+    struct {
+        model_result_t result;
+        uint32_t micros;
+        uint16_t count;    /* of events in this session; may wrap round */
+        uint16_t sequence; /* of the sample that completed it */
+        bool is_kept;
+    } event; /* the latest, which a host may ask for again after further samples */
+#endif
     uint16_t length; /* bytes of the frame so far; one more than fits means too many */
     bool in_frame;
     bool escaped;

@@ -8,11 +8,12 @@
 #define PROTOCOL_VERSION 1
 #define HEADER_SIZE 3
 #define CHECKSUM_SIZE 4
+#define OLDEST_REPEAT 0x8000u /* samples ago; a number further back lies ahead */
 #define SCORES_AT_ONCE 8 /* bounds the stack; an RBF model repeats its kernel for each batch */
 
 enum { ASK_HELLO = 0x01, ASK_PING = 0x02, ASK_VALUES = 0x04 };
 enum { WITH_DETAIL = 0x01, RESTART = 0x02 }; /* added to ASK_VALUES */
-enum { REPLY_WELCOME = 0x81, REPLY_PONG, REPLY_TAKEN = 0x84, REPLY_REFUSED };
+enum { REPLY_WELCOME = 0x81, REPLY_PONG, REPLY_TAKEN = 0x84, REPLY_REFUSED, REPLY_EVENT = 0x88 };
 enum { DAMAGED = 1, NO_SESSION, OUT_OF_ORDER, UNKNOWN }; /* the reasons to refuse */
 
 static const char model_hash[] LUFE_FLASH = MODEL_HASH;
@@ -100,6 +101,10 @@ static void welcome(lufe_link_t *link, uint32_t token)
         model_reset();
         link->next = 0;
         link->complete = false;
+#ifdef MODEL_EVENTS
+        link->event.count = 0;
+        link->event.is_kept = false;
+#endif
     }
 #endif
     link->session = token;
@@ -137,41 +142,89 @@ LUFE_CALLED void put_detail(lufe_link_t *link, uint32_t *crc)
     }
 }
 
+/* Ends a reply whose checksum so far is `crc`. */
+LUFE_INLINE void end_with_answer(lufe_link_t *link, uint32_t *crc, const lufe_answer_t *result,
+                                 uint32_t micros, bool has_detail)
+{
+#define PUT(value, size) put(crc, (uint32_t)(value), size)
+    LUFE_PUT_ANSWER(PUT, *result);
+    put(crc, micros, 4);
+    if (has_detail && (lufe_link_frame(link)[0] & WITH_DETAIL))
+        put_detail(link, crc);
+    end_reply(crc);
+}
+
+#ifdef MODEL_WINDOW
+/* Pushes the sample if it is the next one due. A repeated one is not pushed again. */
+LUFE_INLINE bool push(lufe_link_t *link)
+{
+    if (sequence_of(link) != link->next)
+        return false;
+    if (lufe_link_frame(link)[0] & RESTART)
+        model_reset();
+    link->complete = model_push(lufe_link_values(link));
+    link->next++;
+    return true;
+}
+
+/* How many samples have been pushed since this one. */
+LUFE_INLINE uint16_t age(lufe_link_t *link)
+{
+    return (uint16_t)(link->next - 1 - sequence_of(link));
+}
+#endif
+
+#ifdef MODEL_EVENTS
+/* A host cannot tell which sample will complete an event, so the answer is kept for a repeat. */
+static void take_values(lufe_link_t *link)
+{
+    const uint32_t began = lufe_port_micros();
+    if (push(link)) {
+        if (link->complete) {
+            link->event.result = lufe_link_answer(link);
+            link->event.micros = lufe_port_micros() - began;
+            link->event.count++;
+            link->event.sequence = sequence_of(link);
+            link->event.is_kept = true;
+        } else if ((uint16_t)(sequence_of(link) - link->event.sequence) >= OLDEST_REPEAT) {
+            link->event.is_kept = false; /* before its number comes round again */
+        }
+    }
+    if (age(link) >= OLDEST_REPEAT) {
+        refuse(link, OUT_OF_ORDER);
+    } else if (link->event.is_kept && sequence_of(link) == link->event.sequence) {
+        uint32_t crc;
+        begin_reply(link, &crc, REPLY_EVENT);
+        put(&crc, link->event.count, 2);
+        end_with_answer(link, &crc, &link->event.result, link->event.micros, age(link) == 0);
+    } else {
+        acknowledge(link, REPLY_TAKEN);
+    }
+}
+#else
 static void answer(lufe_link_t *link, uint32_t began)
 {
     const lufe_answer_t result = lufe_link_answer(link);
     uint32_t micros = lufe_port_micros() - began;
     uint32_t crc;
     begin_reply(link, &crc, LUFE_REPLY_KIND);
-#define PUT(value, size) put(&crc, (uint32_t)(value), size)
-    LUFE_PUT_ANSWER(PUT, result);
-    put(&crc, micros, 4);
-    if (lufe_link_frame(link)[0] & WITH_DETAIL)
-        put_detail(link, &crc);
-    end_reply(&crc);
+    end_with_answer(link, &crc, &result, micros, true);
 }
 
 static void take_values(lufe_link_t *link)
 {
     uint32_t began = lufe_port_micros();
 #ifdef MODEL_WINDOW
-    uint16_t sequence = sequence_of(link);
-    if (sequence == link->next) {
-        if (lufe_link_frame(link)[0] & RESTART)
-            model_reset();
-        link->complete = model_push(lufe_link_values(link));
-        link->next++;
-    }
-    /* A repeated sample gets a reply again, but is not pushed again. */
-    uint16_t age = (uint16_t)(link->next - 1 - sequence);
-    if (age >= 0x8000)
+    (void)push(link);
+    if (age(link) >= OLDEST_REPEAT)
         refuse(link, OUT_OF_ORDER);
-    else if (age > 0 || !link->complete)
+    else if (age(link) > 0 || !link->complete)
         acknowledge(link, REPLY_TAKEN);
     else
 #endif
         answer(link, began);
 }
+#endif
 
 /* The checksum starts from the session's token, so no other session's frame can pass. */
 static bool is_intact(const uint8_t *frame, uint16_t length, uint32_t session)

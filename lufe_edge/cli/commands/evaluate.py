@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.cli.flags import Channels, Force, Missing, SkipBadRows
+from lufe_edge.cli.flags import Channels, Force, Missing, SkipBadRows, Smooth
 from lufe_edge.outputs import PAGE, check_outputs
 from lufe_edge.terminal import visible
 
@@ -25,6 +25,7 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="NAME", help="For an anomaly detector, a label that is normal."),
     ] = None,
+    smooth: Smooth = 1,
     missing: Missing = None,
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
@@ -38,7 +39,7 @@ def evaluate(
     check_outputs([(report, PAGE)], [model, data], force=force)
     loaded = load(model)
     table = read_inputs(data, loaded, options=ReadOptions.of(missing, skip_bad_rows, channels))
-    findings = evaluation.evaluate(loaded, table, normal or ())
+    findings = evaluation.evaluate(loaded, table, normal or (), smooth)
     if as_json:
         print(visible(json.dumps(findings.facts, indent=2, ensure_ascii=False)))
     else:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err
-from lufe_edge.cli.flags import Channels, Missing, SkipBadRows
+from lufe_edge.cli.flags import Channels, Missing, SkipBadRows, Smooth
 
 
 def predict(
@@ -22,6 +22,7 @@ def predict(
     details: Annotated[
         bool, typer.Option("--details", help="Add each answer's row, recording and true label.")
     ] = False,
+    smooth: Smooth = 1,
     missing: Missing = None,
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
@@ -31,12 +32,15 @@ def predict(
     from lufe_edge.evaluation.answered import Answered
     from lufe_edge.model import load
     from lufe_edge.report.answers import AnswerWriter
+    from lufe_edge.report.triggers import trigger_sentences
 
     loaded = load(model)
     table = read_inputs(data, loaded, options=ReadOptions.of(missing, skip_bad_rows, channels))
-    answered = Answered.of(loaded, table, use_float=use_float)
+    answered = Answered.of(loaded, table, use_float=use_float, smooth=smooth)
     if len(table) and not len(answered):
         err.print(f"warning: No recording has a {loaded.front.needed_for_an_answer}")
+    elif sentences := trigger_sentences(answered, table):
+        err.print(f"warning: {' '.join(sentences)}")
     more = answered.details if details else {}
     writer = AnswerWriter(loaded, sys.stdout, json_lines=json_lines, more_headings=tuple(more))
     writer.write(answered.fields, *more.values())

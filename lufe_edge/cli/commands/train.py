@@ -16,6 +16,7 @@ def _option(panel: str, metavar: str, text: str, *flags: str) -> Any:
 
 
 _SIGNAL = "Raw signals (one sample a row)"
+_EVENTS = "Gestures, taps and knocks (learned, where left out)"
 _FLAGS, _ANOMALY = "Flags on answers", "Anomalies (--task anomaly)"
 _DATA, _MODEL, _BUDGET, _SEARCH = "Data", "Model (searched for, where left out)", "Budget", "Search"
 
@@ -76,6 +77,24 @@ def train(
     ] = False,
     max_channels: Annotated[
         int | None, _option(_SIGNAL, "N", "Keep this many sensors; the rest become privileged.")
+    ] = None,
+    events: Annotated[
+        bool,
+        typer.Option(
+            "--events",
+            help="Each recording is one event: wait for movement, and answer once.",
+            rich_help_panel=_EVENTS,
+        ),
+    ] = False,
+    trigger: Annotated[
+        list[str] | None,
+        _option(_EVENTS, "SIZE", "The movement that starts an event, such as 0.3 or ax=0.3."),
+    ] = None,
+    before: Annotated[
+        int | None, _option(_EVENTS, "N", "Samples of the window that precede the trigger.")
+    ] = None,
+    rest: Annotated[
+        int | None, _option(_EVENTS, "N", "Quiet samples that must precede an event.")
     ] = None,
     like: Annotated[
         Path | None,
@@ -149,7 +168,7 @@ def train(
     from lufe_edge.model import load, save
     from lufe_edge.report.data import describe_data
     from lufe_edge.report.training import describe_training
-    from lufe_edge.training import TrainingOptions, Windowing, task_of, train_model
+    from lufe_edge.training import TrainingOptions, cutting_of, task_of, train_model
 
     check_outputs([(output, MODEL), (report, PAGE)], [data, test], force=force)
     # TrainingOptions checks these, for callers from Python too.
@@ -178,7 +197,9 @@ def train(
         scheduler=scheduler,
         **choices,
     )
-    windowing = Windowing.of(window, hop, max_channels)
+    cutting = cutting_of(
+        window, hop, max_channels, events=events, trigger=trigger, before=before, rest=rest
+    )
     if earlier is not None:
         label, recording = label or earlier.label_column, recording or earlier.recording_column
     roles: dict[str, Any] = {"label": label, "group": group, "recording": recording}
@@ -191,11 +212,11 @@ def train(
     test_table = (
         None if test is None else read_like(test, table, task=options.task, options=reading)
     )
-    err.print(describe_data(table, is_signal=bool(windowing or table.window)))
+    err.print(describe_data(table, is_signal=bool(cutting or table.window)))
     keep = None if output.exists() and not output.is_file() else partial(save, path=output)
     with progress_bar() as progress:
         result = train_model(
-            table, options, windowing, test=test_table, like=earlier, progress=progress, keep=keep
+            table, options, cutting, test=test_table, like=earlier, progress=progress, keep=keep
         )
     save(result.model, output)
     out.print(describe_training(result))

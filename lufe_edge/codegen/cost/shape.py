@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.cost.fronts.columns import ColumnsShape
+from lufe_edge.codegen.cost.fronts.events import EventsShape
 from lufe_edge.codegen.cost.fronts.window import WindowShape
 from lufe_edge.codegen.cost.guard import GuardShape
 from lufe_edge.codegen.cost.heads.anomaly import AnomalyShape
@@ -25,6 +26,7 @@ T = TypeVar("T")
 _FRONTS: dict[str, Callable[[Any, int], FrontShape]] = {
     "columns": ColumnsShape.of,
     "window": WindowShape.of,
+    "events": EventsShape.of,
 }
 _SCORERS: dict[str, Callable[[Any], ScorerShape]] = {
     "linear": LinearShape.of,

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.device.heads import interface_of
 from lufe_edge.device.link import protocol
+from lufe_edge.device.link.outbox import Outbox
 from lufe_edge.device.link.protocol import Kind, Message
 from lufe_edge.device.link.session import Link, Request, SessionLost
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, Transport, open_board
@@ -42,6 +43,11 @@ class Device:
         self.model = model
         self.resets = 0  # that were ridden out
         self._head = interface_of(model)
+        self._reply_kind, self._answer_at = (
+            (Kind.EVENT, protocol.EVENT_COUNT.size)
+            if model.front.is_triggered
+            else (self._head.reply_kind, 0)
+        )
         self._link = Link(transport, timeout)
         self.welcome = self._greet()
 
@@ -83,16 +89,16 @@ class Device:
     ) -> Iterator[Answer]:
         """Answers as they arrive, to batches of `model.inputs` with their marks for new recordings.
 
-        Each batch is answered in full before the next is asked for.
+        Each batch is answered in full before the next is asked for. An event that its recording
+        cuts short is answered once that is known to have ended.
         """
-        rows = _Outbox(self.model)
+        rows = Outbox(self.model)
         last_good = None
-        for values, starts in batches:
-            rows.add(values, starts)
+        for _ in rows.filling(batches):
             try:
                 for row, reply in self._deliver(rows, detail):
-                    yield self._decode(row, reply, detail)
-                    last_good = row
+                    yield self._decode(rows.source(row), reply, detail)
+                    last_good = rows.source(row)
             except LufeError as error:
                 where = "before any answer" if last_good is None else f"after row {last_good + 1}"
                 raise LufeError(f"Stopped {where}: {error.cause}", error.remedy) from error
@@ -103,7 +109,7 @@ class Device:
             for name in self._head.names
         }
 
-    def _deliver(self, rows: "_Outbox", detail: bool) -> Iterator[tuple[int, Message]]:
+    def _deliver(self, rows: Outbox, detail: bool) -> Iterator[tuple[int, Message]]:
         """Each reply that is due, with its row. A reset costs time, and nothing else."""
         first, fruitless_resets = rows.done, 0
         while True:
@@ -113,7 +119,7 @@ class Device:
                 for row, reply in enumerate(self._link.exchange(requests), first):
                     if row == rows.done:
                         rows.done, fruitless_resets = row + 1, 0
-                        if row in due:
+                        if row in due or reply.kind == Kind.EVENT:
                             yield row, reply
                 return
             except SessionLost:
@@ -127,10 +133,10 @@ class Device:
                 self._greet()
                 first = rows.rewind()
 
-    def _request(self, rows: "_Outbox", row: int, is_due: bool, detail: bool) -> Request:
+    def _request(self, rows: Outbox, row: int, is_due: bool, detail: bool) -> Request:
         body, restart = rows[row]
         kind = Kind.VALUES + protocol.RESTART * restart + protocol.WITH_DETAIL * detail
-        reply_size = protocol.FRAMING + self._head.reply.size
+        reply_size = protocol.FRAMING + self._answer_at + self._head.reply.size
         reply_size += self._detail_size if detail and is_due else 0
         # A window can be asked for again only until the next sample is pushed.
         return Request(kind, body, reply_size, is_due and self.model.front.keeps_samples)
@@ -140,16 +146,13 @@ class Device:
         return 2 * len(self.model.features) + 4 * self.model.scorer.n_scores
 
     def _decode(self, row: int, reply: Message, detail: bool) -> Answer:
-        head = self._head.reply.size
-        if (
-            reply.kind != self._head.reply_kind
-            or len(reply.body) < head + detail * self._detail_size
-        ):
+        head = self._answer_at + self._head.reply.size
+        if reply.kind != self._reply_kind or len(reply.body) < head + detail * self._detail_size:
             raise LufeError(
                 f"The board on {self._link.name} gave no answer where one was due",
                 "Run `lufe-edge flash` again",
             )
-        *values, microseconds = self._head.reply.unpack_from(reply.body)
+        *values, microseconds = self._head.reply.unpack_from(reply.body, self._answer_at)
         fields = dict(zip(self._head.names, np.array(values, np.int64)[:, None], strict=True))
         inputs = np.frombuffer(reply.body, "<i2", detail * len(self.model.features), head)
         n_scores = detail * self.model.scorer.n_scores
@@ -172,53 +175,6 @@ class Device:
                 "Put this one there with `lufe-edge flash`, or name the model that it runs",
             )
         return welcome
-
-
-class _Outbox:
-    """The rows still to be sent, and the earlier ones that a reset would make it send again."""
-
-    def __init__(self, model: Model) -> None:
-        self.done = 0  # rows that the device has taken
-        self._front = model.front
-        self._first = 0  # the number of the first row held
-        self._values = np.empty((0, len(model.inputs)), "<f4")
-        self._starts = np.empty(0, bool)
-
-    def add(self, values: Floats, starts: Bools) -> None:
-        if values.shape != (len(starts), width := self._values.shape[1]):
-            raise LufeError(
-                f"The values have the shape {values.shape}",
-                f"Give {len(starts)} rows, each with the model's {width} inputs",
-            )
-        spent = self._window_start() - self._first
-        with np.errstate(over="ignore", invalid="ignore"):
-            self._values = np.concatenate([self._values[spent:], values.astype("<f4")])
-        self._starts = np.concatenate([self._starts[spent:], starts])
-        self._starts[:1] = True
-        self._first += spent
-
-    def __getitem__(self, row: int) -> tuple[bytes, bool]:
-        """A row's bytes, and whether it begins a recording."""
-        return self._values[row - self._first].tobytes(), bool(self._starts[row - self._first])
-
-    def since(self, row: int) -> range:
-        return range(row, self._first + len(self._values))
-
-    def due(self) -> set[int]:
-        """The rows that get an answer."""
-        return set((self._first + self._front.last_rows(self._starts)).tolist())
-
-    def rewind(self) -> int:
-        """Make the first row of the next window begin a recording, and return its number."""
-        row = self._window_start()
-        self._starts[row - self._first :][:1] = True
-        return row
-
-    def _window_start(self) -> int:
-        """The first row of the oldest window that has had no answer."""
-        marks = np.flatnonzero(self._starts[: self.done - self._first + 1])
-        start = self._first + int(marks.max(initial=0))
-        return start + self._front.first_needed(self.done - start)
 
 
 @contextmanager

@@ -38,13 +38,16 @@ class Kind(IntEnum):
     PONG = 0x82
     TAKEN = 0x84
     REFUSED = 0x85
+    EVENT = 0x88
 
 
 WITH_DETAIL = 0x01  # both are added to Kind.VALUES
 RESTART = 0x02
 
+EVENT_COUNT = struct.Struct("<H")  # stands before the answer in an EVENT
+
 # The replies that show a VALUES request to have been dealt with. Each head has one of its own.
-ACCEPTANCES = {Kind.TAKEN, *(head.reply_kind for head in HEAD_INTERFACES.values())}
+ACCEPTANCES = {Kind.TAKEN, Kind.EVENT, *(head.reply_kind for head in HEAD_INTERFACES.values())}
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def verify_target(
     target: str, model: Model, values: Floats, starts: Bools, labels: Strings | None = None
 ) -> Verdict:
     """Run the generated C on one of `targets.TARGETS`."""
-    _require_answers(model, starts)
+    _require_answers(model, values, starts)
     return judge(model, values, starts, labels, run_on(target, model, values, starts))
 
 
@@ -51,7 +51,7 @@ def verify_port(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Verdict:
     """Ask a flashed board."""
-    _require_answers(model, starts)
+    _require_answers(model, values, starts)
     with connect(port, model, baud=baud, timeout=timeout) as device:
         answers = list(device.stream([(values, starts)], detail=True))
     verdict = judge(model, values, starts, labels, Run(device.gathered(answers), {}, None))
@@ -84,8 +84,9 @@ def judge(model: Model, values: Floats, starts: Bools, labels: Strings | None, r
     return Verdict(host, device, dict(sorted(mismatches.items())), agreement, accuracy, run.costs)
 
 
-def _require_answers(model: Model, starts: Bools) -> None:
-    if not len(model.front.last_rows(starts)):
+def _require_answers(model: Model, values: Floats, starts: Bools) -> None:
+    feed = model.front.feed(values, starts)
+    if not len(model.front.due(feed.values, feed.starts)):
         raise LufeError(
             f"The data has no {model.front.needed_for_an_answer}, so nothing would be checked",
             "Give more rows",

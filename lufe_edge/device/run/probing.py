@@ -14,7 +14,10 @@ def probing_rows(model: Model) -> Floats:
     conversion = model.input_conversion
     front = Shape.of(model).front
     length = max(_FEWEST_ROWS, front.rows_in_answer + front.rows_per_answer)  # holds a whole window
-    return np.vstack([every_magnitude(conversion), *_patterns(conversion, length)])
+    low, high = np.array([conversion.range(index) for index in range(len(conversion))]).T
+    stretches = every_magnitude(conversion), *_patterns(low, high, length)
+    lead_in = model.front.lead_in(low, high)
+    return np.vstack([rows for stretch in stretches for rows in (lead_in, stretch)])
 
 
 def every_magnitude(conversion: Conversion) -> Floats:
@@ -23,10 +26,9 @@ def every_magnitude(conversion: Conversion) -> Floats:
     return np.outer(np.append(sizes, -sizes), 2.0 ** -conversion.exponent.astype(np.float64))
 
 
-def _patterns(conversion: Conversion, length: int) -> list[Floats]:
+def _patterns(low: Floats, high: Floats, length: int) -> list[Floats]:
     """Stretches that vary much, little or not at all: sums, roots and distances branch on size."""
-    low, high = np.array([conversion.range(index) for index in range(len(conversion))]).T
-    noise = np.random.default_rng(0).uniform(-1, 1, (length, len(conversion)))
+    noise = np.random.default_rng(0).uniform(-1, 1, (length, len(low)))
     alternating = np.resize([-1.0, 1.0], length)[:, None]
     shares = [
         *(size * noise for size in (0.001, 0.05, 0.3, 1)),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -85,7 +85,8 @@ def run_on(
     if board:
         fit.check_avr_tables(model, board.flash, board.id)
 
-    row_bytes = 4 * len(model.inputs)
+    feed = model.front.feed(values, np.zeros(len(values), bool) if starts is None else starts)
+    values, starts, row_bytes = feed.values, feed.starts, 4 * len(model.inputs)
     with bench(target, sources or c_sources(model), flags) as compiled:
         job = usual_job(model)
         if board:  # on one row first, so that a refusal comes quickly
@@ -109,6 +110,7 @@ def run_on(
         timed = compiled.target.unit and not model.front.keeps_samples
         quantize = compiled.measure(QUANTIZE, values) if timed else None
 
+    answers = replace(answers, rows=feed.sources[answers.rows])
     if whole.flash_bytes is None or whole.ram_bytes is None or whole.stack_bytes is None:
         return Run(answers, other_calls, None)
     shape = Shape.of(model)

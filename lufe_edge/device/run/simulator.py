@@ -79,19 +79,20 @@ class SimulatedBoard:
 
 @contextmanager
 def simulate(
-    board: Board, image: Path | None = None, *, paced: bool = True
+    board: Board, image: Path | None = None, *, paced: bool = True, pins: Path | None = None
 ) -> Iterator[SimulatedBoard]:
     """Run `board` with an Intel HEX `image` already in its flash, or with its bootloader alone.
 
     Unless `paced`, it runs as fast as it can while it computes, sends or receives. Time spent idle
-    or in the bootloader always passes at its real rate.
+    or in the bootloader always passes at its real rate. `pins` is a file that `PinFeed` wrote, and
+    needs an `image`.
     """
     avr = simulated_chip(board)
-    program = simavr_program("board", "uart")
+    program = simavr_program("board", "uart", "pins")
     command = [program, avr.mcu, board.clock_hz, "paced" if paced else "fast", _bootloader(avr)]
     # In a session of its own, Ctrl-C does not reach it; it ends when its input is closed.
     with subprocess.Popen(
-        [*map(str, command), *([str(image)] if image else [])],
+        [*map(str, command), *(str(path) for path in (image, pins) if path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         bufsize=0,

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lufe_edge.model.fronts.base import Features, Front
+from lufe_edge.model.fronts.base import Features, Feed, Front
 from lufe_edge.model.fronts.columns import Columns
+from lufe_edge.model.fronts.events import Events
 from lufe_edge.model.fronts.window import Signal
 
-AnyFront = Annotated[Columns | Signal, Field(discriminator="kind")]
+AnyFront = Annotated[Columns | Signal | Events, Field(discriminator="kind")]
 
-__all__ = ["AnyFront", "Columns", "Features", "Front", "Signal"]
+__all__ = ["AnyFront", "Columns", "Events", "Features", "Feed", "Front", "Signal"]

@@ -4,6 +4,8 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+import numpy as np
+
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.model.conversion import Conversion
 from lufe_edge.model.fields import KindOfPart
@@ -20,24 +22,38 @@ class Features:
     watched: Ints | None = None  # answers x the further values that a guard looks at
 
 
+@dataclass(frozen=True)
+class Feed:
+    """The rows that a device is given."""
+
+    values: Floats
+    starts: Bools
+    sources: Ints  # the row of the data that each one stands for
+
+
 class Front(KindOfPart):
     """Wherever a method takes `starts`, it marks the rows at which a recording begins."""
 
     unit: ClassVar[str]  # what one answer is for, in reports
     row_name: ClassVar[str]  # what the device is given at a time
     keeps_samples: ClassVar[bool]  # whether an answer depends on earlier rows
+    is_triggered: ClassVar[bool] = False  # whether the values decide when it answers
 
     @abstractmethod
     def extract(self, values: Floats, starts: Bools, conversion: Conversion) -> Features:
         """`conversion` is the model's. Only the front knows if it gets floats or integers."""
 
-    @abstractmethod
-    def last_rows(self, starts: Bools) -> Ints:
-        """The rows that get an answer."""
+    def feed(self, values: Floats, starts: Bools, *, has_ended: bool = True) -> Feed:
+        """What makes a device answer as `extract` does. Unless `has_ended`, more may follow."""
+        return Feed(values, starts, np.arange(len(starts)))
 
     @abstractmethod
-    def first_needed(self, taken: int) -> int:
-        """After `taken` rows of a recording, the first that an answer still to come rests on."""
+    def due(self, values: Floats, starts: Bools) -> Ints:
+        """The rows of a feed that get an answer."""
+
+    @abstractmethod
+    def first_needed(self, taken: Floats) -> int:
+        """Of a recording's rows so far, the first that an answer still to come rests on."""
 
     @abstractmethod
     def input_names(self, features: tuple[str, ...]) -> tuple[str, ...]:
@@ -50,6 +66,15 @@ class Front(KindOfPart):
     @abstractmethod
     def gives(self, n_features: int) -> bool:
         """Whether it suits a model with this many features."""
+
+    def lead_in(self, low: Floats, high: Floats) -> Floats:
+        """Rows, within these limits, after which the next are sure to go towards an answer."""
+        return np.empty((0, len(low)))
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether its answers follow one another at a steady pace, about the same signal."""
+        return self.keeps_samples and not self.is_triggered
 
     @property
     def overlapping(self) -> int:

@@ -17,13 +17,13 @@ class Columns(Front):
     kind: Literal["columns"] = "columns"
 
     def extract(self, values: Floats, starts: Bools, conversion: Conversion) -> Features:
-        return Features(self.last_rows(starts), values, *conversion.from_floats(values))
+        return Features(self.due(values, starts), values, *conversion.from_floats(values))
 
-    def last_rows(self, starts: Bools) -> Ints:
+    def due(self, values: Floats, starts: Bools) -> Ints:
         return np.arange(len(starts))
 
-    def first_needed(self, taken: int) -> int:
-        return taken
+    def first_needed(self, taken: Floats) -> int:
+        return len(taken)
 
     def input_names(self, features: tuple[str, ...]) -> tuple[str, ...]:
         return features

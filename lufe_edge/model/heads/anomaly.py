@@ -20,6 +20,7 @@ class AnomalyHead(Head):
     task: ClassVar[str] = "anomaly"
     noun: ClassVar[str] = "anomaly detector"
     headings: ClassVar[tuple[str, ...]] = ("label", "score")
+    ordered_by: ClassVar[str | None] = "distance"
 
     kind: Literal["anomaly"] = "anomaly"
     threshold: int = Field(ge=1, le=MAX_SCORE)

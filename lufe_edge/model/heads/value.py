@@ -39,6 +39,7 @@ class ValueHead(Head):
     task: ClassVar[str] = "regress"
     noun: ClassVar[str] = "regressor"
     headings: ClassVar[tuple[str, ...]] = tuple(_SCALED)
+    ordered_by: ClassVar[str | None] = "scaled"
 
     kind: Literal["value"] = "value"
     decimals: int = Field(ge=MIN_DECIMALS, le=MAX_DECIMALS)

@@ -1,6 +1,7 @@
 """What `evaluate` finds. A new task is a new module, and an entry here."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 
 from lufe_edge.data import Table, labelling_for
 from lufe_edge.evaluation.anomaly import normal_labels
@@ -8,6 +9,7 @@ from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model
 from lufe_edge.report.evaluation import anomaly, classify, regress
 from lufe_edge.report.evaluation.findings import Findings, with_common_findings
+from lufe_edge.report.triggers import trigger_facts, trigger_sentences
 
 _TASKS: dict[str, Callable[[Answered], Findings]] = {
     "classify": classify.findings,
@@ -18,11 +20,17 @@ _TASKS: dict[str, Callable[[Answered], Findings]] = {
 __all__ = ["Findings", "evaluate"]
 
 
-def evaluate(model: Model, table: Table, normal: Collection[str] = ()) -> Findings:
+def evaluate(model: Model, table: Table, normal: Collection[str] = (), smooth: int = 1) -> Findings:
     """How the device's answers to the model's inputs compare with the table's labels."""
     if normal:
         model = model.replace(head=model.head.with_normal(normal_labels(table, normal)))
-    answered = Answered.of(model, table)
+    answered = Answered.of(model, table, smooth=smooth)
     needs_no_truth = len(answered) and labelling_for(model.head.task).is_optional
     judged = answered if needs_no_truth else answered.with_truth()
-    return with_common_findings(_TASKS[model.head.task](judged), judged, len(answered))
+    found = with_common_findings(_TASKS[model.head.task](judged), judged, len(answered))
+    facts = found.facts | trigger_facts(answered, table)
+    sentences = found.sentences + trigger_sentences(answered, table)
+    if smooth > 1:
+        facts["smooth"] = smooth
+        sentences.append(f"The answers were smoothed over {smooth}.")
+    return replace(found, facts=facts, sentences=sentences)

@@ -39,7 +39,7 @@ def choose_channels(
             for X, train, test_X, test in splits
         )
 
-    chosen: set[int] = set()
+    chosen = set(signal.needed_channels)
     candidates = set().union(*reads.values())
     while len(chosen) < min(count, len(candidates)):
         chosen.add(max(sorted(candidates - chosen), key=lambda more: score({*chosen, more})))

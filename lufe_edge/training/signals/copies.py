@@ -4,6 +4,7 @@ A copy is made from its own window's samples alone, and joins a training set onl
 in it. So nothing crosses a split.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -46,13 +47,22 @@ class Copier:
         none = np.empty((0, len(bank.features)))
         return cls(bank, samples, _spreads(bank, samples), seed, np.empty(0, np.int64), none)
 
-    def copying(self, windows: Table) -> Self:
-        """With copies of these windows ready: several of each if there are few."""
+    def copying(self, windows: Table, retake: Callable[[Ints], Ints | None]) -> Self:
+        """With copies of these windows ready: several of each if there are few.
+
+        For some windows' ends, `retake` may give other samples to copy, laid end to end.
+        """
         n = len(windows)
         count = min(max(_USUAL_COPIES, int(_LEAST_SHARE * n)), _MOST_OF_EACH * n)
         copied = _ends(windows)[np.arange(count) * n // count]
         draws = np.random.default_rng(self.seed).normal(size=self._draws(count))
-        return replace(self, copied=copied, copies=self._features(self.bank, copied, _USUAL, draws))
+        source, ends = self, copied
+        if (retakes := retake(copied)) is not None:
+            source, ends = (
+                replace(self, samples=retakes),
+                (np.arange(count) + 1) * self.bank.window - 1,
+            )
+        return replace(self, copied=copied, copies=source._features(self.bank, ends, _USUAL, draws))
 
     def knowing(self, windows: Table, samples: Ints) -> tuple[Self, Table]:
         """With further samples, and their windows as it then knows them."""

@@ -17,7 +17,6 @@ from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.signals.bank import whole_bank
 from lufe_edge.training.signals.channels import choose_channels
 from lufe_edge.training.signals.copies import Copier
-from lufe_edge.training.signals.recordings import check_recordings
 from lufe_edge.training.signals.result import SignalResult, Specimens
 from lufe_edge.training.signals.windowing import Windowing
 from lufe_edge.training.signals.windows import converted, features_reading, window_table
@@ -32,6 +31,7 @@ class WindowedSamples:
 
     bank: Signal
     names: tuple[str, ...]  # of the bank's features
+    samples: Table  # whose rows the windows' `ends` count
     table: Table
     test: Table | None
     copier: Copier
@@ -55,19 +55,22 @@ def windowed(
             "If each line is a whole window, give --channels. If its rows are features already, "
             "drop --window. Or leave some out with --ignore",
         )
-    check_recordings(samples, windowing.window)
+    windowing.check(samples)
     progress("Computing window features", 0, 1)
     named_at = options.rate if options.like is None else options.like.rate
     bank, names = whole_bank(samples, windowing.window, windowing.hop, named_at)
     wanted = TASKS[options.task].candidates(bank)
     bank = bank.replace(rate=options.rate, features=[*compress(bank.features, wanted)])
     names = tuple(compress(names, wanted))
-    table = window_table(samples, bank, names)
-    copier = Copier.of(bank, converted(samples, bank), options.seed)
+    bank = windowing.front(bank)
+    cut = windowing.cut(samples, bank)
+    table = window_table(cut, bank, names)
+    copier = Copier.of(bank, converted(cut, bank), options.seed)
     if options.wants_copies:
-        copier = copier.copying(table)
+        copier = copier.copying(table, partial(windowing.retakes, samples, bank, options.seed))
     if test is not None:
-        check_recordings(test, windowing.window, needs_every_label=False)
+        windowing.check(test, needs_every_label=False)
+        test = windowing.cut(test, bank)
         copier, test = copier.knowing(window_table(test, bank, names), converted(test, bank))
 
     selectable = [name for name in samples.names if name not in samples.privileged]
@@ -80,7 +83,7 @@ def windowed(
         return features_reading(dropped, bank, names)
 
     is_limited = limit < len(selectable)
-    return WindowedSamples(bank, names, table, test, copier, narrow if is_limited else None)
+    return WindowedSamples(bank, names, cut, table, test, copier, narrow if is_limited else None)
 
 
 def train_signal(
@@ -113,5 +116,5 @@ def train_signal(
         **vars(replace(result, model=model)),
         spare_channels=tuple(name for name in samples.names if name not in model.inputs),
         unlimited=None if windows.narrow is None else search().held_out,
-        specimens=Specimens.of(model, samples, windows.table),
+        specimens=Specimens.of(model, windows.samples, windows.table),
     )

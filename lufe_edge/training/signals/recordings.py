@@ -21,7 +21,7 @@ _MOST_ODD_SHARE = 0.2
 def check_recordings(samples: Table, window: int, *, needs_every_label: bool = True) -> None:
     runs = runs_of(samples)
     _check_lengths(runs, samples, window, needs_every_label)
-    _warn_of_odd_scales([run for run in runs if len(run.rows) >= window], samples)
+    warn_of_odd_scales([run for run in runs if len(run.rows) >= window], samples)
 
 
 def _check_lengths(runs: list[Run], samples: Table, window: int, needs_every_label: bool) -> None:
@@ -50,7 +50,7 @@ def _check_lengths(runs: list[Run], samples: Table, window: int, needs_every_lab
     )
 
 
-def _warn_of_odd_scales(runs: list[Run], samples: Table) -> None:
+def warn_of_odd_scales(runs: list[Run], samples: Table) -> None:
     """Against the recordings with the same label, since one class may well be far louder."""
     values, labels = samples.dense(), samples.labels
     alike: dict[str, list[Run]] = {}

@@ -3,13 +3,18 @@
 from dataclasses import dataclass
 from typing import Self
 
+from lufe_edge.arrays import Ints
+from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
-from lufe_edge.model import Model, Signal
+from lufe_edge.model import Front, Signal
 from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
+from lufe_edge.training.signals.recordings import check_recordings
 
 
 @dataclass(frozen=True)
 class Windowing:
+    """A window that slides. Its methods are the steps in which training on events differs."""
+
     window: int
     hop: int
     max_channels: int | None = None
@@ -24,17 +29,48 @@ class Windowing:
                 )
             return None
         hop = window // 2 if hop is None else hop
-        for flag, value, low, high in (
+        check_ranges(
             ("--window", window, 2, MAX_WINDOW),
             ("--hop", hop, 1, window),
             ("--max-channels", max_channels, 1, MAX_CHANNELS),
-        ):
-            if value is not None and not low <= value <= high:
-                raise LufeError(f"{flag} cannot be {value}", f"Give {low} to {high:,}")
+        )
         return cls(window, hop, max_channels)
 
     @classmethod
-    def like(cls, model: Model, max_channels: int | None = None) -> Self | None:
-        """As the model's: None for a model of a table."""
-        front = model.front
-        return cls(front.window, front.hop, max_channels) if isinstance(front, Signal) else None
+    def of_front(cls, front: Signal, max_channels: int | None) -> Self:
+        return cls(front.window, front.hop, max_channels)
+
+    @property
+    def flag(self) -> str:
+        """One that the user gave, to name in a refusal."""
+        return "window"
+
+    def settled(self, samples: Table) -> Self:
+        """With whatever was left to be learned from the data."""
+        return self
+
+    def check(self, samples: Table, *, needs_every_label: bool = True) -> None:
+        check_recordings(samples, self.window, needs_every_label=needs_every_label)
+
+    def front(self, bank: Signal) -> Signal:
+        """The bank, as the kind of front that the model will have."""
+        return bank
+
+    def cut(self, samples: Table, bank: Signal) -> Table:
+        """Samples in which the windows end at the bank's `last_rows`."""
+        return samples
+
+    def retakes(self, samples: Table, bank: Signal, seed: int, ends: Ints) -> Ints | None:
+        """Other samples to make copies from, for the windows that end at these rows of `cut`."""
+        return None
+
+    def for_guard(self, samples: Table, front: Front, seed: int) -> Table:
+        """The samples that a guard should take as usual."""
+        return samples
+
+
+def check_ranges(*flags: tuple[str, int | None, int, int]) -> None:
+    """Each is a flag, its value if it was given, and the least and the most that it can be."""
+    for flag, value, low, high in flags:
+        if value is not None and not low <= value <= high:
+            raise LufeError(f"{flag} cannot be {value}", f"Give {low} to {high:,}")

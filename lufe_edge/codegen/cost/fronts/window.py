@@ -17,7 +17,7 @@ from lufe_edge.model import Signal
 
 # Prices are stated for AVR, and a 32-bit chip takes at most these multiples of them. They allow
 # for a chip that has to multiply and divide long numbers in software, and for padding.
-_FROM_AVR = ByCpu(
+FROM_AVR = ByCpu(
     avr=Bound(code=1, state=1, stack=1, time=1),
     plain=Bound(code=1, state=4 / 3, stack=2, time=0.6),
 )
@@ -58,7 +58,7 @@ class WindowShape:
         }
 
     def bound(self, cpu: str) -> Bound:
-        factor, avr = _FROM_AVR[cpu], self._on_avr
+        factor, avr = FROM_AVR[cpu], self._on_avr
         return self._conversion(cpu) + Bound(
             avr.code * factor.code + _CUT_PADDING[cpu] * (len(self._plan.cuts) + 1),
             avr.state * factor.state,
@@ -68,10 +68,10 @@ class WindowShape:
 
     def mean_time(self, cpu: str) -> float:
         mean = self._push.time + fmean(self._times)
-        return self._conversion(cpu).time + mean * _FROM_AVR[cpu].time
+        return self._conversion(cpu).time + mean * FROM_AVR[cpu].time
 
     def feeding(self, cpu: str) -> Feeding:
-        factor, conversion = _FROM_AVR[cpu].time, self.signal.conversion
+        factor, conversion = FROM_AVR[cpu].time, self.signal.conversion
         if shift_arguments(conversion):
             bits = int(abs(conversion.exponent).sum())
             converting = factor * (prices.READING * self.n_values + prices.READING_BIT * bits)

@@ -28,6 +28,11 @@ def held(
     )
 
 
+def last_readings(values: Floats, starts: Bools) -> Floats:
+    """With each gap bridged, unless its channel has had no reading since the last start."""
+    return np.take_along_axis(values, _sources(values, starts), axis=0)
+
+
 def _sources(values: Floats, starts: Bools) -> Ints:
     """The row of each cell's last reading; or of the start, whose sample is then the fill value."""
     own = ~np.isnan(values) | starts[:, None]

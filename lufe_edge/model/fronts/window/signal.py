@@ -78,17 +78,28 @@ class Signal(Front):
     def keeping(self, features: Sequence[int]) -> Self:
         """Only these features, and only the channels that they read."""
         kept = [self.features[index] for index in features]
-        used = sorted(set().union(*(feature.channels for feature in kept)))
+        used = sorted(set(self.needed_channels).union(*(feature.channels for feature in kept)))
         return self.replace(
-            channels=[self.channels[channel] for channel in used],
-            conversion=Conversion(**{name: field[used] for name, field in self.conversion}),
-            longest_gaps=self.longest_gaps and [self.longest_gaps[channel] for channel in used],
+            **self._on_channels(used),
             features=[
                 feature.replace(tracks=[[used.index(c) for c in track] for track in feature.tracks])
                 for feature in kept
             ],
             watched=(),
         )
+
+    @property
+    def needed_channels(self) -> list[int]:
+        """Those that it reads whatever its features are."""
+        return []
+
+    def _on_channels(self, used: list[int]) -> dict[str, object]:
+        """The fields that have an entry for each channel, with only these."""
+        return {
+            "channels": [self.channels[channel] for channel in used],
+            "conversion": Conversion(**{name: field[used] for name, field in self.conversion}),
+            "longest_gaps": self.longest_gaps and [self.longest_gaps[channel] for channel in used],
+        }
 
     @property
     def n_watched(self) -> int:
@@ -118,8 +129,11 @@ class Signal(Front):
         rate = self.rate or row_rate
         return rate and rate / self.hop
 
-    def first_needed(self, taken: int) -> int:
-        return max(0, (taken - self.window) // self.hop + 1) * self.hop
+    def due(self, values: Floats, starts: Bools) -> Ints:
+        return self.last_rows(starts)
+
+    def first_needed(self, taken: Floats) -> int:
+        return max(0, (len(taken) - self.window) // self.hop + 1) * self.hop
 
     def input_names(self, features: tuple[str, ...]) -> tuple[str, ...]:
         return self.channels
@@ -133,6 +147,11 @@ class Signal(Front):
     @property
     def needed_for_an_answer(self) -> str:
         return f"whole window of {self.window} samples"
+
+    @property
+    def timing_words(self) -> str:
+        seconds = f" ({self.hop / self.rate:.3g} s)" if self.rate else ""
+        return f"every {self.hop:,} samples{seconds} from the last {self.window:,}"
 
     def facts(self) -> dict[str, JsonValue]:
         return {"window": self.window, "hop": self.hop}

@@ -10,7 +10,12 @@ typedef struct {
     void *arg;
 } esp_timer_create_args_t;
 
+#ifndef SLOW_TURN
+#define SLOW_TURN 25000
+#endif
+
 #define pdFALSE 0
+#define pdTRUE 1
 #define portMAX_DELAY UINT32_MAX
 #define ESP_ERROR_CHECK(call) ((call) ? abort() : (void)0)
 
@@ -33,13 +38,13 @@ static int esp_timer_start_periodic(esp_timer_handle_t timer, uint64_t period)
     return 0;
 }
 
-/* Each turn of the loop takes 1 ms, and every tenth takes 25. The hundredth prints the time. */
+/* Each turn of the loop takes 1 ms, and every tenth is slow. The hundredth prints the time. */
 static uint32_t ulTaskNotifyTake(int clear, uint32_t ticks)
 {
     static uint64_t now, turns;
     uint32_t notices;
     if (!only_timer.period || ticks != portMAX_DELAY) abort();
-    now += ++turns % 10 == 1 ? 25000 : 1000;
+    now += ++turns % 10 == 1 ? SLOW_TURN : 1000;
     while (only_timer.due <= now || !main_task.notices) {
         if (only_timer.due > now) now = only_timer.due;
         only_timer.due += only_timer.period;

@@ -1,0 +1,52 @@
+"""The cost of an event model's front: its window's, and the trigger's on top.
+
+The bounds on the mean allow for one event after another, though a sample at rest costs far less.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+from lufe_edge.codegen.cost.bound import Bound
+from lufe_edge.codegen.cost.fronts.window import FROM_AVR, WindowShape
+from lufe_edge.codegen.cost.parts import Feeding, Tables
+from lufe_edge.model import Events
+
+# On an AVR. The time is for a sample during an event.
+_TRIGGER = Bound(code=520, state=8, stack=20, time=260)
+_CHANNEL = Bound(state=4, stack=2, time=190)
+_FILL_ROW, _FILL_CELL = 30, 14  # cycles to fill the baseline with the first sample after a reset
+
+
+@dataclass(frozen=True)
+class EventsShape(WindowShape):
+    signal: Events
+
+    @classmethod
+    def of(cls, front: Events, n_features: int) -> Self:  # type: ignore[override]
+        return cls(front)
+
+    @property
+    def tables(self) -> Tables:
+        return {**super().tables, "thresholds": 4 * self.n_values}
+
+    def bound(self, cpu: str) -> Bound:
+        """The first sample after a reset fills the baseline, but never has a window's work too."""
+        factor, each, n = FROM_AVR[cpu], self._trigger, self.signal.trigger.baseline
+        filling = n * (_FILL_ROW + _FILL_CELL * self.n_values) + _CHANNEL.time * self.n_values
+        return super().bound(cpu) + Bound(
+            each.code * factor.code,
+            each.state * factor.state + n * (2 * self.n_values + 1),
+            each.stack * factor.stack,
+            (each.time + max(0, filling - max(self._times))) * factor.time,
+        )
+
+    def mean_time(self, cpu: str) -> float:
+        return super().mean_time(cpu) + self._trigger.time * FROM_AVR[cpu].time
+
+    def feeding(self, cpu: str) -> Feeding:
+        feeding, more = super().feeding(cpu), self._trigger.time * FROM_AVR[cpu].time
+        return feeding._replace(times=[time + more for time in feeding.times])
+
+    @property
+    def _trigger(self) -> Bound:
+        return sum([_CHANNEL] * self.n_values, _TRIGGER)

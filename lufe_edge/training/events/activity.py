@@ -1,0 +1,168 @@
+"""Learning a trigger: which channels show the events, how far they move, and for how long."""
+
+import logging
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.data import Table
+from lufe_edge.errors import LufeError
+from lufe_edge.model.fronts.events.trigger import departures
+from lufe_edge.training.events.rests import readings, resting_noise
+from lufe_edge.training.signals.samples import three_axis_sensors
+
+log = logging.getLogger(__name__)
+
+_BASELINES_IN_AN_EVENT = 6
+_BASELINES = 4, 32  # the fewest and the most samples
+_BASELINE_CELLS = 100  # samples x channels, which the device holds in RAM
+
+# Strengths are multiples of a sensor's noise, or of this share of its usual peak if that is more.
+_LEAST_NOISE = 0.02
+_WEAKEST = 0.02  # the quantile of the recordings that the trigger must be safe for
+_USUAL_SHARE, _MOST_SHARE = 0.35, 0.6  # of that recording's peak
+_CLEAR, _DOUBTFUL = 6, 3  # strengths that noise never reaches, and that it often does
+_WORTH_A_SENSOR = 1.5  # times the weakest recording's strength
+
+_SHORTEST_EVENT = 7
+_REST_MARGIN = 1.25
+_SEVERAL_EVENTS = 3  # windows; recordings that are active for longer hold several
+
+
+def usual_baseline(samples: Table, window: int | None, before: int) -> int:
+    """A power of two, so that the device needs only a shift."""
+    length = min(len(samples) / samples.starts().sum(), window or math.inf)
+    wanted = np.clip(length / _BASELINES_IN_AN_EVENT, *_BASELINES)
+    affordable = max(8, _BASELINE_CELLS // len(samples.columns))
+    bits = min(round(math.log2(wanted)), affordable.bit_length() - 1)
+    return 1 << max(bits, (before - 1).bit_length())
+
+
+@dataclass(frozen=True)
+class Bursts:
+    """The active rows of each recording that has any, counted from its first row."""
+
+    rows: list[Ints]
+    kinds: list[str]  # the recordings' labels
+
+    def usual_lead(self, most: int) -> int:
+        """A window should not reach back further than the recordings do."""
+        return min(most, int(np.median([rows[0] for rows in self.rows])))
+
+    def usual_length(self) -> int:
+        """Of the class whose events are the longest."""
+        kinds = np.array(self.kinds)
+        medians = (np.median(self._lengths[kinds == kind]) for kind in np.unique(kinds))
+        return max(_SHORTEST_EVENT, math.ceil(max(medians)))
+
+    def enough_rest(self, window: int) -> int:
+        """So that what follows a pause within an event is not taken for another."""
+        least = math.ceil(window / 4)
+        if np.median(self._lengths) > _SEVERAL_EVENTS * window:
+            return least
+        usual = np.quantile([np.diff(rows).max(initial=0) for rows in self.rows], 0.95)
+        late = (np.diff(rows)[rows[1:] - rows[0] >= window].max(initial=0) for rows in self.rows)
+        return min(window, max(least, math.ceil(_REST_MARGIN * max(usual, *late))))
+
+    @property
+    def _lengths(self) -> Ints:
+        return np.array([rows[-1] - rows[0] + 1 for rows in self.rows])
+
+
+@dataclass(frozen=True)
+class Activity:
+    samples: Table
+    channels: tuple[str, ...]  # that the device could be given
+    departures: Floats  # rows x channels, as the trigger will measure them
+    noise: Floats
+
+    @classmethod
+    def of(cls, samples: Table, baseline: int) -> Self:
+        channels = tuple(name for name in samples.names if name not in samples.privileged)
+        values, starts = readings(samples, channels), samples.starts()
+        away = departures(values - np.median(values, axis=0), starts, baseline)
+        return cls(samples, channels, away, resting_noise(values, starts))
+
+    def thresholds(self, most_channels: int | None) -> dict[str, float]:
+        """On as few sensors as show every event: above their noise, and well below each peak."""
+        sensors = self._sensors(whole=most_channels is None)
+        peaks = np.maximum.reduceat(self.departures, self._firsts)
+        peaks = np.column_stack([peaks[:, axes].max(axis=1) for axes in sensors])
+        noise = np.array([self.noise[axes].max() for axes in sensors])
+        units = np.maximum(noise, _LEAST_NOISE * np.quantile(peaks, 0.75, axis=0))
+        strengths = np.divide(peaks, units, out=np.zeros_like(peaks), where=units > 0)
+        if not strengths.any():
+            raise LufeError(
+                f"No channel of {self.samples.source} changes within a recording",
+                "--events needs a row for each sample, and a recording for each event",
+            )
+        chosen, weakest = _clearest(strengths[_are_events(strengths.max(axis=1))], most_channels)
+        strength = min(_MOST_SHARE * weakest, max(_CLEAR, _USUAL_SHARE * weakest))
+        if strength < _DOUBTFUL:
+            log.warning(
+                "Some events hardly stand out from the quietest parts of the recordings, so noise "
+                "may start one. Try the model on a recording of rest, and if it does, set --trigger"
+            )
+        sizes = {axis: float(strength * units[each]) for each in chosen for axis in sensors[each]}
+        return {self.channels[axis]: sizes[axis] for axis in self._ever_first(sizes)}
+
+    def bursts(self, thresholds: dict[str, float]) -> Bursts:
+        sizes = [thresholds.get(name, math.inf) for name in self.channels]
+        active = (self.departures > sizes).any(axis=1)
+        if not active.any():
+            name = max(thresholds, key=lambda name: self._peak(name) / thresholds[name])
+            raise LufeError(
+                f"Nothing in {self.samples.source} starts an event: {name} moves by at most "
+                f"{self._peak(name):.3g}",
+                "Lower --trigger, or leave it out",
+            )
+        labels = self.samples.labels
+        found = [
+            (np.flatnonzero(part), "" if labels is None else labels[first])
+            for first, part in zip(self._firsts, np.split(active, self._firsts[1:]), strict=True)
+            if part.any()
+        ]
+        return Bursts([rows for rows, _ in found], [kind for _, kind in found])
+
+    @property
+    def _firsts(self) -> Ints:
+        return np.flatnonzero(self.samples.starts())
+
+    def _peak(self, name: str) -> float:
+        return float(self.departures[:, self.channels.index(name)].max())
+
+    def _sensors(self, *, whole: bool) -> list[list[int]]:
+        """A sensor's axes share a threshold, so that a movement counts in any direction."""
+        triples = [list(axes) for axes in three_axis_sensors(self.channels) if whole]
+        taken = {axis for axes in triples for axis in axes}
+        return triples + [[each] for each in range(len(self.channels)) if each not in taken]
+
+    def _ever_first(self, sizes: dict[int, float]) -> list[int]:
+        """A channel that never starts an event would be read for nothing."""
+        axes = np.array(sorted(sizes))
+        shares = self.departures[:, axes] / [sizes[axis] for axis in axes]
+        actives = (part[part.max(axis=1) > 1] for part in np.split(shares, self._firsts[1:]))
+        return sorted({int(axes[active[0].argmax()]) for active in actives if len(active)})
+
+
+def _are_events(strengths: Floats) -> Bools:
+    """The other recordings are of rest, which must not drag the threshold into the noise."""
+    usual = np.quantile(strengths[strengths > 0], 0.75)
+    return np.asarray(strengths >= max(min(_CLEAR + 1, usual / 4), usual / 20))
+
+
+def _clearest(strengths: Floats, most: int | None) -> tuple[list[int], float]:
+    """Sensors, added while each helps the weakest recordings; and how strong those then are."""
+    chosen: list[int] = []
+    best, weakest = np.zeros((len(strengths), 1)), 0.0
+    while len(chosen) < (most or strengths.shape[1]):
+        trials = np.maximum(best, strengths)
+        lows = np.quantile(trials, _WEAKEST, axis=0, method="lower")
+        sensor = int(np.lexsort([trials.mean(axis=0), lows])[-1])
+        if sensor in chosen or 0 < lows[sensor] < _WORTH_A_SENSOR * weakest:
+            break
+        chosen, best, weakest = [*chosen, sensor], trials[:, [sensor]], float(lows[sensor])
+    return chosen, weakest or float(best[best > 0].min())

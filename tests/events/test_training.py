@@ -1,0 +1,150 @@
+"""`train --events`, from recordings to answers in a stream."""
+
+import json
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lufe_edge
+from lufe_edge.data import from_arrays
+from lufe_edge.errors import LufeError
+from lufe_edge.training.events.request import EventRequest
+from tests.support import lufe
+
+QUICK = {"events": True, "recordings": "recording", "effort": "quick", "k": 4}
+
+
+def swipe(rng, label):
+    """A push and a pull, in one order or the other, within 50 samples."""
+    length, start = rng.integers(26, 34), rng.integers(4, 14)
+    samples = rest(rng, 50)
+    size = {"left": -1, "right": 1, "idle": 0}[label] * rng.uniform(0.7, 1.4)
+    samples[start : start + length, 0] += size * np.sin(np.linspace(0, 2 * np.pi, length))
+    return samples
+
+
+def tap_or_wave(rng, label):
+    """Cut so closely that it begins at its first sample. A wave ends in mid-movement too."""
+    time = np.arange(rng.integers(25, 55) if label == "tap" else rng.integers(60, 90))
+    samples = rest(rng, len(time))
+    samples[:, 0] += 2 * np.cos(1.6 * time) * 0.85**time if label == "tap" else np.sin(time / 4)
+    return samples
+
+
+def rest(rng, length):
+    return rng.normal([0, 0, 1], 0.03, (length, 3))
+
+
+def recordings(make, labels, seed=0):
+    rng = np.random.default_rng(seed)
+    frames = (pd.DataFrame(make(rng, label), columns=["ax", "ay", "az"]) for label in labels)
+    return pd.concat(
+        [frame.assign(recording=n, label=labels[n]) for n, frame in enumerate(frames)],
+        ignore_index=True,
+    )
+
+
+def stream(make, labels, seed=1):
+    """The samples, and the first row of each event's recording."""
+    rng = np.random.default_rng(seed)
+    parts = [
+        part for label in labels for part in (rest(rng, rng.integers(100, 200)), make(rng, label))
+    ]
+    firsts = np.cumsum([len(part) for part in parts])[::2]
+    return pd.DataFrame(np.vstack([*parts, rest(rng, 200)]), columns=["ax", "ay", "az"]), firsts
+
+
+def settled(frame, **flags):
+    flags = dict.fromkeys(["window", "max_channels", "trigger", "before", "rest"]) | flags
+    return EventRequest.of(**flags).settled(from_arrays(frame, "label", recordings="recording"))
+
+
+SWIPES = recordings(swipe, ["left", "right"] * 20)
+
+
+def assert_one_answer_each(model, make, labels):
+    samples, firsts = stream(make, labels)
+    answers = model.answers(samples)
+    assert answers["label"].tolist() == labels
+    assert ((firsts < answers.index) & (answers.index < firsts + 100)).all()
+    assert answers["flags"].str.contains("unknown").mean() <= 0.1
+
+
+@pytest.fixture(scope="module")
+def swipes():
+    return lufe_edge.train(SWIPES, "label", **QUICK)
+
+
+@pytest.mark.slow
+def test_twenty_swipes_get_twenty_answers_and_rests_get_none(swipes):
+    labels = np.random.default_rng(0).choice(["left", "right"], 20).tolist()
+    assert_one_answer_each(swipes, swipe, labels)
+
+
+@pytest.mark.slow
+def test_taps_shorter_than_the_window_are_used_and_known_between_rests():
+    labels = ["tap", "wave"] * 20
+    model = lufe_edge.train(recordings(tap_or_wave, labels), "label", window=50, **QUICK)
+    assert model.predict(recordings(tap_or_wave, labels, seed=2)).tolist() == labels
+    assert_one_answer_each(model, tap_or_wave, labels)
+
+
+@pytest.mark.slow
+def test_like_keeps_the_trigger_and_the_inputs(swipes):
+    again = lufe_edge.train(recordings(swipe, ["left", "right"] * 15, seed=5), like=swipes)
+    new, old = again.inspect(), swipes.inspect()
+    assert (new["inputs"], new["window"]) == (old["inputs"], old["window"])
+    assert new["trigger"].pop("thresholds") == pytest.approx(old["trigger"].pop("thresholds"), 0.01)
+    assert new["trigger"] == old["trigger"]
+
+
+@pytest.mark.slow
+def test_evaluate_counts_the_recordings_that_start_no_event(swipes, tmp_path):
+    swipes.save(model := tmp_path / "model.json")
+    later = recordings(swipe, ["left", "right", "idle"] * 4, seed=3).replace("idle", "left")
+    later.to_csv(data := tmp_path / "later.csv", index=False)
+    facts = json.loads(lufe("evaluate", model, data, "--json").stdout)
+    assert (facts["rows"], facts["accuracy"], facts["missed"], facts["extra"]) == (8, 1, 4, 0)
+    assert "4 of 12 recordings started no event" in lufe("predict", model, data).stderr
+
+
+def test_the_trigger_lies_between_the_noise_and_the_weakest_event():
+    noisy = SWIPES.assign(light=np.random.default_rng(0).normal(500, 90, len(SWIPES)))
+    found = settled(noisy)
+    assert list(found.thresholds) == ["ax"]
+    assert 5 * 0.03 < found.thresholds["ax"] < 0.7 / 2
+    assert 30 <= found.window <= 50
+
+
+@pytest.mark.slow
+def test_a_class_of_rest_neither_lowers_the_trigger_nor_is_answered(caplog):
+    frame = recordings(swipe, ["left", "right", "idle"] * 12)
+    with caplog.at_level(logging.WARNING):
+        model = lufe_edge.train(frame, "label", **QUICK)
+    assert model.classes_.tolist() == ["left", "right"]
+    assert "there is no class 'idle'" in caplog.text
+
+
+def test_flags_override_what_is_learned():
+    found = settled(SWIPES, window=40, trigger=["0.5", "az=0.7"], before=12, rest=3)
+    assert found.thresholds == {"ax": 0.5, "az": 0.7}
+    assert (found.window, found.before, found.baseline, found.rest) == (40, 12, 16, 3)
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        ({"trigger": "gx=1"}, "names 'gx'"),
+        ({"trigger": "ax"}, "cannot be 'ax'"),
+        ({"trigger": -1}, "cannot be '-1'"),
+        ({"trigger": {"ax": 9}}, "ax moves by at most"),
+        ({"window": 10, "before": 10}, "--before cannot be 10"),
+        ({"hop": 5}, "--hop does not apply"),
+        ({"events": False, "window": 20, "rest": 5}, "apply to events"),
+    ],
+)
+def test_flags_that_cannot_work_are_refused(flags, complaint):
+    with pytest.raises(LufeError, match=complaint):
+        lufe_edge.train(SWIPES, "label", **QUICK | flags)
