@@ -47,7 +47,7 @@ LUFE_INLINE int16_t lufe_shift_int(int32_t reading, int32_t lowest, int32_t high
     /* The result fits 16 bits, so the higher ones need no care. */
     uint32_t fixed = (uint32_t)reading;
     if (exponent >= 0) {
-        fixed <<= exponent;
+        fixed = (uint16_t)((uint16_t)fixed << exponent);
     } else {
         fixed = (fixed + (UINT32_C(1) << (-exponent - 1)) - (reading < 0)) >> -exponent;
     }

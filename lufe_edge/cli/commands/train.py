@@ -32,7 +32,8 @@ def train(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="classify (the default), or anomaly: learn what is normal, with no labels.",
+            help="classify (the default); regress: predict a number; or anomaly: learn what is "
+            "normal.",
         ),
     ] = None,
     label: Annotated[str | None, _option(_DATA, "COL", "The column of labels.")] = None,
@@ -115,7 +116,8 @@ def train(
         _option(
             _MODEL,
             "NAME",
-            "svm+, dsvm+, svm-delta+, gpc+, margin-transfer, distill, mimic, svm or softmax.",
+            "svm+, dsvm+, svm-delta+, gpc+, margin-transfer, distill, mimic, svm or softmax. "
+            "For regress: ridge, svr or svr+.",
         ),
     ] = None,
     kernel: Annotated[str | None, _option(_MODEL, "linear|rbf", "The kernel.")] = None,
