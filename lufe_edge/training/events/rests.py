@@ -67,6 +67,8 @@ def between_rests(samples: Table, front: Events, onsets: Ints, seed: int) -> Flo
 
     noise, sizes = resting_noise(values, starts), front.thresholds
     loudest = max(noise[front.channels.index(name)] / size for name, size in sizes.items())
-    scales = np.exp(rng.uniform(*np.log(_NOISES), (n, 1, 1))) / max(1, loudest / _MOST_NOISE)
+    low, high = np.log(_NOISES)
+    scales = np.exp(rng.uniform(low, high, (n, 1, 1))) / max(1, loudest / _MOST_NOISE)
     rests = levels + scales * noise * rng.normal(size=recorded.shape)
-    return np.where(((rows < firsts) | (rows > finals))[..., None], rests, recorded)
+    is_beyond = (rows < firsts) | (rows > finals)
+    return np.asarray(np.where(is_beyond[..., None], rests, recorded))

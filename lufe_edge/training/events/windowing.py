@@ -48,7 +48,7 @@ class EventWindowing(Windowing):
             before=self.before,
             rest=self.rest,
         )
-        return Events(**dict(bank) | {"kind": "events", "trigger": trigger})
+        return Events.model_validate(dict(bank) | {"kind": "events", "trigger": trigger})
 
     def cut(self, samples: Table, bank: Signal) -> Table:
         """Each event's window, one after another."""
@@ -85,7 +85,8 @@ class EventWindowing(Windowing):
 
 def _end_to_end(samples: Table, rows: Ints, values: Floats) -> Table:
     """Each line of `rows` becomes a stretch, with the line of `values` that stands for it."""
-    recordings = np.cumsum(samples.starts()) if samples.recordings is None else samples.recordings
+    runs = np.cumsum(samples.starts(), dtype=np.int64) - 1
+    recordings = runs if samples.recordings is None else samples.recordings
     return replace(
         replace(samples, recordings=recordings).take(rows.ravel()),
         values=values.reshape(rows.size, -1),

@@ -1,6 +1,6 @@
 """From raw samples to the features of each event, exactly as the C runtime does it."""
 
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import JsonValue, model_validator
@@ -132,7 +132,7 @@ class Events(Signal):
         )
 
     def facts(self) -> dict[str, JsonValue]:
-        trigger = self.trigger.model_dump() | {"thresholds": self.thresholds}
+        trigger: dict[str, Any] = self.trigger.model_dump() | {"thresholds": self.thresholds}
         return {"window": self.window, "hop": None, "trigger": trigger}
 
     def summary(self) -> dict[str, str]:
