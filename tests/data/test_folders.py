@@ -86,6 +86,26 @@ APPS = {
             ),
         )
     },
+    "the same with no header": lambda name, a, b: {
+        f"{name}_{a}.csv": text(
+            *(
+                "{},{},{},{},{}".format(10 * row, sensor, *values(seed)[row])
+                for row in range(N)
+                for sensor, seed in (("ACC", a), ("GYR", b))
+            ),
+        )
+    },
+    "names with humps": lambda name, a, b: {
+        f"{name}/take{a}AccelerometerData.csv": log(a, "t,x,y,z", SECONDS),
+        f"{name}/take{a}GyroscopeData.csv": log(b, "t,x,y,z", SECONDS),
+    },
+    "a file for each axis": lambda name, a, b: {
+        f"{name}/{a}/{sensor}_{axis}.txt": text(
+            "t,value", *map("{},{}".format, SECONDS, values(seed)[:, place])
+        )
+        for sensor, seed in (("acc", a), ("gyro", b))
+        for place, axis in enumerate("xyz")
+    },
     "a folder for each sensor": lambda name, a, b: {
         f"accel/{name}{a}.csv": log(a, "t,x,y,z", SECONDS),
         f"gyro/{name}{a}.csv": log(b, "t,x,y,z", SECONDS),
@@ -121,6 +141,29 @@ def test_a_slower_sensor_holds_its_reading(lay_out):
     np.testing.assert_array_equal(held, np.repeat([np.nan, 990, 991, 992], [5, 10, 10, 5]))
 
 
+def test_a_reading_each_second_keeps_the_other_sensors_unit(lay_out):
+    files = {}
+    for name in "jog", "sit":
+        files[f"{name}/Barometer.csv"] = "time,hPa\n0,990\n1,991\n2,992\n"
+        files[f"{name}/Gyroscope.csv"] = log(0, "time,x,y,z", np.arange(N) / 10)
+    table = read_table(lay_out(files))
+    assert (table.rate, table.values[:N, 0].tolist()) == (10, [990] * 10 + [991] * 10 + [992] * 10)
+
+
+def test_a_sensor_of_any_name_is_joined_beside_two_that_are_known(lay_out):
+    names = [f"{name}_{sensor}.csv" for name in ("jog", "sit") for sensor in ("acc", "gyro", "emg")]
+    table = read_table(lay_out({name: log(n, "t,x,y,z", SECONDS) for n, name in enumerate(names)}))
+    assert (set(table.labels), table.values.shape) == ({"jog", "sit"}, (2 * N, 9))
+
+
+def test_a_label_that_each_sensors_file_repeats_is_one_column(lay_out):
+    modes = [str(row % 2) for row in range(N)]
+    starts = list(map("{},{}".format, SECONDS, modes))
+    files = {f"{name}.csv": log(n, "t,mode,x,y,z", starts) for n, name in enumerate(["acc", "gyr"])}
+    table = read_table(lay_out(files), label="mode")
+    assert (table.labels.tolist(), len(table.names)) == (modes, 6)
+
+
 def test_a_model_finds_its_sensor_in_one_recording(lay_out):
     model = random_model(k=2, names=["Gyroscope.x", "Gyroscope.z"])
     source = lay_out({"Gyroscope.csv": log(1, "time,z,y,x", UNIX_NS)})
@@ -154,6 +197,15 @@ def test_sensors_that_never_ran_together_are_refused(lay_out):
         ("jog_1_raw jog_2_raw sit_1_raw", "jog sit"),
         ("S01_jog_T1 S02_jog_T2 S01_sit_T1 S02_sit_T1", "jog sit"),
         ("subject1/jog subject1/sit subject2/jog subject2/sit", "jog sit"),
+        ("session1/jog session1/sit session2/jog session2/sit", "jog sit"),
+        ("2024-03-01/jog 2024-03-01/sit 2024-03-02/jog 2024-03-02/sit", "jog sit"),
+        ("jog_2024-03-01_1 jog_2024-03-01_2 jog_2024-03-02_1 sit_2024-03-02_1", "jog sit"),
+        ("jog_2024-03-01T10.15.00 sit_2024-03-01T11.05.00", "jog sit"),
+        ("jog_1_2024-03-01 jog_2_2024-03-02 sit_1_2024-03-01", "jog sit"),
+        ("jog_run1 jog_run2 sit_run1", "jog sit"),
+        ("turn_r_1 turn_r_2 turn_l_1 turn_l_2", "turn_l turn_r"),
+        ("fast_1 fast_run_1 fast_run_2", "fast fast_run"),
+        ("freight_train night_train", "freight_train night_train"),
         ("subject1/a subject2/b", "subject1 subject2"),
         ("fan_1kg fan_2kg pump_1kg", "fan_1kg fan_2kg pump_1kg"),
         ("speed_1 speed_2 speed_3", "speed_1 speed_2 speed_3"),
@@ -194,6 +246,21 @@ def test_what_holds_no_readings_is_passed_over_by_name(lay_out, caplog):
     assert all(name in caplog.text for name in others)
 
 
+@pytest.mark.parametrize("inner", ["recordings", "data/train"])
+def test_notes_beside_the_folder_that_holds_the_classes(lay_out, inner):
+    notes = {"about.txt": "Made on a walk.\n", "subjects.csv": "code,weight\n1,60\n2,70\n"}
+    data = {f"{inner}/{name}/{n}.csv": log(n) for n, name in enumerate(["jog", "jog", "sit"])}
+    assert read_table(lay_out(data | notes)).labels[::N].tolist() == ["jog", "jog", "sit"]
+
+
+def test_small_files_of_marks_do_not_win_over_the_recordings(lay_out):
+    files = {}
+    for name in "jog", "sit":
+        np.save(array := io.BytesIO(), values(len(files)))
+        files |= {f"{name}.npy": array.getvalue(), f"{name}.txt": "0.1\t0.4\n0.5\t0.8\n"}
+    assert read_table(lay_out(files)).values.shape == (2 * N, 3)
+
+
 def test_a_broken_file_of_readings_is_not_passed_over(lay_out):
     source = lay_out({"a.csv": log(0), "b.csv": log(1), "c.csv": log(2) + "1,2\n" + log(3)[6:]})
     with pytest.raises(LufeError, match=r"Row 32 of .*c\.csv"):
@@ -201,7 +268,15 @@ def test_a_broken_file_of_readings_is_not_passed_over(lay_out):
 
 
 @pytest.mark.parametrize(
-    "form", ["{half}ing/{name}.1.csv", "{name}/{half}/1.csv", "{name}_{half}.csv"]
+    "form",
+    [
+        "{half}ing/{name}.1.csv",
+        "{name}/{half}/1.csv",
+        "{name}_{half}.csv",
+        "{half}_{name}.csv",
+        "{half}_data/{name}.csv",
+        "{half}Set/{name}.csv",
+    ],
 )
 def test_halves(lay_out, form):
     parts = [(half, name) for half in ("train", "test") for name in ("jog", "sit")]
@@ -212,6 +287,13 @@ def test_halves(lay_out, form):
     for each, seeds in (table, (0, 1)), (test, (2, 3)):
         np.testing.assert_array_equal(each.values, np.vstack(list(map(values, seeds))))
         assert each.labels[::N].tolist() == ["jog", "sit"]
+
+
+def test_a_second_take_tests_a_model_of_the_first(lay_out):
+    paths = "train/jog_1", "train/sit_1", "test/jog_2", "test/sit_2"
+    source = lay_out({f"{path}.csv": log(n) for n, path in enumerate(paths)})
+    table = read_table(source)
+    assert read_like(source, table).labels.tolist() == table.labels.tolist()
 
 
 def test_halves_that_are_tables(lay_out):
@@ -264,6 +346,13 @@ def test_the_limit_on_size_is_for_all_the_files_together(lay_out, monkeypatch, e
     source = lay_out({f"{name}.{ending}": pack(b"1,2\n" * 1000) for name in "abc"})
     with pytest.raises(LufeError, match="past the limit of 10,000 bytes"):
         read_table(source)
+
+
+def test_an_opendocument_is_named_as_such(tmp_path):
+    with zipfile.ZipFile(tmp_path / "data.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+    with pytest.raises(LufeError, match=r"OpenDocument file\. Save it as CSV"):
+        read_table(tmp_path / "data.ods")
 
 
 def test_the_limit_on_files(lay_out, monkeypatch):

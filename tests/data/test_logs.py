@@ -49,6 +49,10 @@ PRINTED = {
     "a list": "[{}, {}, {}],",
     "pyserial": r"b'{},{},{}\r\n'",
     "ArduinoJson": '{{"x":{},"y": {},"z":{}}}',
+    "a dictionary": "{{'x': {}, 'y': {}, 'z': {}}}",
+    "start and end marks": "<{},{},{}>",
+    "milliseconds in brackets": "[1250] x={} y={} z={}",
+    "a query": "x={}&y={}&z={}",
     "any units": "x: {} furlongs, y: {} L/min, z: {} ug/m3",
     "Teleplot": ">x:{}\n>y:{}\n>z:{}",
     "dashes between recordings": "-,-,-\n{},{},{}",
@@ -82,6 +86,10 @@ def test_a_row_of_marked_gaps_is_no_rule(tmp_path):
         ({"status": "ab", "occupied": "01"}, "occupied"),
         ({"status": "ab", "y": "012"}, "y"),
         ({"room": "ab", "sample": list(map(str, range(30)))}, "room"),
+        ({"posture": "ab", "az": list(map(str, range(-9, 9)))}, "posture"),
+        ({"sex": "fm", "rings": list(map(str, range(1, 16)))}, "rings"),
+        ({"motion": "ab", "recording": "012"}, "motion"),
+        ({"operator": "ab", "material_id": "012"}, "material_id"),
         ({"gesture": "ab", "button": "01"}, "gesture"),
         ({"anomaly": "01", "changepoint": "1" + "0" * 59}, "anomaly"),
         ({"anomaly": "01", "kind": "012"}, "kind"),
@@ -100,6 +108,26 @@ def test_lines_that_share_names_keep_their_values_apart(tmp_path):
     table = read_table(tmp_path)
     assert table.names == ("Acceleration X", "Acceleration Y", "Rotation X", "Rotation Y")
     np.testing.assert_array_equal(table.values, VALUES)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "acc: ({}, {}) gyro: ({}, {})",
+        "acc=[{}, {}], gyro=[{}, {}]",
+        '{{"acc":[{},{}],"gyro":[{},{}]}}',
+    ],
+)
+def test_a_list_of_values_after_a_name(tmp_path, form):
+    model = random_model(k=4, names=["acc", "acc 2", "gyro", "gyro 2"])
+    path = save(tmp_path / "log.txt", printed(form + "\n", VALUES))
+    np.testing.assert_array_equal(read_inputs(path, model).values, VALUES)
+
+
+@pytest.mark.parametrize(("cycle", "is_kept"), [(["1", "", "1"], True), (["1", ""], False)])
+def test_a_column_of_one_value_is_kept_if_its_gaps_tell_the_class(read, cycle, is_kept):
+    table = read(with_column("beacon", cycle * (len(ROWS) // len(cycle))))
+    assert ("beacon" in table.names) == is_kept
 
 
 def test_values_with_no_name_take_that_of_the_one_before(read):

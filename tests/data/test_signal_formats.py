@@ -146,6 +146,13 @@ def test_edge_impulse_names_the_channels(tmp_path):
     assert read_table(tmp_path).names == ("axis0", "axis1", "axis2")
 
 
+def test_an_array_of_text_names_the_channels(tmp_path):
+    for name, samples in zip(("jog", "sit"), recordings(), strict=False):
+        np.savez(tmp_path / name, data=samples, channels=["ax", "ay", "az"], fs=50)
+    table = read_table(tmp_path)
+    assert (table.names, table.rate) == (("ax", "ay", "az"), 50)
+
+
 def test_a_matlab_table_of_features_and_labels(tmp_path):
     rows, labels = recordings().reshape(-1, 3), ["up", "down"] * 48
     savemat(tmp_path / "set.mat", {"X": rows.T, "labels": np.array(labels, object)})

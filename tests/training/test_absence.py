@@ -18,6 +18,12 @@ def test_gaps_that_tell_the_class_are_filled_past_the_end_where_readings_stop(sl
     assert fill < np.nanmin(values) if slope < 0 else fill > np.nanmax(values)
 
 
+def test_a_reading_that_never_varies_still_differs_from_its_gaps():
+    scaling = fit_scaling(np.where(CLASSES == 2, np.nan, 1.0)[:, None], CLASSES)
+    assert scaling.fill[0] != 1
+    assert scaling.scale[0] > 0
+
+
 def test_gaps_that_fall_anywhere_are_filled_with_the_median():
     values = np.tile(readings(2), 50)
     values[np.random.default_rng(1).random(values.shape) < 0.2] = np.nan

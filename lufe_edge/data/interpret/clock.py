@@ -29,6 +29,7 @@ _UNITS = {  # seconds in each, and how it is written
     "minutes": (60.0, r"mins?|minutes"),
     "hours": (3600.0, r"h|hours"),
 }
+_DATES = "dates and times"  # in place of a unit
 _UNIX_TIMES = 1e9, 4e9  # seconds, from 2001 to 2096
 
 
@@ -75,12 +76,23 @@ def timed(sheet: Sheet, places: Iterable[int]) -> Sheet:
     return replace(sheet, times=times, clock=clock)
 
 
+def in_unit_of(other: Sheet, sheet: Sheet) -> Sheet:
+    """Where nothing states its clock's unit: a reading each second would pass for milliseconds."""
+    own, theirs = sheet.clock, other.clock
+    if not own or own.stated or sheet.times is None or not theirs or theirs.column != own.column:
+        return sheet
+    if theirs.unit in (own.unit, _DATES):
+        return sheet
+    times = sheet.times / _UNITS[own.unit][0] * _UNITS[theirs.unit][0]
+    return replace(sheet, times=times, clock=theirs)
+
+
 def read_clock(sheet: Sheet, place: int) -> tuple[Floats, Clock] | None:
     """The column in seconds, if it is a clock that mostly runs forwards."""
     column, name = sheet.columns[place], sheet.names[place]
     first = cells.first_filled(column)
     if is_written_as_time(first):
-        times, clock = _from_text(cells.texts(column), first), Clock(name, "dates and times")
+        times, clock = _from_text(cells.texts(column), first), Clock(name, _DATES)
     elif place == 0 or is_named_as_clock(name) or _PERHAPS_TIME.fullmatch(fold(name)):
         values, _ = sheet.values(place)
         values[np.isinf(values)] = np.nan

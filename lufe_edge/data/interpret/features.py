@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Floats
+from lufe_edge.arrays import Bools, Floats, Strings
 from lufe_edge.data.interpret.clock import is_clock, is_written_as_time, runs_on
 from lufe_edge.data.interpret.roles import flag_to_use
 from lufe_edge.data.read import cells
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 LARGEST = float(np.finfo(np.float32).max)  # a device takes its inputs as float
 
+_TELLING_SHARE = 0.25  # of rows with a gap, by which two classes differ
 _SURELY_ROW_NUMBER = re.compile(r"unnamed: \d+|(row|sample|record)[ _]?(id|no\.?|number)|id")
 _PERHAPS_ROW_NUMBER = re.compile(r"|#|i|n|no\.?|nr\.?|idx|index|row|sample|seq|counter|frame")
 _DRESSED_NUMBER = re.compile(r"\s*([^\W\d]\w*\s*[:=]\s*)?[-+]?\d+([.,]\d+)?\D{0,6}")
@@ -98,13 +99,16 @@ def bookkeeping(sheet: Sheet, place: int, values: Floats) -> str | None:
     return None
 
 
-def informative(columns: dict[str, Floats], expendable: frozenset[str]) -> list[str]:
+def informative(
+    columns: dict[str, Floats], expendable: frozenset[str], classes: Strings | None
+) -> list[str]:
     """The columns that vary and copy no other. Of two copies, an expendable one goes."""
     constant, copies = [], []
     originals: dict[bytes, str] = {}
     for name in sorted(columns, key=expendable.__contains__):
         column = columns[name]
-        if not np.fmin.reduce(column) < np.fmax.reduce(column):
+        varies = np.fmin.reduce(column) < np.fmax.reduce(column)
+        if not varies and not _gaps_differ_by_class(column, classes):
             constant.append(name)
         elif originals.setdefault(hashlib.sha256(column.tobytes()).digest(), name) != name:
             copies.append(name)
@@ -113,6 +117,15 @@ def informative(columns: dict[str, Floats], expendable: frozenset[str]) -> list[
             log.info(f"Left out {listed(names)} ({why})")
     kept = set(originals.values())
     return [name for name in columns if name in kept]
+
+
+def _gaps_differ_by_class(column: Floats, classes: Strings | None) -> bool:
+    """As where a beacon is logged as 1 when it is heard, and not at all otherwise."""
+    gaps = np.isnan(column)
+    if classes is None or not gaps.any():
+        return False
+    places = np.unique(classes, return_inverse=True)[1]
+    return bool(np.ptp(np.bincount(places, gaps) / np.bincount(places)) >= _TELLING_SHARE)
 
 
 def report_gaps(table: Table) -> None:

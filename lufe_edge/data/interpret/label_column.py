@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from lufe_edge.data.interpret.clock import is_named_as_clock, is_written_as_time
 from lufe_edge.data.interpret.labels import could_be_classes, label_key
-from lufe_edge.data.interpret.roles import flag_to_use
+from lufe_edge.data.interpret.roles import flag_to_use, says_who_or_when
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import fold, quoted, words_in
@@ -17,6 +19,7 @@ _LIKELY_WORDS = {"target", "activity", "gesture", "anomaly", "fault"}
 _POSSIBLE_WORDS = {"category", "state", "status", "condition", "tag"}  # or a feature's
 _ANSWERS = {"y", "output", "result", "outcome"}  # as the last column's whole name
 _SURE, _LIKELY, _POSSIBLE, _NEUTRAL, _IDENTIFIER = 3, 2, 1, 0, -1
+_FEW_NUMBERS = 10
 _FEW_ROWS, _RARE = 10, 0.02  # below both, a value marks a few rows and is no class
 
 
@@ -41,6 +44,7 @@ def likely_classes(sheet: Sheet, free: Sequence[int]) -> int:
     last_could_be = could_be_classes(sheet.columns[last], sheet.mark)
     counts = sorted(Counter(cells.texts(sheet.columns[last])).values(), reverse=True)
     last_is_marks = sum(counts[1:]) < min(_FEW_ROWS, _RARE * len(sheet))
+    last_is_doubtful = says_who_or_when(sheet.names[last]) or _looks_measured(sheet, last)
 
     def is_text(place: int) -> bool:
         first = cells.first_filled(sheet.columns[place])
@@ -51,6 +55,8 @@ def likely_classes(sheet: Sheet, free: Sequence[int]) -> int:
         if not last_could_be:  # the UCR archive and others put a numeric class first
             unnamed_first = sheet.header is None and place == 0
             return rank > _NEUTRAL or (rank == _NEUTRAL and is_text(place)) or unnamed_first
+        if last_is_doubtful and rank >= _NEUTRAL and is_text(place):
+            return True
         if rank <= max(_NEUTRAL, _name_rank(sheet.names[last])):
             return False
         if flag_to_use(sheet.names[last]) or (last_is_marks and rank > _POSSIBLE):
@@ -105,6 +111,17 @@ def named_classes(sheet: Sheet, free: Sequence[int]) -> int | None:
             if len(pairs) > min(len(set(side)) for side in zip(*pairs, strict=True)):
                 return place
     return None
+
+
+def _looks_measured(sheet: Sheet, place: int) -> bool:
+    """Many different numbers, which do not count from 0 or 1 as those of classes would."""
+    name, (values, words) = sheet.names[place], sheet.values(place)
+    distinct = np.unique(values[~np.isnan(values)])
+    named = _name_rank(name) > _NEUTRAL or fold(name) in _ANSWERS
+    if named or words.any() or len(distinct) <= _FEW_NUMBERS:
+        return False
+    is_whole = (distinct == np.round(distinct)).all()
+    return not (is_whole and distinct[0] in (0, 1) and distinct[-1] < 1.25 * len(distinct))
 
 
 def _name_rank(name: str) -> int:

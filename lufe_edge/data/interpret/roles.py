@@ -19,10 +19,8 @@ log = logging.getLogger(__name__)
 _NUMBER = r"( ?(id|no|nr|num|number|name))"
 _GROUP = re.compile(rf"(group|subject|participant|user|person|patient){_NUMBER}?")
 _RECORDING = re.compile(rf"recording{_NUMBER}?")
-_IDENTIFIER = re.compile(
-    rf"(session|trial|take|run|batch|device|unit|machine|experiment|serial|file){_NUMBER}"
-    r"|session|trial|.+ id"
-)
+_SESSION = re.compile(rf"(session|trial|take|run|experiment|file){_NUMBER}|session|trial")
+_IDENTIFIER = re.compile(rf"(batch|device|unit|machine|serial){_NUMBER}|.+ id")
 
 
 class Numbered(NamedTuple):
@@ -41,7 +39,13 @@ def flag_to_use(name: str) -> str | None:
     spelt = " ".join(words_in(name))
     if _RECORDING.fullmatch(spelt):
         return "--recording"
-    return "--group" if _GROUP.fullmatch(spelt) or _IDENTIFIER.fullmatch(spelt) else None
+    return "--group" if says_who_or_when(name) or _IDENTIFIER.fullmatch(spelt) else None
+
+
+def says_who_or_when(name: str) -> bool:
+    """Whether it is the name of a column of subjects, sessions or recordings."""
+    spelt = " ".join(words_in(name))
+    return any(form.fullmatch(spelt) for form in (_GROUP, _SESSION, _RECORDING))
 
 
 def likely_group(sheet: Sheet, free: Sequence[int], labels: Strings | None) -> int | None:

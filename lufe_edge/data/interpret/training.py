@@ -162,16 +162,17 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     sheet = sheet.take(rows)
 
     inputs = [place for place in inputs if place != label]
+    classes = labels if roles.labelling.names_sets else None
     if group is not None:
         require_groups(sheet, group)
     elif "groups" not in roles.given:
-        group = likely_group(sheet, inputs, labels if roles.labelling.names_sets else None)
+        group = likely_group(sheet, inputs, classes)
     if recording is None and "recordings" not in roles.given:
         recording = likely_recording(sheet, inputs)
     free = [place for place in free if place not in (label, group, recording)]
     measured = features.measurements(sheet, free)
     sheet = timed(sheet, (place for place in free if sheet.names[place] not in measured))
-    kept = features.informative(measured, expendable=roles.privileged)
+    kept = features.informative(measured, roles.privileged, classes)
     table = replace(
         table_of(sheet, {name: measured[name] for name in kept}, group, recording),
         privileged=roles.privileged.intersection(kept),

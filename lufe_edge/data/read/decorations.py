@@ -16,8 +16,8 @@ _PREFIX = re.compile("|".join(_PREFIXES))
 _RESET = "\x1b[0m"
 _WRAPPED = re.compile(
     r"b'(?P<bytes>[^'\\]*)(?:\\r)?(?:\\n)?'"  # as Python prints what pyserial reads
-    r"|[(\[{] *(?P<list>-?[\d.]++[, ][^()\[\]{}]*)[)\]}],?"
-    r'|\{ *(?P<object>"[^\[\]{}]*)\},?'
+    r"|[(\[{<] *(?P<list>-?[\d.]++[, ][^()\[\]{}<>]*)[)\]}>],?"
+    r"""|\{ *(?P<object>["'][^{}]*)\},?"""
 )
 
 
@@ -25,9 +25,10 @@ def bare(line: str) -> str:
     """The line as the sketch meant it, with its line end."""
     if prefix := _PREFIX.match(line):
         line = line[prefix.end() :].replace(_RESET, "")
-    if line.startswith(("b'", "(", "[", "{")):
+    if line.startswith(("b'", "(", "[", "{", "<")):
         text = line.rstrip()
         if wrapped := _WRAPPED.fullmatch(text):
             inside = wrapped["bytes"] or wrapped["list"] or (wrapped["object"] or "")
-            return inside.replace('"', "") + line[len(text) :]
+            quote = "'" if wrapped["object"] and inside.startswith("'") else '"'
+            return inside.replace(quote, "") + line[len(text) :]
     return line

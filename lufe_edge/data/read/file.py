@@ -26,6 +26,7 @@ _MARKUP = re.compile(r'\s*(\{\s*"|\[\s*[\[{]|<[?!a-zA-Z][^,;\t]*>\s*<)')
 
 def read_file(data: bytes, source: str, options: ReadOptions) -> Sheet | Table | list[Member]:
     """A sheet; a finished table for svmlight, whose columns have no names; or a zip's files."""
+    refuse_known_others(data, source)
     if is_zip(data):
         archive = open_zip(data, source)
         if is_workbook(archive):
@@ -38,7 +39,6 @@ def read_file(data: bytes, source: str, options: ReadOptions) -> Sheet | Table |
     for matches, read in (is_wav, read_wav), (is_npy, read_npy), (is_matlab, read_matlab):
         if matches(data):
             return read(data, source)
-    refuse_known_others(data, source)
     text = Text.decode(data, source)
     del data
     return _read_text(text, options)

@@ -21,13 +21,15 @@ _UNIT = (
     r"|m?V|mA|m?W|lu?x|pp[mb]|[cm]?m|[mu]?s|k?Hz|dBm?|[kK]?[Oo]hms?|rpm|bpm|inches"
     r"|(?<= )[^\W\d]{1,9}(?:/[\w^]{1,5}|(?=[,;|]))"  # any other, if it is plainly no name or label
 )
-_END = r"(?:[ \t]*[,;|][ \t]*|[ \t]+|$)"
+_END = r"(?:[ \t]*[,;|&][ \t]*|[ \t]+|$)"
 _FIELD = re.compile(
     rf"(?:({_NAME}) *[:=][ \t]*)?({_NUMBER})(?(1)(?: ?(?:{_UNIT})(?! *[:=]))?"
     rf"|(?: ?[°*][CF])?){_END}"
 )
 _LABEL = re.compile(rf"(?:({_NAME}) *[:=][ \t]*)?([^\W\d][^,;|:=\t]*)")
 _DECIMAL_COMMA = re.compile(r"([:=] *[-+]?\d+),(?=\d+(?:[\t ;]|$))")
+# As in acc: (1, 2, 3), or round a count of milliseconds before the values.
+_BRACKETED = re.compile(r"(?<=[:=]) *[(\[]([-+\d., eE]+)[)\]]|^\[ *([\d.]+)\](?= )")
 _HEADING = re.compile(rf"({_NAME})[ #\d]*:")
 
 
@@ -43,6 +45,7 @@ def parse(line: str, *, labelled: bool = False) -> Reading | None:
     line = line.translate(_AS_TYPED).removeprefix(">").rstrip(",;|#*$! \t")
     if len(line) > _LONGEST_LINE:
         return None
+    line = _BRACKETED.sub(r"\1\2", line)
     if "." not in line and len(_DECIMAL_COMMA.findall(line)) > 1:
         line = _DECIMAL_COMMA.sub(r"\1.", line)
     fields, place = [], 0

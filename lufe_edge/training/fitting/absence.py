@@ -32,6 +32,6 @@ def telling_fills(values: Floats, absent: Bools, strata: Ints) -> Floats:
     centred = values - np.average(values, axis=0, weights=heard)
     stops_high = (centred * in_class * heard).sum(axis=0) > 0
     low, high = values.min(axis=0), values.max(axis=0)
-    margin = _MARGIN * (high - low)
+    margin = _MARGIN * np.where(high > low, high - low, np.maximum(np.abs(high), 1))
     fills[columns[tells]] = np.where(stops_high, high + margin, low - margin)[tells]
     return fills

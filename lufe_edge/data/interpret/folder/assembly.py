@@ -158,11 +158,13 @@ def _as_one(
         )
     for path in choosing.strangers(sheets):
         log.warning(f"Skipped {sheets.pop(path).source}, whose columns are unlike the other files'")
+    classes = known.classes if known else ()
+    depth = wrapping(list(sheets), classes, zipped=False)  # deeper, with the notes out of the way
+    sheets = {PurePosixPath(*path.parts[depth:]): sheet for path, sheet in sheets.items()}
     sheets = {
         path: with_rows_joined(sheet, options.expected, for_training=known is None)
         for path, sheet in with_sensors_joined(sheets, options.expected).items()
     }
-    classes = known.classes if known else ()
     stated = _stated_labels(members)
     names = class_names(list(sheets), classes, options.keep_numbers or bool(stated))
     names = [

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from statistics import median
+from typing import NamedTuple
 
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.archive import Member
@@ -26,7 +27,10 @@ _KINDS = (
 )
 _ENDING = re.compile(rf"\.({'|'.join(_KINDS)})(\.gz)?$", re.I)
 _NOT_DATA = re.compile(r"read_?me.*|licen[cs]e|notes|meta(data)?|annotations?|~\$.*", re.I)
-_HALF = re.compile(r"(?:(.*)[-_. ])?(train(?:ing)?|test(?:ing)?|val(?:id|idation)?)", re.I)
+_ROLE = r"(?P<role>train(?:ing)?|test(?:ing)?|val(?:id|idation)?)(?:[-_ ]?(?:data)?(?:set)?)"
+_ROLE_LAST = re.compile(rf"(?:(?P<rest>.*)[-_. ])?{_ROLE}", re.I)
+_ROLE_FIRST = re.compile(rf"{_ROLE}[-_. ](?P<rest>.+)", re.I)
+_REMARK_BYTES = 500  # the most that a file of marks beside a recording usually holds
 _LINES_JUDGED = 200
 
 
@@ -35,7 +39,7 @@ def without_ending(path: PurePosixPath) -> PurePosixPath:
 
 
 def by_kind(members: Sequence[Member]) -> list[list[Member]]:
-    """The files that may hold data, likeliest kind first. A lone file is likely to be a note."""
+    """The files that may hold data, likeliest kind first."""
     kinds: dict[str, list[Member]] = {kind: [] for kind in _KINDS}
     with_no_ending = []
     for member in members:
@@ -46,32 +50,51 @@ def by_kind(members: Sequence[Member]) -> list[list[Member]]:
             kinds[next(k for k in _KINDS if ending[1].lower() in k.split("|"))].append(member)
         elif not path.suffix:
             with_no_ending.append(member)
-    ranked = sorted(kinds.values(), key=lambda files: len(files) == 1)
-    return [files for files in (*ranked, with_no_ending) if files]
+    found = [files for files in kinds.values() if files]
+
+    def size(files: list[Member]) -> float:
+        return median(file.size for file in files)
+
+    def are_notes(files: list[Member]) -> bool:
+        dwarfed = any(len(other) > 1 and size(other) > 20 * size(files) for other in found)
+        return len(files) == 1 or (dwarfed and size(files) < _REMARK_BYTES)
+
+    return [files for files in (*sorted(found, key=are_notes), with_no_ending) if files]
 
 
 def halves(members: Sequence[Member]) -> tuple[list[Member], list[Member]] | None:
-    """Those to train on and those to test on, if folders or endings of names divide them all."""
-    nested = [member for member in members if len(member.path.parts) > 1]
-    for files, depth in (nested or members, 0), (members, 1), (members, -1):
-        found = [_half_of(member, depth) for member in files]
-        roles = {each[0] for each in found if each}
-        if all(found) and "tra" in roles:
+    """Those to train on and those to test on, if the names of folders or files divide them all."""
+    nested = [member for member in members if len(member.path.parts) > 1] or members
+    for files, depth in (nested, 0), (nested, 1), (members, -1):
+        found = [each for member in files if (each := _half_of(member, depth))]
+        roles = {each.role for each in found}
+        # With no other half, freight_train is a class.
+        is_plain = len(roles) > 1 or all(each.is_whole_name for each in found)
+        if len(found) == len(files) and "tra" in roles and is_plain:
             tested = "tes" if "tes" in roles else "val"
-            pairs = [each for each in found if each]
-            return [m for role, m in pairs if role != tested], [m for r, m in pairs if r == tested]
+            return (
+                [each.member for each in found if each.role != tested],
+                [each.member for each in found if each.role == tested],
+            )
     return None
 
 
-def _half_of(member: Member, depth: int) -> tuple[str, Member] | None:
-    """The first letters of its half's name, and the member with that name out of its path."""
+class _InHalf(NamedTuple):
+    role: str  # its first three letters
+    member: Member  # with the role out of its path
+    is_whole_name: bool
+
+
+def _half_of(member: Member, depth: int) -> _InHalf | None:
     parts = list(without_ending(member.path).parts)
-    if depth >= len(parts) or not (half := _HALF.fullmatch(parts[depth])):
+    name = parts[depth] if depth < len(parts) else ""
+    if not (half := _ROLE_LAST.fullmatch(name) or _ROLE_FIRST.fullmatch(name)):
         return None
     is_file = depth in (-1, len(parts) - 1)
-    parts[depth] = half[1] or ("data" if is_file else "")
+    parts[depth] = half["rest"] or ("data" if is_file else "")
     parts[-1] += member.path.name[len(without_ending(member.path).name) :]
-    return half[2][:3].lower(), replace(member, path=PurePosixPath(*parts))
+    moved = replace(member, path=PurePosixPath(*parts))
+    return _InHalf(half["role"][:3].lower(), moved, not half["rest"])
 
 
 def is_prose(data: bytes) -> bool:

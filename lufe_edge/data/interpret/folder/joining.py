@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
-from lufe_edge.data.interpret.clock import is_written_as_time, timed
+from lufe_edge.data.interpret.clock import in_unit_of, is_written_as_time, timed
 from lufe_edge.data.interpret.features import bookkeeping
 from lufe_edge.data.interpret.folder.stacking import with_points
 from lufe_edge.data.interpret.roles import flag_to_use
@@ -27,12 +27,15 @@ def with_times(sheet: Sheet) -> Sheet:
 def joined(sensors: dict[str, Sheet], expected: Collection[str]) -> Sheet:
     """On the clock of the fastest sensor. Each of the others gives its latest reading."""
     sensors = {name: with_times(with_points(sheet)) for name, sheet in sensors.items()}
+    longest = max(sensors.values(), key=len)
+    sensors = {name: in_unit_of(longest, sheet) for name, sheet in sensors.items()}
     rates = {name: _rate(sheet) for name, sheet in sensors.items()}
     base = next(sensors[name] for name in sensors if rates[name] >= 0.9 * max(rates.values()))
     limits.check_shape(len(base), sum(len(each.columns) for each in sensors.values()), base.source)
-    measured = {name: _measured(sheet) for name, sheet in sensors.items()}
+    repeated = _repeated(list(sensors.values()), expected)
+    measured = {name: _measured(sheet, repeated) for name, sheet in sensors.items()}
     counts = Counter(fold(sensors[name].names[p]) for name in sensors for p in measured[name])
-    about = [p for p in range(len(base.columns)) if _describes_rows(base, p)]
+    about = [p for p in range(len(base.columns)) if _describes_rows(base, p, repeated)]
     header, columns = [], []
     covered = np.ones(len(base), bool)
     for sensor, sheet in sensors.items():
@@ -58,20 +61,31 @@ def _rate(sheet: Sheet) -> float:
     return 0.0 if sheet.times is None else rate_of(np.diff(sheet.times)) or 0.0
 
 
-def _describes_rows(sheet: Sheet, place: int) -> bool:
+def _repeated(sheets: list[Sheet], expected: Collection[str]) -> set[str]:
+    """The columns asked for by name that hold the same values in each file, as a label does."""
+
+    def values(sheet: Sheet, name: str) -> frozenset[str] | None:
+        place = sheet.find(name)
+        return None if place is None else frozenset(cells.texts(sheet.columns[place]))
+
+    asked = set(map(fold, sheets[0].names)).intersection(expected) if len(sheets) > 1 else ()
+    return {name for name in asked if len({values(sheet, name) for sheet in sheets}) == 1}
+
+
+def _describes_rows(sheet: Sheet, place: int, repeated: Collection[str]) -> bool:
     """A label or a subject, which each sensor's file repeats."""
     name, first = sheet.names[place], cells.first_filled(sheet.columns[place])
-    if fold(name) in (*LABEL_NAMES, "activity") or flag_to_use(name):
+    if fold(name) in (*LABEL_NAMES, "activity", *repeated) or flag_to_use(name):
         return True
     is_text = cells.is_word(first) and not is_written_as_time(first)
     return is_text and bool(sheet.values(place)[1].all())
 
 
-def _measured(sheet: Sheet) -> list[int]:
+def _measured(sheet: Sheet, repeated: Collection[str]) -> list[int]:
     return [
         place
         for place in range(len(sheet.columns))
-        if not _describes_rows(sheet, place)
+        if not _describes_rows(sheet, place, repeated)
         and not (sheet.clock and sheet.clock.column == sheet.names[place])
         and bookkeeping(sheet, place, sheet.values(place)[0]) in (None, "empty")
     ]

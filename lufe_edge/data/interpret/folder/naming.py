@@ -10,15 +10,21 @@ from lufe_edge.data.words import fold, listed
 
 log = logging.getLogger(__name__)
 
-_DATE = r"\d{4}[-_.]?\d\d[-_.]?\d\d(?:[-_ T]*\d\d(?:[-_.:]?\d\d){1,2})?"
-_TAKE_WORD = r"[-_ ](?:take|trial|rep|run|rec|recording|sample|session|test|part|copy|t|r)"
+_DATE = r"\d{4}[-_.]?\d\d[-_.]?\d\d(?:[-_ T]*\d\d(?:[-_.:]?\d\d){0,2})?"
+_TAKE_WORD = r"[-_ ](?:take|trial|rep|rec|recording|sample|session|part|copy)"
 _TAKE = re.compile(
-    rf"(?P<name>.*?[^-_ ])(?:{_TAKE_WORD})?[-_ #(]*(?P<number>{_DATE}|(?<!\d)\d{{1,19}})\)?", re.I
+    rf"(?P<name>.*?[^-_ ])(?:{_TAKE_WORD})?[-_ #(]*"
+    rf"(?P<number>{_DATE}(?:[-_ (]+\d{{1,4}})?|(?<!\d)\d{{1,19}})\)?",
+    re.I,
 )
+# A take's word only where every name has it, since turn_r and fast_run are classes.
+_DOUBTFUL_WORD = re.compile(r"(?<=[^-_ ])[-_ ]+(?:run|test|t|r)$", re.I)
 _TAKE_FIRST = re.compile(rf"(?P<number>{_DATE}|\d{{1,19}})[-_ ]+(?P<name>[^\W\d].*)")
 _TAKE_WITHIN = re.compile(r"(?P<name>\D*[^\W\d_])[-_ ]*(?P<number>\d{1,19})(?P<tail>[-_ ].*)")
-_PERSON = re.compile(
-    r"(?<![^-_ ])(?:s|p|sub|subj|subject|user|participant|person)[-_ ]?\d{1,4}(?![^-_ ])", re.I
+_SESSION = re.compile(  # who recorded, or when
+    r"(?<![^-_ ])(?:s|p|sub|subj|subject|user|participant|person)[-_ ]?\d{1,4}(?![^-_ ])"
+    rf"|^(?:(?:session|day|trial|take|run)[-_ ]?\d{{1,4}}|{_DATE})$",
+    re.I,
 )
 _QUANTITIES_APART = 5  # takes are counted in ones; motor_100 and motor_200 are not takes
 _TIMESTAMP_DIGITS = 6
@@ -42,16 +48,16 @@ def class_names(
 ) -> list[str]:
     """The class of each path, which has no ending. `known` holds a trained model's classes."""
     names = [_class_in(path) for path in paths]
-    impersonal = [_class_in(_without_person(path)) for path in paths]
+    shortened = [_class_in(_without_session(path)) for path in paths]
     if known:
-        pairs = zip(names, impersonal, strict=True)
+        pairs = zip(names, shortened, strict=True)
         return [_among(name, known) or _among(other, known) or name for name, other in pairs]
-    if not keep_numbers and _shared_by_people(names, impersonal):
+    if not keep_numbers and _recur_in_sessions(names, shortened):
         log.info(
-            f"The people in {listed(sorted(set(names)), 3)} are not taken as classes. "
+            f"The people or sessions in {listed(sorted(set(names)), 3)} are not taken as classes. "
             "If they are, add --keep-numbers"
         )
-        names, paths = impersonal, list(map(_without_person, paths))
+        names, paths = shortened, list(map(_without_session, paths))
     has_ids = any(
         len(path.parts) == 1 and path.name != name and not re.search(_DATE, name)
         for path, name in zip(paths, names, strict=True)
@@ -68,27 +74,32 @@ def _class_in(path: PurePosixPath) -> str:
     return stem if re.fullmatch(r"-?\d+\.\d{1,3}\D*", stem) else stem.partition(".")[0]
 
 
-def _without_person(path: PurePosixPath) -> PurePosixPath:
+def _without_session(path: PurePosixPath) -> PurePosixPath:
     """walk for subject1/walk and for S01_walk."""
     if not path.parts:
         return path
     first, *rest = path.parts
-    return PurePosixPath(re.sub(r"([-_ ])[-_ ]", r"\1", _PERSON.sub("", first)).strip("-_ "), *rest)
+    first = re.sub(r"([-_ ])[-_ ]", r"\1", _SESSION.sub("", first))
+    return PurePosixPath(first.strip("-_ "), *rest)
 
 
-def _shared_by_people(names: list[str], impersonal: list[str]) -> bool:
-    """Whether every name has a person in it, and several people recorded the same classes."""
-    people = [person[0] for name in names if (person := _PERSON.search(name))]
-    if len(people) < len(names) or not all(re.search(r"[^\W\d_]", name) for name in impersonal):
+def _recur_in_sessions(names: list[str], shortened: list[str]) -> bool:
+    """Whether every name has a session in it, and several sessions hold the same classes."""
+    sessions = [session[0] for name in names if (session := _SESSION.search(name))]
+    if len(sessions) < len(names) or not all(re.search(r"[^\W\d_]", name) for name in shortened):
         return False
-    classes = list(map(_unnumbered, impersonal))
-    counts = len(set(people)), len(set(classes))
-    return min(counts) > 1 and len(set(zip(people, classes, strict=True))) > max(counts)
+    classes = list(map(_unnumbered, shortened))
+    counts = len(set(sessions)), len(set(classes))
+    return min(counts) > 1 and len(set(zip(sessions, classes, strict=True))) > max(counts)
 
 
 def _take(name: str) -> re.Match[str] | None:
     take = _TAKE.fullmatch(name) or _TAKE_FIRST.fullmatch(name)
     return take if take and re.search(r"[^\W\d_]", take["name"]) else None
+
+
+def _number(take: re.Match[str]) -> int:
+    return int(re.sub(r"\D", "", take["number"]))
 
 
 def _unnumbered(name: str) -> str:
@@ -97,12 +108,14 @@ def _unnumbered(name: str) -> str:
 
 def _among(name: str, known: Collection[str]) -> str | None:
     """The one class that a name can mean, with or without a take's number."""
-    within = _TAKE_WITHIN.fullmatch(name)
-    for meant in (
-        [each for each in known if each == name],
-        [each for each in known if fold(each) in (fold(name), fold(_unnumbered(name)))],
-        [each for each in known if within and fold(each) == fold(within["name"])],
-    ):
+    if name in known:
+        return name
+    within, unnumbered = _TAKE_WITHIN.fullmatch(name), _unnumbered(name)
+    forms = name, unnumbered, _DOUBTFUL_WORD.sub("", unnumbered), within["name"] if within else name
+    # Training on one take of each class leaves them named jog_1 and sit_1.
+    are_firsts = all((take := _take(each)) and _number(take) <= 1 for each in known)
+    for form in map(fold, forms):
+        meant = [each for each in known if fold(_unnumbered(each) if are_firsts else each) == form]
         if len(meant) == 1:
             return meant[0]
     return None
@@ -110,11 +123,13 @@ def _among(name: str, known: Collection[str]) -> str | None:
 
 def _without_takes(names: list[str]) -> dict[str, str] | None:
     """jog for jog_1 and jog_2; or for jog_1_raw and jog_2_raw, if all names end alike."""
-    merged = _merged({name: _take(name) for name in names})
+    last = {name: _take(name) for name in names}
     within = {name: _TAKE_WITHIN.fullmatch(name) for name in names}
     tails = {re.sub(r"\d+", "", take["tail"]) if take else None for take in within.values()}
-    if merged is None and len(tails) == 1:
-        merged = _merged(within)
+    ways = [_merged(last), _merged(within) if len(tails) == 1 else None]
+    merged = next((way for way in ways if way and len(set(way.values())) < len(names)), None)
+    if all(take and re.match(_DATE, take["number"]) for take in last.values()):
+        merged = merged or ways[0]  # a date is no part of a class, even with one take of each
     if merged is not None:
         takes = [name for name in names if merged[name] != name]
         classes = dict.fromkeys(merged[name] for name in takes)
@@ -126,13 +141,16 @@ def _without_takes(names: list[str]) -> dict[str, str] | None:
 
 
 def _merged(takes: dict[str, re.Match[str] | None]) -> dict[str, str] | None:
-    """Each name's class, if that joins some names and leaves two classes or more."""
+    """Each name's class, if that leaves two or more and the numbers could count takes."""
     found = list(filter(None, takes.values()))
     spelt = {fold(take["name"]): take["name"] for take in found}
     merged = {name: spelt[fold(take["name"])] if take else name for name, take in takes.items()}
-    if not 2 <= len(set(merged.values())) < len(takes):
+    words = {(word := _DOUBTFUL_WORD.search(each)) and fold(word[0]) for each in merged.values()}
+    if len(words) == 1:
+        merged = {name: _DOUBTFUL_WORD.sub("", each) for name, each in merged.items()}
+    if len(set(merged.values())) < 2:
         return None
-    numbers = sorted({int(re.sub(r"\D", "", take["number"])) for take in found})
+    numbers = sorted(set(map(_number, found)))
     steps = [high - low for low, high in pairwise(numbers)]
     if min(steps, default=1) >= _QUANTITIES_APART and numbers[-1] < 10 ** (_TIMESTAMP_DIGITS - 1):
         return None

@@ -21,11 +21,13 @@ Sheets = dict[PurePosixPath, Sheet]
 
 _MOTION = r"acc|accel|accelerometer|acceleration|gyr|gyro|gyroscope"
 _OTHER = r"mag|magn|magnetometer|magnetic[-_ ]?field|gravity|orientation|barometer|pressure"
+_HUMP = r"(?-i:(?<=[a-z])(?=[A-Z]))"  # as in jogAcc
 _SENSOR = re.compile(
-    rf"[-_. ]?(?<![a-z])(?P<sensor>((linear|total|user|raw|watch|phone)[-_ ]?)*"
-    rf"({_MOTION}|{_OTHER})([-_ ]?uncalibrated)?)(?![a-z])",
+    rf"[-_. ]?((?<![a-z])|{_HUMP})(?P<sensor>((linear|total|user|raw|watch|phone)[-_ ]?)*"
+    rf"({_MOTION}|{_OTHER})([-_ ]?(uncalibrated|data|[xyz]))?)((?![a-z])|{_HUMP})",
     re.I,
 )
+_LAST_WORD = re.compile(r"(.*[^-_. ])[-_. ]+([^-_. ]+)")
 _SINCE_1970 = 1e9  # seconds; two such clocks can be compared, where two that start at 0 cannot
 _SENSOR_COLUMN = re.compile(r"sensor([ _]?(type|name))?|type")
 _MOST_SENSORS = 32
@@ -67,8 +69,7 @@ def as_sensors_file(sheet: Sheet, name: str, expected: Collection[str]) -> Sheet
 
 def with_rows_joined(sheet: Sheet, expected: Collection[str], for_training: bool) -> Sheet:
     """Where a column says which sensor each row is from, a row for each moment instead."""
-    named = (p for p, name in enumerate(sheet.names) if _SENSOR_COLUMN.fullmatch(fold(name)))
-    if (place := next(named, None)) is None or fold(sheet.names[place]) in expected:
+    if (place := _sensor_column(sheet)) is None or fold(sheet.names[place]) in expected:
         return sheet
     column = np.strings.strip(sheet.columns[place].astype(cells.TEXT))
     names = list(dict.fromkeys(column.tolist()))
@@ -93,6 +94,16 @@ def with_rows_joined(sheet: Sheet, expected: Collection[str], for_training: bool
     return joined({name: rest.take(column == name) for name in sorted(names)}, expected)
 
 
+def _sensor_column(sheet: Sheet) -> int | None:
+    """By its name. With no header, by a sensor's name near the start of the first row."""
+    if sheet.header:
+        found = (p for p, name in enumerate(sheet.names) if _SENSOR_COLUMN.fullmatch(fold(name)))
+    else:
+        firsts = map(cells.first_filled, sheet.columns[:2])
+        found = (p for p, first in enumerate(firsts) if _SENSOR.search(first))
+    return next(found, None)
+
+
 def _by_sensor_names(
     sheets: Sheets, expected: Collection[str], whole_name: bool
 ) -> dict[PurePosixPath, dict[str, Sheet]] | None:
@@ -105,6 +116,7 @@ def _by_sensor_names(
         return None
     folders = {path.parent for path in sheets if _SENSOR.fullmatch(path.name)}
     recordings: dict[PurePosixPath, dict[str, Sheet]] = {}
+    others: Sheets = {}
     for path, sheet in sheets.items():
         if path.parent in folders and not re.search(r"\d", path.name):
             sensor, rest = path.name, path.parent
@@ -114,8 +126,14 @@ def _by_sensor_names(
             parts = (written[: match.start()] + after).split("/")
             sensor, rest = match["sensor"], PurePosixPath(*(part.strip("-_. ") for part in parts))
         else:
-            return None
+            others[path] = sheet
+            continue
         recordings.setdefault(rest, {})[sensor] = sheet
+    for path, sheet in others.items():  # jog_gps is a sensor too, beside jog_acc and jog_gyro
+        split = _LAST_WORD.fullmatch(path.name)
+        if not split or len(beside := recordings.get(path.parent / split[1], {})) < 2:
+            return None
+        beside[split[2]] = sheet
     if sum(map(len, recordings.values())) < len(sheets):
         return None
     asked = any(_is_expected(sensor, expected) for each in recordings.values() for sensor in each)

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _RATE = re.compile(r"fs|sr|(sampl(e|ing)[ _]?)?(rate|freq(uency)?)")
 _LABELS = *LABEL_NAMES, "labels", "classes", "y"
+_NAMES = re.compile(r"((channel|ch|column|col|feature|sensor)_?)?names|channels|columns|axes", re.I)
 _SERIAL_NUMBER = re.compile(r"^[A-Za-z]\d{2,}_")  # X097_DE and X105_DE are one channel
 _MOST_CHANNELS_ACROSS = 9  # an array of so few rows, and much wider, has a channel on each
 
@@ -53,7 +54,7 @@ def _load(data: bytes, source: str) -> Any:
 
 
 def arrays_sheet(arrays: dict[str, Any], source: str) -> Sheet:
-    """Arrays of one length side by side. A scalar may give the rate, and a vector the labels."""
+    """Arrays of one length side by side. Others may give the rate, the labels and the names."""
     limits.CELLS.check(sum(array.size for array in arrays.values()), source)
     rates = [a.item() for name, a in arrays.items() if a.size == 1 and _RATE.fullmatch(fold(name))]
     arrays = {name: array for name, array in arrays.items() if array.size > 1}
@@ -61,12 +62,17 @@ def arrays_sheet(arrays: dict[str, Any], source: str) -> Sheet:
         raise no_rows(source)
     if any(array.dtype.kind == "c" for array in arrays.values()):
         raise LufeError(f"{source} holds complex numbers", "Save their parts as real columns")
-    labels = None
+    labels, header = None, None
+    lists = [name for name, array in arrays.items() if array.dtype.kind in "USO"]
+    if len(arrays) > 1 and (name := next(filter(_NAMES.fullmatch, lists), None)):
+        header = tuple(texts(to_column(arrays.pop(name).ravel())))
     if any(array.squeeze().ndim > 1 for array in arrays.values()):  # else y is an axis
         named = (name for name in arrays if fold(name) in _LABELS)
         if name := next((name for name in named if arrays[name].squeeze().ndim == 1), None):
             labels = texts(to_column(arrays.pop(name).ravel()))
     sheet = _sheet_of(arrays, labels, source)
+    if header and len(header) == len(sheet.columns):
+        sheet = replace(sheet, header=header)
     return sheet.at_rate(rates[0]) if rates and isinstance(rates[0], int | float) else sheet
 
 

@@ -10,6 +10,7 @@ SAVE_AS = "Save it as CSV, xlsx, Parquet, WAV, NumPy or MATLAB"
 _UNPACK = "Unpack it, and give the folder"
 _NOT_READ = {  # by a pattern for their first bytes
     rb"\xd0\xcf\x11\xe0": ("an old Excel workbook (xls)", SAVE_AS),
+    rb"PK\x03\x04.{26}mimetypeapplication/vnd.oasis": ("an OpenDocument file", SAVE_AS),
     rb"\x89HDF": ("an HDF5 file", SAVE_AS),
     rb"\x80[\x04\x05]\x95": ("a pickle, which could run code", SAVE_AS),
     rb"\xa3\x69protected": ("in CBOR, and only Edge Impulse's JSON is read", SAVE_AS),
