@@ -1,4 +1,4 @@
-"""Train with every sensor feature; ship a fixed-point classifier that reads only k of them.
+"""Train with every sensor feature; ship a fixed-point model that reads only k of them.
 
 The names in `__all__` are the public Python interface. Every submodule is private.
 """

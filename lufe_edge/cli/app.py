@@ -54,7 +54,7 @@ def _about(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Train with every sensor feature; ship a fixed-point classifier that reads only k of them."""
+    """Train with every sensor feature; ship a fixed-point model that reads only k of them."""
 
 
 def main() -> None:
