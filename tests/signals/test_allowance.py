@@ -46,8 +46,8 @@ def test_features_are_chosen_to_fit_the_rate_and_the_ram(hums):
     assert fast._model.guard is not None
     assert "keeps up with 18,000 Hz if an interrupt" in " ".join(fast.summary().split())
 
-    ram = int(0.7 * free._result.fit.model.ram)
-    assert trained(hums, max_ram=ram, **flags)._result.fit.model.ram <= ram
+    ram = int(0.7 * free._training.fit.model.ram)
+    assert trained(hums, max_ram=ram, **flags)._training.fit.model.ram <= ram
 
 
 def test_a_rate_that_no_model_can_follow_is_refused(hums):

@@ -73,6 +73,6 @@ def test_copies_keep_a_model_from_leaning_on_how_the_sensor_was_mounted():
     robust, plain = (trained(frame, later, window=64, k=3, no_copies=no) for no in (False, True))
     assert plain.score(remounted) < 0.7
     assert robust.score(remounted) > 0.9
-    assert plain._result.changed["offset"].score < 0.85 < plain._result.changed["timing"].score
+    assert plain._training.changed["offset"].score < 0.85 < plain._training.changed["timing"].score
     said = " ".join(plain.summary().split())
-    assert f"{plain._result.changed['offset'].score:.1%} with each channel's zero off by" in said
+    assert f"{plain._training.changed['offset'].score:.1%} with each channel's zero off by" in said

@@ -22,7 +22,7 @@ def test_the_pictures_show_the_signal_in_seconds_and_hertz():
 
     frame = takes({"_low": tone(10), r"$\high$": tone(40)}, 6)
     model = trained(frame, window=64, k=4, rate=128, no_copies=True)
-    traces, spectra, places, scatter = (each.figure for each in signal_pictures(model._result))
+    traces, spectra, places, scatter = (each.figure for each in signal_pictures(model._training))
 
     times, readings = traces.axes[0].lines[0].get_data()
     assert times[-1] == 63 / 128

@@ -8,6 +8,7 @@ import lufe_edge
 from lufe_edge.data import from_arrays, read_table
 from lufe_edge.data.timing import ended_at_jumps
 from lufe_edge.errors import LufeError
+from lufe_edge.training import Windowing, feature_table
 from lufe_edge.training.signals.rates import at_one_rate
 from tests.signals.recordings import QUICK, takes, trained
 
@@ -127,6 +128,17 @@ def test_bad_rates_are_refused(flags, complaint):
         lufe_edge.train(np.eye(20), np.arange(20) % 2, **flags, **QUICK)
 
 
+def test_bands_are_named_in_hertz():
+    windows = feature_table(table_of(tone(320, hertz=50), tone(320, hertz=100)), Windowing(64, 64))
+    bands = [name for name in windows.names if "power" in name]
+    low, high = (
+        windows.values[:, windows.names.index(f"ax.power[{band} Hz]")]
+        for band in ("45-55", "95-105")
+    )
+    assert all(name.endswith(" Hz]") for name in bands)
+    assert np.array_equal(low > high, windows.labels == "a")
+
+
 @pytest.mark.slow
 def test_a_model_keeps_its_rate_and_warns_of_another(tmp_path, caplog):
     def noisy(hertz):
@@ -138,7 +150,6 @@ def test_a_model_keeps_its_rate_and_warns_of_another(tmp_path, caplog):
     trained(frame, window=64, k=4).save(tmp_path / "model.json")
     model = lufe_edge.load(tmp_path / "model.json")
     assert model.inspect()["rate"] == 100
-    assert any(name.endswith(" Hz]") for name in model.inspect()["features"])
     inner = model._model
     assert inner.replace(front=inner.front.replace(rate=None)).hash == inner.hash
 
