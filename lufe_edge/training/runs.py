@@ -1,7 +1,7 @@
 """The ways into training, for tables and signals alike."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -10,26 +10,21 @@ from lufe_edge.codegen.cost import Shape
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.reliance import warn_of_drifting_input
-from lufe_edge.evaluation.splits import Fold
 from lufe_edge.model import Model
 from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.progress import Progress, silent
 from lufe_edge.training.columns import unfit_for_floats, warn_of_wild_values, without
-from lufe_edge.training.cutting import Cutting, windowing_like
+from lufe_edge.training.cutting import Cutting
+from lufe_edge.training.earlier.like import columns_like, options_like, warn_of_changes
 from lufe_edge.training.guard import with_guard
-from lufe_edge.training.like import columns_like, options_like, warn_of_changes
-from lufe_edge.training.options import Like, TrainingOptions
-from lufe_edge.training.partition import partition
+from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.pipeline import Keep, train_table
-from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.result import BoardFit, TrainingResult
 from lufe_edge.training.search.budget import Budget
-from lufe_edge.training.search.validation import CrossValidator
 from lufe_edge.training.signals.pipeline import train_signal, windowed
 from lufe_edge.training.signals.rates import at_one_rate, like_training
 from lufe_edge.training.signals.windowing import Windowing
-from lufe_edge.training.tasks import TASKS, Scores
-from lufe_edge.workers import keeping
+from lufe_edge.training.tasks import TASKS
 
 log = logging.getLogger(__name__)
 
@@ -96,55 +91,6 @@ def train_model(
         model=model,
         fit=BoardFit.of(Shape.of(model), budget),
         answers_per_second=model.front.answer_rate(table.rate),
-    )
-
-
-@dataclass(frozen=True)
-class RecipeValidation:
-    table: Table  # the rows that the search saw; of a signal, its windows
-    folds: list[Fold]  # of `table`
-    scores: list[Scores]  # on each fold
-    pooled: Scores  # on all the folds' test rows together
-
-
-def cross_validate(
-    table: Table,
-    model: Model,
-    *,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    progress: Progress = silent,
-) -> RecipeValidation:
-    """The scores of `model`'s recipe on each of the folds that `train` would make of `table`.
-
-    On the model's own data, the pooled score is its `validation_score`.
-    """
-    record = SearchRecord.of(model)
-    options, rate = record.options, model.front.sample_rate
-    signal, copier, narrow = None, None, None
-    table = without(table, unfit_for_floats(table))
-    if record.given_features:
-        table = columns_like(model, table)
-        options = replace(options, like=Like(record.recipe, model.features, rate))
-    if (windowing := windowing_like(model, record.max_channels)) is not None:
-        options = replace(options, rate=rate)
-        windows = windowed(at_one_rate(table, rate)[0], options, windowing, progress)
-        table, signal, copier, narrow = windows.table, windows.bank, windows.copier, windows.narrow
-    # Any test table leaves every row to the search, as the model's own did.
-    test = table if record.had_test_file else None
-    parts = partition(table, test, options, narrow, signal, copier)
-    recipe = replace(record.recipe, k=min(record.recipe.k, len(parts.seen.settings.selectable)))
-    with keeping(parts.folds, jobs, scheduler) as workers:
-        validator = CrossValidator(parts.task, workers, len(parts.folds), progress)
-        if not validator.validate("Validating the model's recipe", [recipe]):
-            raise LufeError(
-                f"The model's recipe gives no model of {table.source}", parts.task.advice.no_model
-            )
-    return RecipeValidation(
-        parts.searched.table,
-        parts.splits,
-        [parts.task.scores(fold) for fold in validator.by_fold[recipe]],
-        parts.task.scores(validator.predictions(recipe)),
     )
 
 

@@ -1,0 +1,1 @@
+"""Using an earlier model's recipe again, with no search."""
