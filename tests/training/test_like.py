@@ -7,9 +7,9 @@ import lufe_edge
 from lufe_edge import LufeError
 from lufe_edge.model import save
 from tests.models import random_model
+from tests.signals.recordings import recordings
 from tests.support import lufe
 from tests.training.tables import blobs
-from tests.training.test_signals import recordings
 
 NAMES = list("abcdef")
 

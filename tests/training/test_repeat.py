@@ -8,8 +8,8 @@ from lufe_edge.errors import LufeError
 from lufe_edge.model import load, save
 from lufe_edge.training import TrainingOptions, Windowing, cross_validate, train_model
 from tests.models import random_model
+from tests.signals.recordings import recordings
 from tests.training.tables import blobs, rings, table_of, train
-from tests.training.test_signals import recordings
 
 
 @pytest.mark.slow
