@@ -3,8 +3,9 @@
     python benchmarks/signals.py DATA [--seeds N] [--sets NAME...] [--models DIR]
 
 DATA/signals holds NAME.train.csv.gz and NAME.test.csv.gz. Each model is trained by the command
-itself, in one process, and never sees the test file. --models keeps the trained models, and uses
-those that are there. It needs a POSIX system, and prints Markdown.
+itself, in one process. The first seed is timed, and measures itself on its training file. The
+others are given --test, which spares them that work and has no say in the model. --models keeps the
+trained models, and uses those that are there. It needs a POSIX system, and prints Markdown.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from experiment import print_table, with_range
+from experiment import percent, print_table, with_range
 
 import lufe_edge
 
@@ -46,6 +47,7 @@ def trained(data: Path, name: str, seed: int, models: Path) -> Run:
     path, usage_path = models / f"{name}.{seed}.json", models / f"{name}.{seed}.usage"
     if not usage_path.exists():
         flags = f"{FLAGS[name]} --recording recording --board uno --seed {seed}".split()
+        flags += ["--test", str(data / f"{name}.test.csv.gz")] * (seed > 0)
         command = ["-m", "lufe_edge", "train", str(data / f"{name}.train.csv.gz"), "-o", str(path)]
         with path.with_suffix(".txt").open("w") as log:
             process = subprocess.Popen([sys.executable, *command, *flags], stdout=log, stderr=log)
@@ -68,9 +70,9 @@ def main(data: Path, names: list[str], n_seeds: int, models: Path) -> None:
             [
                 f"`{name}`",
                 with_range(accuracies[-1]),
-                with_range(np.array([each["training"]["accuracy"] for each in facts])),
+                percent(facts[0]["training"]["accuracy"]),
                 ", ".join(str(len(each["features"])) for each in facts),
-                f"{max(run.seconds for run in runs):.0f}",
+                f"{runs[0].seconds:.0f}",
                 f"{max(run.megabytes for run in runs):.0f}",
             ]
         )
