@@ -50,9 +50,13 @@ class Guard(Part):
         )
 
     def novelty(self, features: Features) -> Floats:
-        """The larger distance, as a multiple of its threshold. Above 1, an answer is unknown."""
+        """The distance as a multiple of its threshold. Above 1, an answer is unknown.
+
+        The channels count only once they pass theirs: below it, they say little of the class.
+        """
         novelty = self.inputs.novelty(features.inputs)
         if self.channels is None or features.watched is None:
             return novelty
         watched, _ = self.channels.conversion.from_integers(features.watched)
-        return np.maximum(novelty, self.channels.novelty(watched))
+        of_channels = self.channels.novelty(watched)
+        return np.where(of_channels > 1, np.maximum(novelty, of_channels), novelty)

@@ -1,7 +1,9 @@
 """Giving a trained model a guard, in the room that its budget has left."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -14,16 +16,17 @@ from lufe_edge.data import Table
 from lufe_edge.evaluation.anomaly import threshold_for
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Fold, Splitter
-from lufe_edge.model import Bits, Columns, Conversion, Front, Model, Scaling
+from lufe_edge.model import Bits, Columns, Front, Model, Scaling
 from lufe_edge.model.fronts import Features
 from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Detector, Guard
 from lufe_edge.model.scaling import compand
-from lufe_edge.model.scorers import largest
+from lufe_edge.model.scorers import MAX_SCORE, largest
 from lufe_edge.model.scorers.nearest import Nearest
-from lufe_edge.training.fitting.clusters import fit_clusters
+from lufe_edge.training.fitting.clusters import fit_clusters_within
 from lufe_edge.training.quantise import linear_conversion
 from lufe_edge.training.quantise.nearest import round_centres
 from lufe_edge.training.search.budget import Budget
+from lufe_edge.training.signals.copies import remounted
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +39,7 @@ _CHANNEL_CENTRES = 16
 _SLOWER = 1.5  # the most by which it should multiply the time of an answer
 
 # A sensor may be remounted or replaced, so small changes are never taken as telling.
-_LEAST_LEVEL_SPREAD = 0.25  # of the channel's usual standard deviation
+_LEAST_SHARE = 0.25  # of an input's whole spread, or for a level, of its channel's usual spread
 _LEAST_DOUBLINGS = 0.15
 _LEVEL_REACH = 12  # standard deviations
 _CURVED_REACH = 7.99  # doublings; the device holds no more
@@ -61,13 +64,32 @@ def with_guard(model: Model, table: Table, strata: Ints, budget: Budget, seed: i
             return model
         size = size.halved()
     columns = np.array([table.names.index(name) for name in model.inputs])
-    seen = watching.front.extract(table.dense(columns), table.starts(), model.conversion)
-    folds = _folds(model, table, seen, strata[seen.rows], seed)
-    guard = Guard(inputs=_detector(seen.inputs, 1, size.inputs, folds, model.bits, seed))
+
+    def features_of(rows: Table) -> Features:
+        return watching.front.extract(rows.dense(columns), rows.starts(), model.conversion)
+
+    seen = features_of(table)
+    strata = strata[seen.rows]
+    fitting = _Fitting(strata, _folds(model, table, seen, strata, seed), model.bits, seed)
+    moved = [] if seen.watched is None else [*map(features_of, remounted(table))]
+    least = np.hypot(
+        _LEAST_SHARE * seen.inputs.std(axis=0), _shift(seen, moved, attrgetter("inputs"))
+    )
+    guard = Guard(inputs=fitting.detector(seen.inputs, least.clip(min=1), size.inputs))
     if seen.watched is not None:
-        channels = _channel_detector(seen.watched, size.channels, folds, model.bits, seed)
-        guard = guard.replace(channels=channels)
+        least = _shift(seen, moved, attrgetter("watched"))
+        guard = guard.replace(channels=fitting.channel_detector(seen.watched, least, size.channels))
     return watching.replace(guard=guard)
+
+
+def _shift(seen: Features, moved: list[Features], part: Callable[[Features], Ints]) -> Floats:
+    """How far each value of that part of an answer typically moves when a sensor is remounted."""
+    squares = np.zeros(part(seen).shape[1])
+    for each in moved:
+        # A trigger may fire at other samples, so each answer is paired with the next one due.
+        pairs = np.searchsorted(seen.rows, each.rows).clip(max=len(seen.rows) - 1)
+        squares += np.median(abs(part(each) - part(seen)[pairs]), axis=0) ** 2 if len(pairs) else 0
+    return np.sqrt(squares)
 
 
 def _folds(model: Model, table: Table, seen: Features, strata: Ints, seed: int) -> list[Fold]:
@@ -124,18 +146,14 @@ class _Size:
         return replace(shape, front=front_shape(watching, k), extras=(guard,))
 
 
-def _watch_conversion(watched: Ints, bits: Bits) -> Conversion:
+def _watch_scaling(watched: Ints, least_level_spread: Floats) -> Scaling:
     """For columns of a level and a spread in turn. Spreads go on a logarithmic curve."""
-    return linear_conversion(_watch_scaling(watched), largest(bits))
-
-
-def _watch_scaling(watched: Ints) -> Scaling:
     levels, spreads = watched[:, 0::2], watched[:, 1::2]
     # Well below the stillest window, so that a stuck sensor lies apart from a resting one.
     knee = 2 ** np.floor(np.log2(np.quantile(spreads, 0.01, axis=0).clip(min=16) / 16))
     doublings = compand(spreads.astype(np.float64), knee)
     low, high = np.quantile(doublings, [0.01, 0.99], axis=0)
-    level_spread = np.hypot(levels.std(axis=0), _least_level_spread(watched))
+    level_spread = np.hypot(levels.std(axis=0), least_level_spread)
     level_reach = np.ptp(levels, axis=0) / 2 + _LEVEL_REACH * level_spread
 
     def in_turn(for_levels: Floats | float, for_spreads: Floats | float) -> Floats:
@@ -150,35 +168,36 @@ def _watch_scaling(watched: Ints) -> Scaling:
     )
 
 
-def _least_level_spread(watched: Ints) -> Floats:
-    return np.asarray(_LEAST_LEVEL_SPREAD * watched[:, 1::2].mean(axis=0) + 1)
+@dataclass(frozen=True)
+class _Fitting:
+    """What both of a guard's detectors are fitted with."""
 
+    strata: Ints
+    folds: list[Fold]
+    bits: Bits
+    seed: int
 
-def _channel_detector(
-    watched: Ints, count: int, folds: list[Fold], bits: Bits, seed: int
-) -> ChannelDetector:
-    conversion, reach = _watch_conversion(watched, bits), _watch_scaling(watched).reach
-    least = np.full(len(reach), _LEAST_DOUBLINGS)
-    least[0::2] = _least_level_spread(watched)
-    inputs, _ = conversion.from_integers(watched)
-    found = _detector(inputs, least / reach * largest(bits), count, folds, bits, seed)
-    return ChannelDetector(conversion=conversion, scorer=found.scorer, threshold=found.threshold)
+    def detector(self, inputs: Ints, least: Floats, count: int) -> Detector:
+        """Its threshold comes from the distances of rows that the centres were not fitted to."""
 
+        def fit(rows: Ints | slice) -> Nearest:
+            X, strata = inputs[rows].astype(np.float64), self.strata[rows]
+            clusters = fit_clusters_within(X, strata, count, self.seed, least)
+            return round_centres(clusters.centres, clusters.weights, self.bits, PLACE_BITS)
 
-def _detector(
-    inputs: Ints, least: Floats | float, count: int, folds: list[Fold], bits: Bits, seed: int
-) -> Detector:
-    """Its threshold comes from the distances of rows that the centres were not fitted to."""
+        def distances(fold: Fold) -> Floats:
+            scorer = fit(fold.train)
+            return np.asarray(scorer.scores(inputs[fold.test])[:, 0] / scorer.unit)
 
-    def fit(rows: Ints) -> Nearest:
-        clusters = fit_clusters(rows.astype(np.float64), count, seed, least)
-        return round_centres(clusters.centres, clusters.weights, bits, PLACE_BITS)
+        held_out, scorer = np.concatenate([*map(distances, self.folds)]), fit(slice(None))
+        threshold = _MARGIN * threshold_for(held_out, _FALSE_ALARMS) * scorer.unit
+        return Detector(scorer=scorer, threshold=min(max(1, round(threshold)), MAX_SCORE))
 
-    def distances(fold: Fold) -> Floats:
-        scorer = fit(inputs[fold.train])
-        return np.asarray(scorer.scores(inputs[fold.test])[:, 0] / scorer.unit)
-
-    held_out = np.concatenate([distances(fold) for fold in folds])
-    scorer = fit(inputs)
-    threshold = _MARGIN * threshold_for(held_out, _FALSE_ALARMS) * scorer.unit
-    return Detector(scorer=scorer, threshold=max(1, round(threshold)))
+    def channel_detector(self, watched: Ints, shifts: Floats, count: int) -> ChannelDetector:
+        least = np.full(len(shifts), _LEAST_DOUBLINGS)
+        least[0::2] = shifts[0::2] + _LEAST_SHARE * watched[:, 1::2].mean(axis=0) + 1
+        scaling, top = _watch_scaling(watched, least[0::2]), largest(self.bits)
+        conversion = linear_conversion(scaling, top)
+        inputs, _ = conversion.from_integers(watched)
+        found = self.detector(inputs, least / scaling.reach * top, count)
+        return ChannelDetector(conversion=conversion, **dict(found))

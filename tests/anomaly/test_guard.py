@@ -57,6 +57,7 @@ def test_a_dead_or_rescaled_sensor_is_unknown():
     later, axes = motion(90, seed=1), ["ax", "ay", "az"]
     still = later[later.label == "still"]
     assert unknown(model, later) <= 0.1
+    assert unknown(model, later.assign(**(later[axes] + 0.2))) <= 0.1  # tilted by a degree
     assert unknown(model, later.assign(**{axis: later[axis] / 9.8 for axis in axes})) > 0.9
     assert unknown(model, still.assign(**dict.fromkeys(axes, 0.0))) == 1
     assert unknown(model, still.assign(**still[axes].mean())) == 1  # stuck at a likely reading

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from lufe_edge.arrays import Floats
+from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
+from lufe_edge.training.quantise.conversion import inverse
 
 ROWS_PER_CENTRE = 3  # the fewest; with less, a centre only repeats a row
 _MOST_ROWS = 5000
@@ -35,9 +36,24 @@ def fit_clusters(X: Floats, count: int, seed: int, least: Floats | float = 0) ->
     centres, sizes = means.cluster_centers_ * unit, np.bincount(means.labels_, minlength=count)
     squares = np.square(X - centres[means.labels_]).sum(axis=0)
     spread = np.hypot(np.sqrt(squares / max(1, len(X) - count)), floor)
-    weights = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+    weights = inverse(spread)
     # A row with a centre to itself is more likely a glitch than a way of being normal.
     return Clusters(centres[sizes >= min(2, sizes.max())], weights)
+
+
+def fit_clusters_within(
+    X: Floats, strata: Ints, count: int, seed: int, least: Floats | float = 0
+) -> Clusters:
+    """The strata share the centres equally, so that none falls between two classes."""
+    present = np.unique(strata)
+    if count < len(present):
+        return fit_clusters(X, count, seed, least)
+    found = [
+        fit_clusters(X[strata == each], count // len(present), seed, least) for each in present
+    ]
+    spreads = np.array([inverse(each.weights) for each in found])
+    weights = inverse(np.sqrt(np.square(spreads).mean(axis=0)))
+    return Clusters(np.vstack([each.centres for each in found]), weights)
 
 
 def _steps(X: Floats) -> Floats:

@@ -45,7 +45,9 @@ class Copier:
     @classmethod
     def of(cls, bank: Signal, samples: Ints, seed: int) -> Self:
         none = np.empty((0, len(bank.features)))
-        return cls(bank, samples, _spreads(bank, samples), seed, np.empty(0, np.int64), none)
+        return cls(
+            bank, samples, _spreads(bank.channels, samples), seed, np.empty(0, np.int64), none
+        )
 
     def copying(self, windows: Table, retake: Callable[[Ints], Ints | None]) -> Self:
         """With copies of these windows ready: several of each if there are few.
@@ -106,6 +108,16 @@ class Copier:
         return features
 
 
+def remounted(samples: Table) -> list[Table]:
+    """All the readings after a usual change of gain, and after one of offset."""
+    values = samples.dense()
+    tame = np.where(np.isfinite(values), values, np.nan)
+    offsets = _USUAL.offset * _spreads(samples.names, tame)
+    return [
+        replace(samples, values=each) for each in (values * (1 + _USUAL.gain), values + offsets)
+    ]
+
+
 def _ends(windows: Table) -> Ints:
     assert windows.ends is not None
     return windows.ends
@@ -118,9 +130,9 @@ def _retimed(window: int, shifts: Floats, speeds: Floats) -> Ints:
     return np.asarray(last - np.abs(last - np.abs(places)), np.int64).clip(0, last)
 
 
-def _spreads(bank: Signal, samples: Ints) -> Floats:
-    spreads: Floats = samples.std(axis=0)
-    for axes in map(list, three_axis_sensors(bank.channels)):
-        length = np.sqrt(np.square(samples[:, axes], dtype=float).sum(axis=1).mean())
+def _spreads(channels: tuple[str, ...], samples: Ints | Floats) -> Floats:
+    spreads: Floats = np.nanstd(samples, axis=0)
+    for axes in map(list, three_axis_sensors(channels)):
+        length = np.sqrt(np.nanmean(np.square(samples[:, axes], dtype=float), axis=0).sum())
         spreads[axes] = spreads[axes].clip(min=_LEAST_SPREAD * length)
     return spreads
