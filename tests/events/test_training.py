@@ -61,14 +61,15 @@ def settled(frame, **flags):
     return EventRequest.of(**flags).settled(from_arrays(frame, "label", recordings="recording"))
 
 
-SWIPES = recordings(swipe, ["left", "right"] * 20)
+SIDES = ["left", "right"]
+SWIPES = recordings(swipe, SIDES * 20)
 
 
 def assert_one_answer_each(model, make, labels):
     samples, firsts = stream(make, labels)
     answers = model.answers(samples)
     assert answers["label"].tolist() == labels
-    assert ((firsts < answers.index) & (answers.index < firsts + 100)).all()
+    assert ((firsts < answers.index) & (answers.index < firsts + 120)).all()
     assert answers["flags"].str.contains("unknown").mean() <= 0.1
 
 
@@ -125,6 +126,14 @@ def test_a_class_of_rest_neither_lowers_the_trigger_nor_is_answered(caplog):
         model = lufe_edge.train(frame, "label", **QUICK)
     assert model.classes_.tolist() == ["left", "right"]
     assert "there is no class 'idle'" in caplog.text
+
+
+@pytest.mark.slow
+def test_one_long_recording_for_each_class_is_enough():
+    takes = (stream(swipe, [side] * 15)[0].assign(label=side, recording=side) for side in SIDES)
+    model = lufe_edge.train(pd.concat(takes), "label", **QUICK)
+    assert model.inspect()["window"] < 60
+    assert_one_answer_each(model, swipe, SIDES * 5)
 
 
 def test_flags_override_what_is_learned():

@@ -2,13 +2,15 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data import Table
+from lufe_edge.data.words import quoted
 from lufe_edge.errors import LufeError
 from lufe_edge.model.fronts.events.trigger import departures
 from lufe_edge.training.events.rests import readings, resting_noise
@@ -22,11 +24,12 @@ _BASELINE_CELLS = 100  # samples x channels, which the device holds in RAM
 
 # Strengths are multiples of a sensor's noise, or of this share of its usual peak if that is more.
 _LEAST_NOISE = 0.02
-_WEAKEST = 0.02  # the quantile of the recordings that the trigger must be safe for
+_WEAKEST = 0.005  # the quantile of the recordings that the trigger must be safe for
 _USUAL_SHARE, _MOST_SHARE = 0.35, 0.6  # of that recording's peak
 _CLEAR, _DOUBTFUL = 6, 3  # strengths that noise never reaches, and that it often does
-_WORTH_A_SENSOR = 1.5  # times the weakest recording's strength
+_WORTH_A_SENSOR = 1.2  # times the weakest recording's strength
 
+_PAUSES_OF_MANY = 4  # long ones in a usual recording, which then holds many events
 _SHORTEST_EVENT = 7
 _REST_MARGIN = 1.25
 _SEVERAL_EVENTS = 3  # windows; recordings that are active for longer hold several
@@ -46,17 +49,17 @@ class Bursts:
     """The active rows of each recording that has any, counted from its first row."""
 
     rows: list[Ints]
-    kinds: list[str]  # the recordings' labels
+    kinds: Strings  # the recordings' labels
 
     def usual_lead(self, most: int) -> int:
         """A window should not reach back further than the recordings do."""
         return min(most, int(np.median([rows[0] for rows in self.rows])))
 
     def usual_length(self) -> int:
-        """Of the class whose events are the longest."""
-        kinds = np.array(self.kinds)
-        medians = (np.median(self._lengths[kinds == kind]) for kind in np.unique(kinds))
-        return max(_SHORTEST_EVENT, math.ceil(max(medians)))
+        """Enough for most events of the class that has the longest."""
+        kinds = self.kinds
+        usual = (np.quantile(self._lengths[kinds == kind], 0.75) for kind in np.unique(kinds))
+        return max(_SHORTEST_EVENT, math.ceil(max(usual)))
 
     def enough_rest(self, window: int) -> int:
         """So that what follows a pause within an event is not taken for another."""
@@ -76,6 +79,7 @@ class Bursts:
 class Activity:
     samples: Table
     channels: tuple[str, ...]  # that the device could be given
+    baseline: int
     departures: Floats  # rows x channels, as the trigger will measure them
     noise: Floats
 
@@ -84,7 +88,7 @@ class Activity:
         channels = tuple(name for name in samples.names if name not in samples.privileged)
         values, starts = readings(samples, channels), samples.starts()
         away = departures(values - np.median(values, axis=0), starts, baseline)
-        return cls(samples, channels, away, resting_noise(values, starts))
+        return cls(samples, channels, baseline, away, resting_noise(values, starts))
 
     def thresholds(self, most_channels: int | None) -> dict[str, float]:
         """On as few sensors as show every event: above their noise, and well below each peak."""
@@ -99,19 +103,33 @@ class Activity:
                 f"No channel of {self.samples.source} changes within a recording",
                 "--events needs a row for each sample, and a recording for each event",
             )
-        chosen, weakest = _clearest(strengths[_are_events(strengths.max(axis=1))], most_channels)
+        are_events = _are_events(strengths.max(axis=1), self._kinds)
+        chosen, weakest = _clearest(strengths[are_events], most_channels)
         strength = min(_MOST_SHARE * weakest, max(_CLEAR, _USUAL_SHARE * weakest))
-        if strength < _DOUBTFUL:
-            log.warning(
-                "Some events hardly stand out from the quietest parts of the recordings, so noise "
-                "may start one. Try the model on a recording of rest, and if it does, set --trigger"
-            )
         sizes = {axis: float(strength * units[each]) for each in chosen for axis in sensors[each]}
         return {self.channels[axis]: sizes[axis] for axis in self._ever_first(sizes)}
 
+    def warn_of_noise(self, thresholds: dict[str, float]) -> None:
+        for name, size in thresholds.items():
+            if size < _DOUBTFUL * self.noise[self.channels.index(name)]:
+                log.warning(
+                    f"The trigger on {quoted(name)} is close to the noise in the quietest parts of "
+                    "the recordings. If a recording of rest starts events, raise --trigger"
+                )
+
+    def one_event_each(self, most_channels: int | None) -> Table:
+        """The samples, cut between the events if they were recorded in long runs of many."""
+        starts = self.samples.starts()
+        rows = np.flatnonzero(self._active(self.thresholds(most_channels)))
+        is_within = np.diff(np.cumsum(starts)[rows]) == 0
+        is_pause = is_within & (np.diff(rows) > 2 * self.baseline)
+        if is_pause.sum() < _PAUSES_OF_MANY * starts.sum():
+            return self.samples
+        starts[(rows[:-1] + rows[1:])[is_pause] // 2] = True
+        return replace(self.samples, stretches=np.cumsum(starts))
+
     def bursts(self, thresholds: dict[str, float]) -> Bursts:
-        sizes = [thresholds.get(name, math.inf) for name in self.channels]
-        active = (self.departures > sizes).any(axis=1)
+        active = self._active(thresholds)
         if not active.any():
             name = max(thresholds, key=lambda name: self._peak(name) / thresholds[name])
             raise LufeError(
@@ -119,17 +137,23 @@ class Activity:
                 f"{self._peak(name):.3g}",
                 "Lower --trigger, or leave it out",
             )
+        rows = [np.flatnonzero(part) for part in np.split(active, self._firsts[1:])]
+        has_any = np.array([len(each) > 0 for each in rows])
+        return Bursts(list(compress(rows, has_any)), self._kinds[has_any])
+
+    @property
+    def _kinds(self) -> Strings:
+        """Each recording's label, if it has one."""
         labels = self.samples.labels
-        found = [
-            (np.flatnonzero(part), "" if labels is None else labels[first])
-            for first, part in zip(self._firsts, np.split(active, self._firsts[1:]), strict=True)
-            if part.any()
-        ]
-        return Bursts([rows for rows, _ in found], [kind for _, kind in found])
+        return np.full(len(self._firsts), "") if labels is None else labels[self._firsts]
 
     @property
     def _firsts(self) -> Ints:
         return np.flatnonzero(self.samples.starts())
+
+    def _active(self, thresholds: dict[str, float]) -> Bools:
+        sizes = [thresholds.get(name, math.inf) for name in self.channels]
+        return np.asarray((self.departures > sizes).any(axis=1))
 
     def _peak(self, name: str) -> float:
         return float(self.departures[:, self.channels.index(name)].max())
@@ -148,10 +172,14 @@ class Activity:
         return sorted({int(axes[active[0].argmax()]) for active in actives if len(active)})
 
 
-def _are_events(strengths: Floats) -> Bools:
-    """The other recordings are of rest, which must not drag the threshold into the noise."""
+def _are_events(strengths: Floats, kinds: Strings) -> Bools:
+    """A class of rest, or a take that missed its event, must not drag the threshold into noise."""
     usual = np.quantile(strengths[strengths > 0], 0.75)
-    return np.asarray(strengths >= max(min(_CLEAR + 1, usual / 4), usual / 20))
+    faint = min(_CLEAR, usual / 4)
+    still = [kind for kind in np.unique(kinds) if np.median(strengths[kinds == kind]) < faint]
+    is_event = strengths >= max(min(_CLEAR, usual / 6), usual / 20)
+    others = is_event & ~np.isin(kinds, still)
+    return np.asarray(others if others.any() else is_event)
 
 
 def _clearest(strengths: Floats, most: int | None) -> tuple[list[int], float]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from lufe_edge.data import Table
@@ -56,10 +56,10 @@ class EventRequest:
         return next((flag for flag, value in given.items() if value is not None), "events")
 
     def settled(self, samples: Table) -> EventWindowing:
-        baseline = usual_baseline(samples, self.window, self.before or 0)
-        activity = Activity.of(samples, baseline)
-        thresholds = self._thresholds(activity)
+        activity = self._activity(samples)
+        thresholds, baseline = self._thresholds(activity), activity.baseline
         bursts = activity.bursts(thresholds)
+        activity.warn_of_noise(thresholds)
         before = bursts.usual_lead(baseline) if self.before is None else self.before
         window = self.window or min(bursts.usual_length() + before + 1, MAX_WINDOW)
         return EventWindowing(
@@ -71,6 +71,14 @@ class EventRequest:
             before=min(before, window - 1),
             rest=bursts.enough_rest(window) if self.rest is None else self.rest,
         )
+
+    def _activity(self, samples: Table) -> Activity:
+        """A first look finds how long the events are, since recordings may be mostly rest."""
+        before = self.before or 0
+        rough = Activity.of(samples, usual_baseline(samples, self.window, before))
+        rough = replace(rough, samples=rough.one_event_each(self.max_channels))
+        length = rough.bursts(rough.thresholds(self.max_channels)).usual_length()
+        return Activity.of(rough.samples, usual_baseline(samples, self.window or length, before))
 
     def _thresholds(self, activity: Activity) -> dict[str, float]:
         """A size with no name is for the channels that would have been chosen."""
