@@ -55,17 +55,20 @@ def export(
     """Write the model as C, with `name` before every identifier. Returns the files written.
 
     It replaces what an earlier export wrote, apart from examples that have since been edited. If
-    any other file is in the way or has been edited, nothing is written without `force`.
+    any other file is in the way or has been edited, nothing is written. `force` replaces them all.
     """
     folder = Path(folder)
     files = _package(model, name, format, scales)
     try:
         files = _clear_of_other_models(folder, files, name)
         for path in [path for path in files if (folder / path).exists()]:
-            if not _is_example(path):
+            if force or not _is_example(path):
                 _check_replaceable(folder / path, force)
             elif not (folder / path).is_file() or not stamps.is_as_stamped(_text_of(folder / path)):
-                log.warning("Kept your changes to %s; check its inputs' order", folder / path)
+                log.warning(
+                    "Kept your changes to %s; check its inputs' order, or replace it with --force",
+                    folder / path,
+                )
                 del files[path]
         _write_together(folder, {path: stamps.stamped(text, path) for path, text in files.items()})
     except OSError as error:
@@ -108,7 +111,7 @@ def _check_replaceable(path: Path, force: bool) -> None:
     if stamps.has_stamp(text):
         raise LufeError(
             f"{path} has been edited since it was exported, so nothing was written",
-            "Export to another folder, or add --force to lose the changes",
+            "Export to another folder, or add --force to lose your changes there, to examples too",
         )
     # Version 0.1 stamped only the examples.
     if _SIGNATURE not in text[:_SIGNATURE_REACH].lower() and path.name not in runtime_sources():

@@ -178,7 +178,7 @@ def test_a_second_export_replaces_the_first_and_nothing_else(format, tmp_path):
     assert contents(tmp_path / "used") == expected | {tmp_path / "used" / "notes.txt": b"mine"}
 
 
-def test_an_edited_example_is_kept(folder, caplog):
+def test_an_edited_example_is_kept_unless_forced(folder, caplog):
     export(awkward_table(), folder, format="arduino")
     sketch = folder / "examples" / "ReadSensors" / "ReadSensors.ino"
     sketch.write_bytes(edited := sketch.read_bytes().replace(b"A0", b"A3"))
@@ -186,6 +186,8 @@ def test_an_edited_example_is_kept(folder, caplog):
     assert sketch.read_bytes() == edited
     assert "Kept your changes" in caplog.text
     assert model.hash in (folder / "src" / "model.h").read_text()
+    assert sketch in export(model, folder, format="arduino", force=True)
+    assert sketch.read_bytes() != edited
 
 
 @pytest.mark.parametrize(
