@@ -2,7 +2,7 @@
 #ifndef LUFE_ANOMALY_H
 #define LUFE_ANOMALY_H
 
-#include "lufe_scores.h"
+#include "lufe_model.h"
 
 /* `flags` are the conversion's. `scores` may be NULL. */
 static lufe_anomaly_t lufe_answer(const lufe_input_t *input, uint8_t flags, int32_t *scores)

@@ -29,6 +29,23 @@
 #endif
 #endif
 
+#ifdef LUFE_TUNED_AVR
+/* Unrolled loops in assembly. They need the operands [count], a constant, and [n], a pair of upper
+ * registers to count in. Of `count` terms, those left over go first, then `unroll` at a time. */
+#define LUFE_AVR_LOOP(terms, unroll) \
+    ".if %[count] / " #unroll " \n" \
+    "ldi %A[n], lo8(%[count] / " #unroll ") \n" \
+    ".if %[count] / " #unroll " > 256 \n ldi %B[n], hi8(%[count] / " #unroll " + 255) \n .endif \n" \
+    "1: \n" terms "dec %A[n] \n brne 1b \n" \
+    ".if %[count] / " #unroll " > 256 \n dec %B[n] \n brne 1b \n .endif \n" \
+    ".endif \n"
+#define LUFE_AVR_IF_COUNT_HAS(bit, terms) ".if %[count] & " #bit " \n" terms ".endif \n"
+#define LUFE_AVR_BY_2(term) LUFE_AVR_IF_COUNT_HAS(1, term) LUFE_AVR_LOOP(term term, 2)
+#define LUFE_AVR_BY_4(term) \
+    LUFE_AVR_IF_COUNT_HAS(1, term) LUFE_AVR_IF_COUNT_HAS(2, term term) \
+    LUFE_AVR_LOOP(term term term term, 4)
+#endif
+
 /* Inlining is not left to the compiler, so that a model's size and time follow from its shape. */
 #ifdef __GNUC__
 #define LUFE_INLINE static inline __attribute__((always_inline))

@@ -5,7 +5,6 @@
 #define LUFE_CENTRES_AVR_H
 
 #include "lufe_base.h"
-#include "lufe_loops_avr.h"
 
 LUFE_INLINE lufe_place_t lufe_scaled(uint16_t raised, uint16_t scale)
 {

@@ -4,7 +4,7 @@
 #ifndef LUFE_CLASS_H
 #define LUFE_CLASS_H
 
-#include "lufe_scores.h"
+#include "lufe_model.h"
 
 #if LUFE_N_SCORES == 1
 

@@ -2,7 +2,7 @@
 #ifndef LUFE_CONFIDENCE_H
 #define LUFE_CONFIDENCE_H
 
-#include "lufe_scores.h"
+#include "lufe_model.h"
 
 /* The winner's lead over its nearest rival, or zero if it lost one of its pairs. */
 static uint32_t lufe_margin(const lufe_basis_t *basis, uint8_t winner)

@@ -5,7 +5,6 @@
 #define LUFE_SUMS_AVR_H
 
 #include "lufe_base.h"
-#include "lufe_loops_avr.h"
 
 #define LUFE_AVR_LOAD_8 "ld %A[a], X+ \n lpm %A[b], Z+ \n"
 #define LUFE_AVR_LOAD_16 LUFE_AVR_LOAD_8 "ld %B[a], X+ \n lpm %B[b], Z+ \n"

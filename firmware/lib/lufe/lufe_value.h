@@ -10,7 +10,7 @@
 #define LUFE_VALUE_H
 
 #include "lufe_high_product.h"
-#include "lufe_scores.h"
+#include "lufe_model.h"
 
 /* How many levels a score of this size stands for. */
 LUFE_INLINE int32_t lufe_levels(uint32_t size, uint32_t gain)
