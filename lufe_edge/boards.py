@@ -61,7 +61,7 @@ class Board(_Strict):
     build_flags: tuple[_Line, ...] = ()
     settings: tuple[_Setting, ...] = ()  # such as "upload_protocol = serial"
     usb_ids: tuple[_UsbId, ...] = ()  # vendor:product of the ports that it shows up as
-    bootloader_usb_ids: tuple[_UsbId, ...] = ()  # those of them to which nothing may be sent
+    bootloader_usb_ids: tuple[_UsbId, ...] = ()  # of ports to which nothing may be sent
     uf2_id: _Word | None = None  # the Board-ID in INFO_UF2.TXT, on its bootloader's drive
     needs_port: bool = True  # False if its uploader finds the board by itself
     twin: _Word | None = None  # a board that looks the same but has another bootloader
