@@ -17,7 +17,7 @@ import numpy as np
 from lufe_edge.arrays import Floats
 from lufe_edge.data import Table, read_inputs, read_table
 from lufe_edge.device.build.fit import TooBig
-from lufe_edge.device.run.parity import Verdict, verify_target
+from lufe_edge.device.run.parity import Verification, verify_target
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import Model
 from lufe_edge.training import TrainingOptions, train_table
@@ -40,7 +40,7 @@ def sample(test: Floats, training: Floats, n_rows: int) -> Floats:
     return rows[np.linspace(0, len(rows) - 1, min(n_rows, len(rows))).astype(np.int64)]
 
 
-def check(target: str, model: Model, rows: Floats) -> Verdict | None:
+def check(target: str, model: Model, rows: Floats) -> Verification | None:
     """None if the model does not fit the target."""
     try:
         return verify_target(target, model, rows, np.arange(len(rows)) == 0)

@@ -13,7 +13,7 @@ _BYTES_JUDGED = 64 * 2**20
 
 
 @dataclass(frozen=True)
-class Kind:
+class FileType:
     noun: str
     signature: bytes  # a pattern that the start of such a file matches, from any version
     could_be_data: bool = False  # so that in an input folder it would be read
@@ -23,16 +23,18 @@ class Kind:
         return cls(noun, re.escape(text.encode()) + rb"\Z")
 
 
-MODEL = Kind("a model", rb'(\xef\xbb\xbf)?\s*\{.*?"format"\s*:\s*"lufe-edge model"')
-PAGE = Kind("a report", rb"<!doctype html>.{,400}default-src 'none'; img-src data:; style-src ")
-SCORES = Kind("a table of scores", rb"dataset,[^\n]*\blearner\b[^\n]*\bfold\b", could_be_data=True)
-PLOT = Kind(
+MODEL = FileType("a model", rb'(\xef\xbb\xbf)?\s*\{.*?"format"\s*:\s*"lufe-edge model"')
+PAGE = FileType("a report", rb"<!doctype html>.{,400}default-src 'none'; img-src data:; style-src ")
+SCORES = FileType(
+    "a table of scores", rb"dataset,[^\n]*\blearner\b[^\n]*\bfold\b", could_be_data=True
+)
+PLOT = FileType(
     "a plot", rb"\x89PNG.{,200}Software\x00Matplotlib.{,200}pHYs\x00\x00\x17\x12"
 )  # 150 dpi
 
 
 def check_outputs(
-    outputs: Iterable[tuple[Path | None, Kind]],
+    outputs: Iterable[tuple[Path | None, FileType]],
     inputs: Iterable[object] = (),
     *,
     force: bool = False,
@@ -43,7 +45,7 @@ def check_outputs(
     """
     sources = [Path(each) for each in inputs if isinstance(each, str | os.PathLike) and each != "-"]
     taken: set[Path] = set()
-    for path, kind in outputs:
+    for path, file_type in outputs:
         if path is None:
             continue
         if path.is_symlink() and not path.exists() and _loops(path):
@@ -54,7 +56,7 @@ def check_outputs(
             )
         taken.add(path.resolve())
         _check_writable(path)
-        if not force and path.exists() and (what := _worth_keeping(path, kind, sources)):
+        if not force and path.exists() and (what := _worth_keeping(path, file_type, sources)):
             raise LufeError(
                 f"Writing {path} would overwrite {what}", "Choose another name, or add --force"
             )
@@ -80,19 +82,19 @@ def _loops(link: Path) -> bool:
         return True
 
 
-def _worth_keeping(path: Path, kind: Kind, sources: list[Path]) -> str | None:
+def _worth_keeping(path: Path, file_type: FileType, sources: list[Path]) -> str | None:
     if not path.is_file():
         return "something that is not a regular file"
     if any(source.exists() and path.samefile(source) for source in sources):
         return "the data or another file of this run"
     with path.open("rb") as file:
         content = file.read(_BYTES_JUDGED)
-    is_ours = bool(re.match(kind.signature, content, re.DOTALL))
+    is_ours = bool(re.match(file_type.signature, content, re.DOTALL))
     places = path.resolve(), path.parent.resolve() / path.name
     for folder in filter(Path.is_dir, sources):
         inside = any(place.is_relative_to(folder.resolve()) for place in places)
-        if inside and (kind.could_be_data or not is_ours):
+        if inside and (file_type.could_be_data or not is_ours):
             return f"a file in {folder}, which holds the data"
-    return (
-        None if is_ours or not content else f"a file that is not {kind.noun} as lufe-edge writes it"
-    )
+    if is_ours or not content:
+        return None
+    return f"a file that is not {file_type.noun} as lufe-edge writes it"

@@ -1,6 +1,6 @@
 """Users' files, arrays and data frames in, one `Table` out."""
 
-from lufe_edge.data.interpret.labelling import labelling_for
+from lufe_edge.data.interpret.label.labelling import labelling_for
 from lufe_edge.data.interpret.live import iter_inputs
 from lufe_edge.data.interpret.matching import read_inputs, read_like
 from lufe_edge.data.interpret.sources import Source

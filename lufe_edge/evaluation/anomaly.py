@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data import Table
-from lufe_edge.data.interpret.labels import label_key
+from lufe_edge.data.interpret.label.classes import label_key
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.intervals import Interval, resampled_interval, share_interval

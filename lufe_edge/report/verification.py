@@ -8,7 +8,7 @@ import numpy as np
 from rich.table import Table
 
 from lufe_edge.arrays import Floats
-from lufe_edge.device.run.parity import FlashedBoard, Verdict
+from lufe_edge.device.run.parity import FlashedBoard, Verification
 from lufe_edge.device.run.running import Costs
 from lufe_edge.model import Answers, Model, flag_names
 
@@ -16,16 +16,16 @@ _MISMATCHES_SHOWN = 3
 _PLAIN_NAMES = {"rows": "whether it answered", "classes": "label"}
 
 
-def facts(verdict: Verdict, model: Model) -> dict[str, object]:
+def facts(verified: Verification, model: Model) -> dict[str, object]:
     """The keys are public: add to them, and never change one. Those with no value are absent."""
     found: dict[str, object] = {
         "hash": model.hash,
-        "rows": len(verdict.host),
-        "mismatches": len(verdict.mismatches),
-        "float_agreement": verdict.float_agreement,
-        "accuracy": verdict.accuracy,
+        "rows": len(verified.host),
+        "mismatches": len(verified.mismatches),
+        "float_agreement": verified.float_agreement,
+        "accuracy": verified.accuracy,
     }
-    if costs := verdict.costs:
+    if costs := verified.costs:
         found |= {
             "calls": costs.calls,
             f"{costs.unit}": costs.worst,
@@ -37,7 +37,7 @@ def facts(verdict: Verdict, model: Model) -> dict[str, object]:
             "ram_bytes": costs.ram_bytes,
             "stack_bytes": costs.stack_bytes,
         }
-    if board := verdict.board:
+    if board := verified.board:
         found |= {
             "board": board.name,
             "core": board.core,
@@ -47,8 +47,8 @@ def facts(verdict: Verdict, model: Model) -> dict[str, object]:
     return {key: value for key, value in found.items() if value is not None}
 
 
-def summary(verdict: Verdict, model: Model, where: str, clock_hz: int | None) -> Table:
-    count, wrong = len(verdict.host), len(verdict.mismatches)
+def summary(verified: Verification, model: Model, where: str, clock_hz: int | None) -> Table:
+    count, wrong = len(verified.host), len(verified.mismatches)
     answers = f"{count:,} {model.front.unit}{'s' * (count != 1)}"
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold")
@@ -58,29 +58,31 @@ def summary(verdict: Verdict, model: Model, where: str, clock_hz: int | None) ->
         f"{wrong:,} mismatch{'es' * (wrong != 1)} in {answers} on {where}",
         style="red" if wrong else None,
     )
-    table.add_row("Fidelity", f"{verdict.float_agreement:.2%} of answers match the float model")
-    if verdict.accuracy is not None:
-        table.add_row("Accuracy", f"{verdict.accuracy:.2%}")
-    if verdict.costs:
-        for row in _costs(verdict.costs, model.front.row_name, clock_hz):
+    table.add_row("Fidelity", f"{verified.float_agreement:.2%} of answers match the float model")
+    if verified.accuracy is not None:
+        table.add_row("Accuracy", f"{verified.accuracy:.2%}")
+    if verified.costs:
+        for row in _costs(verified.costs, model.front.row_name, clock_hz):
             table.add_row(*row)
-    if verdict.board:
+    if verified.board:
         table.add_row()
         table.add_row("", "For a bug report, or a table of tested boards:")
-        for row in _to_paste(verdict, verdict.board, model):
+        for row in _to_paste(verified, verified.board, model):
             table.add_row(*row)
     return table
 
 
-def _to_paste(verdict: Verdict, board: FlashedBoard, model: Model) -> Iterator[tuple[str, str]]:
+def _to_paste(
+    verified: Verification, board: FlashedBoard, model: Model
+) -> Iterator[tuple[str, str]]:
     unnamed = "not named by this firmware"
     mean, worst = board.microseconds.mean(), board.microseconds.max()
     yield "lufe-edge", version("lufe-edge")
     yield "Board", board.name or unnamed
     yield "Core", board.core or unnamed
     yield "Hash", model.hash
-    yield "Rows", f"{len(verdict.host):,}"
-    yield "Mismatches", f"{len(verdict.mismatches):,}"
+    yield "Rows", f"{len(verified.host):,}"
+    yield "Mismatches", f"{len(verified.mismatches):,}"
     yield "Time", f"{mean:,.0f} us per answer, and {worst:,.0f} us at most"
 
 
@@ -101,12 +103,12 @@ def _costs(costs: Costs, item: str, clock_hz: int | None) -> Iterator[tuple[str,
         yield "Bound", f"{time(costs.bound)} for any input"
 
 
-def mismatch_lines(verdict: Verdict, model: Model, values: Floats) -> Iterator[str]:
+def mismatch_lines(verified: Verification, model: Model, values: Floats) -> Iterator[str]:
     """The first few mismatches in full."""
-    for row, differences in islice(verdict.mismatches.items(), _MISMATCHES_SHOWN):
+    for row, differences in islice(verified.mismatches.items(), _MISMATCHES_SHOWN):
         yield f"Row {row + 1} differs in: {', '.join(_PLAIN_NAMES.get(d, d) for d in differences)}"
         yield f"  values         {' '.join(f'{value:.9g}' for value in values[row])}"
-        sides = {"host": verdict.host, "device": verdict.device}
+        sides = {"host": verified.host, "device": verified.device}
         shown = {side: _working(answers, row) for side, answers in sides.items()}
         for part in ("inputs", "scores", "answer"):
             for side, working in shown.items():

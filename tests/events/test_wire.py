@@ -34,9 +34,9 @@ def board(program):
 
 def exchange(board, frame):
     board.write(frame)
-    splitter = protocol.Splitter()
+    finder = protocol.FrameFinder()
     for _ in range(1500):
-        for reply in splitter.frames(board.read()):
+        for reply in finder.frames(board.read()):
             return Message.decode(reply, TOKEN)
     raise TimeoutError
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lufe_edge.device.link.client import Device, connect
-from lufe_edge.device.link.protocol import END, Kind, Message, Splitter
+from lufe_edge.device.link.protocol import END, FrameFinder, Kind, Message
 from lufe_edge.device.link.transport import open_serial
 from lufe_edge.errors import LufeError
 from tests.link.rig import BOOT_TEXT, Damage, Line, Script, assert_same, simulated
@@ -72,10 +72,10 @@ def test_a_reset_before_each_sample_of_a_live_signal(model, board):
 @both_kinds
 def test_whole_frames_repeated_late_in_both_directions(model, board):
     def repeater(seed):
-        draw, splitter, seen = random.Random(seed), Splitter(), []
+        draw, finder, seen = random.Random(seed), FrameFinder(), []
 
         def repeat(data):
-            frames = [b"\xf5" + frame + END for frame in splitter.frames(data)]
+            frames = [b"\xf5" + frame + END for frame in finder.frames(data)]
             output = b""
             for frame in frames:
                 seen.append(frame)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lufe_edge.device.link.protocol import Message, Splitter, hello
+from lufe_edge.device.link.protocol import FrameFinder, Message, hello
 from lufe_edge.files import packaged
 from tests.link.fuzz import MODELS, fuzz
 from tests.models import random_rows
@@ -104,8 +104,8 @@ def test_frames_survive_noise_and_splitting(body, sequence, token, data):
     wire = Message(4, sequence, body).encode(token)
     assert wire == frame(4, sequence, body, token)
     stream = data.draw(st.binary(max_size=20)) + wire
-    cut, splitter = data.draw(st.integers(0, len(stream))), Splitter()
-    found = splitter.frames(stream[:cut]) + splitter.frames(stream[cut:])
+    cut, finder = data.draw(st.integers(0, len(stream))), FrameFinder()
+    found = finder.frames(stream[:cut]) + finder.frames(stream[cut:])
     assert Message.decode(found[-1], token) == Message(4, sequence, body)
     assert Message.decode(found[-1], token ^ 1) is None
 

@@ -116,7 +116,9 @@ def test_after_an_upload_a_leonardo_is_greeted_only_once_its_sketch_runs(opened,
     assert set(ids) == {SKETCH.usb_id}
 
 
-def test_no_other_command_opens_a_leonardos_bootloader(opened):
+@pytest.mark.parametrize("usb_id", [CATERINA.usb_id, "2341:0037"], ids=["Leonardo", "Micro"])
+def test_no_other_command_opens_a_leonardos_bootloader(opened, usb_id):
+    opened[0][0] = replace(CATERINA, usb_id=usb_id)
     with pytest.raises(LufeError, match="bootloader of leonardo"), connect(CATERINA.name, MODEL):
         pass
     assert opened[1] == []

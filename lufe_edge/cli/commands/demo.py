@@ -12,7 +12,7 @@ from lufe_edge.cli.console import out, progress_bar
 from lufe_edge.cli.flags import Force
 from lufe_edge.errors import CheckFailed
 from lufe_edge.files import write_atomically
-from lufe_edge.outputs import MODEL, Kind, check_outputs
+from lufe_edge.outputs import MODEL, FileType, check_outputs
 
 if TYPE_CHECKING:
     from lufe_edge.model import Model
@@ -82,7 +82,7 @@ def _write_digits(folder: Path, force: bool) -> tuple[Path, Path]:
     parts = digits[:-_TEST_ROWS], digits[-_TEST_ROWS:]
     texts = {file: rows.to_csv(index=False) for file, rows in zip(files, parts, strict=True)}
     check_outputs(
-        [(file, Kind.exactly("the demo's data", texts[file])) for file in files], force=force
+        [(file, FileType.exactly("the demo's data", texts[file])) for file in files], force=force
     )
     for file, text in texts.items():
         write_atomically(file, text)

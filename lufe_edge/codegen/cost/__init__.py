@@ -4,7 +4,13 @@
 """
 
 from lufe_edge.codegen.cost.conversion import ConversionShape
-from lufe_edge.codegen.cost.on_board import Cost, Trial, firmware_bound, firmware_stack, model_bound
+from lufe_edge.codegen.cost.on_board import (
+    Cost,
+    SimulatedRun,
+    firmware_bound,
+    firmware_stack,
+    model_bound,
+)
 from lufe_edge.codegen.cost.parts import FrontShape
 from lufe_edge.codegen.cost.queue import Pace, pace
 from lufe_edge.codegen.cost.shape import Shape, front_shape
@@ -15,7 +21,7 @@ __all__ = [
     "FrontShape",
     "Pace",
     "Shape",
-    "Trial",
+    "SimulatedRun",
     "firmware_bound",
     "firmware_stack",
     "front_shape",

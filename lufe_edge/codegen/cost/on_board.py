@@ -24,7 +24,7 @@ _OTHER_CORE = 400_000, 100_000  # generous allowances, since those cores cannot 
 
 
 @dataclass(frozen=True)
-class Trial:
+class SimulatedRun:
     """A build that was run on a simulator."""
 
     target: str
@@ -40,7 +40,7 @@ class Cost:
     cycles: int  # always a bound: for any row, or for any sample of a signal
     milliseconds: float
     assumes_speed: bool  # whether `cycles` comes from a bound on instructions
-    trial: Trial | None = None  # with one, flash and RAM are measured; without, they are bounds
+    trial: SimulatedRun | None = None  # without one, flash and RAM are bounds
 
 
 def model_bound(shape: Shape, board: Board, *, whole: bool = False) -> Cost:

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from lufe_edge.arrays import Floats
-from lufe_edge.data.interpret.clock import timed
-from lufe_edge.data.interpret.features import bookkeeping, readable_rows
+from lufe_edge.data.interpret.columns.clock import timed
+from lufe_edge.data.interpret.columns.features import bookkeeping, readable_rows
 from lufe_edge.data.interpret.folder import Known
-from lufe_edge.data.interpret.labelling import Labelling, labelling_for
-from lufe_edge.data.interpret.labels import labelled, spell
+from lufe_edge.data.interpret.label.classes import labelled, spell
+from lufe_edge.data.interpret.label.labelling import Labelling, labelling_for
 from lufe_edge.data.interpret.sources import Source, open_source
 from lufe_edge.data.interpret.sparse import matched_sparse
 from lufe_edge.data.interpret.tables import per_row, table_of

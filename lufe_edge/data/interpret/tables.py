@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lufe_edge.arrays import Floats
-from lufe_edge.data.interpret.roles import numbered, recordings_in
+from lufe_edge.data.interpret.columns.roles import numbered, recordings_in
 from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.formats.frames import to_column
 from lufe_edge.data.read.sheet import Sheet

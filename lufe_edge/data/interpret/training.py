@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from lufe_edge.arrays import Bools, Strings
-from lufe_edge.data.interpret import features, leaks
-from lufe_edge.data.interpret.clock import timed
-from lufe_edge.data.interpret.label_column import named_classes
-from lufe_edge.data.interpret.labelling import CLASSES, Labelling
-from lufe_edge.data.interpret.labels import spell
-from lufe_edge.data.interpret.patterns import Globs, columns_matching
-from lufe_edge.data.interpret.roles import (
+from lufe_edge.data.interpret.columns import features, leaks
+from lufe_edge.data.interpret.columns.clock import timed
+from lufe_edge.data.interpret.columns.patterns import Globs, columns_matching
+from lufe_edge.data.interpret.columns.roles import (
     flag_to_use,
     likely_group,
     likely_recording,
     numbered,
     require_groups,
 )
+from lufe_edge.data.interpret.label.classes import spell
+from lufe_edge.data.interpret.label.column import named_classes
+from lufe_edge.data.interpret.label.labelling import CLASSES, Labelling
 from lufe_edge.data.interpret.sources import Source, open_source
 from lufe_edge.data.interpret.tables import per_row, table_of
 from lufe_edge.data.interpret.windows import channel_names, unfolded

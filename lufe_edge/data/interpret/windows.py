@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lufe_edge.data.interpret.features import bookkeeping
+from lufe_edge.data.interpret.columns.features import bookkeeping
 from lufe_edge.data.read.cells import TEXT, texts
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.errors import LufeError

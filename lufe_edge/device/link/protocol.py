@@ -94,7 +94,7 @@ def hello(session: int) -> Message:
     return Message(Kind.HELLO, 0, struct.pack("<IB", session, VERSION))
 
 
-class Splitter:
+class FrameFinder:
     """Finds frames in bytes that arrive in any pieces, with anything between them."""
 
     def __init__(self) -> None:

@@ -68,7 +68,7 @@ class Link:
         self._transport = transport
         self._timeout = timeout
         self._now = _Stopwatch()
-        self._splitter = protocol.Splitter()
+        self._finder = protocol.FrameFinder()
         self._frames: deque[bytes] = deque()
         self._heard = b""  # the latest bytes since the last good frame, for error messages
         self._session = NO_SESSION
@@ -199,7 +199,7 @@ class Link:
                 return None
             data = self._transport.read()
             self._heard = (self._heard + data)[-_QUOTED:]
-            self._frames += self._splitter.frames(data)
+            self._frames += self._finder.frames(data)
         return self._frames.popleft()
 
     def _no_greeting(self) -> LufeError:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lufe_edge.boards import Board
 from lufe_edge.codegen import c_sources
-from lufe_edge.codegen.cost import Cost, Shape, Trial, model_bound
+from lufe_edge.codegen.cost import Cost, Shape, SimulatedRun, model_bound
 from lufe_edge.codegen.cost.on_board import avr_table_breach
 from lufe_edge.device.build.toolchains import MissingTool
 from lufe_edge.device.run.batch import bench
@@ -44,7 +44,7 @@ def model_cost(model: Model, board: Board) -> Cost:
             "relied on. Leave a margin in any budget, and check it with `lufe-edge verify`",
             target.compiler,
         )
-    trial = Trial(target.name, slowest, target.unit)
+    trial = SimulatedRun(target.name, slowest, target.unit)
     ram = found.ram_bytes + shape.table_bytes * board.tables_in_ram
     return replace(bound, flash=found.flash_bytes, ram=ram, trial=trial)
 

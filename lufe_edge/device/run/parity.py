@@ -22,7 +22,7 @@ class FlashedBoard:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verification:
     host: Answers
     device: Answers
     mismatches: dict[int, list[str]]  # by input row, the names of what differs
@@ -34,7 +34,7 @@ class Verdict:
 
 def verify_target(
     target: str, model: Model, values: Floats, starts: Bools, labels: Strings | None = None
-) -> Verdict:
+) -> Verification:
     """Run the generated C on one of `targets.TARGETS`."""
     _require_answers(model, values, starts)
     return judge(model, values, starts, labels, run_on(target, model, values, starts))
@@ -49,18 +49,20 @@ def verify_port(
     labels: Strings | None = None,
     *,
     timeout: float = DEFAULT_TIMEOUT,
-) -> Verdict:
+) -> Verification:
     """Ask a flashed board."""
     _require_answers(model, values, starts)
     with connect(port, model, baud=baud, timeout=timeout) as device:
         answers = list(device.stream([(values, starts)], detail=True))
-    verdict = judge(model, values, starts, labels, Run(device.gathered(answers), {}, None))
+    verified = judge(model, values, starts, labels, Run(device.gathered(answers), {}, None))
     microseconds = np.rint([1e6 * answer.seconds for answer in answers])
     board = FlashedBoard(device.welcome.board or None, device.welcome.core or None, microseconds)
-    return replace(verdict, board=board)
+    return replace(verified, board=board)
 
 
-def judge(model: Model, values: Floats, starts: Bools, labels: Strings | None, run: Run) -> Verdict:
+def judge(
+    model: Model, values: Floats, starts: Bools, labels: Strings | None, run: Run
+) -> Verification:
     """Compare a device's answers, and what its other calls return, with the host's."""
     host, device = model.answer(values, starts), run.answers
     rows, in_host, in_device = np.intersect1d(host.rows, device.rows, return_indices=True)
@@ -81,7 +83,9 @@ def judge(model: Model, values: Floats, starts: Bools, labels: Strings | None, r
     if labels is not None:
         answered = {name: field[in_device] for name, field in device.fields.items()}
         accuracy = model.head.accuracy(answered, labels[rows])
-    return Verdict(host, device, dict(sorted(mismatches.items())), agreement, accuracy, run.costs)
+    return Verification(
+        host, device, dict(sorted(mismatches.items())), agreement, accuracy, run.costs
+    )
 
 
 def _require_answers(model: Model, values: Floats, starts: Bools) -> None:

@@ -28,7 +28,7 @@ _SHIPPED_BOOTLOADERS = {
 
 
 @dataclass(frozen=True)
-class Clock:
+class SimulatedTime:
     """Totals since the simulation began, in simulated time."""
 
     seconds: float
@@ -51,9 +51,9 @@ class SimulatedBoard:
         """Press the reset button."""
         self._ask(b"r")
 
-    def clock(self) -> Clock:
+    def clock(self) -> SimulatedTime:
         cycles, waiting, overruns, _ = map(int, self._ask(b"?").split())
-        return Clock(cycles / self._clock_hz, waiting / self._clock_hz, overruns)
+        return SimulatedTime(cycles / self._clock_hz, waiting / self._clock_hz, overruns)
 
     def deepest_stack(self) -> int:
         """In bytes, since the sketch last started."""

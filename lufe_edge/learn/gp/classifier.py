@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn import kernels, validation
-from lufe_edge.learn.gp.evidence import Labelled, Trial
+from lufe_edge.learn.gp.evidence import Labelled, PriorFit
 from lufe_edge.learn.privileged import Privileged
 from lufe_edge.learn.solver import Problem, Solution
 
@@ -21,7 +21,7 @@ _NOISE_LEVELS = 16  # quantiles of the training rows' noise, which stand for a n
 class _Belief(Solution):
     """The mean plane, with what it takes to say how sure that is."""
 
-    trial: Trial
+    trial: PriorFit
     centre: Floats
     directions: Floats  # orthonormal columns that span the centred training rows
     noise: Floats

@@ -14,7 +14,7 @@ _MOST_TRIALS = 20
 
 
 @dataclass(frozen=True)
-class Trial:
+class PriorFit:
     """The posterior under one pair of prior variances: of the score's weights, and the noise's."""
 
     variances: Floats
@@ -41,18 +41,18 @@ class Labelled:
     Z: Floats
     counts: Floats
 
-    def trial(self, variances: Floats, near: Trial | None = None) -> Trial:
+    def trial(self, variances: Floats, near: PriorFit | None = None) -> PriorFit:
         score = np.column_stack([self.X, np.ones(len(self.X))])
         score *= _scales(variances[0], self.X.shape[1])
         designs = score, self.Z * np.sqrt(variances[1])
         sites = None if near is None else near.posterior.sites
-        return Trial(variances, *propagate(designs, self.y, self.counts, sites))
+        return PriorFit(variances, *propagate(designs, self.y, self.counts, sites))
 
-    def best_trial(self, start: Floats, tuned: tuple[bool, bool]) -> Trial:
+    def best_trial(self, start: Floats, tuned: tuple[bool, bool]) -> PriorFit:
         """Climbs the evidence from `start`, in the variances that are `tuned`."""
         if not any(tuned):
             return self.trial(start)
-        best: Trial | None = None
+        best: PriorFit | None = None
 
         def loss(logs: Floats) -> tuple[float, Floats]:
             nonlocal best
@@ -71,7 +71,7 @@ class Labelled:
         return best
 
 
-def _merit(trial: Trial) -> tuple[bool, float]:
+def _merit(trial: PriorFit) -> tuple[bool, float]:
     return trial.posterior.converged, trial.posterior.log_evidence
 
 

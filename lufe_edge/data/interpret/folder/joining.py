@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
-from lufe_edge.data.interpret.clock import in_unit_of, is_written_as_time, timed
-from lufe_edge.data.interpret.features import bookkeeping
+from lufe_edge.data.interpret.columns.clock import in_unit_of, is_written_as_time, timed
+from lufe_edge.data.interpret.columns.features import bookkeeping
+from lufe_edge.data.interpret.columns.roles import flag_to_use
 from lufe_edge.data.interpret.folder.stacking import with_points
-from lufe_edge.data.interpret.roles import flag_to_use
 from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import rate_of

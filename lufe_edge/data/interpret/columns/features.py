@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Strings
-from lufe_edge.data.interpret.clock import is_clock, is_written_as_time, runs_on
-from lufe_edge.data.interpret.roles import flag_to_use
+from lufe_edge.data.interpret.columns.clock import is_clock, is_written_as_time, runs_on
+from lufe_edge.data.interpret.columns.roles import flag_to_use
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.rows import report_bad_rows

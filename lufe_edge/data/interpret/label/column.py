@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lufe_edge.data.interpret.clock import is_named_as_clock, is_written_as_time
-from lufe_edge.data.interpret.labels import could_be_classes, label_key
-from lufe_edge.data.interpret.roles import flag_to_use, says_who_or_when
+from lufe_edge.data.interpret.columns.clock import is_named_as_clock, is_written_as_time
+from lufe_edge.data.interpret.columns.roles import flag_to_use, says_who_or_when
+from lufe_edge.data.interpret.label.classes import could_be_classes, label_key
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import fold, quoted, words_in

@@ -8,9 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Strings
-from lufe_edge.data.interpret.features import LARGEST
-from lufe_edge.data.interpret.label_column import last_column
-from lufe_edge.data.interpret.labels import labelled
+from lufe_edge.data.interpret.columns.features import LARGEST
+from lufe_edge.data.interpret.label.classes import labelled
+from lufe_edge.data.interpret.label.column import last_column
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
 from lufe_edge.arrays import Bools, Strings
-from lufe_edge.data.interpret import labels
-from lufe_edge.data.interpret.label_column import likely_classes, likely_states
-from lufe_edge.data.interpret.targets import Quantities
+from lufe_edge.data.interpret.label import classes
+from lufe_edge.data.interpret.label.column import likely_classes, likely_states
+from lufe_edge.data.interpret.label.quantities import Quantities
 from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
@@ -51,18 +51,18 @@ class Classes:
         return likely_classes(sheet, free)
 
     def written(self, sheet: Sheet, place: int) -> Strings:
-        return labels.spell(sheet.columns[place], sheet.mark)
+        return classes.spell(sheet.columns[place], sheet.mark)
 
     def usable(self, written: Strings | None, origin: str, where: Callable[[int], str]) -> Bools:
         if written is None:
             raise LufeError(f"{origin} has no labels", "Give them as y")
-        return labels.learnable(written, origin, where)
+        return classes.learnable(written, origin, where)
 
     def fits(self, column: Column) -> bool:
-        return labels.are_among(column, self.known)
+        return classes.are_among(column, self.known)
 
     def attach(self, table: Table, written: Strings) -> Table:
-        spelt = labels.respell(written, self.known, table.source) if self.known else written
+        spelt = classes.respell(written, self.known, table.source) if self.known else written
         return replace(table, labels=spelt)
 
 
@@ -79,13 +79,13 @@ class States:
         return likely_states(sheet, free, self.known)
 
     def written(self, sheet: Sheet, place: int) -> Strings:
-        return labels.spell(sheet.columns[place], sheet.mark)
+        return classes.spell(sheet.columns[place], sheet.mark)
 
     def usable(self, written: Strings | None, origin: str, where: Callable[[int], str]) -> None:
         return None
 
     def fits(self, column: Column) -> bool:
-        return labels.are_among(column, self.known)
+        return classes.are_among(column, self.known)
 
     def attach(self, table: Table, written: Strings) -> Table:
         return replace(table, labels=written if (written != "").any() else None)

@@ -1,0 +1,1 @@
+"""What each column is: a clock, a group, a measurement, or the label given away."""
