@@ -9,6 +9,8 @@ import numpy as np
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.evaluation.intervals import Interval, resampled_interval
 
+_FEWEST_UNITS = 5  # to resample; fewer can agree by chance
+
 
 def r2(truth: Floats, answers: Floats) -> float:
     """The share of the truth's variance that the answers explain. NaN if it has none."""
@@ -65,4 +67,8 @@ class ValueScores:
         def figure(rows: Ints) -> float:
             return r2(self.truth[rows], self.answers[rows])
 
-        return resampled_interval(figure, self.n_rows, self.groups) or Interval(-math.inf, 1)
+        units = self.n_rows if self.groups is None else len(np.unique(self.groups))
+        found = (
+            resampled_interval(figure, self.n_rows, self.groups) if units >= _FEWEST_UNITS else None
+        )
+        return found or Interval(-math.inf, 1)

@@ -106,7 +106,8 @@ class Draw:
 def draw(kind, seed, **options):
     record = kind(np.random.default_rng(seed))
     result = train_model(
-        from_arrays(record()), TrainingOptions(effort="quick", seed=seed, **options)
+        from_arrays(record()),
+        TrainingOptions(effort="quick", seed=seed, no_unknown=True, **options),
     )
     fresh = pd.concat([record() for _ in range(FRESH_LOGS)], ignore_index=True)
     truth = float(np.mean(lufe_edge.Model(result.model).predict(fresh) == fresh["label"]))

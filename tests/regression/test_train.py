@@ -159,6 +159,7 @@ def test_an_error_code_in_the_target_is_named_and_not_learnt(caplog):
         (np.arange(60) / 7, {}, "give --task regress"),
         (["up", "down"] * 30, QUICK, "'up', not a usable number.*drop --task regress"),
         ([*range(59), "ERR"], QUICK, "row 60 .*'ERR'.*--missing"),
+        (1e9 + np.sin(np.arange(60)), QUICK, "does not survive a 32-bit float.*Subtract"),
         (7.5, QUICK, "is always 7.5"),
         (np.arange(60) / 7, {**QUICK, "selector": "chi2"}, "Choose from anova"),
     ],

@@ -10,12 +10,12 @@
  * go from the lowest column up, so that the third byte never overflows. */
 #define LUFE_AVR_TERM(i, j, first, second) \
     "mul %" #i "[a], %" #j "[b] \n add %" #first ", r0 \n adc %" #second ", r1 \n"
-#define LUFE_AVR_CARRY(third) "adc %" #third ", %[zero] \n"
-#define LUFE_AVR_COLUMN_1(i, j) LUFE_AVR_TERM(i, j, B[low], C[low]) LUFE_AVR_CARRY(D[low])
-#define LUFE_AVR_COLUMN_2(i, j) LUFE_AVR_TERM(i, j, C[low], D[low]) LUFE_AVR_CARRY(A[high])
-#define LUFE_AVR_COLUMN_3(i, j) LUFE_AVR_TERM(i, j, D[low], A[high]) LUFE_AVR_CARRY(B[high])
-#define LUFE_AVR_COLUMN_4(i, j) LUFE_AVR_TERM(i, j, A[high], B[high]) LUFE_AVR_CARRY(C[high])
-#define LUFE_AVR_COLUMN_5(i, j) LUFE_AVR_TERM(i, j, B[high], C[high]) LUFE_AVR_CARRY(D[high])
+#define LUFE_AVR_INTO(third) "adc %" #third ", %[zero] \n"
+#define LUFE_AVR_COLUMN_1(i, j) LUFE_AVR_TERM(i, j, B[low], C[low]) LUFE_AVR_INTO(D[low])
+#define LUFE_AVR_COLUMN_2(i, j) LUFE_AVR_TERM(i, j, C[low], D[low]) LUFE_AVR_INTO(A[high])
+#define LUFE_AVR_COLUMN_3(i, j) LUFE_AVR_TERM(i, j, D[low], A[high]) LUFE_AVR_INTO(B[high])
+#define LUFE_AVR_COLUMN_4(i, j) LUFE_AVR_TERM(i, j, A[high], B[high]) LUFE_AVR_INTO(C[high])
+#define LUFE_AVR_COLUMN_5(i, j) LUFE_AVR_TERM(i, j, B[high], C[high]) LUFE_AVR_INTO(D[high])
 
 LUFE_CALLED uint32_t lufe_high_product(uint32_t a, uint32_t b)
 {

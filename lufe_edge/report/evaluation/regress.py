@@ -69,7 +69,7 @@ def headline(scores: ValueScores, where: str = "") -> str:
         return f"The true value never changes{where}, so R² has no meaning."
     low, high = scores.interval
     if math.isinf(low):
-        return f"R² is {scores.r2:.3f}{where}, which is too little data to say how sure that is."
+        return f"R² is {scores.r2:.3f}{where}, from too little data to say how sure that is."
     figure = f": {scores.r2:.3f}{where}" if where else ""
     return f"R² is {low:.3f} to {high:.3f} (95% interval){figure}."
 
@@ -85,6 +85,8 @@ def errors_sentence(scores: ValueScores) -> str:
 def like_guessing(scores: ValueScores) -> list[str]:
     if math.isnan(scores.r2) or scores.interval.low > 0:
         return []
+    if math.isinf(scores.interval.low) and scores.r2 > 0:
+        return []  # the headline says that nothing is sure
     return [
         f"This model {'is' if scores.r2 <= 0 else 'may be'} no better than always answering with "
         "the mean."

@@ -18,11 +18,18 @@ from lufe_edge.model.heads.value import (
 from lufe_edge.model.scaling import compand
 
 _FEWEST_STEPS = 1000  # in a spread of the target, or up to its knee
+_FINEST = 2.0**-21  # of the largest value; a spread of this is a few steps of a float
 _TOLERANCE = 0.01  # of the target's spread; that costs 0.0001 of R²
 
 
 def decimals_for(spread: float, largest: float) -> int:
     """Enough for a thousand steps in `spread`, if the `largest` value leaves room for that."""
+    if spread < largest * _FINEST:
+        raise LufeError(
+            f"The target does not survive a 32-bit float: its values lie near {largest:.7g} in "
+            f"size, but differ by only about {spread:.2g}",
+            "Subtract a usual value from it, and add that back in your sketch",
+        )
     wanted = math.ceil(math.log10(_FEWEST_STEPS / spread))
     decimals = min(wanted, math.floor(math.log10(MAX_LEVEL / max(largest, spread))))
     if not MIN_DECIMALS <= decimals <= MAX_DECIMALS:
