@@ -22,6 +22,7 @@ class DetectorScores:
 
     predictions: Predictions
     false_alarms: float  # the share that was asked for
+    margin: float
 
     @property
     def n_rows(self) -> int:
@@ -38,10 +39,10 @@ class DetectorScores:
 
     @property
     def threshold(self) -> float:
-        """The distance that the share `false_alarms` of these normal rows pass."""
+        """The distance that the share `false_alarms` of these normal rows pass, with the margin."""
         found = self.predictions
         normal = found.answers[found.truth == 0]
-        return threshold_for(normal, self.false_alarms) if len(normal) else math.inf
+        return self.margin * threshold_for(normal, self.false_alarms) if len(normal) else math.inf
 
     def simulated_caught(self, threshold: float) -> float | None:
         faults = self.predictions.evidence[self.predictions.truth == 0]

@@ -41,12 +41,15 @@ log = logging.getLogger(__name__)
 
 _USUAL_FALSE_ALARMS = 1.0  # percent
 _QUICK_CENTRES = 8
+# A held-out recording has neighbours in time among the fitted ones, and a later one will have none.
+_RECORDINGS_MARGIN = 1.2
 
 
 @dataclass(frozen=True)
 class DetectAnomalies:
     states: States
     false_alarms: float  # the share of normal rows that may raise an alarm
+    margin: float  # on the threshold
 
     metric: ClassVar[str] = "auroc"
     own_options: ClassVar[tuple[str, ...]] = ("false_alarms", "normal")
@@ -68,7 +71,9 @@ class DetectAnomalies:
         if options.kernel is not None:
             raise LufeError("An anomaly detector has no kernel", "Leave out --kernel")
         percent = _USUAL_FALSE_ALARMS if options.false_alarms is None else options.false_alarms
-        return cls(States.of(table, options.normal), percent / 100)
+        has_recordings = table.recordings is not None and bool(np.ptp(table.recordings))
+        margin = _RECORDINGS_MARGIN if has_recordings else 1
+        return cls(States.of(table, options.normal), percent / 100, margin)
 
     def examples(self, table: Table) -> Examples:
         targets = self.states.faults(table).astype(np.int64)
@@ -124,7 +129,7 @@ class DetectAnomalies:
         )
 
     def scores(self, predictions: Predictions) -> DetectorScores:
-        return DetectorScores(predictions, self.false_alarms)
+        return DetectorScores(predictions, self.false_alarms, self.margin)
 
     def failed(self, examples: Examples) -> Predictions:
         zeros, size = np.zeros(len(examples)), len(examples)
