@@ -7,7 +7,18 @@ from hypothesis import strategies as st
 
 from lufe_edge.data import ReadOptions, read_inputs, read_table
 from lufe_edge.errors import LufeError
-from tests.data.samples import CLEAN, HEADER, ROWS, VALUES, save, text, with_cell, with_column
+from tests.data.samples import (
+    CLEAN,
+    HEADER,
+    LABELS,
+    NAMES,
+    ROWS,
+    VALUES,
+    save,
+    text,
+    with_cell,
+    with_column,
+)
 from tests.models import random_model
 
 XYZ = random_model(k=3, names=["x", "y", "z"])
@@ -128,6 +139,48 @@ def test_a_list_of_values_after_a_name(tmp_path, form):
 def test_a_column_of_one_value_is_kept_if_its_gaps_tell_the_class(read, cycle, is_kept):
     table = read(with_column("beacon", cycle * (len(ROWS) // len(cycle))))
     assert ("beacon" in table.names) == is_kept
+
+
+@pytest.mark.parametrize(
+    "form", ["label:{2}, a:{0}, b:{1}", "label={2} a={0} b={1}", "a:{0} | label:{2} | b:{1}"]
+)
+def test_a_word_may_stand_anywhere_among_the_pairs(read, form):
+    table = read(printed(form + "\n", zip(*VALUES.T[:2], LABELS, strict=True)))
+    np.testing.assert_array_equal(table.values, VALUES[:, :2])
+    assert table.labels.tolist() == LABELS
+
+
+def test_a_table_with_a_colon_in_a_column_of_text_is_no_paste(read):
+    content = with_column("board", ["id:left"] * len(ROWS)).replace(",walk", ",2")
+    table = read(content.replace(",idle", ",0").replace(",Größe", ",1"))
+    assert (table.names, table.label_column) == (NAMES, "label")
+
+
+def test_a_title_before_the_pairs_names_them(tmp_path):
+    model = random_model(k=4, names=["Accel x", "Accel y", "Gyro x", "Gyro y"])
+    path = save(tmp_path / "log.txt", printed("Accel: x={} y={}\nGyro: x = {}, y = {}\n", VALUES))
+    np.testing.assert_array_equal(read_inputs(path, model).values, VALUES)
+
+
+@pytest.mark.parametrize("top", [[], ["Floor 2", "a,b,c,room"]])
+def test_columns_that_are_mostly_a_gaps_marker(read, top):
+    values = np.where(np.eye(3)[np.arange(60) % 3], VALUES[:, :3], np.nan)
+    rows = printed("{},{},{},{}\n", zip(*values.T, LABELS, strict=True)).replace("nan", "-")
+    table = read(text(*top) + rows, options=ReadOptions.of("-"))
+    np.testing.assert_array_equal(table.values, values)
+
+
+def test_a_log_that_is_mostly_messages_is_not_passed_over_as_a_note(tmp_path):
+    for name, wait in ("jog", ""), ("sit", ""), ("run", "Sensor not ready\n" * 3):
+        save(tmp_path / f"{name}.txt", printed("{},{},{}\n" + wait))
+    with pytest.raises(LufeError, match=r"run\.txt.*--skip-bad-rows"):
+        read_table(tmp_path)
+    assert len(read_table(tmp_path, options=SKIP)) == 3 * len(VALUES)
+
+
+def test_a_table_with_no_numbers_is_refused_in_words(read):
+    with pytest.raises(LufeError, match="no numeric column"):
+        read(with_column("place", ["in", "out"] * 30), ignore=["a*", "g*", "T*", "li*"])
 
 
 def test_values_with_no_name_take_that_of_the_one_before(read):

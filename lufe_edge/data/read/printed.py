@@ -26,6 +26,8 @@ _FIELD = re.compile(
     rf"(?:({_NAME}) *[:=][ \t]*)?({_NUMBER})(?(1)(?: ?(?:{_UNIT})(?! *[:=]))?"
     rf"|(?: ?[°*][CF])?){_END}"
 )
+_WORD_FIELD = re.compile(rf"({_NAME}) *[:=][ \t]*([^\W\d][\w-]*){_END}(?![:=]|$)")
+_TITLE = re.compile(rf"^({_NAME}) *: *(?=[^\W\d]\w* *[:=])")  # as in Accel: x=1 y=2
 _LABEL = re.compile(rf"(?:({_NAME}) *[:=][ \t]*)?([^\W\d][^,;|:=\t]*)")
 _DECIMAL_COMMA = re.compile(r"([:=] *[-+]?\d+),(?=\d+(?:[\t ;]|$))")
 # As in acc: (1, 2, 3), or round a count of milliseconds before the values.
@@ -41,18 +43,20 @@ class Reading:
 
 
 def parse(line: str, *, labelled: bool = False) -> Reading | None:
-    """Numbers, or name:number pairs. If `labelled`, the pairs may end in a word."""
+    """Numbers, or name:number pairs. If `labelled`, words may stand among the pairs."""
     line = line.translate(_AS_TYPED).removeprefix(">").rstrip(",;|#*$! \t")
     if len(line) > _LONGEST_LINE:
         return None
-    line = _BRACKETED.sub(r"\1\2", line)
+    line = _TITLE.sub(r"\1 ", _BRACKETED.sub(r"\1\2", line))
     if "." not in line and len(_DECIMAL_COMMA.findall(line)) > 1:
         line = _DECIMAL_COMMA.sub(r"\1.", line)
-    fields, place = [], 0
-    while field := _FIELD.match(line, place):
+    fields, place, n_words = [], 0, 0
+    while field := _FIELD.match(line, place) or (labelled and _WORD_FIELD.match(line, place)):
         # Arduino prints "ovf" for a float past 32 bits, of either sign.
         fields.append((field[1] or "", "nan" if field[2] == "ovf" else field[2]))
-        place = field.end()
+        place, n_words = field.end(), n_words + (field.re is _WORD_FIELD)
+    if n_words and n_words == sum(bool(name) for name, _ in fields):
+        return None  # a row of a table, with a cell such as id:left
     if labelled and fields and fields[-1][0] and (label := _LABEL.fullmatch(line, place)):
         fields.append((label[1] or "", label[2]))
         place = len(line)

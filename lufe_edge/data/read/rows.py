@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from lufe_edge.data.read import limits
-from lufe_edge.data.read.cells import TEXT, decimal_mark
+from lufe_edge.data.read.cells import TEXT, decimal_mark, is_word
 from lufe_edge.data.read.header import Layout, Row, find_layout
 from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.sheet import Sheet, no_rows
@@ -36,7 +36,8 @@ def to_sheet(
     """`at_most` bounds the number of rows, so that too large a table is refused unread."""
     rows = (Row(row.line, []) if _is_rule(row, options) else row for row in rows)
     sample = _sample(rows)
-    layout = find_layout([row for row in sample if row.width], source, options.expected)
+    filled = [_with_gaps_as_nan(row, options) for row in sample if row.width]
+    layout = find_layout(filled, source, options.expected)
     limits.check_shape(at_most - len(layout.preamble), layout.width, source)
     return laid_out(chain(sample, rows), layout, source, options, separator)
 
@@ -75,6 +76,14 @@ def _is_rule(row: Row, options: ReadOptions) -> bool:
         return False
     marks = "".join(row.cells).replace(" ", "")
     return len(marks) > 2 and not marks.strip("-=")
+
+
+def _with_gaps_as_nan(row: Row, options: ReadOptions) -> Row:
+    """So that a column that is mostly - does not pass for text, nor its first row for names."""
+    markers = set(filter(is_word, map(fold, options.missing)))
+    if not markers:
+        return row
+    return Row(row.line, ["nan" if fold(cell) in markers else cell for cell in row.cells])
 
 
 def _sample(rows: Iterator[Row]) -> list[Row]:

@@ -8,11 +8,10 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import listed
+from lufe_edge.data.words import ENOUGH_TO_JUDGE, listed
 
 log = logging.getLogger(__name__)
 
-_ENOUGH_TO_JUDGE = 20  # rows; fewer show a pattern by chance
 _FEWEST_SESSIONS = 4
 _SHORTEST_SESSION = 3
 _EVEN_STEPS = 0.9  # of a clock's steps lie within a quarter of the usual one
@@ -27,7 +26,7 @@ _UNIX_TIME = 1e9  # seconds, passed in 2001
 
 def without_identifiers(table: Table) -> Table:
     """Leaves out clocks, counters and session numbers, whatever their names, with a notice."""
-    if (table.labels is None and table.targets is None) or len(table) < _ENOUGH_TO_JUDGE:
+    if (table.labels is None and table.targets is None) or len(table) < ENOUGH_TO_JUDGE:
         return table
     left_out: dict[str, list[str]] = {}
     for name, column in zip(table.names, table.values.T, strict=True):
@@ -45,7 +44,7 @@ def without_identifiers(table: Table) -> Table:
 
 def warn_of_giveaways(table: Table) -> None:
     """What tells the classes apart without fail is more often the label again than a sensor."""
-    if len(table) < _ENOUGH_TO_JUDGE:
+    if len(table) < ENOUGH_TO_JUDGE or not table.names:
         return
     classes = None if table.labels is None else np.unique(table.labels, return_inverse=True)[1]
     names = np.array(table.names)

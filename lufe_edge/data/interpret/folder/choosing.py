@@ -98,12 +98,14 @@ def _half_of(member: Member, depth: int) -> _InHalf | None:
 
 
 def is_prose(data: bytes) -> bool:
-    """Whether few of a file's lines are rich in numbers."""
+    """Whether few of a file's lines are rich in numbers, and hardly any hold nothing else."""
     lines = filter(bytes.strip, data[:100_000].splitlines())
     words = [re.findall(rb"[^\s,;:=|\"]+", line) for line in lines][:_LINES_JUDGED]
-    numbers = [sum(bool(re.match(rb"[-+.]*\d", word)) for word in line) for line in words]
-    readings = sum(3 * count >= len(line) for count, line in zip(numbers, words, strict=True))
-    return b"\0" not in data[:1000] and not data.startswith(b"PK") and 3 * readings <= len(words)
+    numeric = [[bool(re.match(rb"[-+.]*\d", word)) for word in line] for line in words]
+    n_rich = sum(3 * sum(line) >= len(line) for line in numeric)
+    n_bare = sum(len(line) > 1 and all(line) for line in numeric)
+    is_text = b"\0" not in data[:1000] and not data.startswith(b"PK")
+    return is_text and 3 * n_rich <= len(words) and n_bare < ENOUGH_TO_JUDGE
 
 
 def has_numbers(sheet: Sheet) -> bool:
