@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 _JUMP = 5  # long steps; a few lost samples end nothing
 _LONG_STEP = 0.9  # a quantile, since a radio link delivers its samples in bursts
 _SAME_RATE = 1.1  # a loop that is timed by delay() drifts by several percent
-_FEWEST_TICKS = 8  # of the clock, to tell a rate by
+_FEWEST_TICKS, _FEWEST_EVEN_TICKS = 8, 3  # of the clock, to tell a rate by
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,11 @@ class Run:
 
 
 def runs_of(table: Table) -> list[Run]:
-    return [
-        Run(rows, None if table.times is None else _rate(table.times[rows.start : rows.stop]))
-        for rows in _ranges(table.starts())
-    ]
+    """If all are too short to tell their own rates, they share the table's."""
+    ranges, times = _ranges(table.starts()), table.times
+    rates = [None if times is None else _rate(times[rows.start : rows.stop]) for rows in ranges]
+    shared = None if any(rates) else table.rate
+    return [Run(rows, rate or shared) for rows, rate in zip(ranges, rates, strict=True)]
 
 
 def ended_at_jumps(table: Table) -> Table:
@@ -134,6 +135,8 @@ def _rate(times: Floats) -> float | None:
     """From tick to tick, so that a clock which is coarser than the samples gives it too."""
     timed = np.flatnonzero(~np.isnan(times))
     ticks = timed[1:][np.diff(times[timed]) > 0]
-    if len(ticks) < _FEWEST_TICKS or times[ticks[-1]] <= times[ticks[0]]:
+    if len(ticks) < _FEWEST_EVEN_TICKS or (steps := np.diff(times[ticks])).sum() <= 0:
+        return None
+    if len(ticks) < _FEWEST_TICKS and steps.max() > _SAME_RATE * steps.min():
         return None
     return float((ticks[-1] - ticks[0]) / (times[ticks[-1]] - times[ticks[0]]))

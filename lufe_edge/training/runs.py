@@ -50,14 +50,14 @@ def train_model(
     if like is not None:
         options, cutting = options_like(like, options, cutting)
         table, test = columns_like(like, table), None if test is None else columns_like(like, test)
-    elif cutting is None and table.window is not None:
-        cutting = Windowing.of(min(table.window, MAX_WINDOW), None, None)
-        log.info(f"Each recording is one example, so --window is {min(table.window, MAX_WINDOW):,}")
     windowing = None
-    if cutting is not None:
+    if cutting is not None or (like is None and table.window is not None):
         (table, rate), asked = at_one_rate(table, options.rate), options.rate
         test = None if test is None else like_training(test, rate, resample=asked is not None)
-        options, windowing = replace(options, rate=rate), cutting.settled(table)
+        options, windowing = (
+            replace(options, rate=rate),
+            (cutting or _whole_recordings(table)).settled(table),
+        )
     elif options.rate is not None or options.no_copies:
         raise LufeError("--rate and --no-copies apply to raw samples", "Add --window, or drop them")
 
@@ -106,6 +106,15 @@ def _advice_on_signals(table: Table) -> str:
     if len(table.names) > MAX_CHANNELS:
         return windows
     return f"{samples}. {windows}" if len(table.names) >= 2 * _SHORTEST_RECORDING else samples
+
+
+def _whole_recordings(table: Table) -> Windowing:
+    assert table.window is not None
+    window = min(table.window, MAX_WINDOW)
+    log.info(f"Each recording is one example, so --window is {window:,}")
+    windowing = Windowing.of(window, None, None)
+    assert windowing is not None
+    return windowing
 
 
 def _looks_like_recordings(table: Table) -> bool:

@@ -1,4 +1,5 @@
 import logging
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -108,6 +109,17 @@ def test_a_given_rate_settles_a_clock_that_names_no_unit(per_second):
     settled, rate = at_one_rate(table, 250)
     assert rate == 250
     assert np.array_equal(settled.values, table.values)
+
+
+def test_recordings_of_a_few_samples_have_rates_too():
+    table, rate = at_one_rate(table_of(tone(4, hertz=1), tone(8, hertz=1)), 4)
+    assert (len(table), rate) == (16, 4)
+    uneven = {"timestamp": [0, 8, 20, 30], "ax": [1.0, 3, 2, 5]}
+    assert at_one_rate(table_of(uneven, uneven), None)[1] == 100
+
+
+def test_a_window_that_is_a_whole_recording_is_resampled_with_it():
+    assert at_one_rate(replace(table_of(tone(100), tone(100)), window=200), 25)[0].window == 50
 
 
 def test_a_rate_far_from_the_clocks_is_refused(two_rates):

@@ -101,7 +101,8 @@ def _resampled(samples: Table, factors: dict[int, Fraction], rate: float) -> Tab
         times.append(samples.times[rows.start] + np.arange(count) / rate)
     marked = replace(samples, stretches=np.cumsum(samples.starts()))
     taken = marked.take(np.concatenate(sources))
-    return replace(taken, values=np.vstack(values), times=np.concatenate(times))
+    window = samples.window and min(counts)
+    return replace(taken, values=np.vstack(values), times=np.concatenate(times), window=window)
 
 
 def _interpolated(values: Floats, factor: Fraction, before: Ints) -> Floats:
