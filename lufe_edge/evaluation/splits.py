@@ -70,11 +70,16 @@ class Splitter:
             return self.folds(count, seed)
         repeats = min(_MOST_REPEATS, max(1, math.ceil(tested_rows / len(self))))
         seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
-        folds = [fold for each in seeds for fold in self.folds(count, each)]
+        deals = [self.folds(count, each) for each in seeds]
         if self.groups is None:
-            return folds
-        # Groups of unequal sizes may be dealt alike whatever the seed.
-        return list({fold.test.tobytes(): fold for fold in folds}.values())
+            return [fold for deal in deals for fold in deal]
+        folds: dict[bytes, Fold] = {}
+        for each, deal in zip(seeds, deals, strict=True):
+            # Balancing deals groups of unequal sizes alike, whatever the seed.
+            if folds and all(fold.test.tobytes() in folds for fold in deal):
+                deal = self._usable(np.arange(len(self)), self._deal_groups_at_random(count, each))
+            folds |= {fold.test.tobytes(): fold for fold in deal}
+        return list(folds.values())
 
     def folds_in_order(self, count: int, gap: int) -> list[Fold]:
         """Runs of neighbouring rows: the nearest thing to groups, where there are too few of them.
@@ -103,11 +108,15 @@ class Splitter:
         part[np.lexsort((shuffled, self.strata))] = np.arange(len(self)) % count
         return part
 
+    def _deal_groups_at_random(self, count: int, seed: int) -> Ints:
+        assert self.groups is not None
+        _, firsts, places = np.unique(self.groups, return_index=True, return_inverse=True)
+        return self.take(firsts)._deal_rows(count, seed)[places]
+
     def _deal_groups(self, count: int, seed: int) -> Ints:
         most = _MOST_GROUPS_BALANCED if self.n_strata > 1 else _MOST_GROUPS_OF_ONE_STRATUM
-        if self.groups is not None and self.n_groups > most:
-            _, firsts, places = np.unique(self.groups, return_index=True, return_inverse=True)
-            return self.take(firsts)._deal_rows(count, seed)[places]
+        if self.n_groups > most:
+            return self._deal_groups_at_random(count, seed)
         part = np.zeros(len(self), np.int64)
         # With more folds than any stratum has groups, each would test what it trained on least.
         in_groups = np.bincount(np.unique(np.array([self.strata, self.groups]), axis=1)[0])

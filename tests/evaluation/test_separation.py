@@ -153,3 +153,11 @@ def test_every_fold_tests_each_class_that_has_two_groups():
     groups = np.arange(60) // 10
     folds = Splitter(groups % 3, 3, groups).folds(3, seed=0)
     assert [np.bincount(groups[fold.test] % 3).tolist() for fold in folds] == [[10, 10, 10]] * 2
+
+
+def test_groups_of_unequal_sizes_are_dealt_afresh_for_each_repeat():
+    groups = np.repeat(np.arange(14), 6 * np.arange(2, 16))
+    splitter = Splitter(np.arange(len(groups)) % 3, 3, groups)
+    folds = splitter.repeated_folds(4, seed=0, tested_rows=2 * len(groups))
+    assert len({fold.test.tobytes() for fold in folds}) == 8
+    assert not any(set(groups[fold.train]) & set(groups[fold.test]) for fold in folds)

@@ -35,7 +35,7 @@ class Search:
         space, validate = self._space, self._validator.validate
         if (given := space.given_recipe()) is not None:
             return Outcome(validate("Validating the recipe", [given]), None, None)
-        leaders = self._leaders(validate("Choosing a selector", space.openings()))
+        leaders = self._leaders(self._credible(validate("Choosing a selector", space.openings())))
         leaders = self._vary("Choosing how many features", leaders, space.other_feature_counts)
         leaders = self._vary("Tuning", self._worth_tuning(leaders), space.recipes.tunings)
         leaders = self._with_best_centre_counts(leaders)
@@ -63,6 +63,18 @@ class Search:
         twins += [each for each in leaders if each.is_privileged]
         best_twin = max(twins, key=self.score, default=None)
         return Outcome(narrow + ranked, svm, best_twin, tuple(filter(None, (lack, notice))))
+
+    def _credible(self, openings: list[Recipe]) -> list[Recipe]:
+        """For each kernel its first recipe, and the others whose lead over it is more than luck."""
+        if not (needed := self._space.recipes.selector_lead):
+            return openings
+        first = {each.kernel: each for each in reversed(openings)}
+        return [
+            each
+            for each in openings
+            if each.selector == (usual := first[each.kernel]).selector
+            or self._validator.leads(each, usual, needed)
+        ]
 
     def _vary(
         self, stage: str, leaders: list[Recipe], others: Callable[[Recipe], list[Recipe]]

@@ -1,7 +1,9 @@
 """Testing recipes on rows that they were not trained on."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
+from statistics import fmean, stdev
 
 from lufe_edge.progress import Progress
 from lufe_edge.training.fitting.predictions import Predictions
@@ -47,6 +49,13 @@ class CrossValidator:
             for recipe, folds in zip(new, outcomes, strict=True):
                 self._robustness[recipe] = robustness(self._task, list(folds))
         return {recipe: self._robustness[recipe] for recipe in recipes}
+
+    def leads(self, recipe: Recipe, other: Recipe, standard_errors: float) -> bool:
+        """Whether its mean lead on the folds is at least so many standard errors."""
+        pairs = zip(self.by_fold[recipe], self.by_fold[other], strict=True)
+        leads = [self._task.scores(a).score - self._task.scores(b).score for a, b in pairs]
+        error = stdev(leads) / math.sqrt(len(leads)) if len(leads) > 1 else 0
+        return fmean(leads) >= standard_errors * error
 
     def predictions(self, recipe: Recipe) -> Predictions:
         return Predictions.joined(self.by_fold[recipe])

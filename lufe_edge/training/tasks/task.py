@@ -65,6 +65,10 @@ class Recipes(Protocol):
         """The most generally useful first."""
 
     @property
+    def selector_lead(self) -> float:
+        """The standard errors by which another selector must beat the first, to displace it."""
+
+    @property
     def first_learners(self) -> tuple[str, ...]:
         """Quick ones, which settle the features and the centres."""
 

@@ -14,6 +14,7 @@ class DetectorRecipes:
     knows_faults: bool
 
     kernels: tuple[Kernel, ...] = ("rbf",)  # the search's word for any model with centres
+    selector_lead: float = 0
     first_learners: tuple[str, ...] = (LEARNER,)
 
     @property

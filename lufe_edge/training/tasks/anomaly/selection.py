@@ -52,11 +52,10 @@ def _showing_faults(normal: Floats, faults: Floats, most: int) -> Ints:
     It stops once no column helps, and leaves the other places for faults that are yet unknown.
     """
     known, probes, faults = (
-        rows[sample_rows(len(rows), _ROWS_COMPARED)].astype(np.float32)
-        for rows in (normal[::2], normal[1::2], faults)
+        rows[sample_rows(len(rows), _ROWS_COMPARED)] for rows in (normal[::2], normal[1::2], faults)
     )
     tested = np.vstack([probes, faults])
-    distances = np.zeros((len(tested), len(known)), np.float32)
+    distances = np.zeros((len(tested), len(known)))
 
     def with_column(column: int) -> Floats:
         return np.asarray(distances + np.abs(tested[:, column, None] - known[:, column]))

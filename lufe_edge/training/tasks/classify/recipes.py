@@ -68,6 +68,11 @@ class ClassifierRecipes:
         return (*usual, "teacher") if self._taught else usual
 
     @property
+    def selector_lead(self) -> float:
+        # Of a table's many selectors, one nearly always leads by luck. A signal has few.
+        return 1 if self.signal is None else 0
+
+    @property
     def first_learners(self) -> tuple[str, ...]:
         if self.options.learner == "mimic":
             return ("mimic",)

@@ -40,6 +40,7 @@ class RegressorRecipes:
     may_curve: bool
 
     kernels: tuple[Kernel, ...] = KERNELS
+    selector_lead: float = 0
     first_learners: tuple[str, ...] = ("ridge",)
 
     @property
