@@ -261,6 +261,16 @@ def test_small_files_of_marks_do_not_win_over_the_recordings(lay_out):
     assert read_table(lay_out(files)).values.shape == (2 * N, 3)
 
 
+def test_labels_in_a_file_of_their_own_get_advice_that_works(tmp_path):
+    arrays = {"X": values(0), "y": np.arange(N) % 2}
+    for name, array in arrays.items():
+        np.save(tmp_path / name, array)
+    with pytest.raises(LufeError, match=r"as X and y in an \.npz"):
+        read_table(tmp_path)
+    np.savez(tmp_path / "both", **arrays)
+    assert read_table(tmp_path / "both.npz").labels.tolist() == ["0", "1"] * (N // 2)
+
+
 def test_a_broken_file_of_readings_is_not_passed_over(lay_out):
     source = lay_out({"a.csv": log(0), "b.csv": log(1), "c.csv": log(2) + "1,2\n" + log(3)[6:]})
     with pytest.raises(LufeError, match=r"Row 32 of .*c\.csv"):

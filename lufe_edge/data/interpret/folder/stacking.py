@@ -8,10 +8,15 @@ import numpy as np
 
 from lufe_edge.data.read.cells import TEXT, Column, holds, looks_numeric, number, texts
 from lufe_edge.data.read.sheet import Sheet
-from lufe_edge.data.words import quoted
+from lufe_edge.data.words import counted, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
+
+_LABELS_APART = (
+    ". If one holds the other's labels, save both in one file: as its last column, or as X and y "
+    "in an .npz"
+)
 
 
 def stacked(sheets: Sequence[Sheet], names: Sequence[str] | None, source: str) -> Sheet:
@@ -47,10 +52,12 @@ def _aligned(sheet: Sheet, first: Sheet) -> Sheet:
         log.info(f"{sheet.source} has no header, so it takes that of {first.source}")
         return sheet
     if sheet.header is None:
+        may_be_labels = 1 in (len(sheet.names), len(first.names))
         raise LufeError(
-            f"{sheet.source} has {len(sheet.names):,} values on each line, and {first.source} has "
-            f"{len(first.names):,}",
-            "Give every file in the folder the same columns, or move the odd one away",
+            f"{sheet.source} has {counted(len(sheet.names), 'value')} on each line, and "
+            f"{first.source} has {len(first.names):,}",
+            "Give every file in the folder the same columns, or move the odd one away"
+            + (_LABELS_APART if may_be_labels else ""),
         )
     found = [sheet.find(name) for name in first.names]
     places = [place for place in found if place is not None]
