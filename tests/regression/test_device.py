@@ -11,10 +11,12 @@ from lufe_edge.codegen import c_sources
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.native import build_native, connect_native
 from lufe_edge.device.run.parity import verify_target
+from lufe_edge.device.run.running import run_on
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import load, save
 from lufe_edge.model.heads.value import MAX_DECIMALS, MAX_GAIN, MAX_LEVEL, MIN_DECIMALS, Spread
 from lufe_edge.model.scaling import expand
+from tests.anomaly.models import with_guard
 from tests.anomaly.test_device import mixed_rows
 from tests.codegen.test_runtime import SANITIZED
 from tests.link.rig import STRICT
@@ -142,3 +144,13 @@ def test_a_typed_line_gets_the_numbers_that_predict_prints(tmp_path, decimals):
         ",".join(f"{number:.{max(0, decimals)}f}" for number in row)
         for row in zip(*cells.values(), strict=True)
     ]
+
+
+@pytest.mark.slow
+def test_every_part_compiles_together_on_avr():
+    """Their headers share one name space, and this has the most of them."""
+    require_target("uno")
+    model = with_guard(as_regressor(random_signal_model(centres=2), knee_bits=11))
+    rows = random_rows(model, 40)
+    run = run_on("uno", model, rows, flags=["-Werror"])
+    assert np.array_equal(run.answers.high, model.answer(rows).high)

@@ -34,7 +34,7 @@ LUFE_CALLED int32_t lufe_level(int32_t score)
 
 #if LUFE_TARGET_KNEE_BITS
 /* Past the knee, the result doubles for each knee's worth of level. */
-LUFE_CALLED int32_t lufe_scaled(int32_t level)
+LUFE_CALLED int32_t lufe_uncurve(int32_t level)
 {
     const uint32_t knee = UINT32_C(1) << LUFE_TARGET_KNEE_BITS;
     uint32_t size = lufe_size(level);
@@ -44,7 +44,7 @@ LUFE_CALLED int32_t lufe_scaled(int32_t level)
     return level < 0 ? -(int32_t)size : (int32_t)size;
 }
 #else
-#define lufe_scaled(level) (level)
+#define lufe_uncurve(level) (level)
 #endif
 
 /* Assembled from its bits. It is within 0.52 of a float's last place of the true quotient. */
@@ -79,7 +79,7 @@ LUFE_CALLED float lufe_to_float(int32_t scaled)
 LUFE_INLINE int32_t lufe_predict(const lufe_input_t *input)
 {
     LUFE_BASIS(basis, input);
-    return lufe_scaled(lufe_level(lufe_score(basis, 0)));
+    return lufe_uncurve(lufe_level(lufe_score(basis, 0)));
 }
 
 /* `flags` are the conversion's. `scores` may be NULL. */
@@ -93,14 +93,14 @@ static lufe_estimate_t lufe_answer(const lufe_input_t *input, uint8_t flags, int
         scores[index] = lufe_score(basis, index);
     }
     const int32_t level = lufe_level(lufe_score(basis, 0));
-    result.scaled = lufe_scaled(level);
+    result.scaled = lufe_uncurve(level);
     result.value = lufe_to_float(result.scaled);
 #ifdef LUFE_SPREAD_GAIN
     const int32_t error = lufe_score(basis, 1);
     const int32_t half = lufe_levels(
         (uint32_t)(error > LUFE_LEAST_SPREAD ? error : LUFE_LEAST_SPREAD), LUFE_SPREAD_GAIN);
-    result.scaled_low = lufe_scaled(level - half < LUFE_LOWEST ? LUFE_LOWEST : level - half);
-    result.scaled_high = lufe_scaled(level + half > LUFE_HIGHEST ? LUFE_HIGHEST : level + half);
+    result.scaled_low = lufe_uncurve(level - half < LUFE_LOWEST ? LUFE_LOWEST : level - half);
+    result.scaled_high = lufe_uncurve(level + half > LUFE_HIGHEST ? LUFE_HIGHEST : level + half);
     result.low = lufe_to_float(result.scaled_low);
     result.high = lufe_to_float(result.scaled_high);
 #else

@@ -11,7 +11,7 @@ from lufe_edge.model.heads.value import ValueHead
 # places, which AVR makes one at a time.
 _LEVEL = ByCpu(avr=Bound(code=370, stack=14, time=450), plain=Bound(code=160, stack=16, time=56))
 
-# lufe_scaled. AVR shifts a bit at a time, and may have 31 to go.
+# lufe_uncurve. AVR shifts a bit at a time, and may have 31 to go.
 _CURVE = ByCpu(avr=Bound(code=190, stack=4, time=300), plain=Bound(code=80, time=20))
 
 # lufe_to_float, which is slowest for a scaled integer of 1.
