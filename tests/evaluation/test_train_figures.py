@@ -45,6 +45,7 @@ def test_repeated_noise_scores_about_chance(caplog):
     assert "240 of the 300 rows repeat another" in said
 
 
+@pytest.mark.slow
 def test_a_session_s_number_is_not_learnt(caplog):
     random, sessions = np.random.default_rng(0), np.arange(240) // 20
     log = frame(random.normal(size=(240, 3)), sessions // 6, session_id=sessions + 1)
@@ -54,6 +55,7 @@ def test_a_session_s_number_is_not_learnt(caplog):
     assert "--group" in said
 
 
+@pytest.mark.slow
 def test_columns_that_spell_the_label_are_warned_of(caplog):
     random, labels = np.random.default_rng(0), np.random.default_rng(1).integers(0, 3, 240)
     marks = {f"is_{each}": (labels == each).astype(int) for each in range(3)}
@@ -68,6 +70,7 @@ def test_a_test_file_that_repeats_training_rows_is_called_out(caplog):
     assert "30 of the 30 rows" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("drifts", [True, False])
 def test_a_model_that_rests_on_a_drifting_input_is_warned_of(caplog, drifts):
     random, labels = np.random.default_rng(0), np.arange(240) // 80

@@ -77,6 +77,7 @@ def test_a_regressor_survives_saving_and_one_that_could_overflow_is_refused(tmp_
         model.scorer.replace(weights=np.tile([0] * 3 + [11_000] * 6, (2, 1)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_regressor_matches_on_every_target(target):
     require_target(target)
