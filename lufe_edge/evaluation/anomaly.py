@@ -12,7 +12,7 @@ from lufe_edge.data import Table
 from lufe_edge.data.interpret.label.classes import label_key
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
-from lufe_edge.evaluation.intervals import Interval, resampled_interval, share_interval
+from lufe_edge.evaluation.intervals import Interval, share_interval
 
 _USUAL_NAMES = ("normal", "healthy", "ok", "good", "false", "0")
 
@@ -72,12 +72,8 @@ class AlarmScores:
 
     @property
     def auroc(self) -> float | None:
-        area = self._auroc(np.arange(len(self.scores)))
+        area = auroc(self.scores[~self.is_anomaly], self.scores[self.is_anomaly])
         return None if math.isnan(area) else area
-
-    @property
-    def auroc_interval(self) -> Interval | None:
-        return resampled_interval(self._auroc, len(self.scores), self.groups)
 
     @property
     def false_alarms(self) -> float | None:
@@ -93,7 +89,3 @@ class AlarmScores:
 
     def _share(self, rows: Bools) -> float | None:
         return float(self.alarms[rows].mean()) if rows.any() else None
-
-    def _auroc(self, rows: Ints) -> float:
-        scores, is_anomaly = self.scores[rows], self.is_anomaly[rows]
-        return auroc(scores[~is_anomaly], scores[is_anomaly])

@@ -30,8 +30,8 @@ from lufe_edge.training.signals.copies import remounted
 
 log = logging.getLogger(__name__)
 
-_FALSE_ALARMS = 0.005  # of held-out rows, for each of its detectors
-_MARGIN = 1.1  # on the threshold, because the field varies more than one log does
+_FALSE_ALARMS = 0.01  # of held-out rows
+_CHANNEL_MARGIN = 1.5  # on that threshold, since the channels are watched only for gross faults
 _FOLDS = 4
 _CENTRES_PER_STRATUM, _USUAL_CENTRES, _FEWEST_CENTRES = 3, 8, 2
 _CENTRE_BYTES = 400  # which keeps a usual guard within 1 KB, unless it needs one for each stratum
@@ -177,7 +177,7 @@ class _Fitting:
     bits: Bits
     seed: int
 
-    def detector(self, inputs: Ints, least: Floats, count: int) -> Detector:
+    def detector(self, inputs: Ints, least: Floats, count: int, margin: float = 1) -> Detector:
         """Its threshold comes from the distances of rows that the centres were not fitted to."""
 
         def fit(rows: Ints | slice) -> Nearest:
@@ -190,7 +190,7 @@ class _Fitting:
             return np.asarray(scorer.scores(inputs[fold.test])[:, 0] / scorer.unit)
 
         held_out, scorer = np.concatenate([*map(distances, self.folds)]), fit(slice(None))
-        threshold = _MARGIN * threshold_for(held_out, _FALSE_ALARMS) * scorer.unit
+        threshold = margin * threshold_for(held_out, _FALSE_ALARMS) * scorer.unit
         return Detector(scorer=scorer, threshold=min(max(1, round(threshold)), MAX_SCORE))
 
     def channel_detector(self, watched: Ints, shifts: Floats, count: int) -> ChannelDetector:
@@ -199,5 +199,5 @@ class _Fitting:
         scaling, top = _watch_scaling(watched, least[0::2]), largest(self.bits)
         conversion = linear_conversion(scaling, top)
         inputs, _ = conversion.from_integers(watched)
-        found = self.detector(inputs, least / scaling.reach * top, count)
+        found = self.detector(inputs, least / scaling.reach * top, count, _CHANNEL_MARGIN)
         return ChannelDetector(conversion=conversion, **dict(found))

@@ -17,7 +17,7 @@ _APART, _COLUMNS_APART = 4, 0.1  # unlike recordings differ by so many spreads, 
 
 
 @dataclass(frozen=True)
-class States:
+class KnownStates:
     normal: tuple[str, ...]  # as the table spells them
     has_faults: bool
     common: tuple[str, ...]  # that splits should put on both sides

@@ -31,7 +31,7 @@ from lufe_edge.training.tasks.anomaly import selection
 from lufe_edge.training.tasks.anomaly.fitting import Detector, fit_detector, with_faults
 from lufe_edge.training.tasks.anomaly.recipes import LEARNER, DetectorRecipes
 from lufe_edge.training.tasks.anomaly.scores import DetectorScores, paired_test
-from lufe_edge.training.tasks.anomaly.states import States
+from lufe_edge.training.tasks.anomaly.states import KnownStates
 from lufe_edge.training.tasks.task import Advice, PairedTest, ValidationFold
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ _RECORDINGS_MARGIN = 1.2
 
 @dataclass(frozen=True)
 class DetectAnomalies:
-    states: States
+    states: KnownStates
     false_alarms: float  # the share of normal rows that may raise an alarm
     margin: float  # on the threshold
 
@@ -73,7 +73,7 @@ class DetectAnomalies:
         percent = _USUAL_FALSE_ALARMS if options.false_alarms is None else options.false_alarms
         has_recordings = table.recordings is not None and bool(np.ptp(table.recordings))
         margin = _RECORDINGS_MARGIN if has_recordings else 1
-        return cls(States.of(table, options.normal), percent / 100, margin)
+        return cls(KnownStates.of(table, options.normal), percent / 100, margin)
 
     def examples(self, table: Table) -> Examples:
         targets = self.states.faults(table).astype(np.int64)
