@@ -97,7 +97,6 @@ def run(folder: Path, name: str, seed: int, models: Path) -> Run:
     scores = {OURS: facts["r2"]}
     others = {
         "Covered": facts["coverage"],
-        "Unknown": facts["unknown_share"],
         "Lost": r2_score(test["target"], exact) - facts["r2"],
     }
 
@@ -141,9 +140,9 @@ def report(names: list[str], runs: list[list[Run]]) -> None:
     )
     others = np.array([[list(each[1].values()) for each in seeds] for seeds in runs])
     print_table(
-        ["Set", "Covered (%)", "Flagged unknown (%)", "Most R² lost to integers"],
+        ["Set", "Covered (%)", "Most R² lost to integers"],
         (
-            [name, *map(with_range, line.T[:2]), f"{line[:, 2].max():.5f}"]
+            [name, with_range(line[:, 0]), f"{line[:, 1].max():.5f}"]
             for name, line in zip(names, others, strict=True)
         ),
     )
