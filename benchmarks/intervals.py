@@ -1,6 +1,6 @@
 """How often the interval that `train` reports holds its model's accuracy on fresh data.
 
-    python -m benchmarks.intervals [--draws N] [--first-seed N] [--logs NAME...] [--shuffled]
+    python benchmarks/intervals.py [--draws N] [--first-seed N] [--logs NAME...] [--shuffled]
 
 The logs are invented, so no data is needed. --shuffled shows what a random split would report.
 Prints Markdown.

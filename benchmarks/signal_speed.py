@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from experiment import print_table
 
 import lufe_edge
-from benchmarks.experiment import print_table
 from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import Shape, pace

@@ -1,6 +1,6 @@
 """What a model will cost, before it is trained or built: exact tables, and bounds for the rest.
 
-`python -m benchmarks.bounds` checks the bounds against builds.
+`python benchmarks/bounds.py` checks the bounds against builds.
 """
 
 from lufe_edge.codegen.cost.conversion import ConversionShape
