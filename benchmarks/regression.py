@@ -46,7 +46,7 @@ Run = tuple[dict[str, float], dict[str, float], dict[str, str]]
 
 def trained(train: pd.DataFrame, seed: int, path: Path) -> Model:
     if not path.exists():
-        references = [name for name in train if name.startswith("ref_")]
+        references = [name for name in train.columns if name.startswith("ref_")]
         table = read_table(train, privileged=references, labelling=labelling_for("regress"))
         save(train_model(table, TrainingOptions(task="regress", board=UNO, seed=seed)).model, path)
     return load(path)
@@ -100,7 +100,9 @@ def run(folder: Path, name: str, seed: int, models: Path) -> Run:
         "Lost": r2_score(test["target"], exact) - facts["r2"],
     }
 
-    features = [each for each in train if each not in ("target", "group") and each[:4] != "ref_"]
+    features = [
+        each for each in train.columns if each not in ("target", "group") and each[:4] != "ref_"
+    ]
     features = [each for each in features if train[each].nunique() > 1]
     scaler = StandardScaler().fit(X := train[features].to_numpy(float))
     mean, spread, new = (

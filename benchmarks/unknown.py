@@ -94,7 +94,7 @@ def sensors(arguments: argparse.Namespace) -> None:
     for path in arguments.models:
         model, name = load(path), path.name.split(".")[0]
         rows = read_inputs(arguments.data / "sensors" / f"{name}.test.csv.gz", model).dense()
-        flagged = np.mean(model.answer(rows).flags & Flag.UNKNOWN > 0)
+        flagged = float(np.mean(model.answer(rows).flags & Flag.UNKNOWN > 0))
         timed = rows[:: len(rows) // TIMED_ROWS]
         (flash, time), (bare_flash, bare_time) = (
             classify_cost(each, timed) for each in (model, model.replace(guard=None))

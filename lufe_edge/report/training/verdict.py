@@ -25,7 +25,7 @@ class Scale:
         return f"{value:.1%}" if self.is_share else f"{value:.3f}"
 
     def gain(self, value: float) -> str:
-        return f"{100 * value:+.1f} points" if self.is_share else f"{value:+.3f}"
+        return f"{100 * value:+z.1f} points" if self.is_share else f"{value:+z.3f}"
 
 
 @dataclass(frozen=True, kw_only=True)
