@@ -25,9 +25,9 @@ def fan(takes, seed, shake=1.0, samples=64):
 
 
 def motion(takes, seed, samples=64):
-    """Still, walking and running differ in how hard they shake."""
+    """Still, walking and running differ in how hard they shake a tilted sensor."""
     rng = np.random.default_rng(seed)
     take = np.arange(takes * samples) // samples
     noise = rng.normal(size=(len(take), 3)) * np.array([0.15, 1.5, 5])[take % 3, None]
-    frame = pd.DataFrame(noise + np.array([0, 0, 9.8]), columns=["ax", "ay", "az"])
+    frame = pd.DataFrame(noise + np.array([4, 4, 8]), columns=["ax", "ay", "az"])
     return frame.assign(recording=take, label=np.array(["still", "walk", "run"])[take % 3])

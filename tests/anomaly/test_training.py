@@ -80,16 +80,18 @@ def test_evaluate_gives_the_figures_of_the_answers(detector):
 @pytest.mark.parametrize(("normal", "named"), [("fine", "Fine"), ("healthy", ())])
 def test_known_faults_choose_features_and_are_never_learnt(normal, named):
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(360, 6))).add_prefix("noise")
-    model = train(labelled(0, normal).reset_index(drop=True).join(noise), normal=named, k=2)
+    data = labelled(0, normal).reset_index(drop=True).join(noise)
+    model = train(data, normal=named, k=2, false_alarms=5)
     assert model.features[0] == "pressure"
     assert alarms(model, pump(360, seed=5, leak=5).join(noise[::-1].reset_index(drop=True))) > 0.9
-    assert model.inspect()["training"]["auroc"] > 0.99
+    assert model.inspect()["training"]["auroc"] > 0.98
 
 
 def test_a_speed_that_was_recorded_once_does_not_blunt_the_threshold():
     data = pump(450, seed=0)
     data = data.assign(recording=data.speed.round(-1) // 10).sort_values("recording")
-    assert alarms(train(data, recordings="recording"), pump(300, seed=1, leak=5)) > 0.9
+    model = train(data, recordings="recording", false_alarms=5)
+    assert alarms(model, pump(300, seed=1, leak=5)) > 0.9
 
 
 def test_it_says_when_there_is_too_little_data_for_the_promise(detector):

@@ -37,7 +37,10 @@ def test_a_copy_reads_no_sample_outside_its_window(windows):
     samples = windows.copier.samples.copy()
     samples[: one.ends[0] - 15] = samples[one.ends[0] + 1 :] = 999
     other = type(windows.copier)(**vars(windows.copier) | {"samples": samples})
-    assert np.array_equal(other.copying(one).copies, windows.copier.copying(one).copies)
+    assert np.array_equal(
+        other.copying(one, retake=lambda ends: None).copies,
+        windows.copier.copying(one, retake=lambda ends: None).copies,
+    )
 
 
 def test_each_change_moves_what_it_should(parts, windows):

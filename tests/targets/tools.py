@@ -16,7 +16,7 @@ def require_target(name):
 def require_arduino():
     """For building with the system toolchain, uploading, and simulating a board."""
     _require(lambda: (find_tool("avr-gcc"), find_tool("avrdude"), arduino_core()))
-    _require(lambda: (simulated_chip(find_board("uno")), simavr_program("board", "uart")))
+    _require(lambda: (simulated_chip(find_board("uno")), simavr_program("board", "uart", "pins")))
 
 
 def _require(check):
