@@ -61,7 +61,7 @@ def measure(
     changed = {
         name: fitted.predict(copier.changed(held_out, change, fitted.columns)) if fitted else winner
         for name, change in TRIALS.items()
-        if (copier := rows.settings.copier) is not None
+        if (copier := rows.settings.copier) is not None and task.takes_copies
     }
     try:
         baseline = task.baseline(rows, folds, held_out, effort.settings)
