@@ -23,6 +23,7 @@ from lufe_edge.model.scaling import compand
 from lufe_edge.model.scorers import MAX_SCORE, largest
 from lufe_edge.model.scorers.nearest import Nearest
 from lufe_edge.training.fitting.clusters import fit_clusters_within
+from lufe_edge.training.fitting.scaling import CURVED_REACH
 from lufe_edge.training.quantise import linear_conversion
 from lufe_edge.training.quantise.nearest import round_centres
 from lufe_edge.training.search.budget import Budget
@@ -42,7 +43,6 @@ _SLOWER = 1.5  # the most by which it should multiply the time of an answer
 _LEAST_SHARE = 0.25  # of an input's whole spread, or for a level, of its channel's usual spread
 _LEAST_DOUBLINGS = 0.15
 _LEVEL_REACH = 12  # standard deviations
-_CURVED_REACH = 7.99  # doublings; the device holds no more
 
 
 def with_guard(model: Model, table: Table, strata: Ints, budget: Budget, seed: int) -> Model:
@@ -163,7 +163,7 @@ def _watch_scaling(watched: Ints, least_level_spread: Floats) -> Scaling:
         fill=in_turn(0.0, 0.0),
         knee=in_turn(0.0, knee),
         centre=in_turn((levels.min(axis=0) + levels.max(axis=0)) / 2, (low + high) / 2),
-        reach=in_turn(level_reach, _CURVED_REACH),
+        reach=in_turn(level_reach, CURVED_REACH),
         scale=in_turn(1.0, 1.0),
     )
 

@@ -17,7 +17,7 @@ _CURVE_PRICE = 0.05  # the log-likelihood per row by which a curve must beat a s
 _OUTLIERS = 0.005  # the share of values, at each end, that has no say in the range
 _REACH = 6  # standard deviations
 _HEADROOM = 1.25
-_CURVED_REACH = 7.99  # doublings; the device holds no more
+CURVED_REACH = 7.99  # doublings; the device holds no more
 _CURVED_HEADROOM = 0.5
 KNEE_ROWS = 1000  # by which each column's curve is chosen
 _LEAST_CURVED_SPREAD = 0.2  # doublings; the device's steps are too coarse for less
@@ -40,14 +40,14 @@ def fit_scaling(values: Floats, strata: Ints, knee_rows: int = KNEE_ROWS) -> Sca
 
     centre, spread = trimmed.mean(axis=0), trimmed.std(axis=0)
     # The device holds few doublings, so a lopsided column's centre moves to keep both ends in.
-    room = _CURVED_REACH - _CURVED_HEADROOM
+    room = CURVED_REACH - _CURVED_HEADROOM
     moved = centre.clip(trimmed.max(axis=0) - room, trimmed.min(axis=0) + room)
     centre = np.where(knee > 0, moved, centre)
     # Differences that the device's floats cannot hold are no differences.
     varies = np.ptp(trimmed.astype(np.float32), axis=0) > TINY
     usual, furthest = (np.abs(part - centre).max(axis=0) for part in (trimmed, curved))
     reach = np.minimum(_HEADROOM * furthest, np.maximum(_REACH * spread, usual))
-    reach = np.where(knee > 0, reach.clip(max=_CURVED_REACH), reach)
+    reach = np.where(knee > 0, reach.clip(max=CURVED_REACH), reach)
     return Scaling(
         fill=fill,
         knee=knee,
@@ -77,7 +77,7 @@ def _within_reach(knee: Floats, values: Floats) -> Floats:
     ends = np.array([values.min(axis=0), values.max(axis=0)])
     while True:
         doublings = np.ptp(compand(ends, knee), axis=0)
-        too_many = (knee > 0) & (doublings > 2 * (_CURVED_REACH - _CURVED_HEADROOM))
+        too_many = (knee > 0) & (doublings > 2 * (CURVED_REACH - _CURVED_HEADROOM))
         if not too_many.any():
             return knee
         knee = np.where(too_many, 2 * knee, knee)

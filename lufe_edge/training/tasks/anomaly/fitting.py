@@ -11,11 +11,11 @@ from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.clusters import fit_clusters
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.fitting.scaling import CURVED_REACH
 from lufe_edge.training.fitting.training_set import TrainingSet
 from lufe_edge.training.quantise import Quantised, TooFewBits, quantise
 
 _HEADROOM = 6  # standard deviations beyond the normal range, in which a fault can still grow
-_CURVED_REACH = 7.99  # doublings; the device holds no more
 _FAITHFUL = 0.05  # of a usual distance, or of a longer one
 _SHARE_CHANGED = (0.05, 0.5)  # of the columns, in a simulated fault
 _OFFSET = 3  # times the usual difference between two rows
@@ -56,9 +56,7 @@ def fit_detector(recipe: Recipe, rows: TrainingSet) -> Detector | None:
     scaling, columns = rows.scaling.take(selected), rows.columns[selected]
     spread = np.divide(1, scaling.scale, out=np.zeros(len(selected)), where=scaling.scale > 0)
     reach = scaling.reach + _HEADROOM * spread
-    scaling = scaling.replace(
-        reach=np.where(scaling.knee > 0, reach.clip(max=_CURVED_REACH), reach)
-    )
+    scaling = scaling.replace(reach=np.where(scaling.knee > 0, reach.clip(max=CURVED_REACH), reach))
 
     normal = rows.examples.values(columns)[is_normal]
     clusters = fit_clusters(scaling.apply(normal), recipe.centres, rows.settings.seed)

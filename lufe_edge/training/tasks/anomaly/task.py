@@ -18,7 +18,7 @@ from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.anomaly import auroc
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.learn.selectors import Discounts
-from lufe_edge.model import Columns, Model, Signal
+from lufe_edge.model import Model, Signal
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.model.scorers import MAX_SCORE
 from lufe_edge.model.scorers.nearest import nearest_centre
@@ -32,6 +32,7 @@ from lufe_edge.training.tasks.anomaly.fitting import Detector, fit_detector, wit
 from lufe_edge.training.tasks.anomaly.recipes import LEARNER, DetectorRecipes
 from lufe_edge.training.tasks.anomaly.scores import DetectorScores, paired_test
 from lufe_edge.training.tasks.anomaly.states import KnownStates
+from lufe_edge.training.tasks.assembly import assemble
 from lufe_edge.training.tasks.task import Advice, PairedTest, ValidationFold
 
 if TYPE_CHECKING:
@@ -113,20 +114,8 @@ class DetectAnomalies:
         self, fitted: Detector, validation: Predictions, table: Table, options: "TrainingOptions"
     ) -> Model:
         threshold = math.ceil(self.scores(validation).threshold * fitted.usual)
-        return Model(
-            columns=table.columns,
-            features=tuple(table.names[column] for column in fitted.columns),
-            label_column=table.label_column,
-            group_column=table.group_column,
-            recording_column=table.recording_column,
-            front=Columns(),
-            conversion=fitted.integer.conversion,
-            scorer=fitted.integer.scorer,
-            head=AnomalyHead(
-                threshold=min(max(1, threshold), MAX_SCORE), normal=self.states.normal
-            ),
-            floating=fitted.floating,
-        )
+        head = AnomalyHead(threshold=min(max(1, threshold), MAX_SCORE), normal=self.states.normal)
+        return assemble(table, fitted.columns, fitted.floating, fitted.integer, head)
 
     def scores(self, predictions: Predictions) -> DetectorScores:
         return DetectorScores(predictions, self.false_alarms, self.margin)

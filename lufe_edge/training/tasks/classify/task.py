@@ -27,11 +27,12 @@ from lufe_edge.evaluation.classification import (
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.learn import DEPLOYABLE, SELECTORS, selectors
 from lufe_edge.learn.selectors import Discounts
-from lufe_edge.model import ClassHead, Columns, Model, Signal
+from lufe_edge.model import ClassHead, Model, Signal
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.training_set import TrainingSet
+from lufe_edge.training.tasks.assembly import assemble
 from lufe_edge.training.tasks.classify.baseline import all_features_svm
 from lufe_edge.training.tasks.classify.calibration import calibrate
 from lufe_edge.training.tasks.classify.fitting import Classifier, fit_classifier, teacher
@@ -133,18 +134,8 @@ class Classify:
         calibration = calibrate(
             validation, counts, fitted.integer.scorer.unit, options.unsure_below
         )
-        return Model(
-            columns=table.columns,
-            features=tuple(table.names[column] for column in fitted.columns),
-            label_column=table.label_column,
-            group_column=table.group_column,
-            recording_column=table.recording_column,
-            front=Columns(),
-            conversion=fitted.integer.conversion,
-            scorer=fitted.integer.scorer,
-            head=ClassHead(classes=self.classes, decision=fitted.decision, calibration=calibration),
-            floating=fitted.floating,
-        )
+        head = ClassHead(classes=self.classes, decision=fitted.decision, calibration=calibration)
+        return assemble(table, fitted.columns, fitted.floating, fitted.integer, head)
 
     def scores(self, predictions: Predictions) -> ClassScores:
         return ClassScores(

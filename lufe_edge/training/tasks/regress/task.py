@@ -19,12 +19,13 @@ from lufe_edge.evaluation.statistics import paired_rows
 from lufe_edge.learn.learners import REGRESSORS
 from lufe_edge.learn.selectors import Discounts
 from lufe_edge.learn.selectors.regression import SELECTORS, rank_for_target
-from lufe_edge.model import Columns, Model, Signal
+from lufe_edge.model import Model, Signal
 from lufe_edge.training.effort import EFFORTS
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.training_set import TrainingSet
+from lufe_edge.training.tasks.assembly import assemble
 from lufe_edge.training.tasks.regress.baseline import all_features_svr
 from lufe_edge.training.tasks.regress.calibration import interval_width
 from lufe_edge.training.tasks.regress.fitting import Regressor, fit_regressor
@@ -105,18 +106,8 @@ class Regress:
     def model(
         self, fitted: Regressor, validation: Predictions, table: Table, options: "TrainingOptions"
     ) -> Model:
-        return Model(
-            columns=table.columns,
-            features=tuple(table.names[column] for column in fitted.columns),
-            label_column=table.label_column,
-            group_column=table.group_column,
-            recording_column=table.recording_column,
-            front=Columns(),
-            conversion=fitted.integer.conversion,
-            scorer=fitted.integer.scorer,
-            head=fitted.head(interval_width(fitted, validation, EFFORTS[options.effort])),
-            floating=fitted.floating,
-        )
+        head = fitted.head(interval_width(fitted, validation, EFFORTS[options.effort]))
+        return assemble(table, fitted.columns, fitted.floating, fitted.integer, head)
 
     def scores(self, predictions: Predictions) -> RegressorScores:
         return RegressorScores.of(predictions)
