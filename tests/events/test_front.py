@@ -17,7 +17,7 @@ TRIGGERS = [{}, {"before": 0, "rest": 0}, {"baseline": 5, "before": 5, "rest": 3
 
 
 def windows_by_definition(front, recording):
-    """Each event's last row, and its window, as docs/events.md words it."""
+    """Each event's last row, and its window, as docs/signals.md words it."""
     trigger, last_active, free_from = front.trigger, -np.inf, 0
     limits = np.array([size / 1024 or np.inf for size in trigger.thresholds])
 
