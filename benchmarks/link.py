@@ -17,7 +17,7 @@ from lufe_edge.boards import find_board
 from lufe_edge.data import read_inputs
 from lufe_edge.device.build.firmware import build_firmware
 from lufe_edge.device.link.client import connect
-from lufe_edge.device.link.protocol import Kind, Message
+from lufe_edge.device.link.protocol import Message, MessageKind
 from lufe_edge.device.run.simulator import simulate
 from lufe_edge.model import Model, load
 
@@ -36,7 +36,9 @@ def measure(model: Model, values: Floats, baud: int) -> str:
             after = board.clock()
     taken = after.seconds - before.seconds
     busy = taken - (after.waiting - before.waiting)
-    requests = (Message(Kind.VALUES, 0, row.tobytes()).encode(1) for row in values.astype("<f4"))
+    requests = (
+        Message(MessageKind.VALUES, 0, row.tobytes()).encode(1) for row in values.astype("<f4")
+    )
     wire = sum(map(len, requests)) * 10 / baud
     compute = sum(answer.seconds for answer in answers)
     rows, limit = len(values), wire + compute

@@ -22,7 +22,7 @@ from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
 from lufe_edge.data import read_table
 from lufe_edge.device.build.toolchains import ToolFailed
-from lufe_edge.device.run.batch import Job, Measurement, bench
+from lufe_edge.device.run.batch import Job, JobResult, bench
 from lufe_edge.device.run.running import run_on, usual_job
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Bits
@@ -37,7 +37,7 @@ MOST_VECTORS = 200  # past this the peers' code is several times an Uno's flash,
 BITS: tuple[Bits, ...] = (16, 8)
 
 
-def measured(target: str, port: Port, job: Job, rows: Floats) -> Measurement | None:
+def measured(target: str, port: Port, job: Job, rows: Floats) -> JobResult | None:
     """None if the chip cannot even link it."""
     try:
         with bench(target, port.sources, port.flags) as compiled:
@@ -48,7 +48,7 @@ def measured(target: str, port: Port, job: Job, rows: Floats) -> Measurement | N
         return None
 
 
-def worst(found: Measurement | None) -> int:
+def worst(found: JobResult | None) -> int:
     assert found is not None
     assert found.counts is not None
     return int(found.counts.max())

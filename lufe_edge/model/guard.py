@@ -15,7 +15,7 @@ from lufe_edge.model.scorers.nearest import Nearest
 PLACE_BITS: Final = 8  # a guard draws a rough outline, so it can be small and quick
 
 
-class Detector(Part):
+class NoveltyDetector(Part):
     scorer: Nearest
     threshold: int = Field(ge=1, le=MAX_SCORE)
 
@@ -23,7 +23,7 @@ class Detector(Part):
         return self.scorer.scores(inputs)[:, 0] / self.threshold
 
 
-class ChannelDetector(Detector):
+class ChannelDetector(NoveltyDetector):
     """Takes the level and the spread of each channel, which a front gives as `watched`."""
 
     conversion: Conversion
@@ -35,7 +35,7 @@ class ChannelDetector(Detector):
 
 
 class Guard(Part):
-    inputs: Detector  # takes the same inputs as the model's scorer
+    inputs: NoveltyDetector  # takes the same inputs as the model's scorer
     channels: ChannelDetector | None = None
 
     def check(self, conversion: Conversion, bits: int, n_watched: int) -> None:

@@ -12,7 +12,7 @@ from lufe_edge.evaluation import statistics
 from lufe_edge.study.dataset import Dataset
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.tasks import TASKS, truth_of
-from lufe_edge.study.trial import Outcome
+from lufe_edge.study.trial import TrialResult
 
 SIGNIFICANCE = 0.05
 _LEADING_COLUMNS = ["dataset", "selector", "learner", "control", "fold"]
@@ -46,9 +46,9 @@ class Comparison:
         datasets: Sequence[Dataset],
         grid: MethodGrid,
         procedure: Procedure,
-        results: list[tuple[str, Method, int, Outcome]],
+        results: list[tuple[str, Method, int, TrialResult]],
     ) -> "Comparison":
-        rows: list[Outcome] = []
+        rows: list[TrialResult] = []
         hits: dict[tuple[str, Method], list[str]] = {}
         for name, method, fold, outcome in results:
             rows.append({"dataset": name, "fold": fold} | asdict(method) | outcome)

@@ -17,7 +17,7 @@ from lufe_edge.study.dataset import Dataset, splitter
 from lufe_edge.study.journal import Journal, key_of
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.tasks import TASKS, truth_of
-from lufe_edge.study.trial import Outcome, Trial
+from lufe_edge.study.trial import Trial, TrialResult
 from lufe_edge.workers import as_finished
 
 log = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ def default_selector(datasets: Sequence[Dataset]) -> str:
 
 def _shipped_results(
     dataset: Dataset, grid: MethodGrid
-) -> Iterator[tuple[str, Method, int, Outcome]]:
+) -> Iterator[tuple[str, Method, int, TrialResult]]:
     if dataset.shipped is None or grid.shipped is None:
         return
     for number, scores in enumerate(dataset.shipped.scores):
@@ -96,7 +96,7 @@ def _shipped_results(
         yield dataset.name, grid.shipped, number, outcome
 
 
-def _keyed_outcomes(trial: Trial) -> dict[str, Outcome]:
+def _keyed_outcomes(trial: Trial) -> dict[str, TrialResult]:
     return dict(zip((key_of(trial, m) for m in trial.methods), trial.run(), strict=True))
 
 

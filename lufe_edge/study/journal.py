@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from lufe_edge.errors import LufeError
 from lufe_edge.study.dataset import Dataset
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
-from lufe_edge.study.trial import Outcome, Trial
+from lufe_edge.study.trial import Trial, TrialResult
 
 _HEADER = b'{"journal": "lufe-edge compare"}'
 _VERSION = version("lufe-edge")
@@ -38,7 +38,7 @@ class Journal:
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
-        self.outcomes: dict[str, Outcome] = {}
+        self.outcomes: dict[str, TrialResult] = {}
         if path is None:
             return
         self._append(b"")
@@ -51,7 +51,7 @@ class Journal:
             with contextlib.suppress(ValueError):  # cut off when a run was killed
                 self.outcomes.update(json.loads(line))
 
-    def record(self, outcomes: dict[str, Outcome]) -> None:
+    def record(self, outcomes: dict[str, TrialResult]) -> None:
         self.outcomes.update(outcomes)
         self._append(b"\n" + json.dumps(outcomes).encode())
 

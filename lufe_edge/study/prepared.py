@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Inputs:
+class LearnerData:
     """What a linear learner is given."""
 
     train: Floats
@@ -70,7 +70,7 @@ class PreparedFold:
             lambda: self._task.rank(method.selector, X, self.labels, method.k, step, self._seed),
         )
 
-    def inputs(self, method: Method, gamma_scale: float | None) -> Inputs:
+    def inputs(self, method: Method, gamma_scale: float | None) -> LearnerData:
         """The factor of the kernel on the method's features; the network gets the features."""
         control = method.control if method.learner == self._task.plain else "none"
         key = ("inputs", method.selector, method.k, control, method.learner == "mtl", gamma_scale)
@@ -98,7 +98,7 @@ class PreparedFold:
             "hsic_selected_unselected": hsic.hsic(selected, unselected),
         }
 
-    def _inputs(self, method: Method, gamma_scale: float | None) -> Inputs:
+    def _inputs(self, method: Method, gamma_scale: float | None) -> LearnerData:
         columns = self._selected(method)
         if method.control == "unselected":
             columns = self.ranking(method)[method.k :]
@@ -107,7 +107,7 @@ class PreparedFold:
             train = controls.with_noisy_copies(train, self._procedure.noise_copies, self._random())
         if method.learner != "mtl" and (basis := _basis(train, gamma_scale)):
             train, held_out = basis.factor(train), basis.factor(held_out)
-        return Inputs(train, np.resize(self.labels, len(train)), held_out)
+        return LearnerData(train, np.resize(self.labels, len(train)), held_out)
 
     def _privileged(self, method: Method, gamma_scale: float | None) -> Floats | None:
         columns = self._unselected(method)

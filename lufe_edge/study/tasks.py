@@ -18,7 +18,7 @@ from lufe_edge.learn.selectors import regression
 Values = NDArray[Any]
 
 
-class Task(Protocol):
+class StudyTask(Protocol):
     plain: str  # the learner that all others are measured against; with a +, its privileged form
     learners: tuple[str, ...]
     selectors: tuple[str, ...]
@@ -87,7 +87,7 @@ class _Regress:
         return 1 - np.frombuffer(packed, "<f4").astype(np.float64)
 
 
-TASKS: dict[str, Task] = {"classify": _Classify(), "regress": _Regress()}
+TASKS: dict[str, StudyTask] = {"classify": _Classify(), "regress": _Regress()}
 
 
 def truth_of(table: Table) -> Values:

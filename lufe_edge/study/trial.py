@@ -15,11 +15,11 @@ from lufe_edge.evaluation.splits import Fold
 from lufe_edge.learn import make_learner
 from lufe_edge.study import tuning
 from lufe_edge.study.dataset import Dataset, sample, splitter
-from lufe_edge.study.prepared import Inputs, PreparedFold
+from lufe_edge.study.prepared import LearnerData, PreparedFold
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
 from lufe_edge.study.tasks import TASKS, Values, truth_of
 
-Outcome = dict[str, Any]  # plain JSON, so that it can be journalled
+TrialResult = dict[str, Any]  # plain JSON, so that it can be journalled
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Trial:
     rows: Fold | None  # None with a test table
     methods: tuple[Method, ...]  # all of one training size
 
-    def run(self) -> list[Outcome]:
+    def run(self) -> list[TrialResult]:
         with (
             threadpool_limits(1),  # the matrices are small, and results must not depend on --jobs
             config_context(assume_finite=True),
@@ -43,7 +43,7 @@ class Trial:
 @dataclass(frozen=True)
 class _Fit:
     model: Any
-    inputs: Inputs
+    inputs: LearnerData
     predictions: Values
 
     @property
@@ -76,10 +76,10 @@ class _OuterFold:
             raise data.too_small()
         self._outer = self._prepare(self._train, test, None)
 
-    def outcome(self, method: Method) -> Outcome:
+    def outcome(self, method: Method) -> TrialResult:
         point, fit = self._tuned(method)
         truth, rows = self._outer.truth, len(self._train)
-        outcome: Outcome = {
+        outcome: TrialResult = {
             **self._task.figures(truth, fit.predictions),
             f"train_{self._task.metric}": float(
                 fit.model.score(fit.inputs.train[:rows], self._outer.labels)
@@ -96,7 +96,7 @@ class _OuterFold:
             outcome["hits"] = self._task.pack(truth, fit.predictions).hex()
         return outcome
 
-    def _tuned(self, method: Method) -> tuple[tuning.Point, _Fit]:
+    def _tuned(self, method: Method) -> tuple[tuning.GridPoint, _Fit]:
         """The best point whose final fit is sound; if there is none, the best."""
         grid = tuning.grid_for(method, self._procedure)
         points = tuning.points(grid)
@@ -107,14 +107,14 @@ class _OuterFold:
                 return point, fit
         return points[0], self._fit(self._outer, method, points[0])
 
-    def _merit(self, method: Method, point: tuning.Point) -> tuning.Merit:
+    def _merit(self, method: Method, point: tuning.GridPoint) -> tuning.Merit:
         fits = [self._fit(fold, method, point) for fold in self._inner]
         truth = np.concatenate([fold.truth for fold in self._inner])
         answers = np.concatenate([fit.predictions for fit in fits])
         score = self._task.figures(truth, answers)[self._procedure.metric]
         return all(fit.sound for fit in fits), score
 
-    def _fit(self, fold: PreparedFold, method: Method, point: tuning.Point) -> _Fit:
+    def _fit(self, fold: PreparedFold, method: Method, point: tuning.GridPoint) -> _Fit:
         parameters = dict(point)
         inputs = fold.inputs(method, parameters.pop("gamma_scale", None))
         Z = fold.privileged(method, parameters.pop("privileged_gamma_scale", None))

@@ -7,7 +7,7 @@ from itertools import product
 from lufe_edge.learn.learners import PLAIN, parameters_of
 from lufe_edge.study.settings import Method, Procedure
 
-Point = tuple[tuple[str, float], ...]  # each parameter's name and value
+GridPoint = tuple[tuple[str, float], ...]  # each parameter's name and value
 Grid = dict[str, tuple[float, ...]]
 Merit = tuple[bool, float]  # whether every fit was sound, then the validation score
 
@@ -28,11 +28,11 @@ def grid_for(method: Method, procedure: Procedure) -> Grid:
     return {name: tuple(sorted(set(values))) for name, values in grid.items()}
 
 
-def points(grid: Grid) -> list[Point]:
+def points(grid: Grid) -> list[GridPoint]:
     return [tuple(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
-def search(grid: Grid, merit: Callable[[Point], Merit], refine: int) -> list[Point]:
+def search(grid: Grid, merit: Callable[[GridPoint], Merit], refine: int) -> list[GridPoint]:
     """Every point tried, best first. Of equals, the one tried first leads: the smallest C."""
     tried = {point: merit(point) for point in points(grid)}
     for halvings, (name, values) in product(range(1, refine + 1), grid.items()):

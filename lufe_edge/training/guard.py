@@ -18,7 +18,7 @@ from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Fold, Splitter
 from lufe_edge.model import Bits, Columns, Front, Model, Scaling
 from lufe_edge.model.fronts import Features
-from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Detector, Guard
+from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Guard, NoveltyDetector
 from lufe_edge.model.scaling import compand
 from lufe_edge.model.scorers import MAX_SCORE, largest
 from lufe_edge.model.scorers.nearest import Nearest
@@ -177,7 +177,9 @@ class _Fitting:
     bits: Bits
     seed: int
 
-    def detector(self, inputs: Ints, least: Floats, count: int, margin: float = 1) -> Detector:
+    def detector(
+        self, inputs: Ints, least: Floats, count: int, margin: float = 1
+    ) -> NoveltyDetector:
         """Its threshold comes from the distances of rows that the centres were not fitted to."""
 
         def fit(rows: Ints | slice) -> Nearest:
@@ -191,7 +193,7 @@ class _Fitting:
 
         held_out, scorer = np.concatenate([*map(distances, self.folds)]), fit(slice(None))
         threshold = margin * threshold_for(held_out, _FALSE_ALARMS) * scorer.unit
-        return Detector(scorer=scorer, threshold=min(max(1, round(threshold)), MAX_SCORE))
+        return NoveltyDetector(scorer=scorer, threshold=min(max(1, round(threshold)), MAX_SCORE))
 
     def channel_detector(self, watched: Ints, shifts: Floats, count: int) -> ChannelDetector:
         least = np.full(len(shifts), _LEAST_DOUBLINGS)

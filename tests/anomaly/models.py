@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Detector, Guard
+from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Guard, NoveltyDetector
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.model.scaling import Scaling, compand
 from lufe_edge.model.scorers.base import largest
@@ -42,7 +42,7 @@ def with_guard(model, centres=4, seed=0):
         conversion = _watch_conversion(features.watched, model.bits)
         watched, _ = conversion.from_integers(features.watched)
         channels = ChannelDetector(conversion=conversion, **outline(watched))
-    guard = Guard(inputs=Detector(**outline(features.inputs)), channels=channels)
+    guard = Guard(inputs=NoveltyDetector(**outline(features.inputs)), channels=channels)
     return model.replace(front=front, guard=guard)
 
 

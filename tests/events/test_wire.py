@@ -8,7 +8,7 @@ import pytest
 
 from lufe_edge.device.link import protocol
 from lufe_edge.device.link.client import Device
-from lufe_edge.device.link.protocol import Kind, Message
+from lufe_edge.device.link.protocol import Message, MessageKind
 from lufe_edge.device.run.native import build_native
 from tests.events.models import bursts, event_model
 from tests.link.rig import SANITISED, STRICT, Damage, Line, NativeBoard, assert_same, read_lines
@@ -42,7 +42,7 @@ def exchange(board, frame):
 
 
 def test_an_event_is_sent_again_for_its_own_sample_whatever_has_followed(board):
-    def send(row, kind=Kind.VALUES):
+    def send(row, kind=MessageKind.VALUES):
         return exchange(board, Message(kind, row, struct.pack("<3f", *KNOCK[row])).encode(TOKEN))
 
     exchange(board, protocol.hello(TOKEN).encode(protocol.NO_SESSION))
@@ -52,8 +52,8 @@ def test_an_event_is_sent_again_for_its_own_sample_whatever_has_followed(board):
     expected = 1, host.classes[0], host.confidence[0], host.flags[0]
     assert struct.unpack("<HBBBI", replies[23].body)[:4] == expected
     assert [send(row) for row in range(20, 30)] == replies[20:]
-    assert send(23, Kind.VALUES + protocol.WITH_DETAIL) == replies[23]
-    assert (send(31).kind, send(31).body) == (Kind.REFUSED, b"\x03")
+    assert send(23, MessageKind.VALUES + protocol.WITH_DETAIL) == replies[23]
+    assert (send(31).kind, send(31).body) == (MessageKind.REFUSED, b"\x03")
 
 
 @pytest.mark.parametrize("size", [1, 37, 1000])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lufe_edge.device.link.client import Device, connect
-from lufe_edge.device.link.protocol import END, FrameFinder, Kind, Message
+from lufe_edge.device.link.protocol import END, FrameFinder, Message, MessageKind
 from lufe_edge.device.link.transport import open_serial
 from lufe_edge.errors import LufeError
 from tests.link.rig import BOOT_TEXT, Damage, Line, Script, assert_same, simulated
@@ -123,7 +123,7 @@ def test_a_board_reflashed_in_mid_stream_is_refused(programs, model, board):
 
 def test_a_later_protocol_is_refused(model, monkeypatch):
     monkeypatch.setattr("secrets.randbelow", lambda _: 41)
-    welcome = Message(Kind.WELCOME, 0, b"\x02" + model.hash.encode() + bytes(9)).encode(42)
+    welcome = Message(MessageKind.WELCOME, 0, b"\x02" + model.hash.encode() + bytes(9)).encode(42)
     with pytest.raises(LufeError, match=r"version 2 of the protocol, not 1\. Upgrade"):
         Device(Script([welcome]), model)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lufe_edge.device.link.client import Device
-from lufe_edge.device.link.protocol import Kind, Message
+from lufe_edge.device.link.protocol import Message, MessageKind
 from lufe_edge.device.link.transport import open_serial
 from tests.link.rig import Line, assert_same, read_lines, simulated
 from tests.models import extreme_rows, random_model, random_rows
@@ -71,7 +71,7 @@ def test_no_damage_to_one_byte_makes_a_frame_a_typed_sample(model, board):
 
     def batches():
         yield rows[:10], np.zeros(10, bool)
-        frame = Message(Kind.VALUES, 999, b"\n1,2,3\n4,5,6").encode(0)
+        frame = Message(MessageKind.VALUES, 999, b"\n1,2,3\n4,5,6").encode(0)
         for place in range(len(frame)):
             for stand_in in (b"", b"\n", b"\r", b"\xf5", b"\xf6"):
                 line.write(frame[:place] + stand_in + frame[place + 1 :])

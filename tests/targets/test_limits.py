@@ -9,7 +9,7 @@ from lufe_edge.device.build.fit import TooBig
 from lufe_edge.device.build.project import Project
 from lufe_edge.device.link.client import connect
 from lufe_edge.device.run.parity import judge, verify_target
-from lufe_edge.device.run.running import Run
+from lufe_edge.device.run.running import TargetRun
 from lufe_edge.device.run.simulator import simulate
 from tests.models import random_model, random_rows
 from tests.targets.tools import require_arduino, require_target
@@ -89,7 +89,7 @@ def test_mega_tables_just_under_64_kib_work_in_the_firmware(tmp_path):
     rows = random_rows(model, 3)
     image = build_firmware(model, mega, tmp_path).image
     with simulate(mega, image, paced=False) as board, connect(board.port, model) as device:
-        run = Run(device.answer(rows), {}, None)
+        run = TargetRun(device.answer(rows), {}, None)
     assert judge(model, rows, np.arange(3) == 0, None, run).mismatches == {}
 
 

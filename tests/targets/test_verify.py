@@ -11,7 +11,7 @@ from lufe_edge.cli.commands.verify import verify
 from lufe_edge.codegen import c_sources
 from lufe_edge.device.run import running
 from lufe_edge.device.run.parity import judge, verify_target
-from lufe_edge.device.run.running import Run, run_on
+from lufe_edge.device.run.running import TargetRun, run_on
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.errors import CheckFailed, LufeError
 from lufe_edge.model import save
@@ -70,14 +70,14 @@ def test_one_wrong_number_anywhere_is_a_mismatch(field):
     change = {field: wrong}
     if field in answers.fields:
         change = {"fields": answers.fields | change}
-    run = Run(replace(answers, **change), {}, None)
+    run = TargetRun(replace(answers, **change), {}, None)
     assert judge(model, rows, one_recording(rows), None, run).mismatches == {6: [field]}
 
 
 def test_a_missing_answer_is_a_mismatch():
     model = random_model()
     rows = random_rows(model, 10)
-    run = Run(model.answer(rows[:9]), {}, None)
+    run = TargetRun(model.answer(rows[:9]), {}, None)
     assert judge(model, rows, one_recording(rows), None, run).mismatches == {9: ["rows"]}
 
 
@@ -149,7 +149,7 @@ def test_fidelity_falls_while_parity_holds():
     opposite = twin.replace(weights=-twin.weights, biases=-twin.biases)
     model = model.replace(floating=model.floating.replace(scorer=opposite))
     rows = random_rows(model, 100)
-    verdict = judge(model, rows, one_recording(rows), None, Run(model.answer(rows), {}, None))
+    verdict = judge(model, rows, one_recording(rows), None, TargetRun(model.answer(rows), {}, None))
     assert verdict.mismatches == {}
     assert verdict.float_agreement == 0
 

@@ -14,14 +14,14 @@ from lufe_edge.cli.flags import Channels, Force, KeepNumbers, Missing, SkipBadRo
 from lufe_edge.errors import LufeError
 
 T = TypeVar("T")
-Text = str | None
+String = str | None
 Count = int | None
 File = Path | None
 
 _INTERRUPTED = 130
 
 
-def _option(panel: str, metavar: Text, text: str, *names: str, **more: Any) -> Any:
+def _option(panel: str, metavar: String, text: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel, **more)
 
 
@@ -34,10 +34,10 @@ _running = partial(_option, "Running and output")
 
 def compare(
     data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="One data set, or many.")],
-    task: Annotated[Text, _data("NAME", "classify (default) or regress.")] = None,
-    label: Annotated[Text, _data("COL", "The column of labels.", "--label")] = None,
-    group: Annotated[Text, _data("COL", "Stays on one side of every split.", "--group")] = None,
-    recording: Annotated[Text, _data("COL", "The same, if no group.", "--recording")] = None,
+    task: Annotated[String, _data("NAME", "classify (default) or regress.")] = None,
+    label: Annotated[String, _data("COL", "The column of labels.", "--label")] = None,
+    group: Annotated[String, _data("COL", "Stays on one side of every split.", "--group")] = None,
+    recording: Annotated[String, _data("COL", "The same, if no group.", "--recording")] = None,
     ignore: Annotated[list[str] | None, _data("GLOB", "Columns to leave out.")] = None,
     privileged: Annotated[list[str] | None, _data("GLOB", "Training-only columns.")] = None,
     missing: Missing = None,
@@ -46,22 +46,22 @@ def compare(
     keep_numbers: KeepNumbers = False,
     window: Annotated[Count, _data("N", "The rows are samples: compare on windows of N.")] = None,
     hop: Annotated[Count, _data("N", "Samples between windows; by default half of one.")] = None,
-    scaling: Annotated[Text, _data("NAME", "standard (default), unit or none.")] = None,
+    scaling: Annotated[String, _data("NAME", "standard (default), unit or none.")] = None,
     like: Annotated[File, _method("MODEL", "Add this model's recipe, on train's folds.")] = None,
-    k: Annotated[Text, _method("LIST", "How many features to select.", "-k")] = None,
+    k: Annotated[String, _method("LIST", "How many features to select.", "-k")] = None,
     selector: Annotated[
-        Text, _method("LIST", "Any of train's selectors: anova (default), forward, trees ...")
+        String, _method("LIST", "Any of train's selectors: anova (default), forward, trees ...")
     ] = None,
     learner: Annotated[
-        Text, _method("LIST", "Any of train's learners, or mtl; by default svm+ or svr+.")
+        String, _method("LIST", "Any of train's learners, or mtl; by default svm+ or svr+.")
     ] = None,
     control: Annotated[
         str, _method("LIST", "none, shuffled, random, separable, noise, unselected.")
     ] = "shuffled",
-    best: Annotated[Text, _method("LIST", "Use only the best % of the unselected.")] = None,
-    worst: Annotated[Text, _method("LIST", "Use only the worst % of the unselected.")] = None,
-    kernel: Annotated[Text, _method("NAME", "linear (default) or rbf.")] = None,
-    privileged_kernel: Annotated[Text, _method("NAME", "linear (default) or rbf.")] = None,
+    best: Annotated[String, _method("LIST", "Use only the best % of the unselected.")] = None,
+    worst: Annotated[String, _method("LIST", "Use only the worst % of the unselected.")] = None,
+    kernel: Annotated[String, _method("NAME", "linear (default) or rbf.")] = None,
+    privileged_kernel: Annotated[String, _method("NAME", "linear (default) or rbf.")] = None,
     privileged_rank: Annotated[Count, _method("N", "Cap that kernel's rank.", min=1)] = None,
     step: Annotated[float | None, _method("X", "Share or count that rfe and bahsic drop.")] = None,
     noise_copies: Annotated[Count, _method("N", "Of each row, for noise.", min=1)] = None,
@@ -75,11 +75,11 @@ def compare(
     seed: Annotated[int, _scoring("N", "Decides folds, draws and controls.", min=0)] = 0,
     inner_folds: Annotated[Count, _tuning("N", "Folds to tune on.")] = None,
     validation: Annotated[File, _tuning("FILE", "Tune on this, not on inner folds.")] = None,
-    cost: Annotated[Text, _tuning("LIST", "Values of C.", "-C")] = None,
-    privileged_reg: Annotated[Text, _tuning("LIST", "Values of privileged_reg.")] = None,
-    delta: Annotated[Text, _tuning("LIST", "Values of delta; inf is the textbook's.")] = None,
-    gamma_scale: Annotated[Text, _tuning("LIST", "Multiples of the median heuristic.")] = None,
-    privileged_gamma_scale: Annotated[Text, _tuning("LIST", "The same, privileged.")] = None,
+    cost: Annotated[String, _tuning("LIST", "Values of C.", "-C")] = None,
+    privileged_reg: Annotated[String, _tuning("LIST", "Values of privileged_reg.")] = None,
+    delta: Annotated[String, _tuning("LIST", "Values of delta; inf is the textbook's.")] = None,
+    gamma_scale: Annotated[String, _tuning("LIST", "Multiples of the median heuristic.")] = None,
+    privileged_gamma_scale: Annotated[String, _tuning("LIST", "The same, privileged.")] = None,
     refine: Annotated[Count, _tuning("N", "Rounds of finer search.", min=0, max=10)] = None,
     diagnostics: Annotated[bool, _running(None, "Show HSIC measures.", "--diagnostics")] = False,
     csv: Annotated[File, _running("FILE", "Write every fold's result.")] = None,
@@ -87,7 +87,7 @@ def compare(
     report: Annotated[File, _running("FILE.html", "Write a page to read in a browser.")] = None,
     journal: Annotated[File, _running("FILE", "Keep results here, and reuse them.")] = None,
     jobs: Annotated[int, _running("N", "Processes; -1 is one on each core.")] = 1,
-    scheduler: Annotated[Text, _running("ADDRESS", "Run on a Dask cluster.")] = None,
+    scheduler: Annotated[String, _running("ADDRESS", "Run on a Dask cluster.")] = None,
     force: Force = False,
 ) -> None:
     """Measure whether privileged learning helps, against plain SVMs and controls."""
@@ -196,7 +196,7 @@ def _names(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.strip().lower() for name in text.split(",")))
 
 
-def _listed(flag: str, text: Text, parse: Callable[[str], T]) -> tuple[T, ...] | None:
+def _listed(flag: str, text: String, parse: Callable[[str], T]) -> tuple[T, ...] | None:
     try:
         return None if text is None else tuple(dict.fromkeys(map(parse, text.split(","))))
     except ValueError:

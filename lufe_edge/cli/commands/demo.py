@@ -93,7 +93,7 @@ def _stream(model: "Model", test_file: Path) -> None:
     from lufe_edge.data import read_inputs
     from lufe_edge.device.run.native import connect_native
     from lufe_edge.device.run.parity import judge
-    from lufe_edge.device.run.running import Run
+    from lufe_edge.device.run.running import TargetRun
     from lufe_edge.report.verification import summary
 
     table = read_inputs(test_file, model)
@@ -105,7 +105,7 @@ def _stream(model: "Model", test_file: Path) -> None:
         label, confidence = model.classes[answers.classes[row]], answers.confidence[row]
         out.print(f"    sent a {table.labels[row]}; the device says {label}, {confidence}% sure")
     out.print("    ...")
-    verdict = judge(model, *rows, table.labels, Run(answers, {}, None))
+    verdict = judge(model, *rows, table.labels, TargetRun(answers, {}, None))
     out.print(summary(verdict, model, "the native build", None))
     if verdict.mismatches:
         raise CheckFailed("The C does not match the host", "Report it as a bug")

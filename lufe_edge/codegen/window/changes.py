@@ -3,12 +3,14 @@
 from lufe_edge.codegen.window.arithmetic import ABS, STEP
 from lufe_edge.codegen.window.calls import Call, Price, routines_in
 from lufe_edge.codegen.window.levels import total
-from lufe_edge.codegen.window.stores import Kind, Recipe, Source, gathered
+from lufe_edge.codegen.window.stores import AccumulatorKind, FeatureSamples, Formula, gathered
 
 _routine = routines_in("lufe_window_changes.h")
 
-_COUNT = Kind("count", "uint16_t", 2, _routine("lufe_count_if", Price(16, 20)))
-_RAMP = Kind("ramp", "lufe_ramp_t", 10, _routine("lufe_add_to_ramp", Price(70, 10, 72, 2)))
+_COUNT = AccumulatorKind("count", "uint16_t", 2, _routine("lufe_count_if", Price(16, 20)))
+_RAMP = AccumulatorKind(
+    "ramp", "lufe_ramp_t", 10, _routine("lufe_add_to_ramp", Price(70, 10, 72, 2))
+)
 
 _DIFFER_IN_SIGN = _routine("lufe_differ_in_sign", Price(4, 8))
 _BELOW = _routine("lufe_below", Price(3, 6))
@@ -16,7 +18,7 @@ _COUNT_TOTAL = _routine("lufe_count_total", Price(26, 14, 36, 2, each=15))
 _SLOPE = _routine("lufe_slope", Price(190, 14, 190, 24, each=122))
 
 
-def step(s: Source, lag: int = 1, ago: int = 0) -> Call:
+def step(s: FeatureSamples, lag: int = 1, ago: int = 0) -> Call:
     return STEP(s.earlier(ago), s.earlier(ago + lag))
 
 
@@ -24,7 +26,7 @@ def _count(samples: range, happened: Call) -> Call:
     return _COUNT_TOTAL(gathered(_COUNT, samples, happened))
 
 
-RECIPES: dict[str, Recipe] = {
+FORMULAS: dict[str, Formula] = {
     "mean_abs_diff": lambda s: total(s.samples[1:], ABS(step(s))),
     "drift": lambda s: total(s.samples[1:], step(s)),
     "slope": lambda s: _SLOPE(gathered(_RAMP, s.samples, s.x)),

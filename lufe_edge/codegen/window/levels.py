@@ -5,13 +5,13 @@ from collections.abc import Hashable
 from lufe_edge.codegen.window import arithmetic
 from lufe_edge.codegen.window.arithmetic import SCATTER, WIDE_TOTAL
 from lufe_edge.codegen.window.calls import Call, Price, Routine, Sample, routines_in
-from lufe_edge.codegen.window.stores import Kind, Recipe, Source, gathered
+from lufe_edge.codegen.window.stores import AccumulatorKind, FeatureSamples, Formula, gathered
 
 _routine = routines_in("lufe_window_levels.h")
 
-_SUM = Kind("sum", "uint32_t", 4, _routine("lufe_add_to_sum", Price(28, 36)))
-_SQUARES = Kind("squares", "lufe_wide_t", 6, arithmetic.ADD_SAMPLE_SQUARE)
-_PRODUCTS = Kind("products", "lufe_wide_t", 6, arithmetic.ADD_PRODUCT)
+_SUM = AccumulatorKind("sum", "uint32_t", 4, _routine("lufe_add_to_sum", Price(28, 36)))
+_SQUARES = AccumulatorKind("squares", "lufe_wide_t", 6, arithmetic.ADD_SAMPLE_SQUARE)
+_PRODUCTS = AccumulatorKind("products", "lufe_wide_t", 6, arithmetic.ADD_PRODUCT)
 
 _SUM_TOTAL = _routine("lufe_sum_total", Price(42, 16, 56, 6, each=19))
 _SIGNED_TOTAL = _routine("lufe_signed_total", Price(150, 22, 18, 16, each=22), WIDE_TOTAL)
@@ -38,12 +38,12 @@ def _spread(routine: Routine, samples: range, x: Sample) -> Call:
     return routine(squares(samples, x), total(samples, x), len(samples))
 
 
-def _relative_mean(s: Source) -> Call:
+def _relative_mean(s: FeatureSamples) -> Call:
     mean = arithmetic.ROUNDED_MEAN(total(range(s.window), s.x), s.window)
     return _RELATIVE_MEAN(total(s.samples, s.x), s.n, mean)
 
 
-def _correlation(s: Source) -> Call:
+def _correlation(s: FeatureSamples) -> Call:
     n = s.n - s.lag
     late, early = s.samples[s.lag :], s.samples[:n]
     products = _SIGNED_TOTAL(gathered(_PRODUCTS, late, s.x, Sample(s.y.track, s.lag)))
@@ -51,7 +51,7 @@ def _correlation(s: Source) -> Call:
     return _CORRELATION(scatter, _spread(_STD, s.samples, s.x), _spread(_STD, s.samples, s.y), s.n)
 
 
-RECIPES: dict[str, Recipe] = {
+FORMULAS: dict[str, Formula] = {
     "mean": lambda s: total(s.samples, s.x),
     "relative_mean": _relative_mean,
     "mean_abs": lambda s: total(s.samples, arithmetic.ABS(s.x)),

@@ -4,12 +4,14 @@ from lufe_edge.codegen.window.arithmetic import LOGARITHM, MULTIPLY_64, RATIO, R
 from lufe_edge.codegen.window.calls import Call, Price, routines_in
 from lufe_edge.codegen.window.extremes import deepest, highest
 from lufe_edge.codegen.window.levels import squares, total
-from lufe_edge.codegen.window.stores import Kind, Recipe, Source, gathered
+from lufe_edge.codegen.window.stores import AccumulatorKind, FeatureSamples, Formula, gathered
 
 _routine = routines_in("lufe_window_moments.h")
 
-_CUBES = Kind("cubes", "uint64_t", 8, _routine("lufe_add_cube", Price(360, 10, 124, 30)))
-_FOURTHS = Kind("fourths", "uint64_t", 8, _routine("lufe_add_fourth", Price(350, 10, 120, 30)))
+_CUBES = AccumulatorKind("cubes", "uint64_t", 8, _routine("lufe_add_cube", Price(360, 10, 124, 30)))
+_FOURTHS = AccumulatorKind(
+    "fourths", "uint64_t", 8, _routine("lufe_add_fourth", Price(350, 10, 120, 30))
+)
 
 _TOTAL = _routine("lufe_power_total", Price(60, 22, 84, 6, each=41))
 _CENTRAL = _routine("lufe_central", Price(0, 0, 380, 0), MULTIPLY_64, ROUNDED_MEAN)
@@ -18,13 +20,13 @@ _SKEWNESS = _routine("lufe_skewness", Price(9500, 40, 478, 120), _CENTRAL, ROOT,
 _KURTOSIS = _routine("lufe_kurtosis", Price(8300, 60, 536, 115), _CENTRAL, LOGARITHM)
 
 
-def _sums(s: Source, order: int) -> list[Call]:
+def _sums(s: FeatureSamples, order: int) -> list[Call]:
     """Of the samples' powers, from the first to the `order`th."""
     higher = [_TOTAL(gathered(kind, s.samples, s.x)) for kind in (_CUBES, _FOURTHS)]
     return [total(s.samples, s.x), squares(s.samples, s.x), *higher][:order]
 
 
-RECIPES: dict[str, Recipe] = {
+FORMULAS: dict[str, Formula] = {
     "crest": lambda s: _CREST(*_sums(s, 2), highest(s), deepest(s), s.n),
     "skewness": lambda s: _SKEWNESS(*_sums(s, 3), s.n),
     "kurtosis": lambda s: _KURTOSIS(*_sums(s, 4), s.n),

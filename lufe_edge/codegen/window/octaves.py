@@ -6,7 +6,15 @@ from functools import partial
 
 from lufe_edge.codegen.window.arithmetic import ADD_SQUARE, MULTIPLY_64, ROOT, WIDE_TOTAL
 from lufe_edge.codegen.window.calls import Call, Price, Sample, routines_in
-from lufe_edge.codegen.window.stores import Array, Cut, Layout, Read, Recipe, Source, Timing
+from lufe_edge.codegen.window.stores import (
+    Array,
+    Cut,
+    FeatureSamples,
+    Formula,
+    Read,
+    StoreLayout,
+    Timing,
+)
 from lufe_edge.model.fronts.window.statistics.octaves import LEVELS
 
 _routine = routines_in("lufe_window_octaves.h")
@@ -20,16 +28,18 @@ class _Octave:
     x: Sample
     level: int
 
-    def layout(self, number: int, reads: Sequence[Read], timing: Timing) -> Layout:
+    def layout(self, number: int, reads: Sequence[Read], timing: Timing) -> StoreLayout:
         n = timing.n_open
         array = Array("lufe_octave_t", f"octave_{number}", n, 10)
         each = _ADD(f"s->{array.name}", n, "phase", self.x, 1 << (self.level - 1), items=n)
         places = dict.fromkeys(reads, array.place(n - 1, 1))
-        return Layout([array], places, [Cut(0, array)], [each])
+        return StoreLayout([array], places, [Cut(0, array)], [each])
 
 
-def _octave(s: Source, level: int) -> Call:
+def _octave(s: FeatureSamples, level: int) -> Call:
     return _OCTAVE(Read(_Octave(s.x, level), 0, s.window))
 
 
-RECIPES: dict[str, Recipe] = {name: partial(_octave, level=level) for name, level in LEVELS.items()}
+FORMULAS: dict[str, Formula] = {
+    name: partial(_octave, level=level) for name, level in LEVELS.items()
+}

@@ -10,20 +10,20 @@ from lufe_edge.codegen.window.calls import Call, Past, Routine, Sample, walk
 from lufe_edge.codegen.window.stores import (
     Array,
     Cut,
-    Layout,
+    FeatureSamples,
+    Formula,
     Place,
     Read,
-    Recipe,
-    Source,
     Store,
+    StoreLayout,
     Timing,
 )
 from lufe_edge.model.fronts.window import Signal, Track, WindowFeature
 
-RECIPES: dict[str, Recipe] = {
-    name: recipe
+FORMULAS: dict[str, Formula] = {
+    name: formula
     for family in (levels, changes, extremes, moments, octaves, spectrum)
-    for name, recipe in family.RECIPES.items()
+    for name, formula in family.FORMULAS.items()
 }
 
 _MOST_OPEN_SPECTRA = 16  # the C marks them with the bits of a uint16_t
@@ -34,7 +34,7 @@ class Plan:
     timing: Timing  # of the stores
     replays: bool  # the last window's samples are kept, and go through the stores as it ends
     tracks: tuple[Track, ...]
-    layouts: tuple[Layout, ...]
+    layouts: tuple[StoreLayout, ...]
     shared: tuple[Call, ...]  # the results that several features need
     features: tuple[Hashable, ...]
 
@@ -142,7 +142,7 @@ def window_plan(signal: Signal) -> Plan:
 
 
 def _plan(signal: Signal, timing: Timing, *, replays: bool) -> Plan:
-    calls = tuple(recipe(feature, timing.window) for feature in signal.computed)
+    calls = tuple(formula(feature, timing.window) for feature in signal.computed)
     reads: dict[Store, list[Read]] = defaultdict(list)
     parts = [part for call in calls for part in walk(call)]
     for part in parts:
@@ -170,5 +170,5 @@ def _using(shared: tuple[Call, ...], expression: Hashable) -> Hashable:
 
 
 @lru_cache(maxsize=16384)
-def recipe(feature: WindowFeature, window: int) -> Call:
-    return RECIPES[feature.statistic](Source.of(feature, window))
+def formula(feature: WindowFeature, window: int) -> Call:
+    return FORMULAS[feature.statistic](FeatureSamples.of(feature, window))

@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 from lufe_edge.codegen.window.arithmetic import ADD_SQUARE, DIVIDE_32, LOGARITHM, RATIO, WIDE_TOTAL
 from lufe_edge.codegen.window.calls import Past, Price, Sample, routines_in
-from lufe_edge.codegen.window.stores import Array, Cut, Layout, Read, Recipe, Source, Timing
+from lufe_edge.codegen.window.stores import (
+    Array,
+    Cut,
+    FeatureSamples,
+    Formula,
+    Read,
+    StoreLayout,
+    Timing,
+)
 from lufe_edge.model.fronts.window.statistics.spectrum import frame_starts
 
 _routine = routines_in("lufe_window_spectrum.h")
@@ -43,14 +51,14 @@ class _Spectrum:
     x: Sample
     frame: int
 
-    def layout(self, number: int, reads: Sequence[Read], timing: Timing) -> Layout:
+    def layout(self, number: int, reads: Sequence[Read], timing: Timing) -> StoreLayout:
         cells = cells_of(reads)
         powers = Array("lufe_wide_t", f"powers_{number}", timing.n_open * len(cells), CELL_BYTES)
         oldest, places = powers.length - len(cells), {}
         for read in reads:
             inside = [i for i, cell in enumerate(cells) if read.start <= cell.start < read.stop]
             places[read] = powers.place(oldest + inside[0], len(inside))
-        kept = Layout([powers], places, [Cut(0, powers, len(cells))])
+        kept = StoreLayout([powers], places, [Cut(0, powers, len(cells))])
         ends = frame_ends(self.frame, timing)
 
         # A byte of RAM is about as scarce as a cycle a sample: an Uno at 12 kHz has 1,300 of each.
@@ -64,8 +72,8 @@ class _Spectrum:
         return self._frame_by_frame(kept, number, cells, ends)
 
     def _frame_by_frame(
-        self, kept: Layout, number: int, cells: list[range], ends: list[_End]
-    ) -> Layout:
+        self, kept: StoreLayout, number: int, cells: list[range], ends: list[_End]
+    ) -> StoreLayout:
         table, past, after = f"lufe_spectrum_{number}", Past(self.x.track), []
         for phase, youngest, windows in ends:
             cell = kept.arrays[0].address(youngest * len(cells))
@@ -79,8 +87,8 @@ class _Spectrum:
         return sum(frame_steps(self.frame, cells, n_windows).values())
 
     def _bin_by_bin(
-        self, kept: Layout, number: int, cells: list[range], ends: list[_End], hop: int
-    ) -> Layout:
+        self, kept: StoreLayout, number: int, cells: list[range], ends: list[_End], hop: int
+    ) -> StoreLayout:
         """For frames that never overlap, so that one set of sums serves them all."""
         bins = [(k, index) for index, cell in enumerate(cells) for k in cell]
         sums = Array("lufe_bin_t", f"bins_{number}", len(bins), _BIN_BYTES)
@@ -92,7 +100,7 @@ class _Spectrum:
                 to = kept.arrays[0].address(youngest * len(cells) + cell), len(cells), windows
                 close = _CLOSE_BIN(*to, sums.address(index), items=windows.bit_length())
                 after.append((phase, close))
-        return Layout([*kept.arrays, sums], kept.places, [*kept.cuts, *cuts], each, after)
+        return StoreLayout([*kept.arrays, sums], kept.places, [*kept.cuts, *cuts], each, after)
 
 
 def frame_steps(frame: int, cells: list[range], n_windows: int) -> dict[Hashable, int]:
@@ -127,12 +135,12 @@ def cells_of(reads: Sequence[Read]) -> list[range]:
     return [run for run in runs if any(read.start <= run.start < read.stop for read in reads)]
 
 
-def _bins(s: Source, *, singly: bool = True) -> Read:
+def _bins(s: FeatureSamples, *, singly: bool = True) -> Read:
     assert s.bins is not None
     return Read(_Spectrum(s.x, s.bins.frame), s.bins.first, s.bins.last + 1, singly)
 
 
-RECIPES: dict[str, Recipe] = {
+FORMULAS: dict[str, Formula] = {
     "power": lambda s: _LOG_POWER(_bins(s, singly=False)),
     "peak_frequency": lambda s: _PEAK(_bins(s)),
     "centroid": lambda s: _CENTROID(_bins(s)),

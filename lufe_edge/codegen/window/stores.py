@@ -57,7 +57,7 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class StoreLayout:
     """A store's share of the state and of the update."""
 
     arrays: Sequence[Array]
@@ -70,7 +70,7 @@ class Layout:
 
 
 class Store(Hashable, Protocol):
-    def layout(self, number: int, reads: Sequence["Read"], timing: Timing) -> Layout:
+    def layout(self, number: int, reads: Sequence["Read"], timing: Timing) -> StoreLayout:
         """For all the reads of it. `number` is its own among the model's stores."""
 
 
@@ -83,7 +83,7 @@ class Read(NamedTuple):
     singly: bool = False  # each bin apart, where otherwise their sum would do
 
 
-class Kind(NamedTuple):
+class AccumulatorKind(NamedTuple):
     """A way to gather samples."""
 
     name: str
@@ -93,10 +93,10 @@ class Kind(NamedTuple):
 
 
 class Accumulator(NamedTuple):
-    kind: Kind
+    kind: AccumulatorKind
     operands: tuple[Hashable, ...]
 
-    def layout(self, number: int, reads: Sequence[Read], timing: Timing) -> Layout:
+    def layout(self, number: int, reads: Sequence[Read], timing: Timing) -> StoreLayout:
         window, hop = timing
         edges = {edge for read in reads for edge in (read.start, read.stop) if edge < window}
         phases = sorted({edge % hop for edge in edges} or {0})
@@ -113,10 +113,10 @@ class Accumulator(NamedTuple):
             count = piece(read.start) - newest + 1 if read.start < read.stop else 0
             places[read] = array.place(newest, count)
         each = kind.add(f"s->{array.name}", *self.operands)
-        return Layout([array], places, [Cut(phase, array) for phase in phases], [each])
+        return StoreLayout([array], places, [Cut(phase, array) for phase in phases], [each])
 
 
-class Source(NamedTuple):
+class FeatureSamples(NamedTuple):
     """What one feature is taken of."""
 
     x: Sample
@@ -127,7 +127,7 @@ class Source(NamedTuple):
     bins: Bins | None
 
     @classmethod
-    def of(cls, feature: WindowFeature, window: int) -> "Source":
+    def of(cls, feature: WindowFeature, window: int) -> "FeatureSamples":
         x, y = Sample(feature.tracks[0]), Sample(feature.tracks[-1])
         return cls(x, y, feature.samples(window), window, feature.lag, feature.bins)
 
@@ -139,9 +139,9 @@ class Source(NamedTuple):
         return Sample(self.x.track, lag)
 
 
-Recipe = Callable[[Source], Call]
+Formula = Callable[[FeatureSamples], Call]
 """The C that gives a statistic as a window ends."""
 
 
-def gathered(kind: Kind, samples: range, *operands: Hashable) -> Read:
+def gathered(kind: AccumulatorKind, samples: range, *operands: Hashable) -> Read:
     return Read(Accumulator(kind, operands), samples.start, samples.stop)

@@ -32,7 +32,7 @@ from lufe_edge.data.read.cells import (
 )
 from lufe_edge.data.read.formats.delimited import choose_separator, split
 from lufe_edge.data.read.formats.paste import names_in, paste_rows
-from lufe_edge.data.read.header import Layout, Row, find_layout
+from lufe_edge.data.read.header import Row, SheetLayout, find_layout
 from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.rows import SAMPLE_ROWS, RowFilter, report_bad_rows
 from lufe_edge.data.read.sheet import Sheet, no_rows, not_a_number, typed_sheet
@@ -86,10 +86,10 @@ class _Lines(Iterator[str]):
         return self.waiting.popleft()
 
 
-class _Inputs:
+class _InputPicker:
     """Picks the model's inputs out of one row after another."""
 
-    def __init__(self, wanted: Wanted, layout: Layout, separator: str) -> None:
+    def __init__(self, wanted: Wanted, layout: SheetLayout, separator: str) -> None:
         self._wanted, self._layout, self._separator = wanted, layout, separator
         self._places: Places | None = None
         self._mark: Mark | None = None
@@ -138,7 +138,7 @@ class _Inputs:
 def _arriving(lines: _Lines, wanted: Wanted) -> Iterator[Batch]:
     layout, separator, rows = _opening(lines, wanted)
     row_filter = RowFilter(layout, STANDARD_INPUT, wanted.options.skip_bad_rows)
-    inputs = _Inputs(wanted, layout, separator)
+    inputs = _InputPicker(wanted, layout, separator)
     held: list[Batch] = []
 
     def release() -> Iterator[Batch]:
@@ -161,7 +161,7 @@ def _arriving(lines: _Lines, wanted: Wanted) -> Iterator[Batch]:
     row_filter.finish()
 
 
-def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[Layout, str, Iterator[Row | None]]:
+def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[SheetLayout, str, Iterator[Row | None]]:
     """Reads as far as the first row of data, and no further."""
     inputs = set(map(fold, wanted.inputs))
     head: list[str] = []
@@ -186,7 +186,7 @@ def _opening(lines: Iterator[str], wanted: Wanted) -> tuple[Layout, str, Iterato
     if header is not None:
         header = next(row for row in rows if row.line == header.line)  # as the data shows it to be
         width = max(header.width, min(row.width, len(header.cells)))
-        layout = Layout(header, rows[:-1], width)
+        layout = SheetLayout(header, rows[:-1], width)
     else:
         layout = find_layout(rows, STANDARD_INPUT, set(map(fold, wanted.names)))
     return layout, separator, split(chain(head, lines), head, separator, STANDARD_INPUT)
@@ -206,6 +206,6 @@ def _is_reading(row: Row, n_inputs: int, below_header: bool) -> bool:
     return values >= max(n_inputs, words) or 2 * values > len(row.cells)
 
 
-def _as_sheet(row: Row, layout: Layout) -> Sheet:
+def _as_sheet(row: Row, layout: SheetLayout) -> Sheet:
     header = layout.header.cells[: layout.width] if layout.header else None
     return typed_sheet(STANDARD_INPUT, header, list(np.array([row.cells], dtype=TEXT).T))

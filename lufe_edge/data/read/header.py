@@ -36,7 +36,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class SheetLayout:
     header: Row | None
     preamble: list[Row]  # everything above the data, the header included if it is there
     width: int
@@ -52,7 +52,7 @@ class Layout:
         return tuple(below[-1].cells) if below else ()
 
 
-def find_layout(sample: Sequence[Row], source: str, known: Collection[str]) -> Layout:
+def find_layout(sample: Sequence[Row], source: str, known: Collection[str]) -> SheetLayout:
     """How the table lies in its first rows, none of them blank.
 
     `known` holds folded names that the caller expects, which give away a header of numbers.
@@ -97,7 +97,7 @@ def find_layout(sample: Sequence[Row], source: str, known: Collection[str]) -> L
         return replace(layout, header=_late_header(sample[first:], layout.width))
     # A column may lack its name, and a row its last values, but not the separators before them.
     width = max(header.width, min(width, len(header.cells)))
-    return Layout(header, list(sample[:top]), width)
+    return SheetLayout(header, list(sample[:top]), width)
 
 
 def commonest(widths: Iterable[int]) -> int:
@@ -155,7 +155,9 @@ def _late_header(rows: Sequence[Row], width: int) -> Row | None:
     return None
 
 
-def _without_header(sample: Sequence[Row], first: int, body: Sequence[Row], source: str) -> Layout:
+def _without_header(
+    sample: Sequence[Row], first: int, body: Sequence[Row], source: str
+) -> SheetLayout:
     length = commonest(len(row.cells) for row in body)
     width = max(row.width for row in body if len(row.cells) == length)
     # Rows with empty cells are still data.
@@ -169,4 +171,4 @@ def _without_header(sample: Sequence[Row], first: int, body: Sequence[Row], sour
             f"below it have {counted(width, 'value')}",
             "Give each column one name; with decimal commas, separate the columns by semicolons",
         )
-    return Layout(None, list(sample[:first]), width)
+    return SheetLayout(None, list(sample[:first]), width)

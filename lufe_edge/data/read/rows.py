@@ -8,7 +8,7 @@ import numpy as np
 
 from lufe_edge.data.read import limits
 from lufe_edge.data.read.cells import TEXT, decimal_mark, is_word
-from lufe_edge.data.read.header import Layout, Row, find_layout
+from lufe_edge.data.read.header import Row, SheetLayout, find_layout
 from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.sheet import Sheet, no_rows
 from lufe_edge.data.words import counted, fold, quoted
@@ -44,7 +44,7 @@ def to_sheet(
 
 def laid_out(
     rows: Iterator[Row],
-    layout: Layout,
+    layout: SheetLayout,
     source: str,
     options: ReadOptions,
     separator: str | None = None,
@@ -106,7 +106,7 @@ class RowFilter:
     comes again, and at the very end. With `skip_bad_rows` they are all skipped, and counted.
     """
 
-    def __init__(self, layout: Layout, source: str, skip_bad_rows: bool) -> None:
+    def __init__(self, layout: SheetLayout, source: str, skip_bad_rows: bool) -> None:
         self.block = 0  # rises at each blank line and repeated header
         self._source = source
         self._width = layout.width

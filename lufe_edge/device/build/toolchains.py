@@ -44,7 +44,7 @@ DEBIAN_PACKAGES = {
 
 RP2040JS_VERSION = "1.4.3"  # .ci/install-tools installs the same
 
-Command = Sequence[str | Path]
+CommandLine = Sequence[str | Path]
 
 
 class MissingTool(LufeError):
@@ -58,7 +58,7 @@ class MissingTool(LufeError):
 class ToolFailed(LufeError):
     """A compiler or simulator that ended in failure. `output` is all that it printed."""
 
-    def __init__(self, command: Command, outcome: str, output: str) -> None:
+    def __init__(self, command: CommandLine, outcome: str, output: str) -> None:
         self.output = output
         log = keep_log(output)
         super().__init__(f"{Path(command[0]).name} failed: {outcome}", f"Its output is in {log}")
@@ -124,7 +124,7 @@ def has_avr_tools() -> bool:
 
 
 def run_tool(
-    command: Command,
+    command: CommandLine,
     *,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,

@@ -13,7 +13,7 @@ from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.device.heads import interface_of
 from lufe_edge.device.link import protocol
 from lufe_edge.device.link.outbox import Outbox
-from lufe_edge.device.link.protocol import Kind, Message
+from lufe_edge.device.link.protocol import Message, MessageKind
 from lufe_edge.device.link.session import Link, Request, SessionLost
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, Transport, open_board
 from lufe_edge.errors import LufeError
@@ -44,7 +44,7 @@ class Device:
         self.resets = 0  # that were ridden out
         self._head = interface_of(model)
         self._reply_kind, self._answer_at = (
-            (Kind.EVENT, protocol.EVENT_COUNT.size)
+            (MessageKind.EVENT, protocol.EVENT_COUNT.size)
             if model.front.is_triggered
             else (self._head.reply_kind, 0)
         )
@@ -119,7 +119,7 @@ class Device:
                 for row, reply in enumerate(self._link.exchange(requests), first):
                     if row == rows.done:
                         rows.done, fruitless_resets = row + 1, 0
-                        if row in due or reply.kind == Kind.EVENT:
+                        if row in due or reply.kind == MessageKind.EVENT:
                             yield row, reply
                 return
             except SessionLost:
@@ -135,7 +135,7 @@ class Device:
 
     def _request(self, rows: Outbox, row: int, is_due: bool, detail: bool) -> Request:
         body, restart = rows[row]
-        kind = Kind.VALUES + protocol.RESTART * restart + protocol.WITH_DETAIL * detail
+        kind = MessageKind.VALUES + protocol.RESTART * restart + protocol.WITH_DETAIL * detail
         reply_size = protocol.FRAMING + self._answer_at + self._head.reply.size
         reply_size += self._detail_size if detail and is_due else 0
         # A window can be asked for again only until the next sample is pushed.

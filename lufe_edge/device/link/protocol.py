@@ -30,7 +30,7 @@ _BUILD, _BUILD_AT = re.compile(rb"([\w.-]+)/([\w@.-]*)\0"), 21  # in a WELCOME
 _LONGEST_FRAME = 2**19  # every input and score of the largest model, all escaped
 
 
-class Kind(IntEnum):
+class MessageKind(IntEnum):
     HELLO = 0x01
     PING = 0x02
     VALUES = 0x04
@@ -47,7 +47,11 @@ RESTART = 0x02
 EVENT_COUNT = struct.Struct("<H")  # stands before the answer in an EVENT
 
 # The replies that show a VALUES request to have been dealt with. Each head has one of its own.
-ACCEPTANCES = {Kind.TAKEN, Kind.EVENT, *(head.reply_kind for head in HEAD_INTERFACES.values())}
+ACCEPTANCES = {
+    MessageKind.TAKEN,
+    MessageKind.EVENT,
+    *(head.reply_kind for head in HEAD_INTERFACES.values()),
+}
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ class Welcome:
 
 
 def hello(session: int) -> Message:
-    return Message(Kind.HELLO, 0, struct.pack("<IB", session, VERSION))
+    return Message(MessageKind.HELLO, 0, struct.pack("<IB", session, VERSION))
 
 
 class FrameFinder:

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lufe_edge.device.link import protocol
-from lufe_edge.device.link.protocol import NO_SESSION, SEQUENCES, Kind, Message, Welcome
+from lufe_edge.device.link.protocol import NO_SESSION, SEQUENCES, Message, MessageKind, Welcome
 from lufe_edge.device.link.transport import Transport
 from lufe_edge.errors import LufeError
 
@@ -87,7 +87,7 @@ class Link:
         self._deadline = self._now() + self._timeout
         for frame in self._call(greeting):
             reply = Message.decode(frame, self._session)
-            if reply is not None and reply.kind == Kind.WELCOME:
+            if reply is not None and reply.kind == MessageKind.WELCOME:
                 welcome = Welcome.decode(reply.body)
                 self._backlog, self._heard = welcome.backlog, b""
                 return welcome
@@ -151,16 +151,19 @@ class Link:
 
     def _shows_a_loss(self, reply: Message | None) -> bool:
         """Silence, damage, a refusal or a later request's reply do. An old reply does not."""
-        if reply is None or reply.kind == Kind.REFUSED:
+        if reply is None or reply.kind == MessageKind.REFUSED:
             return True
         return self._answered_by(reply) is not None
 
     def _clear_the_line(self) -> None:
         self.repairs += 1
-        ping = Message(Kind.PING, self.repairs % SEQUENCES)
+        ping = Message(MessageKind.PING, self.repairs % SEQUENCES)
         for frame in self._call(ping.encode(self._session)):
             reply = self._take(frame)
-            if reply is not None and (reply.kind, reply.sequence) == (Kind.PONG, ping.sequence):
+            if reply is not None and (reply.kind, reply.sequence) == (
+                MessageKind.PONG,
+                ping.sequence,
+            ):
                 for entry in self._pending:
                     entry.sent = 0
                 return
@@ -170,7 +173,7 @@ class Link:
         """Decode a frame, and file it with the request that it answers."""
         reply = Message.decode(frame, self._session)
         if reply is None:
-            if (plain := Message.decode(frame, NO_SESSION)) and plain.kind == Kind.REFUSED:
+            if (plain := Message.decode(frame, NO_SESSION)) and plain.kind == MessageKind.REFUSED:
                 raise SessionLost
         elif (entry := self._answered_by(reply)) and entry.reply is None:
             entry.reply, self._heard = reply, b""

@@ -34,7 +34,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class JobResult:
     """What a program gains by making the call. A figure is None where the target has none."""
 
     values: Ints  # of the call, for each row
@@ -66,19 +66,19 @@ class Bench:
             write_atomically(folder / "sources" / name, text)
         self._objects = [self._compile(name) for name in sources if name.endswith((".c", ".cpp"))]
 
-    def measure(self, job: Job, rows: np.ndarray, starts: Bools | None = None) -> Measurement:
+    def measure(self, job: Job, rows: np.ndarray, starts: Bools | None = None) -> JobResult:
         rows = _as_c_rows(rows)
         program = self._link(job, rows, self._objects)
         if self.target.compiler is None:
             output = self._run(program, job, rows, starts)
-            return Measurement(output.values, output.extra, None, None, None, None)
+            return JobResult(output.values, output.extra, None, None, None, None)
 
         size = footprint(program)
         fit.check_avr_reach(size.avr_tables_end)
         output = self._run(program, job, rows, starts)
         empty, overhead = self._empty_program()
         static_ram = size.static_ram - empty.static_ram - _padded_size(rows)
-        return Measurement(
+        return JobResult(
             output.values,
             output.extra,
             output.counts - overhead if self.target.unit else None,

@@ -7,7 +7,7 @@ import numpy as np
 from lufe_edge.arrays import Bools, Floats, Strings
 from lufe_edge.device.link.client import connect
 from lufe_edge.device.link.transport import DEFAULT_TIMEOUT
-from lufe_edge.device.run.running import Costs, Run, run_on
+from lufe_edge.device.run.running import Costs, TargetRun, run_on
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Answers, Model
 
@@ -54,14 +54,14 @@ def verify_port(
     _require_answers(model, values, starts)
     with connect(port, model, baud=baud, timeout=timeout) as device:
         answers = list(device.stream([(values, starts)], detail=True))
-    verified = judge(model, values, starts, labels, Run(device.gathered(answers), {}, None))
+    verified = judge(model, values, starts, labels, TargetRun(device.gathered(answers), {}, None))
     microseconds = np.rint([1e6 * answer.seconds for answer in answers])
     board = FlashedBoard(device.welcome.board or None, device.welcome.core or None, microseconds)
     return replace(verified, board=board)
 
 
 def judge(
-    model: Model, values: Floats, starts: Bools, labels: Strings | None, run: Run
+    model: Model, values: Floats, starts: Bools, labels: Strings | None, run: TargetRun
 ) -> Verification:
     """Compare a device's answers, and what its other calls return, with the host's."""
     host, device = model.answer(values, starts), run.answers

@@ -13,7 +13,7 @@ from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.cost.on_board import CYCLES_PER_UNIT
 from lufe_edge.device.build import fit
 from lufe_edge.device.heads import HeadInterface, interface_of
-from lufe_edge.device.run.batch import Bench, Job, Measurement, bench
+from lufe_edge.device.run.batch import Bench, Job, JobResult, bench
 from lufe_edge.device.run.targets import Target, find_target
 from lufe_edge.model import Answers, Model
 
@@ -44,7 +44,7 @@ class Costs:
 
 
 @dataclass(frozen=True)
-class Run:
+class TargetRun:
     answers: Answers  # from model_classify or its like, or from model_result
     other_calls: dict[str, tuple[str, Ints]]  # by name: the field that each returns, and its values
     costs: Costs | None  # None on this computer
@@ -76,7 +76,7 @@ def run_on(
     *,
     flags: Sequence[str] = (),
     sources: Mapping[str, str] | None = None,
-) -> Run:
+) -> TargetRun:
     """Run rows of `model.inputs` through the model's C, or through `sources` in its place.
 
     Raises `TooBig` if the target is a board that cannot hold the model and one row.
@@ -112,7 +112,7 @@ def run_on(
 
     answers = replace(answers, rows=feed.sources[answers.rows])
     if whole.flash_bytes is None or whole.ram_bytes is None or whole.stack_bytes is None:
-        return Run(answers, other_calls, None)
+        return TargetRun(answers, other_calls, None)
     shape = Shape.of(model)
     costs = Costs(
         shape.calls,
@@ -126,7 +126,7 @@ def run_on(
         quantize=_worst(quantize),
         predict_q=_worst(from_inputs),
     )
-    return Run(answers, other_calls, costs)
+    return TargetRun(answers, other_calls, costs)
 
 
 def _first_field(head: HeadInterface, call: str) -> Job:
@@ -150,7 +150,7 @@ def _answers(compiled: Bench, model: Model, values: Floats, starts: Bools | None
     return Answers(rows, dict(zip(head.names, fields.T, strict=True)), inputs, scores)
 
 
-def _worst(measurement: Measurement | None) -> int | None:
+def _worst(measurement: JobResult | None) -> int | None:
     if measurement is None or measurement.counts is None or not len(measurement.counts):
         return None
     return int(measurement.counts.max())

@@ -18,7 +18,7 @@ from lufe_edge.model.heads import AnyHead
 from lufe_edge.model.heads.value import ValueHead
 from lufe_edge.model.rounding import nearest
 from lufe_edge.training.imported import linear, rbf
-from lufe_edge.training.imported.inputs import Output, dense, inputs_after
+from lufe_edge.training.imported.inputs import OutputScale, dense, inputs_after
 from lufe_edge.training.imported.regressor import answer_scale
 from lufe_edge.training.imported.steps import runnable_steps
 
@@ -53,13 +53,13 @@ def from_sklearn(
     head: AnyHead
     if is_regressor(estimator):  # it gets no interval, since nothing is known of its errors
         scale = answer_scale(estimator, inputs, rows)
-        output = Output(1 / scale.deviation, -scale.centre / scale.spread)
+        output = OutputScale(1 / scale.deviation, -scale.centre / scale.spread)
         floating, quantised = kernel.convert(estimator, inputs, output, bits)
         head = scale.head(quantised.scorer.unit)
     else:
         head = _head(estimator)
         # With several classes, libsvm's score for a pair favours its first class; ours, the second.
-        output = Output(-1 if type(estimator) is SVC and len(head.classes) > 2 else 1)
+        output = OutputScale(-1 if type(estimator) is SVC and len(head.classes) > 2 else 1)
         floating, quantised = kernel.convert(estimator, inputs, output, bits)
     model = Model(
         columns=columns,

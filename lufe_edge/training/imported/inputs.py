@@ -23,7 +23,7 @@ class Spreads:
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputScale:
     """A score is `gain * y + shift`, where y is the estimator's own."""
 
     gain: float = 1
@@ -31,7 +31,7 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Inputs:
+class ScaledColumns:
     """The columns that reach the estimator, as `gain * x + shift`, and where their values lie."""
 
     indices: Ints
@@ -68,9 +68,9 @@ class Inputs:
         return (dense(svc.support_vectors_) - self.shift) / self.gain
 
 
-def inputs_after(transforms: list[Any], width: int, spreads: Spreads) -> Inputs:
+def inputs_after(transforms: list[Any], width: int, spreads: Spreads) -> ScaledColumns:
     unknown = np.full(width, np.nan)
-    inputs = Inputs(np.arange(width), np.ones(width), np.zeros(width), unknown, unknown)
+    inputs = ScaledColumns(np.arange(width), np.ones(width), np.zeros(width), unknown, unknown)
     for step in transforms:
         if isinstance(step, SelectorMixin):
             inputs = inputs.take(step.get_support(indices=True))
@@ -79,7 +79,7 @@ def inputs_after(transforms: list[Any], width: int, spreads: Spreads) -> Inputs:
     return inputs
 
 
-def _scaled(inputs: Inputs, scaler: Any, spreads: Spreads) -> Inputs:
+def _scaled(inputs: ScaledColumns, scaler: Any, spreads: Spreads) -> ScaledColumns:
     """Every one of these scalers also remembers something of where the training values lay."""
     ones = np.ones(len(inputs.indices))
     clipped = getattr(scaler, "clip", False)
@@ -99,7 +99,7 @@ def _scaled(inputs: Inputs, scaler: Any, spreads: Spreads) -> Inputs:
         shift = -known * gain if centred else 0 * ones
         middle = np.nan * ones if known is None or scaler.scale_ is None else known
         reach = (spreads.deviations if standard else spreads.quartile_ranges) / gain
-    return Inputs(inputs.indices, gain, shift, middle - reach, middle + reach, clipped)
+    return ScaledColumns(inputs.indices, gain, shift, middle - reach, middle + reach, clipped)
 
 
 def dense(matrix: Any) -> Floats:

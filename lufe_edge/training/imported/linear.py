@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lufe_edge.model import Bits, FloatLinear, FloatModel, Scaling
-from lufe_edge.training.imported.inputs import Inputs, Output, Spreads, dense
+from lufe_edge.training.imported.inputs import OutputScale, ScaledColumns, Spreads, dense
 from lufe_edge.training.quantise import Quantised, quantise
 
 SPREADS = Spreads(deviations=32, quartile_ranges=96)  # quartiles say nothing of the tails
@@ -13,7 +13,7 @@ _MOST_WIDENING = 16
 
 
 def convert(
-    estimator: Any, inputs: Inputs, output: Output, bits: Bits
+    estimator: Any, inputs: ScaledColumns, output: OutputScale, bits: Bits
 ) -> tuple[FloatModel, Quantised]:
     if hasattr(estimator, "support_vectors_") and np.isnan(inputs.low).any():
         inputs = inputs.covering(inputs.support_vectors(estimator))

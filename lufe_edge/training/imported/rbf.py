@@ -9,7 +9,7 @@ from lufe_edge.model import Bits, FloatModel, FloatRbf, Scaling
 from lufe_edge.model.rounding import nearest
 from lufe_edge.model.scorers import MAX_SCORE, Rbf, largest
 from lufe_edge.model.scorers.rbf import MAX_PEAK_BITS, score_bounds
-from lufe_edge.training.imported.inputs import Inputs, Output, Spreads, dense
+from lufe_edge.training.imported.inputs import OutputScale, ScaledColumns, Spreads, dense
 from lufe_edge.training.quantise import Quantised, quantise
 
 SPREADS = Spreads(deviations=8, quartile_ranges=8)  # the support vectors mark the tails themselves
@@ -19,7 +19,9 @@ _WIDE = 64  # inputs; with more, steps are scarce, and one that saturates matter
 _PROBES = 256  # centres at which roundings are compared
 
 
-def convert(svc: Any, inputs: Inputs, output: Output, bits: Bits) -> tuple[FloatModel, Quantised]:
+def convert(
+    svc: Any, inputs: ScaledColumns, output: OutputScale, bits: Bits
+) -> tuple[FloatModel, Quantised]:
     vectors = inputs.support_vectors(svc)
     scaling = _scaling(inputs, vectors, svc._gamma)  # what gamma="scale" came to has no public name
     twin = FloatRbf(
@@ -31,7 +33,7 @@ def convert(svc: Any, inputs: Inputs, output: Output, bits: Bits) -> tuple[Float
     return floating, _rebalanced(quantise(floating, bits), twin, scaling)
 
 
-def _scaling(inputs: Inputs, vectors: Floats, gamma: float) -> Scaling:
+def _scaling(inputs: ScaledColumns, vectors: Floats, gamma: float) -> Scaling:
     (low, high), scale = inputs.covering(vectors).ends(), inputs.gain * np.sqrt(gamma)
     spans = np.ptp(vectors, axis=0) * scale
     margin = min(_KERNEL_FADES, spans.max() / 2) if len(scale) > _WIDE else _KERNEL_FADES

@@ -7,7 +7,7 @@ import numpy as np
 
 from lufe_edge.arrays import Floats
 from lufe_edge.errors import LufeError
-from lufe_edge.training.imported.inputs import Inputs
+from lufe_edge.training.imported.inputs import ScaledColumns
 from lufe_edge.training.quantise.target import TargetScale, decimals_for
 
 _PROBES = 256
@@ -15,7 +15,7 @@ _USUAL_SHARE = 1 / 64  # of an input's range; about a standard deviation, after 
 _FURTHEST = 4096  # spreads from the mean; no input's range reaches an answer beyond this
 
 
-def answer_scale(regressor: Any, inputs: Inputs, rows: Floats | None) -> TargetScale:
+def answer_scale(regressor: Any, inputs: ScaledColumns, rows: Floats | None) -> TargetScale:
     """From its answers to these raw rows, to its support vectors, or to made-up rows."""
     if rows is None and hasattr(regressor, "support_vectors_"):
         rows = inputs.support_vectors(regressor)

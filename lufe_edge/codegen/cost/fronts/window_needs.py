@@ -11,8 +11,8 @@ from lufe_edge.codegen.cost.conversion import CONVERSION_BYTES, ConversionShape
 from lufe_edge.codegen.cost.fronts import window_prices as prices
 from lufe_edge.codegen.window import arithmetic, spectrum
 from lufe_edge.codegen.window.calls import Call, Routine, Sample, walk
-from lufe_edge.codegen.window.plan import recipe
-from lufe_edge.codegen.window.stores import Layout, Read, Timing
+from lufe_edge.codegen.window.plan import formula
+from lufe_edge.codegen.window.stores import Read, StoreLayout, Timing
 from lufe_edge.model.fronts.window import Bins, Track, WindowFeature
 
 Need = tuple[Hashable, Bound]
@@ -20,7 +20,7 @@ Need = tuple[Hashable, Bound]
 
 def needs(feature: WindowFeature, window: int, hop: int) -> dict[Hashable, Bound]:
     """By what each is for. Times are mean cycles for each sample, from floats."""
-    timing, finish = Timing(window, hop), recipe(feature, window)
+    timing, finish = Timing(window, hop), formula(feature, window)
     reads = [part for part in walk(finish) if isinstance(part, Read)]
     layouts = {read: read.store.layout(0, [read], timing) for read in reads}
     places = {read: layout.places[read] for read, layout in layouts.items()}
@@ -51,7 +51,7 @@ def _track(track: Track) -> Iterator[Need]:
         yield from _body(arithmetic.MAGNITUDE)
 
 
-def _gathering(read: Read, layout: Layout, timing: Timing) -> Iterator[Need]:
+def _gathering(read: Read, layout: StoreLayout, timing: Timing) -> Iterator[Need]:
     yield read.store, prices.of_calls(layout.each, {})
     yield from _bodies(layout.each)
     for part in (part for call in layout.each for part in walk(call)):

@@ -8,7 +8,7 @@ from itertools import chain
 
 from lufe_edge.data.read.cells import is_word
 from lufe_edge.data.read.decorations import bare
-from lufe_edge.data.read.header import Layout, Row
+from lufe_edge.data.read.header import Row, SheetLayout
 from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.printed import Reading, ReadingFinder, parse
 from lufe_edge.data.read.rows import laid_out
@@ -40,7 +40,7 @@ def read_paste(text: Text, options: ReadOptions) -> Sheet:
 
 def paste_rows(
     lines: Iterable[str], source: str, options: ReadOptions
-) -> tuple[Layout, Iterator[Row | None]]:
+) -> tuple[SheetLayout, Iterator[Row | None]]:
     """The rows come as the lines do: a blank one for each gap, and None when a line is used up."""
     finder = ReadingFinder(labelled=True)
     markers = "|".join(map(re.escape, options.missing))
@@ -65,7 +65,7 @@ def paste_rows(
     if first is None:
         raise no_rows(source)
     names = _all_named(finder.names, first.cells)
-    return Layout(Row(0, names), [], len(names)), chain([first], rows)
+    return SheetLayout(Row(0, names), [], len(names)), chain([first], rows)
 
 
 def _all_named(names: Sequence[str], values: Sequence[str]) -> list[str]:
