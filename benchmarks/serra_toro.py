@@ -1,11 +1,11 @@
-"""The digits and bananas experiments of Serra-Toro, Traver and Pla (2014).
+"""Two experiments of Serra-Toro, Traver and Pla (2014), on a far smaller grid than theirs.
 
 p-values are by the paper's own test, a one-sided paired t-test over the 12 draws, and the paper's
 are in brackets.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from experiment import Bench, main, percent, print_table
@@ -31,16 +31,8 @@ PROCEDURE = Procedure.of(
     noise_copies=3,
 )
 
-# By training size: SVM+, separable and random against the SVM, then SVM+ against random.
-PAPER_DIGITS = {
-    40: (0.000, 0.000, 0.000, 0.934),
-    50: (0.002, 0.023, 0.000, 0.472),
-    60: (0.005, 0.048, 0.043, 0.005),
-    70: (0.001, 0.002, 0.001, 0.473),
-    80: (0.001, 0.036, 0.003, 0.114),
-    90: (0.000, 0.005, 0.002, 0.398),
-}
-PAPER_BANANAS = {
+PAIRINGS = "SVM+ over SVM", "Separable over SVM", "Random over SVM", "SVM+ over random"
+PAPER_BANANAS = {  # by training size, for each of PAIRINGS
     50: (0.000, 0.000, 0.000, 0.000),
     70: (0.000, 0.000, 0.000, 0.085),
     90: (0.002, 0.017, 0.088, 0.085),
@@ -50,8 +42,8 @@ PAPER_BANANAS = {
 }
 
 
-def read_digits(bench: Bench) -> Dataset:
-    folder = bench.data / "mnist-plus"
+def read_digits(data: Path) -> Dataset:
+    folder = data / "mnist-plus"
     table = read_table(folder / "train.csv.gz", privileged=["poetic_*"])
     held_out = (read_like(folder / f"{name}.csv.gz", table) for name in ("validation", "test"))
     return Dataset.of("digits", table, *held_out, shuffled=True)
@@ -70,16 +62,17 @@ def make_bananas(count: int, random: np.random.Generator) -> Table:
     return Table("bananas", ("x", "y", "to_first", "to_second"), values, labels)
 
 
-def against_controls(
-    bench: Bench, data: Dataset, procedure: Procedure, paper: Mapping[int, tuple[float, ...]]
-) -> None:
+def bananas(bench: Bench) -> None:
+    generator = np.random.default_rng(0)
+    train, validation, test = (make_bananas(count, generator) for count in (400, 1500, 1500))
+    data = Dataset("bananas", train, 2, validation, test)
     controls = ("separable", "random", "noise")
     grid = MethodGrid(
-        k=(data.n_features,), controls=controls, train_sizes=tuple(paper), repeats=DRAWS
+        k=(data.n_features,), controls=controls, train_sizes=tuple(PAPER_BANANAS), repeats=DRAWS
     )
-    result = bench.compare([data], grid, procedure)
+    result = bench.compare([data], grid, replace(PROCEDURE, scaling="none"))
     errors, tests = [], []
-    for size, theirs in paper.items():
+    for size, theirs in PAPER_BANANAS.items():
         plus = Method("anova", data.n_features, "svm+", train_size=size)
         separable, random = replace(plus, control="separable"), replace(plus, control="random")
         methods = plus.plain, plus, separable, random, replace(plus.plain, control="noise")
@@ -89,8 +82,7 @@ def against_controls(
         cells = (f"{o:.3f} ({t:.3f})" for o, t in zip(ours, theirs, strict=True))
         tests.append([size, *cells, f"{result.gain(plus, plus.plain).p:.3f}"])
     print_table(["Rows", "SVM", "SVM+", "Separable", "Random", "SVM with noise"], errors)
-    pairings = ["SVM+ over SVM", "Separable over SVM", "Random over SVM", "SVM+ over random"]
-    print_table(["Rows", *pairings, "SVM+ and SVM, by `compare`'s test"], tests)
+    print_table(["Rows", *PAIRINGS, "SVM+ and SVM, by `compare`'s test"], tests)
 
 
 def paired_p(result: Comparison, better: Method, worse: Method) -> float:
@@ -98,20 +90,9 @@ def paired_p(result: Comparison, better: Method, worse: Method) -> float:
     return float(ttest_rel(*scores, alternative="greater").pvalue)
 
 
-def digits(bench: Bench) -> None:
-    against_controls(bench, read_digits(bench), PROCEDURE, PAPER_DIGITS)
-
-
-def bananas(bench: Bench) -> None:
-    random = np.random.default_rng(0)
-    train, validation, test = (make_bananas(count, random) for count in (400, 1500, 1500))
-    data = Dataset("bananas", train, 2, validation, test)
-    against_controls(bench, data, replace(PROCEDURE, scaling="none"), PAPER_BANANAS)
-
-
 def trade(bench: Bench) -> None:
     """Half of the validation rows may become training rows, which have no poetic description."""
-    data = read_digits(bench)
+    data = read_digits(bench.data)
     assert data.validation is not None
     validation, k = data.validation, data.n_features
     spare, kept = (validation.take(rows) for rows in splitter(validation).folds(2, seed=0)[0])
@@ -145,4 +126,4 @@ def trade(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, {"digits": digits, "bananas": bananas, "trade": trade})
+    main(__doc__, {"bananas": bananas, "trade": trade})
