@@ -1,0 +1,87 @@
+"""Saved models of every front, scorer and head keep their hash, their answers and their C names.
+
+The files in format-2 are never regenerated. Each model has its data and what was seen of it, by
+`observed`, when the format was released. A new kind of part gets a new model beside them.
+"""
+
+import json
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from lufe_edge.codegen import c_sources
+from lufe_edge.data import read_inputs
+from lufe_edge.model import load, save
+from lufe_edge.model.fronts import AnyFront
+from lufe_edge.model.fronts.window import STATISTICS
+from lufe_edge.model.heads import AnyHead
+from lufe_edge.model.scorers import AnyScorer
+from lufe_edge.training.record import SearchRecord
+from tests.release.probes import predictions
+
+FOLDER = Path(__file__).parent / "format-2"
+NAMES = sorted(path.stem for path in FOLDER.glob("*.csv"))
+
+
+def pinned(name):
+    return json.loads((FOLDER / f"{name}.answers.json").read_text(encoding="utf-8"))
+
+
+def saved(name):
+    return load(FOLDER / f"{name}.json")
+
+
+def observed(name):
+    files, model = (FOLDER / f"{name}.json", FOLDER / f"{name}.csv"), saved(name)
+    table = read_inputs(files[1], model)
+    answers = model.answer(table.dense(), table.starts())
+    return {
+        "hash": model.hash,
+        "predict": predictions(*files, "--details"),
+        "predict --float": predictions(*files, "--float"),
+        "inputs": answers.inputs.tolist(),
+        "scores": answers.scores.tolist(),
+        "fields": {field: values.tolist() for field, values in answers.fields.items()},
+    }
+
+
+def c_names(name):
+    """The header's functions and macros, with the type or the value of each."""
+    header = c_sources(saved(name))["model.h"]
+    return re.findall(r"(?m)^(\w[^(\n]*\bmodel_\w+\(.*\);|#define MODEL_\w+(?: \d+\b)?)", header)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_opens_and_answers_as_it_did(name):
+    assert observed(name) | {"c": None} == pinned(name) | {"c": None}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_is_saved_again_byte_for_byte(name, tmp_path):
+    save(saved(name), tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_bytes() == (FOLDER / f"{name}.json").read_bytes()
+    assert saved(name).encoded.codec.VERSION == 2
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_its_header_keeps_every_name(name):
+    assert set(c_names(name)) >= set(pinned(name)["c"])
+
+
+@pytest.mark.parametrize("task", ["classify", "regress", "anomaly"])
+def test_a_trained_one_still_gives_its_recipe(task):
+    model = saved(f"trained-{task}")
+    record = json.loads(json.dumps(SearchRecord.of(model).as_json()))
+    written = model.training["search"]
+    assert record["recipe"] == record["recipe"] | written["recipe"]
+    assert record == record | written | {"recipe": record["recipe"]}
+
+
+def test_every_kind_of_part_and_every_statistic_has_a_model():
+    models = list(map(saved, NAMES))
+    for part, union in ("front", AnyFront), ("scorer", AnyScorer), ("head", AnyHead):
+        assert {type(getattr(model, part)) for model in models} == set(get_args(get_args(union)[0]))
+    windows = [model.front for model in models if model.front.keeps_samples]
+    assert {each.statistic for front in windows for each in front.features} == set(STATISTICS)
