@@ -1,4 +1,4 @@
-"""The project's error type."""
+"""The project's error types, and the refusal that many flags share."""
 
 
 class LufeError(Exception):
@@ -19,3 +19,10 @@ class CheckFailed(LufeError):
     """The input was fine, but a check on it failed: parity, or a budget."""
 
     exit_code = 1
+
+
+def check_ranges(*flags: tuple[str, int | None, int, int]) -> None:
+    """Each is a flag, its value if it was given, and the least and the most that it can be."""
+    for flag, value, low, high in flags:
+        if value is not None and not low <= value <= high:
+            raise LufeError(f"{flag} cannot be {value}", f"Give {low} to {high:,}")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lufe_edge.arrays import Bools, Ints
-from lufe_edge.errors import LufeError
+from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model.heads import Fields
 from lufe_edge.model.model import Model
 from lufe_edge.model.recordings import first_rows
@@ -16,8 +16,7 @@ def smoothed(model: Model, fields: Fields, starts: Bools, count: int) -> Ints:
 
     `starts` marks the answers before which the earlier ones are forgotten.
     """
-    if not 1 <= count <= MAX_SMOOTHED:
-        raise LufeError(f"--smooth cannot be {count}", f"Give 1 to {MAX_SMOOTHED}")
+    check_ranges(("--smooth", count, 1, MAX_SMOOTHED))
     if count > 1 and not model.front.is_continuous:
         raise LufeError(
             f"--smooth is for a continuous signal, and this model answers each {model.front.unit}",

@@ -7,7 +7,7 @@ from lufe_edge.model import Signal
 from lufe_edge.report.training.verdict import Scale
 from lufe_edge.training import TrainingResult
 from lufe_edge.training.signals.copies import TRIALS
-from lufe_edge.training.signals.result import SignalResult
+from lufe_edge.training.tasks import Scores
 
 CHANGES = {
     "gain": f"each channel's gain off by {TRIALS['gain'].gain:.0%}",
@@ -18,13 +18,13 @@ CHANGES = {
 
 def signal_sentences(result: TrainingResult, scale: Scale) -> list[str]:
     """None for a model of a feature table."""
-    signal = result.model.front
-    if not (isinstance(result, SignalResult) and isinstance(signal, Signal)):
+    if (signal := result.signal) is None:
         return []
-    sentences = [f"{_reading(signal)} {_keeping_up(result, signal)}"]
-    if result.spare_channels:
-        spare = ", ".join(result.spare_channels)
-        sentences.append(f"These can be left off the board: {spare}.{_price(result, scale)}")
+    sentences = [f"{_reading(signal.front)} {_keeping_up(result, signal.front)}"]
+    if signal.spare_channels:
+        spare = ", ".join(signal.spare_channels)
+        price = _price(result.held_out, signal.unlimited, scale)
+        sentences.append(f"These can be left off the board: {spare}.{price}")
     return sentences
 
 
@@ -52,7 +52,7 @@ def _reading(signal: Signal) -> str:
     return f"It reads {channels} at {hertz(signal.rate)}, and answers {signal.timing_words}."
 
 
-def _keeping_up(result: SignalResult, signal: Signal) -> str:
+def _keeping_up(result: TrainingResult, signal: Signal) -> str:
     board, cost = result.fit.board, result.fit.model
     polled = int(1000 / cost.milliseconds)
     sentence = (
@@ -70,10 +70,10 @@ def _keeping_up(result: SignalResult, signal: Signal) -> str:
     )
 
 
-def _price(result: SignalResult, scale: Scale) -> str:
-    if result.unlimited is None:
+def _price(limited: Scores, unlimited: Scores | None, scale: Scale) -> str:
+    if unlimited is None:
         return ""
-    ours, theirs = result.held_out.score, result.unlimited.score
+    ours, theirs = limited.score, unlimited.score
     return (
         f" That makes {scale.gain(ours - theirs)}: {scale.score(ours)}, against "
         f"{scale.score(theirs)} without --max-channels."

@@ -91,7 +91,7 @@ class Procedure:
     def __post_init__(self) -> None:
         _check_names("protocol", [self.protocol], PROTOCOLS)
         _check_names("task", [self.task], TASKS)
-        if self.balanced and self.task != "classify":
+        if self.balanced and not TASKS[self.task].has_classes:
             raise LufeError("--balanced weighs classes, and there are none", "Leave it out")
         _check_names("scaling", [self.scaling], SCALINGS)
         _check_names("kernel", [self.kernel, self.privileged_kernel], KERNELS)

@@ -23,6 +23,7 @@ class StudyTask(Protocol):
     learners: tuple[str, ...]
     selectors: tuple[str, ...]
     metric: str  # the key of `figures` that is tuned, unless classes are balanced
+    has_classes: bool
 
     def encode(self, truth: Values) -> tuple[Values, Callable[[Values], Values]]:
         """What a learner is given, and the way back from its answers."""
@@ -40,6 +41,7 @@ class StudyTask(Protocol):
 
 class _Classify:
     plain, metric = "svm", "accuracy"
+    has_classes = True
     learners, selectors = tuple(LEARNERS), selectors.SELECTORS
 
     def encode(self, truth: Values) -> tuple[Values, Callable[[Values], Values]]:
@@ -66,6 +68,7 @@ class _Classify:
 
 class _Regress:
     plain, metric = "svr", "r2"
+    has_classes = False
     learners, selectors = tuple(REGRESSORS), regression.SELECTORS
 
     def encode(self, truth: Values) -> tuple[Values, Callable[[Values], Values]]:

@@ -96,8 +96,7 @@ def _folds(model: Model, table: Table, seen: Features, strata: Ints, seed: int) 
     """Of the answers. Only with next to none does one fold test on the rows that it fits."""
     marked = replace(table, stretches=np.cumsum(table.starts())).take(seen.rows)
     answers = replace(marked, names=model.features, values=seen.values, privileged=frozenset())
-    overlap = model.front.overlapping if model.front.keeps_samples else None
-    apart = separate(answers, strata, overlap=overlap).table
+    apart = separate(answers, strata, overlap=model.front.overlapping).table
     splitter, everything = Splitter.of(apart, strata), np.arange(len(strata))
     return (
         splitter.folds(_FOLDS, seed)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from lufe_edge.boards import Board
-from lufe_edge.errors import LufeError
+from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.learn.kernels import KERNELS, Kernel
 from lufe_edge.learn.solver import require_cvxopt
 from lufe_edge.model import Bits
@@ -66,14 +66,12 @@ class TrainingOptions:
         self._require_among(**choices, kernel=KERNELS, bits=(8, 16), effort=tuple(EFFORTS))
         if needs_cvxopt(self.learner):
             require_cvxopt(f"The learner {self.learner}")
-        for flag, value, low, high in (
+        check_ranges(
             ("-k", self.k, 1, MAX_INPUTS),
             ("--centres", self.centres, 1, MOST_CENTRES),
             ("--unsure-below", self.unsure_below, 0, 100),
             ("--seed", self.seed, 0, 2**32 - 1),
-        ):
-            if value is not None and not low <= value <= high:
-                raise LufeError(f"{flag} cannot be {value}", f"Give {low} to {high:,}")
+        )
         for flag, limit in (
             ("--max-flash", self.max_flash),
             ("--max-ram", self.max_ram),

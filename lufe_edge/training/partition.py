@@ -13,7 +13,7 @@ from lufe_edge.data.words import counted, listed
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.separation import Separation, separate, warn_of_repeats
 from lufe_edge.evaluation.splits import Fold
-from lufe_edge.model import Signal
+from lufe_edge.model import Columns, Front, Signal
 from lufe_edge.training.effort import Effort, effort_of
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.training_set import FitSettings, TrainingSet
@@ -84,7 +84,8 @@ def partition(
         )
     task = TASKS[options.task].of(table, options)
     effort, seed = effort_of(options.effort, signal), options.seed
-    separation = _separated(table, task, options, signal)
+    front = signal or Columns()
+    separation = _separated(table, task, options, front)
     examples = task.examples(separation.table)
     if len(examples) > effort.final_rows:
         log.info(f"Training on about {effort.final_rows:,} of the rows. More --effort takes more")
@@ -94,9 +95,9 @@ def partition(
         if separation.caution is not None:
             log.warning(separation.caution)
     else:
-        seen, held_out = examples, task.examples(_separated(test, task, options, signal).table)
+        seen, held_out = examples, task.examples(_separated(test, task, options, front).table)
         if test is not table:
-            warn_of_repeats(test, table, "row" if signal is None else "window")
+            warn_of_repeats(test, table, front.unit)
 
     allowance = None if signal is None else Allowance.of(signal, task, options)
 
@@ -143,12 +144,9 @@ def validation_folds(
     return [(TrainingSet(train, settings), test) for train, test in map(examples.split, splits)]
 
 
-def _separated(
-    table: Table, task: Task, options: TrainingOptions, signal: Signal | None
-) -> Separation:
+def _separated(table: Table, task: Task, options: TrainingOptions, front: Front) -> Separation:
     strata = task.examples(table).splitter.strata.clip(min=0)
-    overlap = None if signal is None else signal.overlapping
-    return separate(table, strata, shuffled=options.shuffled, overlap=overlap)
+    return separate(table, strata, shuffled=options.shuffled, overlap=front.overlapping)
 
 
 def _settings(

@@ -9,6 +9,7 @@ from lufe_edge.codegen.cost import Cost, Shape
 from lufe_edge.data.words import counted
 from lufe_edge.model import Model
 from lufe_edge.training.search.budget import Budget
+from lufe_edge.training.signals.result import SignalResult
 from lufe_edge.training.tasks.task import PairedTest, Scores
 
 
@@ -99,6 +100,7 @@ class TrainingResult:
     fit: BoardFit
     candidates: tuple[Candidate, ...]
     answers_per_second: float | None = field(default=None, kw_only=True)  # None with no clock
+    signal: SignalResult | None = field(default=None, kw_only=True)  # where the rows are windows
 
     @property
     def trade_off(self) -> list[Candidate]:

@@ -65,7 +65,6 @@ def train_model(
         return model.replace(gap_markers=table.gap_markers, line_channels=table.line_channels)
 
     keep_as_read = keep and (lambda model: keep(as_read(model)))
-    result: TrainingResult
     if windowing is not None:
         result = train_signal(table, options, windowing, test, progress, keep_as_read)
     else:

@@ -77,9 +77,9 @@ class Front(KindOfPart):
         return self.keeps_samples and not self.is_triggered
 
     @property
-    def overlapping(self) -> int:
-        """The most answers that rest on any one row."""
-        return 1
+    def overlapping(self) -> int | None:
+        """The most answers that rest on any one sample, if it keeps samples."""
+        return None
 
     @property
     def sample_rate(self) -> float | None:

@@ -21,9 +21,7 @@ class Head(KindOfPart):
     task: ClassVar[str]  # as `train --task` names it
     noun: ClassVar[str]  # what a model with this head is called, such as "classifier"
     headings: ClassVar[tuple[str, ...]]  # of the columns that `predict` prints before the flags
-    ordered_by: ClassVar[str | None] = (
-        None  # the field that ranks its answers, if they have an order
-    )
+    ordered_by: ClassVar[str | None] = None  # the field that ranks its answers, if any does
 
     @property
     @abstractmethod

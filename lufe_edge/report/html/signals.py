@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 from lufe_edge.arrays import Floats
 from lufe_edge.model import Signal
 from lufe_edge.training import TrainingResult
-from lufe_edge.training.signals.result import SignalResult, Specimens
+from lufe_edge.training.signals.result import Specimens
 
 _WIDTH = 8.0  # inches
 _MOST_CHANNELS, _MOST_FEATURES, _PAIRED_FEATURES, _TRACES = 6, 32, 16, 3
@@ -41,10 +41,9 @@ class Picture:
 
 def signal_pictures(result: TrainingResult) -> list[Picture]:
     """None for a model of a feature table."""
-    signal, names = result.model.front, result.model.features
-    if not (isinstance(result, SignalResult) and isinstance(signal, Signal)):
+    if result.signal is None:
         return []
-    specimens = result.specimens
+    signal, specimens, names = result.signal.front, result.signal.specimens, result.model.features
     left_out = _left_out(signal, specimens)
     with rc_context({"text.parse_math": False, "font.size": 9}):  # a $ in a name stays a $
         return [

@@ -7,12 +7,11 @@ from typing import Self
 
 from lufe_edge.data import Table
 from lufe_edge.data.words import listed, nearest_first, quoted
-from lufe_edge.errors import LufeError
+from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model.fronts.events import MAX_BASELINE, MAX_REST
 from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.training.events.activity import Activity, usual_baseline
 from lufe_edge.training.events.windowing import EventWindowing
-from lufe_edge.training.signals.windowing import check_ranges
 
 TriggerFlag = float | str | Iterable[float | str] | Mapping[str, float] | None
 """Sizes, each alone or as "NAME=SIZE"."""

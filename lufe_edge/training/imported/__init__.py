@@ -7,19 +7,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_regressor
-from sklearn.svm import SVC
 
 from lufe_edge.arrays import Floats
 from lufe_edge.data.words import position_name
 from lufe_edge.errors import LufeError
-from lufe_edge.model import Bits, ClassHead, Columns, Model
-from lufe_edge.model.fields import MAX_CLASSES
-from lufe_edge.model.heads import AnyHead
-from lufe_edge.model.heads.value import ValueHead
-from lufe_edge.model.rounding import nearest
-from lufe_edge.training.imported import linear, rbf
-from lufe_edge.training.imported.inputs import OutputScale, dense, inputs_after
-from lufe_edge.training.imported.regressor import answer_scale
+from lufe_edge.model import Bits, Columns, Model
+from lufe_edge.training.imported import classifier, linear, rbf, regressor
+from lufe_edge.training.imported.inputs import dense, inputs_after
 from lufe_edge.training.imported.steps import runnable_steps
 
 log = logging.getLogger(__name__)
@@ -50,17 +44,8 @@ def from_sklearn(
         if not inputs.clipped:
             unknown = np.full(len(inputs.indices), np.nan)
             inputs = replace(inputs, low=unknown, high=unknown).covering(rows)
-    head: AnyHead
-    if is_regressor(estimator):  # it gets no interval, since nothing is known of its errors
-        scale = answer_scale(estimator, inputs, rows)
-        output = OutputScale(1 / scale.deviation, -scale.centre / scale.spread)
-        floating, quantised = kernel.convert(estimator, inputs, output, bits)
-        head = scale.head(quantised.scorer.unit)
-    else:
-        head = _head(estimator)
-        # With several classes, libsvm's score for a pair favours its first class; ours, the second.
-        output = OutputScale(-1 if type(estimator) is SVC and len(head.classes) > 2 else 1)
-        floating, quantised = kernel.convert(estimator, inputs, output, bits)
+    task = regressor if is_regressor(estimator) else classifier
+    floating, quantised, head = task.convert(estimator, kernel.convert, inputs, rows, bits)
     model = Model(
         columns=columns,
         features=tuple(columns[index] for index in inputs.indices),
@@ -72,19 +57,14 @@ def from_sklearn(
         training={"imported": [type(step).__name__ for step in steps]},
     )
     if rows is not None:
-        agreement = _agreement(model, rows, estimator, pipeline.predict(sample))
+        agreement = task.agreement(
+            head, model.answer(rows).fields, estimator, pipeline.predict(sample)
+        )
         level = logging.INFO if agreement >= _GOOD_AGREEMENT else logging.WARNING
         log.log(level, f"The {bits}-bit model agrees with the pipeline on {agreement:.2%} of rows")
     elif bits == 8:
         log.warning("Ranges that are guessed waste most of 8 bits. Give typical rows as sample")
     return model
-
-
-def _agreement(model: Model, rows: Floats, estimator: Any, theirs: Any) -> float:
-    ours = model.answer(rows).fields
-    if isinstance(head := model.head, ValueHead):
-        return head.agreement(ours, {"scaled": nearest(np.ravel(theirs) * 10.0**head.decimals)})
-    return float(np.mean(estimator.classes_[ours["classes"]] == theirs))
 
 
 def _column_names(first: Any, names: Sequence[str] | None) -> tuple[str, ...]:
@@ -107,14 +87,3 @@ def _sample_rows(sample: Any, columns: tuple[str, ...]) -> Floats:
             "Give rows that the pipeline's predict would take",
         )
     return rows
-
-
-def _head(estimator: Any) -> ClassHead:
-    classes = tuple(map(str, estimator.classes_))
-    if len(classes) > MAX_CLASSES:
-        raise LufeError(
-            f"The model has {len(classes):,} classes, and the limit is {MAX_CLASSES}",
-            "Use fewer classes",
-        )
-    pairwise = type(estimator) is SVC or len(classes) == 2
-    return ClassHead(classes=classes, decision="votes" if pairwise else "largest")

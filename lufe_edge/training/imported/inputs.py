@@ -1,5 +1,6 @@
 """The columns that reach a pipeline's estimator, and where their values lie."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,6 +11,8 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.errors import LufeError
+from lufe_edge.model import Bits, FloatModel
+from lufe_edge.training.quantise import Quantised
 
 _HEADROOM = 4  # an input's reach in half-ranges, when its extremes are known
 
@@ -66,6 +69,10 @@ class ScaledColumns:
     def support_vectors(self, svc: Any) -> Floats:
         """As raw rows."""
         return (dense(svc.support_vectors_) - self.shift) / self.gain
+
+
+Convert = Callable[[Any, ScaledColumns, OutputScale, Bits], tuple[FloatModel, Quantised]]
+"""From an estimator with one kind of kernel to its function, in floats and in integers."""
 
 
 def inputs_after(transforms: list[Any], width: int, spreads: Spreads) -> ScaledColumns:

@@ -14,6 +14,7 @@ from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.partition import Narrow
 from lufe_edge.training.pipeline import Keep, train_table
 from lufe_edge.training.record import SearchRecord
+from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.signals.bank import whole_bank
 from lufe_edge.training.signals.channels import choose_channels
 from lufe_edge.training.signals.copies import Copier
@@ -93,7 +94,7 @@ def train_signal(
     test: Table | None,
     progress: Progress,
     keep: Keep | None = None,
-) -> SignalResult:
+) -> TrainingResult:
     windows = windowed(samples, options, windowing, progress, test)
 
     def on_samples(model: Model) -> Model:
@@ -112,9 +113,11 @@ def train_signal(
     model = on_samples(result.model)
     record = replace(SearchRecord.of(model), max_channels=windowing.max_channels)
     model = model.replace(training=model.training | {"search": record.as_json()})
-    return SignalResult(
-        **vars(replace(result, model=model)),
+    front = windows.front_of(model)
+    signal = SignalResult(
+        front,
         spare_channels=tuple(name for name in samples.names if name not in model.inputs),
         unlimited=None if windows.narrow is None else search().held_out,
-        specimens=Specimens.of(model, windows.samples, windows.table),
+        specimens=Specimens.of(model, front, windows.samples, windows.table),
     )
+    return replace(result, model=model, signal=signal)

@@ -9,7 +9,6 @@ from lufe_edge.arrays import Floats, Strings
 from lufe_edge.data import Table
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.model import Model, Signal
-from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.tasks import Scores
 
 _MOST_OF_A_KIND, _MOST_KINDS = 40, 10
@@ -26,8 +25,7 @@ class Specimens:
     features: Floats  # windows x the model's features, as its scorer takes them
 
     @classmethod
-    def of(cls, model: Model, samples: Table, windows: Table) -> Self:
-        assert isinstance(model.front, Signal)
+    def of(cls, model: Model, front: Signal, samples: Table, windows: Table) -> Self:
         assert windows.ends is not None
         kinds = _kinds(windows)
         names, counts = np.unique(kinds, return_counts=True)
@@ -39,15 +37,14 @@ class Specimens:
         return cls(
             kinds[rows],
             len(names),
-            readings[windows.ends[rows, None] + np.arange(1 - model.front.window, 1)],
+            readings[windows.ends[rows, None] + np.arange(1 - front.window, 1)],
             model.floating.scaling.apply(features),
         )
 
 
 @dataclass(frozen=True)
-class SignalResult(TrainingResult):
-    """Its rows are windows."""
-
+class SignalResult:
+    front: Signal
     spare_channels: tuple[str, ...]  # that the model does not read
     unlimited: Scores | None  # the same search without --max-channels, on the same windows
     specimens: Specimens

@@ -5,7 +5,7 @@ from typing import Self
 
 from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
-from lufe_edge.errors import LufeError
+from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model import Front, Signal
 from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.training.signals.recordings import check_recordings
@@ -67,10 +67,3 @@ class Windowing:
     def for_guard(self, samples: Table, front: Front, seed: int) -> Table:
         """The samples that a guard should take as usual."""
         return samples
-
-
-def check_ranges(*flags: tuple[str, int | None, int, int]) -> None:
-    """Each is a flag, its value if it was given, and the least and the most that it can be."""
-    for flag, value, low, high in flags:
-        if value is not None and not low <= value <= high:
-            raise LufeError(f"{flag} cannot be {value}", f"Give {low} to {high:,}")
