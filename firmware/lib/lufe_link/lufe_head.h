@@ -18,15 +18,4 @@
 #include "lufe_head_value.h"
 #endif
 
-/* For the row in the link's buffer, or for the window that it completed. */
-static inline lufe_answer_t lufe_link_answer(lufe_link_t *link)
-{
-#ifdef MODEL_WINDOW
-    (void)link;
-    return model_result();
-#else
-    return LUFE_ANSWER_ROW(lufe_link_values(link));
-#endif
-}
-
 #endif

@@ -1,6 +1,6 @@
 /* A typed line of numbers, answered in words. Each number is converted as it ends, so
  * a line of any length needs no room of its own. */
-#include "lufe_head.h"
+#include "lufe_front.h"
 
 static const char error_count[] LUFE_FLASH = "error: expected # values, got #";
 static const char error_number[] LUFE_FLASH = "error: value # is not a number";
@@ -36,15 +36,9 @@ static void send_error(const char *message, uint16_t first, uint16_t second)
 
 static void take_line(lufe_link_t *link)
 {
-#ifdef MODEL_WINDOW
-    if (link->session != 0) { /* a host's samples and a person's never share a window */
-        link->session = 0;
-        model_reset();
-    }
-    if (!model_push(lufe_link_values(link)))
+    if (!lufe_front_take_line(link))
         return;
-#endif
-    lufe_type_answer(lufe_link_answer(link));
+    lufe_type_answer(lufe_front_answer(link));
     send_newline();
 }
 
@@ -69,10 +63,8 @@ static void end_line(lufe_link_t *link)
         take_line(link);
     else if (line->count != 0)
         send_error(error_count, MODEL_N_VALUES, line->count);
-#ifdef MODEL_WINDOW
-    else if (link->session == 0)
-        model_reset(); /* a blank line ends a recording, as it does in a file */
-#endif
+    else
+        lufe_front_blank_line(link);
     lufe_text_discard(line);
 }
 
