@@ -100,7 +100,7 @@ def compare(
     inputs = *sources.values(), validation, test, like, journal
     files = ComparisonFiles(_path(csv), _path(plots), _path(report), inputs, force)
     files.check()
-    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers)
+    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers).as_for(model)
     datasets = []
     for name, source in sources.items():
         table = from_arrays(

@@ -27,7 +27,11 @@ def pooled(scores):
 @pytest.mark.slow
 def test_the_command_reproduces_train_s_validation_score(tmp_path):
     save(tmp_path / "a.csv", table(rows=150, classes=3))
-    model = lufe_edge.train(tmp_path / "a.csv", effort="quick", seed=3, k=3)
+    frame = pd.read_csv(tmp_path / "a.csv")
+    for place in range(3):  # gaps, whose marker only the model file tells compare of
+        frame.iloc[place::7, place] = -200
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    model = lufe_edge.train(tmp_path / "a.csv", effort="quick", seed=3, k=3, missing=-200)
     model.save(tmp_path / "m.json")
     flags = "--like", "m.json", "-C", 1, "--privileged-reg", 1, "--csv", "out.csv"
     printed = lufe("compare", "a.csv", *flags, "--report", "page.html", cwd=tmp_path).stdout

@@ -146,7 +146,7 @@ def compare(
         )
         label, group = label or model.label_column, group or model.group_column
         recording = recording or model.recording_column
-    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers)
+    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers).as_for(model)
     read = partial(read_table, label=label, group=group, recording=recording, options=reading)
     windowing = Windowing.of(window, hop, None)
     datasets = []
