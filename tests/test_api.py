@@ -109,7 +109,7 @@ def test_a_pipeline_exports_and_verifies(tmp_path):
     pipeline = make_pipeline(StandardScaler(), SVC()).fit(X, y)
     assert tmp_path / "wine.h" in lufe_edge.export(pipeline, tmp_path, name="wine")
     verdict = lufe_edge.from_sklearn(pipeline).verify(X.assign(label=pipeline.predict(X)))
-    assert (verdict["mismatches"], verdict["accuracy"]) == (0, 1)
+    assert (verdict["target"], verdict["mismatches"], verdict["accuracy"]) == ("native", 0, 1)
 
 
 def test_compare_gives_the_command_s_scores(tmp_path):

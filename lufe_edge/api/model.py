@@ -16,10 +16,11 @@ from lufe_edge.boards import find_board
 from lufe_edge.codegen import packages
 from lufe_edge.data import ReadFlags, ReadOptions, Source, Table, read_inputs
 from lufe_edge.device.build.firmware import build_firmware
-from lufe_edge.device.flashing import upload_and_confirm, usable_port
+from lufe_edge.device.flashing import as_attached, upload_and_confirm, usable_port
 from lufe_edge.device.link.client import Device, connect
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.device.run.parity import verify_port, verify_target
+from lufe_edge.device.run.targets import find_target
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.answered import answers_to
 from lufe_edge.model.heads import typed_labels
@@ -57,7 +58,7 @@ class Model:
 
     @property
     def features(self) -> list[str]:
-        """The selected features, in the order that the classifier takes them."""
+        """The selected features, in the order that the device takes them."""
         return list(self._model.features)
 
     @property
@@ -76,7 +77,7 @@ class Model:
     def predict(
         self, X: Source, *, use_float: bool = False, smooth: int = 1, **reading: Unpack[ReadFlags]
     ) -> NDArray[Any]:
-        """The device's label for each row, or for each window of a signal."""
+        """The device's label or value for each row, or for each window of a signal."""
         return self._model.head.predictions(self._answer(X, use_float, reading, smooth).fields)
 
     def predict_proba(self, X: Source, **reading: Unpack[ReadFlags]) -> NDArray[np.float64]:
@@ -99,7 +100,7 @@ class Model:
         return pd.DataFrame(columns, index=answers.rows)
 
     def score(self, X: Source, y: Any = None, **reading: Unpack[ReadFlags]) -> float:
-        """The device's accuracy on labelled data. `y` holds the labels, if no column of X does."""
+        """The device's accuracy, R² or AUROC. `y` holds the truth, if no column of X does."""
         return self._findings(X, y, reading).score
 
     def evaluate(
@@ -138,11 +139,10 @@ class Model:
             raise LufeError("verify needs one place to run the C", "Give a target or a port")
         table = self._read(X, reading)
         rows = self._model, table.dense(), table.starts(), table.labels
-        if port is None:
-            verdict = verify_target(target or "native", *rows)
-        else:
-            verdict = verify_port(port, baud, *rows)
-        return verification.facts(verdict, self._model)
+        if port is not None:
+            return verification.facts(verify_port(port, baud, *rows), self._model, port=port)
+        name = find_target(target or "native").name
+        return verification.facts(verify_target(name, *rows), self._model, target=name)
 
     def flash(
         self,
@@ -155,7 +155,8 @@ class Model:
         """Build, upload and confirm the hash. Returns the port on which the board answered."""
         chosen = find_board(os.fspath(board))
         port = usable_port(chosen, port, baud)
-        with tempfile.TemporaryDirectory(prefix="lufe-edge-") as folder:
+        chosen = as_attached(chosen, port)
+        with tempfile.TemporaryDirectory(prefix="lufe-edge-", ignore_cleanup_errors=True) as folder:
             build = build_firmware(self._model, chosen, Path(folder), toolchain, baud)
             return upload_and_confirm(build, self._model, port, baud)
 

@@ -22,6 +22,7 @@ def facts(model: Model, board: Board | None = None) -> dict[str, object]:
         "task": model.head.task,
         "rate": model.front.sample_rate,
         "bits": model.bits,
+        "guarded": model.guard is not None,
         "features": list(model.features),
         "classes": list(model.classes),
         "inputs": list(model.inputs),
@@ -48,6 +49,8 @@ def description(model: Model, board: Board | None = None) -> Group:
     for part in model.head, model.scorer, model.front:
         for heading, text in part.summary().items():
             summary.add_row(heading, text)
+    if model.guard is not None:
+        summary.add_row("Guard", f"flags {model.front.unit}s unlike any in training as unknown")
     if model.features != model.inputs:
         summary.add_row("Features", ", ".join(model.features))
     for key, value in model.training.items():
@@ -57,8 +60,9 @@ def description(model: Model, board: Board | None = None) -> Group:
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, list):  # an interval
-        return " to ".join(map(_shown, value))
+    if isinstance(value, list):
+        are_names = all(isinstance(each, str) for each in value)  # or the ends of an interval
+        return (", " if are_names else " to ").join(map(_shown, value))
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 

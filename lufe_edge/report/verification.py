@@ -16,9 +16,13 @@ _MISMATCHES_SHOWN = 3
 _PLAIN_NAMES = {"rows": "whether it answered", "classes": "label"}
 
 
-def facts(verified: Verification, model: Model) -> dict[str, object]:
+def facts(
+    verified: Verification, model: Model, *, target: str | None = None, port: str | None = None
+) -> dict[str, object]:
     """The keys are public: add to them, and never change one. Those with no value are absent."""
     found: dict[str, object] = {
+        "target": target,
+        "port": port,
         "hash": model.hash,
         "rows": len(verified.host),
         "mismatches": len(verified.mismatches),

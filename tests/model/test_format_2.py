@@ -11,6 +11,7 @@ from typing import get_args
 
 import pytest
 
+import lufe_edge
 from lufe_edge.codegen import c_sources
 from lufe_edge.data import read_inputs
 from lufe_edge.model import load, save
@@ -77,6 +78,17 @@ def test_a_trained_one_still_gives_its_recipe(task):
     written = model.training["search"]
     assert record["recipe"] == record["recipe"] | written["recipe"]
     assert record == record | written | {"recipe": record["recipe"]}
+
+
+def test_inspect_names_a_guard_and_a_pipeline_s_steps():
+    guarded, imported = (
+        lufe_edge.load(FOLDER / f"{name}.json")
+        for name in ("trained-classify", "columns-rbf-value")
+    )
+    assert (guarded.inspect()["guarded"], imported.inspect()["guarded"]) == (True, False)
+    assert "flags rows unlike any in training" in guarded.summary()
+    assert re.search(r"Interval +0\.\d+ to 0\.\d+", guarded.summary())
+    assert "StandardScaler, SVR" in imported.summary()
 
 
 def test_every_kind_of_part_and_every_statistic_has_a_model():

@@ -62,9 +62,8 @@ def verify(
 
     where = chosen.name if chosen else str(port)
     if as_json:
-        print(
-            json.dumps({"target" if chosen else "port": where} | facts(verdict, loaded), indent=2)
-        )
+        name = chosen.name if chosen else None
+        print(json.dumps(facts(verdict, loaded, target=name, port=port), indent=2))
     else:
         clock_hz = chosen.clock_hz if chosen else None
         out.print(summary(verdict, loaded, where, clock_hz))

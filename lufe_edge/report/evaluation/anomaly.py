@@ -102,7 +102,7 @@ def _by_label(answered: Answered, alarms: Bools) -> list[Facts]:
 def _causes(answered: Answered, alarms: Bools) -> list[Facts]:
     counts = np.bincount(answered.fields["furthest"][alarms])
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    return [{"name": answered.model.features[i], "alarms": int(counts[i])} for i in commonest]
+    return [{"name": answered.model.features[i], "rows": int(counts[i])} for i in commonest]
 
 
 def _strangest(scores: AlarmScores) -> Ints:
@@ -118,7 +118,7 @@ def _tables(facts: Facts, noun: str) -> list[Section]:
             title = f"Each {heading}, most alarms first"
             tables.append(section_of(title, shown, headings | {"alarms": "Alarms"}))
     if facts["causes"]:
-        headings = {"name": "Feature", "alarms": "Alarms"}
+        headings = {"name": "Feature", "rows": "Alarms"}
         tables.append(section_of("Furthest from normal", facts["causes"][:WORST], headings))
         keys = ("recording", "row", "truth", "score", "furthest")
         headings = {key: key.capitalize() for key in keys}
