@@ -3,16 +3,18 @@
 The dual's variables are alpha and total = alpha + beta. Its objective is one quadratic in each,
 and its bounds tie them together only row by row: 0 <= alpha <= total <= (1 + delta) cost. So a step
 minimises each quadratic through an inverse that is rarely remade, and clips each row to its bounds.
+The last digits come slowly, so `active_set` is asked to finish after each round of steps.
 """
 
 from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
-from scipy.linalg.blas import ssymv
+from scipy.linalg.blas import dsymv, ssymv
 from scipy.linalg.lapack import spotrf, spotri
 
-from lufe_edge.arrays import Floats
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.learn.solver import active_set
 from lufe_edge.learn.solver.anderson import accelerated
 from lufe_edge.learn.solver.problem import FLAT, Problem, Solution
 
@@ -21,6 +23,7 @@ Inverse = Callable[[Floats], Floats]
 _ROUNDS = (20, 30, 50, 100, 150, 250, 400, 500, 1000)  # steps between reviews of the penalties
 _TOLERANCE = 3e-4
 _DRIFT = 5e-3  # of the scores' spread: the most that any may move in the last third of the steps
+_LEAST_SPAN = 5 * FLAT  # of the scores; below it, the optimum may be w = 0
 _CHECK_EVERY = 5
 _LEAST_RATION = 500  # steps; past this and one for each row, the interior-point method is quicker
 _WORTH_REMAKING = 5.0  # a penalty within this factor of the best is left as it is
@@ -31,12 +34,18 @@ class KernelMatrix:
     """A kernel given by its values. Single precision halves the time of every operation on it."""
 
     def __init__(self, values: Floats) -> None:
-        means = values.mean(axis=0)
+        self._values, means = values, values.mean(axis=0)
         shift = (means - means.mean() / 2).astype(np.float32)
         self._centred = values.astype(np.float32)
         self._centred -= shift
         self._centred -= shift[:, None]
         self.size = float(self._centred.diagonal().mean())
+
+    def among(self, rows: Ints) -> Floats:
+        return self._values[np.ix_(rows, rows)]
+
+    def times(self, vector: Floats) -> Floats:
+        return np.asarray(dsymv(1.0, self._values.T, vector))
 
     def inverse(self, penalty: float) -> Inverse:
         """Multiplication by the inverse of I + kernel / penalty, for the centred kernel."""
@@ -57,6 +66,12 @@ class KernelFactor:
         squares, directions = np.linalg.eigh(rows.T @ rows)
         self._squares, self._rows = squares.clip(min=0), rows @ directions
         self.size = 0.0  # double precision serves at any penalty
+
+    def among(self, rows: Ints) -> Floats:
+        return np.asarray(self._rows[rows] @ self._rows[rows].T)
+
+    def times(self, vector: Floats) -> Floats:
+        return np.asarray(self._rows @ (vector @ self._rows))
 
     def inverse(self, penalty: float) -> Inverse:
         return lambda v: v - self._rows @ (v @ self._rows / (self._squares + penalty))
@@ -86,6 +101,8 @@ def solve_by_splitting(
                     return splitting.solution(point, steps)
                 if steps >= ration:
                     return None
+            if solution := splitting.finished(point, steps):
+                return solution
             point = splitting.rebalance(start, point)
     except ArithmeticError:
         pass
@@ -160,9 +177,16 @@ class _Splitting:
         believed = problem.y * (problem.margins + self._penalties[0] * near[0])
         believed -= self._penalties[0] * w
         offsets = believed - problem.X @ w
-        if np.ptp(believed) < 5 * FLAT or np.ptp(offsets) > 2e-3 * np.ptp(believed):
+        if np.ptp(believed) < _LEAST_SPAN or np.ptp(offsets) > 2e-3 * np.ptp(believed):
             return None
         return Solution(w, float(offsets.mean()), "splitting", steps, converged=True)
+
+    def finished(self, point: Floats, steps: int) -> Solution | None:
+        """The exact optimum, if the bounds that `point` meets are nearly the right ones."""
+        found = active_set.finish(self._problem, self._kernels, self._bounded(point))
+        if found is None or np.ptp(self._kernels[0].times(found[0])) < _LEAST_SPAN:
+            return None
+        return Solution(*found, "splitting", steps, converged=True)
 
     def _inverse(self, i: int) -> Inverse:
         return self._kernels[i].inverse(self._penalties[i] * self._divisors[i])
