@@ -9,13 +9,10 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg.lapack import dgesv
 
-from lufe_edge.arrays import Floats
+from lufe_edge.arrays import Bools, Floats
 from lufe_edge.learn.kernels import centred
-
-Mask = NDArray[np.bool_]
 
 _RIDGE = 1e-10  # a very wide RBF kernel is singular to within rounding
 _TOLERANCE = 1e-12  # of C
@@ -73,7 +70,7 @@ def _solver(system: Floats) -> Callable[[bytes], Floats]:
     return solve
 
 
-def _pivot(solve: Callable[[bytes], Floats], C: float, free: Mask) -> tuple[Mask, Floats] | None:
+def _pivot(solve: Callable[[bytes], Floats], C: float, free: Bools) -> tuple[Bools, Floats] | None:
     """Which unknowns are free at the optimum, and the values of all."""
     free, fewest, stalled = free.copy(), len(free), 0
     for _ in range(_MOST_PIVOTS):

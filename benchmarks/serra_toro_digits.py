@@ -30,9 +30,10 @@ from lufe_edge.study.dataset import sample
 from lufe_edge.study.tasks import truth_of
 
 METHODS = "SVM", "SVM+", "Separable", "Random"
-# Powers of two. The paper's C_z is `privileged_reg`.
-GAMMAS, COSTS, FINE_STEPS = np.arange(-15, 4, 2), np.arange(-5, 12, 2), np.linspace(-1, 1, 11)
+GAMMAS, COSTS = np.exp2(np.arange(-15, 4, 2)), np.exp2(np.arange(-5, 12, 2))
+FINE_FACTORS = np.exp2(np.linspace(-1, 1, 11))
 SVM_GRID = {"gamma": GAMMAS, "C": COSTS}
+# The paper's C_z is `privileged_reg`.
 PLUS_GRID = {"gamma": GAMMAS, "privileged_gamma": GAMMAS, "privileged_reg": COSTS, "C": COSTS}
 
 PAPER = {  # by training size, for each of PAIRINGS
@@ -93,7 +94,7 @@ def planes(train: Digits, gamma: float, grid: dict[str, Floats]) -> Floats:
 
 
 def scores(found: Floats, train: Digits, gamma: float, X: Floats) -> Floats:
-    return found @ np.vstack([rbf(train.X, X, gamma), np.ones(len(X))])
+    return np.asarray(found @ np.vstack([rbf(train.X, X, gamma), np.ones(len(X))]))
 
 
 def search(train: Digits, validation: Digits, test: Digits, grid: dict[str, Floats]) -> Search:
@@ -124,9 +125,8 @@ def search(train: Digits, validation: Digits, test: Digits, grid: dict[str, Floa
 
 
 def tune(train: Digits, validation: Digits, test: Digits) -> dict[str, Search]:
-    powers = SVM_GRID if train.Z is None else PLUS_GRID
-    coarse = search(train, validation, test, {name: 2.0**power for name, power in powers.items()})
-    around = {name: value * 2**FINE_STEPS for name, value in coarse.setting.items()}
+    coarse = search(train, validation, test, SVM_GRID if train.Z is None else PLUS_GRID)
+    around = {name: value * FINE_FACTORS for name, value in coarse.setting.items()}
     return {"coarse": coarse, "fine": search(train, validation, test, around)}
 
 
