@@ -57,6 +57,10 @@ def read_data(path: Path) -> tuple[Floats, Floats, Floats]:
     return values[:, order[:FEATURES]], y, values[:, order[FEATURES:]]
 
 
+def largest_difference(found: Floats, expected: Floats) -> float:
+    return float(np.abs(found - expected).max() / np.sqrt(np.mean(expected**2)))
+
+
 def against_dense(name: str, rows: int, X: Floats, y: Floats, Z: Floats) -> float:
     """Prints a row of the table, and returns the largest difference over the typical value."""
     new, X, y, Z = X[rows : rows + NEW_ROWS], X[:rows], y[:rows], Z[:rows]
@@ -66,10 +70,23 @@ def against_dense(name: str, rows: int, X: Floats, y: Floats, Z: Floats) -> floa
     coefficients, bias = dense_dual(rbf_kernel(X, gamma=gamma(X)), y, rbf_kernel(Z, gamma=gamma(Z)))
     expected = rbf_kernel(new, X, gamma=gamma(X)) @ coefficients + bias
     fast, slow = middle - start, time.process_time() - middle
-    difference = float(np.abs(found - expected).max() / np.sqrt(np.mean(expected**2)))
+    difference = largest_difference(found, expected)
     cells = f"{rows:,} | {slow:.2f} | {fast:.2f} | {slow / fast:.1f} | {difference:.2%}"
     print(f"| {name} | {cells} |", flush=True)
     return difference
+
+
+def against_exact(name: str, rows: int, X: Floats, y: Floats, Z: Floats) -> None:
+    """Prints how near the default centres, and 500 random ones, come to the exact kernels."""
+    exact, default, random = (
+        fitted(X[:rows], y[:rows], Z[:rows], 1.0, rank) for rank in (rows, None, 500)
+    )
+    expected = exact.decision_function(X[rows:])
+    differences = (
+        f"{largest_difference(model.decision_function(X[rows:]), expected):.1%}"
+        for model in (default, random)
+    )
+    print(f"| {name} | {len(default.centres_):,} | {' | '.join(differences)} |", flush=True)
 
 
 def long_table(rows: int, rank: int | None) -> str:
@@ -84,8 +101,8 @@ def long_table(rows: int, rank: int | None) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", type=Path, help="more data, of over 2,000 rows each")
-    tables = parser.parse_args().tables
+    parser.add_argument("tables", nargs="*", type=Path, help="more data, of over 2,500 rows each")
+    tables = {path.name.split(".")[0]: read_data(path) for path in parser.parse_args().tables}
     print("| Rows | Centres | Seconds | Peak memory, MB | Accuracy |\n|---|---|---|---|---|")
     for rows, rank in (4_000, 4_000), (4_000, None), (20_000, None):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
@@ -97,9 +114,13 @@ def main() -> None:
         ("synthetic", rows, *make_data(rows + NEW_ROWS, FEATURES, PRIVILEGED))
         for rows in (500, 1_000, 2_000)
     ]
-    cases += [(path.name.split(".")[0], 2_000, *read_data(path)) for path in tables]
+    cases += [(name, 2_000, *data) for name, data in tables.items()]
     with threadpool_limits(1):
         worst = max(against_dense(*case) for case in cases)
+        print("\n| Data | Centres | Values differ by | With 500 random centres |")
+        print("|---|---|---|---|")
+        for name, data in tables.items():
+            against_exact(name, 2_500, *data)
     sys.exit(worst > SAME_VALUES)
 
 

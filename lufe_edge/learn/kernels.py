@@ -14,7 +14,11 @@ Gamma = float | Literal["median"]
 KERNELS: tuple[Kernel, ...] = ("linear", "rbf")
 
 EXACT_ROWS = 2000  # an RBF kernel on more rows than this goes through Nystrom centres
-NYSTROM_CENTRES = 500
+NYSTROM_CENTRES = 1000  # at most
+NYSTROM_ERROR = 1e-4  # the share of the kernel's trace that the centres may miss
+_FACTOR_CELLS = 20_000_000  # a fit holds about three copies of each factor
+_FEWEST_CENTRES = 500
+_CENTRES_AT_ONCE = 50
 _MEDIAN_ROWS = 1000
 _NEGLIGIBLE = 1e-13  # of the kernel's largest value
 
@@ -84,9 +88,11 @@ class Basis:
 
     @classmethod
     def rbf(cls, X: Floats, gamma: Gamma, max_rank: int | None = None) -> "Basis":
-        """Exact on few rows; otherwise Nystrom's approximation, on a sample of them."""
-        size = len(X) if rbf_is_exact(len(X), max_rank) else max_rank or NYSTROM_CENTRES
-        return cls.spanning(X[sample_rows(len(X), size)], gamma_value(X, gamma))
+        """Exact on few rows; otherwise Nystrom's approximation, on some of them."""
+        width = gamma_value(X, gamma)
+        if max_rank is None and not rbf_is_exact(len(X)):
+            return cls.spanning(X[_nystrom_rows(X, width)], width)
+        return cls.spanning(X[sample_rows(len(X), max_rank or len(X))], width)
 
     def factor(self, X: Floats) -> Floats:
         kernel = X @ self.centres.T if self.gamma is None else rbf(X, self.centres, self.gamma)
@@ -113,6 +119,42 @@ def narrowed(X: Floats) -> Floats:
         return X
     root, order = _pivoted_cholesky(X @ X.T)
     return root[np.argsort(order)]
+
+
+def most_centres(rows: int) -> int:
+    """Memory lowers the limit on very long tables."""
+    return min(NYSTROM_CENTRES, max(_FEWEST_CENTRES, _FACTOR_CELLS // rows))
+
+
+def nystrom_error(factor: Floats) -> float:
+    """The share of an RBF kernel's trace that its factor misses.
+
+    What is missed is itself a kernel, so this also bounds the mean error of the kernel's values.
+    """
+    return 1 - float(np.einsum("ij,ij->", factor, factor)) / len(factor)
+
+
+def _nystrom_rows(X: Floats, gamma: float) -> Ints:
+    """Centres, added until the error is NYSTROM_ERROR or there is no room for more.
+
+    Rows are drawn in proportion to what is still missed of each (a randomly pivoted Cholesky
+    factorisation). Always taking the worst would spend the centres on outliers.
+    """
+    random, limit = np.random.default_rng(0), most_centres(len(X))
+    columns, missed = np.empty((limit, len(X))), np.ones(len(X))
+    chosen: list[int] = []
+    while (rank := len(chosen)) < limit and missed.mean() > NYSTROM_ERROR:
+        count = min(_CENTRES_AT_ONCE, limit - rank)
+        drawn = np.unique(random.choice(len(X), count, p=missed / missed.sum()))
+        rest = rbf(X[drawn], X, gamma) - columns[:rank, drawn].T @ columns[:rank]
+        root, order = _pivoted_cholesky(rest[:, drawn])
+        kept = order[: root.shape[1]]
+        new = solve_triangular(root[: len(kept)], rest[kept], lower=True)
+        columns[rank : rank + len(kept)] = new
+        missed = np.maximum(missed - np.square(new).sum(axis=0), 0)
+        missed[drawn] = 0  # whatever rounding left, so that no row is drawn again
+        chosen.extend(drawn[kept])
+    return np.array(chosen)
 
 
 def _pivoted_cholesky(kernel: Floats) -> tuple[Floats, Ints]:

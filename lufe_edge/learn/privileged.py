@@ -36,11 +36,12 @@ class Privileged(SVM):
     privileged_rank: int | None = None
 
     def _privileged_factor(self, Z: Floats) -> Floats:
-        if self.privileged_kernel == "rbf":
-            announce_nystrom("privileged RBF kernel", len(Z), self.privileged_rank)
-        return kernels.privileged_factor(
+        factor = kernels.privileged_factor(
             Z, self.privileged_kernel, self.privileged_gamma, self.privileged_rank
         )
+        if self.privileged_kernel == "rbf":
+            announce_nystrom(self, "privileged_rank", factor)
+        return factor
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

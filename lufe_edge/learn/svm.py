@@ -33,7 +33,8 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     C : the cost of slack.
     kernel : "linear" or "rbf".
     gamma : in exp(-gamma |a - b|^2); "median" is one over the median squared distance.
-    max_rank : at most this many RBF centres. None is exact up to 2,000 rows, then takes 500.
+    max_rank : at most this many RBF centres. None is exact up to 2,000 rows; on more, it adds
+        centres until they miss only 0.01% of the kernel, and warns if 1,000 are too few.
     class_weight : None, "balanced", or a weight for each label; it multiplies C.
     multi_class : "ovo" (a vote among pairs) or "ovr" (each class against the rest).
 
@@ -102,9 +103,9 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Z = None if Z is None else self._privileged_factor(Z)
         basis = None
         if self.kernel == "rbf":
-            announce_nystrom("RBF kernel", len(X), self.max_rank)
             basis = kernels.Basis.rbf(X, self.gamma, self.max_rank)
             X = basis.factor(X)
+            announce_nystrom(self, "max_rank", X)
         if Z is None:
             solutions = self._solve_plainly(X, labels, cost)
         else:
@@ -181,10 +182,18 @@ def check_kernel(estimator: Any, kernel: str, gamma: str, rank: str) -> None:
         validation.require_positive(**{rank: values[rank]})
 
 
-def announce_nystrom(what: str, rows: int, max_rank: int | None) -> None:
-    """Says so when a kernel is approximated without the caller having asked for it."""
-    if max_rank is None and not kernels.rbf_is_exact(rows):
-        log.info(
-            "The %s on %d rows is approximated by %d Nystrom centres",
-            *(what, rows, kernels.NYSTROM_CENTRES),
-        )
+def announce_nystrom(estimator: Any, rank: str, factor: Floats) -> None:
+    """Gives the error of an RBF kernel that is approximated though its `rank` parameter is None."""
+    rows, centres = factor.shape
+    if getattr(estimator, rank) is not None or kernels.rbf_is_exact(rows):
+        return
+    what = "RBF kernel" if rank == "max_rank" else "privileged RBF kernel"
+    error = kernels.nystrom_error(factor)
+    notice = (
+        f"The {what} on {rows} rows is approximated by {centres} Nystrom centres, "
+        f"which miss {error:.3%} of its trace"
+    )
+    if error <= kernels.NYSTROM_ERROR:
+        log.info(notice)
+    else:
+        log.warning("%s. Set %s=%d to keep it exact, at a cost in memory", notice, rank, rows)

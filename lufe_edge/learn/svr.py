@@ -76,18 +76,19 @@ class SVRPlus(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         X = X.toarray() if issparse(X) else X
         Z = validation.privileged_data(X_star, len(X))
         if Z is not None:
-            if self.privileged_kernel == "rbf":
-                announce_nystrom("privileged RBF kernel", len(Z), self.privileged_rank)
             Z = kernels.privileged_factor(
                 Z, self.privileged_kernel, self.privileged_gamma, self.privileged_rank
             )
+            if self.privileged_kernel == "rbf":
+                announce_nystrom(self, "privileged_rank", Z)
         if self.kernel == "linear":
             solution = self._solve(X, y.astype(float), Z)
             self.coef_ = solution.w
         else:
-            announce_nystrom("RBF kernel", len(X), self.max_rank)
             basis = kernels.Basis.rbf(X, self.gamma, self.max_rank)
-            solution = self._solve(basis.factor(X), y.astype(float), Z)
+            factor = basis.factor(X)
+            announce_nystrom(self, "max_rank", factor)
+            solution = self._solve(factor, y.astype(float), Z)
             self.__dict__.pop("coef_", None)  # left by an earlier fit
             self.centres_, self.gamma_ = basis.centres, basis.gamma
             self.dual_coef_ = basis.coefficients(solution.w)

@@ -159,8 +159,8 @@ def _advise(dataset: Dataset, grid: MethodGrid, procedure: Procedure, train_rows
     ):
         if kernel == "rbf" and not kernels.rbf_is_exact(length, cap):
             log.info(
-                "%s: the %s on %d rows is approximated by %d Nystrom centres",
-                *(name, what, length, cap or kernels.NYSTROM_CENTRES),
+                "%s: the %s on %d rows is approximated by at most %d Nystrom centres",
+                *(name, what, length, cap or kernels.most_centres(length)),
             )
 
 

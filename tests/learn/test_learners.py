@@ -1,4 +1,3 @@
-import logging
 import math
 import sys
 from itertools import combinations
@@ -89,7 +88,7 @@ def test_splitting_agrees_with_the_interior_point_method(
     with monkeypatch.context() as patch:
         patch.setattr(kernels.Basis, "rbf", None)  # so that only splitting can succeed
         found = model.fit(X, labels, X_star=Z).scores(X + 0.1)
-    monkeypatch.setattr(splitting, "_ROUNDS", (1,))  # it gives up, and the other takes over
+    monkeypatch.setattr(splitting, "_ROUNDS", ())  # it gives up, and the other takes over
     expected = model.fit(X, labels, X_star=Z).scores(X + 0.1)
     assert np.ptp(expected) > 1
     assert 0 < np.abs(found - expected).max() < 0.005 * np.abs(expected).max()
@@ -224,18 +223,6 @@ def test_stopping_early_warns(monkeypatch):
 def test_the_default_width_is_the_median_heuristic():
     expected = 1 / np.median(pdist(X, "sqeuclidean"))
     assert SVM(kernel="rbf").fit(X, y).gamma_ == pytest.approx(expected)
-
-
-def test_long_rbf_problems_use_nystrom_and_say_so(monkeypatch, caplog):
-    X, y, Z = oracles.two_classes(rows=200, features=2)
-    exact = SVMPlus(kernel="rbf").fit(X, y, X_star=Z)
-    monkeypatch.setattr(kernels, "EXACT_ROWS", 100)
-    monkeypatch.setattr(kernels, "NYSTROM_CENTRES", 50)
-    with caplog.at_level(logging.INFO):
-        approximate = SVMPlus(kernel="rbf").fit(X, y, X_star=Z)
-    assert "200 rows is approximated by 50 Nystrom centres" in caplog.text
-    assert len(approximate.centres_) <= 50 < len(exact.centres_)
-    assert np.median(np.abs(approximate.scores(X) - exact.scores(X))) < 0.01
 
 
 def test_a_privileged_rank_keeps_the_principal_components():

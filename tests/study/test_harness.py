@@ -167,7 +167,7 @@ def test_nystrom_is_announced(monkeypatch, caplog):
     monkeypatch.setattr(kernels, "NYSTROM_CENTRES", 10)
     with caplog.at_level(logging.INFO):
         compare([dataset()], MethodGrid(k=(2,), learners=()), replace(QUICK, kernel="rbf"))
-    assert "the RBF kernel on 40 rows is approximated by 10 Nystrom centres" in caplog.text
+    assert "the RBF kernel on 40 rows is approximated by at most 10 Nystrom centres" in caplog.text
 
 
 @pytest.mark.slow
