@@ -32,6 +32,19 @@ def normal_labels(table: Table, named: Collection[str] = ()) -> tuple[str, ...]:
     return tuple(name for name in present if label_key(name) in wanted)
 
 
+def normal_beside(known: tuple[str, ...], table: Table) -> tuple[str, ...]:
+    """`known` and the table's labels that say so by themselves, which 0 does not if 1 is known."""
+    usual = normal_labels(table)
+    if any(map(_is_code, known)):
+        usual = tuple(name for name in usual if not _is_code(name))
+    return *known, *usual
+
+
+def _is_code(label: str) -> bool:
+    key = label_key(label)
+    return isinstance(key, float) or key in ("true", "false")
+
+
 def are_anomalies(labels: Strings, normal: Collection[str]) -> Bools:
     """A row with no label counts as normal."""
     keys = set(map(label_key, [*normal, "normal", ""]))

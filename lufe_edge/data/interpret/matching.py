@@ -47,7 +47,7 @@ class Wanted:
         return cls(
             model.inputs,
             model.columns,
-            labelling_for(model.head.task, model.classes),
+            labelling_for(model.head.task, model.head.known_labels),
             *roles,
             options.as_for(model),
         )

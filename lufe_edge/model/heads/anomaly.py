@@ -34,6 +34,10 @@ class AnomalyHead(Head):
     def label_names(self) -> tuple[str, ...]:
         return LABELS
 
+    @property
+    def known_labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.normal, *LABELS)))
+
     def answer(self, scores: Ints, flags: Ints, exact: Floats | None = None) -> Fields:
         distance = scores[:, 0]
         return {

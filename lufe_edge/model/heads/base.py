@@ -32,6 +32,11 @@ class Head(KindOfPart):
         """The labels that it can answer with, spelt as in the data. None if it gives numbers."""
         return ()
 
+    @property
+    def known_labels(self) -> tuple[str, ...]:
+        """Those that later data may have as its truth, by which names of files are understood."""
+        return self.label_names
+
     @abstractmethod
     def answer(self, scores: Ints, flags: Ints, exact: Floats | None = None) -> Fields:
         """`exact` holds the float model's scores, if `scores` are only those rounded."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Ints
 from lufe_edge.data.words import counted, listed
-from lufe_edge.evaluation.anomaly import AlarmScores, are_anomalies, normal_labels
+from lufe_edge.evaluation.anomaly import AlarmScores, are_anomalies, normal_beside
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.report.evaluation.findings import (
@@ -31,7 +31,7 @@ def findings(answered: Answered) -> Findings:
     """Labels are optional: without them it still says how often, where and why alarms came."""
     head, labels = answered.model.head, answered.table.labels
     assert isinstance(head, AnomalyHead)
-    normal = () if labels is None else (*head.normal, *normal_labels(answered.table))
+    normal = () if labels is None else normal_beside(head.normal, answered.table)
     is_judged = labels is not None and bool(normal)
     is_anomaly = np.zeros(len(answered), bool)
     if labels is not None and is_judged:
