@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import subprocess
 import sys
 
@@ -102,6 +103,13 @@ def test_flash_connect_and_verify(model):
         with model.connect(port) as device:
             assert np.array_equal(device.predict(X[::9]), model.predict(X[::9]))
         assert model.verify(X[::9], port=port)["mismatches"] == 0
+
+
+def test_a_model_can_be_pickled(model):
+    printed = repr(model)  # which works out its hash, and keeps it
+    twin = pickle.loads(pickle.dumps(model))
+    assert repr(twin) == printed
+    assert np.array_equal(twin.predict(X), model.predict(X))
 
 
 def test_a_pipeline_exports_and_verifies(tmp_path):

@@ -23,7 +23,7 @@ def save(model: Model, path: Path) -> None:
     encoded = model.encoded
     document = {
         "format": FORMAT,
-        "format_version": encoded.codec.VERSION,
+        "format_version": encoded.version,
         **_derived(model, encoded),
         **encoded.content,
     }
@@ -75,7 +75,7 @@ def _decode(codec: Codec, content: Content, saved: dict[str, Any]) -> Model:
     try:
         model = Model.model_validate(codec.decode(content))
         parts = model.model_dump(mode="json", exclude_defaults=True)
-        understood = Encoded(codec, codec.encode(parts))
+        understood = Encoded(codec.VERSION, codec.encode(parts))
     except ValidationError as error:
         fault = error.errors()[0]
         complaint = fault["msg"].removeprefix("Value error, ").rstrip(".")
@@ -101,8 +101,7 @@ def _differences(read: Content, understood: Content) -> Iterator[str]:
 
 
 def _derived(model: Model, encoded: Encoded) -> dict[str, Any]:
-    checksum = encoded.codec.checksum_of(encoded.content)
-    return {"hash": encoded.hash, "checksum": checksum, "indices": list(model.indices)}
+    return {"hash": encoded.hash, "checksum": encoded.checksum, "indices": list(model.indices)}
 
 
 def _read_document(path: Path) -> dict[str, Any]:

@@ -17,7 +17,7 @@ def facts(model: Model, board: Board | None = None) -> dict[str, object]:
     """The keys are public: add to them, and never change one."""
     board = board or _trained_for(model)
     return {
-        "format_version": model.encoded.codec.VERSION,
+        "format_version": model.encoded.version,
         "hash": model.hash,
         "task": model.head.task,
         "rate": model.front.sample_rate,

@@ -63,7 +63,7 @@ def test_it_opens_and_answers_as_it_did(name):
 def test_it_is_saved_again_byte_for_byte(name, tmp_path):
     save(saved(name), tmp_path / "again.json")
     assert (tmp_path / "again.json").read_bytes() == (FOLDER / f"{name}.json").read_bytes()
-    assert saved(name).encoded.codec.VERSION == 2
+    assert saved(name).encoded.version == 2
 
 
 @pytest.mark.parametrize("name", NAMES)

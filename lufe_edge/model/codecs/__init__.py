@@ -39,12 +39,16 @@ MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 @dataclass(frozen=True)
 class Encoded:
-    codec: Codec
+    version: int  # and not the codec, since a module cannot be pickled
     content: Content
+
+    @property
+    def checksum(self) -> str:
+        return CODECS[self.version].checksum_of(self.content)
 
     @cached_property
     def hash(self) -> str:
-        return self.codec.hash_of(self.content)
+        return CODECS[self.version].hash_of(self.content)
 
 
 def encode(parts: Parts) -> Encoded:
@@ -53,5 +57,5 @@ def encode(parts: Parts) -> Encoded:
     for codec in older:
         with suppress(*MALFORMED):
             if codec.decode(content := codec.encode(parts)) == parts:
-                return Encoded(codec, content)
-    return Encoded(newest, newest.encode(parts))
+                return Encoded(codec.VERSION, content)
+    return Encoded(newest.VERSION, newest.encode(parts))
