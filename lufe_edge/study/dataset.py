@@ -15,9 +15,7 @@ from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.model import Model
 from lufe_edge.study.shipped import Shipped
 from lufe_edge.study.tasks import truth_of
-from lufe_edge.training import Windowing
-from lufe_edge.training.signals.bank import whole_bank
-from lufe_edge.training.signals.windows import window_table
+from lufe_edge.training import Windowing, feature_windows
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +46,10 @@ class Dataset:
     ) -> "Dataset":
         """With `windowing` the tables hold samples, and the data set their windows' features."""
         overlap = None
-        if windowing is not None:
-            bank, names = whole_bank(table, windowing.window, windowing.hop)
-            table, overlap = window_table(table, bank, names), bank.overlapping
-            validation, test = (t and window_table(t, bank, names) for t in (validation, test))
+        if windowing is not None or table.window is not None:
+            windows = feature_windows(table, windowing or Windowing.of_examples(table))
+            table, overlap = windows.table, windows.bank.overlapping
+            validation, test = (t and windows.windows_of(t) for t in (validation, test))
 
         def separated(rows: Table) -> Separation:
             return separate(rows, _strata(rows), shuffled=shuffled, overlap=overlap)

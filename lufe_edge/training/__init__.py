@@ -6,7 +6,7 @@ from lufe_edge.training.earlier.validation import cross_validate
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.pipeline import train_table
 from lufe_edge.training.result import TrainingResult
-from lufe_edge.training.runs import feature_table, train_model
+from lufe_edge.training.runs import feature_windows, train_model
 from lufe_edge.training.signals.windowing import Windowing
 
 __all__ = [
@@ -15,7 +15,7 @@ __all__ = [
     "Windowing",
     "cross_validate",
     "cutting_of",
-    "feature_table",
+    "feature_windows",
     "task_of",
     "train_model",
     "train_table",

@@ -11,7 +11,7 @@ from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.reliance import warn_of_drifting_input
 from lufe_edge.model import Model
-from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
+from lufe_edge.model.fronts.window import MAX_CHANNELS
 from lufe_edge.progress import Progress, silent
 from lufe_edge.training.columns import unfit_for_floats, warn_of_wild_values, without
 from lufe_edge.training.cutting import Cutting
@@ -21,7 +21,7 @@ from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.pipeline import Keep, train_table
 from lufe_edge.training.result import BoardFit, TrainingResult
 from lufe_edge.training.search.budget import Budget
-from lufe_edge.training.signals.pipeline import train_signal, windowed
+from lufe_edge.training.signals.pipeline import WindowedSamples, train_signal, windowed
 from lufe_edge.training.signals.rates import at_one_rate, like_training
 from lufe_edge.training.signals.windowing import Windowing
 from lufe_edge.training.tasks import TASKS
@@ -56,7 +56,7 @@ def train_model(
         test = None if test is None else like_training(test, rate, resample=asked is not None)
         options, windowing = (
             replace(options, rate=rate),
-            (cutting or _whole_recordings(table)).settled(table),
+            (cutting or Windowing.of_examples(table)).settled(table),
         )
     elif options.rate is not None or options.no_copies:
         raise LufeError("--rate and --no-copies apply to raw samples", "Add --window, or drop them")
@@ -93,10 +93,10 @@ def train_model(
     )
 
 
-def feature_table(samples: Table, windowing: Windowing) -> Table:
-    """A row for each window and a column for each feature of the bank."""
+def feature_windows(samples: Table, windowing: Windowing) -> WindowedSamples:
+    """As `train` would make them, with a column for each feature of the bank, and no copies."""
     samples, rate = at_one_rate(samples, None)
-    return windowed(samples, TrainingOptions(rate=rate, no_copies=True), windowing, silent).table
+    return windowed(samples, TrainingOptions(rate=rate, no_copies=True), windowing, silent)
 
 
 def _advice_on_signals(table: Table) -> str:
@@ -105,15 +105,6 @@ def _advice_on_signals(table: Table) -> str:
     if len(table.names) > MAX_CHANNELS:
         return windows
     return f"{samples}. {windows}" if len(table.names) >= 2 * _SHORTEST_RECORDING else samples
-
-
-def _whole_recordings(table: Table) -> Windowing:
-    assert table.window is not None
-    window = min(table.window, MAX_WINDOW)
-    log.info(f"Each recording is one example, so --window is {window:,}")
-    windowing = Windowing.of(window, None, None)
-    assert windowing is not None
-    return windowing
 
 
 def _looks_like_recordings(table: Table) -> bool:

@@ -52,6 +52,21 @@ def test_python_reproduces_it_for_a_signal():
         lufe_edge.compare(samples(), like=model, folds=3)
 
 
+def test_a_line_that_holds_a_window_is_one_example():
+    lines = samples()[["x", "y"]].to_numpy().reshape(60, -1)
+    y = samples()["label"][::20]
+    scores = lufe_edge.compare(lines, y, channels=2, test=(lines[:12], y[:12]), k=2, **QUICK).scores
+    assert set(zip(scores["train_rows"], scores["test_rows"], strict=True)) == {(60, 12)}
+    assert scores["accuracy"].min() > 0.8
+
+
+def test_samples_that_give_no_windows_are_refused_as_by_train():
+    with pytest.raises(LufeError, match="No window of 61 samples fits"):
+        lufe_edge.compare(samples(), recordings="take", window=61)
+    with pytest.raises(LufeError, match="129 channels; the limit is 128"):
+        lufe_edge.compare(np.random.default_rng(0).normal(size=(40, 129)), [0, 1] * 20, window=4)
+
+
 def test_windows_show_what_single_samples_do_not():
     by_sample, by_window = (
         lufe_edge.compare(samples(), recordings="take", window=window, k=2, folds=2, **QUICK).scores

@@ -18,6 +18,8 @@ from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.signals.bank import whole_bank
 from lufe_edge.training.signals.channels import choose_channels
 from lufe_edge.training.signals.copies import Copier
+from lufe_edge.training.signals.rates import like_training
+from lufe_edge.training.signals.recordings import check_recordings
 from lufe_edge.training.signals.result import SignalResult, Specimens
 from lufe_edge.training.signals.windowing import Windowing
 from lufe_edge.training.signals.windows import converted, features_reading, window_table
@@ -40,6 +42,12 @@ class WindowedSamples:
 
     def front_of(self, model: Model) -> Signal:
         return self.bank.keeping([self.names.index(name) for name in model.features])
+
+    def windows_of(self, others: Table) -> Table:
+        """The same features of other samples, cut by a sliding window."""
+        others = like_training(others, self.bank.rate, resample=False)
+        check_recordings(others, self.bank.window, needs_every_label=False)
+        return window_table(others, self.bank, self.names)
 
 
 def windowed(

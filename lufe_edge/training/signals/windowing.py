@@ -1,5 +1,6 @@
 """How the user asks for a signal to be cut into windows."""
 
+import logging
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +10,8 @@ from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model import Front, Signal
 from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.training.signals.recordings import check_recordings
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,15 @@ class Windowing:
             ("--max-channels", max_channels, 1, MAX_CHANNELS),
         )
         return cls(window, hop, max_channels)
+
+    @classmethod
+    def of_examples(cls, samples: Table) -> Self:
+        """For data in which each recording is one example, and so one window."""
+        assert samples.window is not None
+        window = min(samples.window, MAX_WINDOW)
+        log.info(f"Each recording is one example, so --window is {window:,}")
+        check_ranges(("--window", window, 2, MAX_WINDOW))
+        return cls(window, window // 2)
 
     @classmethod
     def of_front(cls, front: Signal, max_channels: int | None) -> Self:
