@@ -42,7 +42,7 @@ class Answered:
         assert table.row_numbers is not None
         details: dict[str, list[Cell]] = {"row": table.row_numbers.tolist()}
         if table.recordings is not None and (table.files is not None or table.recordings.any()):
-            details["recording"] = [*names_of(table.recordings, table.recording_names)]
+            details["recording"] = [*names_by_number(table.recordings, table.recording_names)]
         if table.labels is not None:
             details["truth"] = [label or None for label in table.labels.tolist()]
         if table.targets is not None:
@@ -88,6 +88,6 @@ def answers_to(model: Model, table: Table, *, use_float: bool = False, smooth: i
     return replace(answers, fields=fields, scores=answers.scores[chosen], novelty=novelty)
 
 
-def names_of(numbers: Ints, names: tuple[str, ...]) -> list[str]:
+def names_by_number(numbers: Ints, names: tuple[str, ...]) -> list[str]:
     """Recordings or groups that have no names are counted from 1."""
     return [names[number] if names else str(number + 1) for number in numbers.tolist()]

@@ -41,7 +41,7 @@ class MessageKind(IntEnum):
     EVENT = 0x88
 
 
-WITH_DETAIL = 0x01  # both are added to Kind.VALUES
+WITH_DETAIL = 0x01  # both are added to MessageKind.VALUES
 RESTART = 0x02
 
 EVENT_COUNT = struct.Struct("<H")  # stands before the answer in an EVENT

@@ -160,10 +160,7 @@ class Link:
         ping = Message(MessageKind.PING, self.repairs % SEQUENCES)
         for frame in self._call(ping.encode(self._session)):
             reply = self._take(frame)
-            if reply is not None and (reply.kind, reply.sequence) == (
-                MessageKind.PONG,
-                ping.sequence,
-            ):
+            if reply and reply.kind == MessageKind.PONG and reply.sequence == ping.sequence:
                 for entry in self._pending:
                     entry.sent = 0
                 return

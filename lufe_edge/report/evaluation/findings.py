@@ -8,7 +8,7 @@ import numpy as np
 
 from lufe_edge.arrays import Ints
 from lufe_edge.data.words import counted
-from lufe_edge.evaluation.answered import Answered, names_of
+from lufe_edge.evaluation.answered import Answered, names_by_number
 from lufe_edge.evaluation.separation import Separation, separate
 from lufe_edge.report.tables import Section, printable
 
@@ -87,7 +87,7 @@ def by_recording_and_group(
             members = np.split(np.argsort(numbers, kind="stable"), np.cumsum(sizes)[:-1])
             found[key] = [
                 {"name": name, "rows": len(rows), **figures(rows)}
-                for name, rows in zip(names_of(present, names), members, strict=True)
+                for name, rows in zip(names_by_number(present, names), members, strict=True)
             ]
     return found
 
