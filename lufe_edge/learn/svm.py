@@ -196,4 +196,5 @@ def announce_nystrom(estimator: Any, rank: str, factor: Floats) -> None:
     if error <= kernels.NYSTROM_ERROR:
         log.info(notice)
     else:
-        log.warning("%s. Set %s=%d to keep it exact, at a cost in memory", notice, rank, rows)
+        cost = f"several arrays of {8 * rows**2 / 1e6:,.0f} MB"
+        log.warning("%s. %s=%d would keep it exact, in %s", notice, rank, rows, cost)

@@ -49,5 +49,5 @@ def test_too_few_centres_bring_a_warning_with_the_error(learner, monkeypatch, ca
     monkeypatch.setattr(kernels, "NYSTROM_CENTRES", 20)
     model = learner(kernel="rbf", privileged_kernel="rbf").fit(X, y, X_star=Z)
     error = trace_missed(X, model.centres_, model.gamma_)
-    assert f"20 Nystrom centres, which miss {error:.3%} of its trace. Set max_rank" in caplog.text
-    assert "Set privileged_rank=300" in caplog.text
+    assert f"20 Nystrom centres, which miss {error:.3%} of its trace. max_rank=" in caplog.text
+    assert "privileged_rank=300 would keep it exact" in caplog.text
