@@ -1,7 +1,12 @@
+import gc
 import os
 import signal
+from contextlib import ExitStack
 
+import pytest
 from hypothesis import settings
+
+from tests import forked
 
 # Tests run side by side, so a thread pool in each would only fight for the cores.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
@@ -18,3 +23,21 @@ settings.load_profile("seeded")
 def pytest_xdist_auto_num_workers():
     """One more than the cores, because a test with a simulated board is often idle."""
     return (os.cpu_count() or 1) + 1
+
+
+def pytest_configure(config):
+    """Before xdist starts its workers, so that they inherit the server."""
+    server = ExitStack()
+    server.enter_context(forked.serving())
+    config.add_cleanup(server.close)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported and collected lives to the end, so looking for garbage in it is waste."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()

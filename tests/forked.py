@@ -1,44 +1,99 @@
 """Runs `python -m lufe_edge` as a process of its own, without Python's slow start.
 
-Each command is forked from a server that has already imported the large libraries. The package
-itself is imported anew every time, so nothing of it carries over from one command to the next.
+Each command is forked from a server that has done the importing, and that runs no command itself,
+so nothing carries over from one to the next. All of pytest's workers share the server.
 """
 
+import gc
+import importlib
 import multiprocessing
 import os
+import pkgutil
 import runpy
+import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
+from functools import cache
+from multiprocessing.connection import Client, Connection, wait
 from pathlib import Path
 
-AVAILABLE = "forkserver" in multiprocessing.get_all_start_methods()
-
-_PRELOADED = [
-    *("pytest", "typer", "rich.progress", "rich.table", "pydantic.main", "jinja2", "pandas"),
-    *("scipy.stats", "sklearn.ensemble", "sklearn.feature_selection", "sklearn.svm", "cvxopt"),
-    *("matplotlib.figure", "elftools.elf.elffile", __name__),
-]
+_ADDRESS = "LUFE_TEST_SERVER"
 _STREAMS = ("stdin", "stdout", "stderr")
+
+# What the commands import only as they run.
+_LIBRARIES = ("matplotlib.backends.backend_agg", "matplotlib.backends.backend_svg")
+_LIBRARIES += ("rich.progress", "typer.rich_utils")
+
+
+@contextmanager
+def serving():
+    """Offers a server to this process and its children, unless there is one, or no safe fork."""
+    if is_served() or sys.platform != "linux":
+        yield
+        return
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        os.environ[_ADDRESS] = f"{folder}/socket"
+        listener.bind(os.environ[_ADDRESS])
+        listener.listen()
+        command = [sys.executable, "-m", __name__, str(listener.fileno())]
+        root = Path(__file__).parent.parent
+        server = subprocess.Popen(
+            command, cwd=root, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]
+        )
+        listener.close()  # so that a server that has died is not waited for
+        with server:
+            yield
+        del os.environ[_ADDRESS]
+
+
+def is_served():
+    return _ADDRESS in os.environ
 
 
 def run(arguments, *, cwd, timeout):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_PRELOADED)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, Client(os.environ[_ADDRESS]) as server:
         files = [Path(folder, stream) for stream in _STREAMS]
         files[0].touch()
-        setting = arguments, files, cwd or Path.cwd(), dict(os.environ)
-        process = context.Process(target=_become_the_command, args=setting)
-        process.start()
-        try:
-            process.join(timeout)
-            if (status := process.exitcode) is None:
-                raise subprocess.TimeoutExpired(arguments, timeout)
-        finally:
-            process.kill()
+        server.send((arguments, files, Path(cwd or ".").absolute(), dict(os.environ)))
+        if not server.poll(timeout):
+            raise subprocess.TimeoutExpired(arguments, timeout)
+        status = server.recv()
         printed = (file.read_text(encoding="utf-8") for file in files[1:])
         return subprocess.CompletedProcess(arguments, status, *printed)
+
+
+def _serve(listener):
+    """Until its input is closed. A run that asks for no command does not pay for the imports."""
+    while sys.stdin not in wait([sys.stdin, listener]):
+        _import_ahead()
+        with Connection(listener.accept()[0].detach()) as client:
+            multiprocessing.Process(target=_attend, args=[client]).start()
+
+
+def _attend(client):
+    command = multiprocessing.Process(target=_become_the_command, args=client.recv())
+    command.start()
+    if client in wait([client, command.sentinel]):  # the test has given up
+        command.kill()
+    else:
+        command.join()
+        client.send(command.exitcode)
+
+
+@cache
+def _import_ahead():
+    """All but `cli`, which looks at the terminal and the environment as it is imported."""
+    import lufe_edge
+
+    gc.disable()
+    modules = (each.name for each in pkgutil.walk_packages(lufe_edge.__path__, "lufe_edge."))
+    for name in (*_LIBRARIES, *modules):
+        if not name.startswith(("lufe_edge.cli", "lufe_edge.__main__")):
+            importlib.import_module(name)
+    gc.freeze()
+    gc.enable()
 
 
 def _become_the_command(arguments, files, cwd, environment):
@@ -53,3 +108,8 @@ def _become_the_command(arguments, files, cwd, environment):
     os.environ.update(environment)
     sys.argv[1:] = arguments
     runpy.run_module("lufe_edge", run_name="__main__")
+
+
+if __name__ == "__main__":
+    multiprocessing.set_start_method("fork")
+    _serve(socket.socket(fileno=int(sys.argv[1])))

@@ -30,7 +30,7 @@ def lufe(*arguments, status=0, stdin=None, cwd=None, fresh=False):
     settles as it starts, such as the locale or the hash seed. So does `stdin`, which is a pipe.
     """
     words = list(map(str, arguments))
-    if fresh or stdin is not None or not forked.AVAILABLE:
+    if fresh or stdin is not None or not forked.is_served():
         result = subprocess.run(
             [sys.executable, "-m", "lufe_edge", *words],
             input=stdin,
