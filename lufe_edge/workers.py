@@ -11,9 +11,9 @@ from typing import Any, Protocol, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
-from threadpoolctl import threadpool_limits
 
 from lufe_edge.errors import LufeError
+from lufe_edge.threads import one_thread
 
 Item = TypeVar("Item")
 Kept = TypeVar("Kept", covariant=True)
@@ -62,7 +62,7 @@ def keeping(items: Sequence[Item], jobs: int, scheduler: str | None) -> Iterator
                 stack.callback(process.shutdown, kill_workers=True)
             yield _in_processes(items, processes)
         else:
-            stack.enter_context(threadpool_limits(1))
+            stack.enter_context(one_thread())
             yield lambda work: map(work, items)
 
 
@@ -102,7 +102,7 @@ def _work_on_kept(work: Callable[[Any], Result], place: int) -> Result:
 
 
 def _in_one_thread(work: Callable[[Item], Result], item: Item) -> Result:
-    with threadpool_limits(1):
+    with one_thread():
         return work(item)
 
 

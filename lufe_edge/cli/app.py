@@ -1,5 +1,7 @@
 """The `lufe-edge` program."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -58,6 +60,10 @@ def _about(
 
 
 def main() -> None:
+    # The libraries' many objects stay to the end. Python would search them for garbage again and
+    # again while it imports them, and once more as it exits.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     # A service may start a program with these closed.
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
     sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO())

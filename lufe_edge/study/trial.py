@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
 
 from lufe_edge.data import Table
 from lufe_edge.evaluation.splits import Fold
@@ -18,6 +17,7 @@ from lufe_edge.study.dataset import Dataset, sample, splitter
 from lufe_edge.study.prepared import LearnerData, PreparedFold
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
 from lufe_edge.study.tasks import TASKS, Values, truth_of
+from lufe_edge.threads import one_thread
 
 TrialResult = dict[str, Any]  # plain JSON, so that it can be journalled
 
@@ -32,7 +32,7 @@ class Trial:
 
     def run(self) -> list[TrialResult]:
         with (
-            threadpool_limits(1),  # the matrices are small, and results must not depend on --jobs
+            one_thread(),  # the matrices are small, and results must not depend on --jobs
             config_context(assume_finite=True),
             warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
         ):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from lufe_edge.errors import CheckFailed
 from lufe_edge.progress import Progress, silent
+from lufe_edge.threads import one_thread
 from lufe_edge.training.effort import Effort, effort_of
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Predictions
@@ -106,7 +106,7 @@ def _search_and_measure(
 ) -> tuple[int, Measurement]:
     place, (rows, test) = numbered
     effort, settings = effort_of(options.effort, rows.settings.signal), rows.settings
-    with threadpool_limits(1):  # threads would change the order of sums, and so the model
+    with one_thread():
         folds = _inner_folds(rows, effort)
         with keeping(folds, 1, None) as workers, suppress(CheckFailed):
             space = Space(options, Budget.of(options), rows, settings.signal)

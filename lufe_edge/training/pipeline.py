@@ -4,12 +4,11 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
 from lufe_edge.data import Table
 from lufe_edge.data.words import counted
 from lufe_edge.model import Model, Signal
 from lufe_edge.progress import Progress, silent
+from lufe_edge.threads import one_thread
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.measuring import Measurement, measure, measure_whole_search
 from lufe_edge.training.options import TrainingOptions
@@ -45,7 +44,7 @@ def train_table(
 
     If the columns are window features, `signal` is their bank, and the budget counts its work.
     """
-    with threadpool_limits(1):  # threads would change the order of sums, and so the model
+    with one_thread():
         progress("Preparing", 0, 1)
         parts = partition(table, test, options, narrow, signal, copier)
         task, space = parts.task, Space(options, Budget.of(options), parts.seen, signal)

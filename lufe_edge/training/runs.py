@@ -4,7 +4,6 @@ import logging
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.data import Table
@@ -13,6 +12,7 @@ from lufe_edge.evaluation.reliance import warn_of_drifting_input
 from lufe_edge.model import Model
 from lufe_edge.model.fronts.window import MAX_CHANNELS
 from lufe_edge.progress import Progress, silent
+from lufe_edge.threads import one_thread
 from lufe_edge.training.columns import unfit_for_floats, warn_of_wild_values, without
 from lufe_edge.training.cutting import Cutting
 from lufe_edge.training.earlier.like import columns_like, options_like, warn_of_changes
@@ -83,7 +83,7 @@ def train_model(
             table if windowing is None else windowing.for_guard(table, model.front, options.seed)
         )
         strata = task.examples(usual).splitter.strata
-        with threadpool_limits(1):  # threads would change the order of sums, and so the model
+        with one_thread():
             model = with_guard(model, usual, strata, budget, options.seed)
     return replace(
         result,

@@ -1,5 +1,6 @@
 """How much memory a linked program takes."""
 
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,8 @@ _NOT_MEMORY = (".eeprom", ".fuse", ".lock", ".signature", ".note")
 
 # By name, since some cores mark their constants as writable, or give the free heap a section.
 _VARIABLES = (".data", ".bss", ".noinit")
+
+_SYMBOL = struct.Struct("<II8x")  # in a 32-bit ELF file: where its name starts, and its value
 
 
 @dataclass(frozen=True)
@@ -39,5 +42,7 @@ def _avr_tables_end(elf: ELFFile) -> int:
     """The linker puts the list of constructors straight after the tables, even an empty list."""
     symbols = elf.get_section_by_name(".symtab")
     assert isinstance(symbols, SymbolTableSection)
-    [mark] = symbols.get_symbol_by_name("__ctors_start") or []
-    return int(mark["st_value"])
+    # pyelftools would take longer to parse every symbol than the linker took to write them.
+    names, entries = symbols.stringtable.data(), _SYMBOL.iter_unpack(symbols.data())
+    [mark] = (value for name, value in entries if names.startswith(b"__ctors_start\0", name))
+    return int(mark)

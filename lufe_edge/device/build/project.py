@@ -28,6 +28,16 @@ PLATFORMIO = (sys.executable, "-m", "platformio")
 _SYSTEM_PLATFORM = "system-avr"
 _NAMING_SCRIPT = "name_build.py"
 
+# A build is short, so looking for garbage would only add to it.
+_SCONS_SCRIPT = """\
+import atexit, gc
+gc.disable()
+atexit.register(gc.freeze)
+
+import SCons.Script
+SCons.Script.main()
+"""
+
 # Any other inherited PLATFORMIO_ variable could change what is built, or where.
 _INHERITED = ("CORE_DIR", "PLATFORMS_DIR", "PACKAGES_DIR", "CACHE_DIR", "SETTING_", "AUTH_TOKEN")
 
@@ -134,7 +144,7 @@ class Project:
         folder = self._private_core / "packages" / name
         write_atomically(folder / "package.json", json.dumps(package))
         write_atomically(folder / ".piopm", json.dumps(record))
-        write_atomically(folder / "scons.py", "import SCons.Script\n\nSCons.Script.main()\n")
+        write_atomically(folder / "scons.py", _SCONS_SCRIPT)
 
 
 def platformio_environment(private_core: Path | None = None) -> dict[str, str]:

@@ -61,6 +61,7 @@ class Bench:
     ) -> None:
         self.target = target
         self._folder = folder
+        self._linked: tuple[str, ...] = ()  # what the program was last linked from
         self._compiler = [*target.compile_command(), *flags, "-Isources", f"-I{RUNNER}"]
         for name, text in sources.items():
             write_atomically(folder / "sources" / name, text)
@@ -118,10 +119,13 @@ class Bench:
             "CALL": f"({job.call})",
         }
         lines = [job.prelude, *(f"#define JOB_{name} {text}" for name, text in definitions.items())]
-        write_atomically(self._folder / "job.h", "\n".join(lines) + "\n")
         program = self._folder / "program.exe"  # Windows runs nothing else, and others do not mind
-        inputs = ["-I.", str(RUNNER / "runner.c"), *objects]
-        run_tool([*self._compiler, *inputs, *self.target.link, "-o", program], cwd=self._folder)
+        if self._linked != (wanted := (*lines, *objects)):
+            self._linked = ()
+            write_atomically(self._folder / "job.h", "\n".join(lines) + "\n")
+            inputs = ["-I.", str(RUNNER / "runner.c"), *objects]
+            run_tool([*self._compiler, *inputs, *self.target.link, "-o", program], cwd=self._folder)
+            self._linked = wanted
         return program
 
     def _run(self, program: Path, job: Job, rows: np.ndarray, starts: Bools | None) -> _Output:
