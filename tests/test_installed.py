@@ -36,7 +36,7 @@ def clone_without_symlinks(folder):
     """As Git makes it on Windows."""
     require("git")
     source = folder / "source"
-    shutil.copytree(CHECKOUT, source, symlinks=True, ignore=shutil.ignore_patterns(".*"))
+    shutil.copytree(CHECKOUT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__"))
     shutil.copy(CHECKOUT / ".gitignore", source)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     for command in ["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Copy"]:
@@ -45,13 +45,24 @@ def clone_without_symlinks(folder):
     return folder / "clone"
 
 
+def install(source, site):
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-compile"]
+    run(sys.executable, "-m", "pip", "install", *offline, "-t", site, source, cwd=site.parent)
+    return site
+
+
+def program_files(site):
+    """All but pip's notes of where they came from."""
+    paths = (path for path in site.rglob("*") if path.name not in ("direct_url.json", "RECORD"))
+    return {path.relative_to(site): path.read_bytes() for path in paths if path.is_file()}
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("make", [wheel_by_way_of_an_sdist, clone_without_symlinks])
-def test_demo_and_firmware_build(make, tmp_path):
+def test_a_wheel_and_a_clone_install_the_same_program_which_runs_its_demo_and_builds(tmp_path):
     require_arduino()
-    site = tmp_path / "site"
-    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
-    run(sys.executable, "-m", "pip", "install", *offline, "-t", site, make(tmp_path), cwd=tmp_path)
+    site = install(wheel_by_way_of_an_sdist(tmp_path), tmp_path / "site")
+    from_clone = install(clone_without_symlinks(tmp_path), tmp_path / "other site")
+    assert program_files(from_clone) == program_files(site)
 
     def installed(*arguments):
         return run(sys.executable, *arguments, cwd=tmp_path, PYTHONPATH=str(site))

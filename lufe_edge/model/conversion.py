@@ -80,8 +80,9 @@ class Conversion(Part):
         # Every step is exact in float64, so this equals the core's work on the bits.
         missing, infinite = np.isnan(values), np.isinf(values)
         fixed = np.ldexp(np.where(missing, 0, values), self.exponent.astype(np.int32))
-        knee = 2.0**KNEE_BITS
-        fixed = np.where(self.curved, compand(fixed, knee) * knee, fixed)
+        if self.curved.any():
+            knee = 2.0**KNEE_BITS
+            fixed = np.where(self.curved, compand(fixed, knee) * knee, fixed)
         away = nearest(fixed.clip(-_CEILING, _CEILING)) - self.offset
         inputs = shift_down(away.clip(-self.span, self.span) * self.gain, GAIN_BITS)
         flags = (

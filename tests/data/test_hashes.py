@@ -15,7 +15,12 @@ OPTIONS = TrainingOptions(k=3, selector="anova", learner="svm", kernel="linear",
 @pytest.fixture(scope="module")
 def hash_of(tmp_path_factory):
     path = tmp_path_factory.mktemp("forms") / "data.csv"
-    return lambda content: train_table(read_table(save(path, content)), OPTIONS).model.hash
+
+    def hash_of(content):
+        table = read_table(save(path, content))
+        return train_table(table, OPTIONS, test=table).model.hash  # spares a search in each fold
+
+    return hash_of
 
 
 @pytest.fixture(scope="module")
