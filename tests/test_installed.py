@@ -36,7 +36,9 @@ def clone_without_symlinks(folder):
     """As Git makes it on Windows."""
     require("git")
     source = folder / "source"
-    shutil.copytree(CHECKOUT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    shutil.copytree(
+        CHECKOUT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__")
+    )
     shutil.copy(CHECKOUT / ".gitignore", source)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     for command in ["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Copy"]:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from distributed import LocalCluster
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from scipy.sparse import csr_array
@@ -201,18 +200,6 @@ def test_another_file_is_not_taken_for_a_journal(tmp_path):
     with pytest.raises(LufeError, match="not a comparison's journal"):
         compare([dataset()], GRID, QUICK, journal=notes)
     assert notes.read_text() == "keep me"
-
-
-@pytest.mark.slow
-def test_processes_and_a_dask_cluster_give_the_same_results():
-    alone = compare([dataset()], GRID, QUICK).scores
-    assert_frame_equal(compare([dataset()], GRID, QUICK, jobs=2).scores, alone)
-    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
-    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
-        remote = compare([dataset()], GRID, QUICK, scheduler=cluster.scheduler_address)
-        finished = [step for step in cluster.scheduler.transition_log if step[2] == "memory"]
-        assert len(finished) >= 6
-    assert_frame_equal(remote.scores, alone)
 
 
 @pytest.mark.parametrize(

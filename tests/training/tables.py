@@ -37,6 +37,11 @@ def train(table, test=None, **options):
     return train_table(table, TrainingOptions(**{"effort": "quick"} | options), test=test)
 
 
+def train_only(table, **options):
+    """For a test of the model alone. Measuring on a small table would search again in each fold."""
+    return train(table, table, **options)
+
+
 def answers(model, X, **options):
     return model.answer(X[:, list(model.indices)], **options)
 

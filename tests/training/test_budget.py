@@ -13,7 +13,7 @@ from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.training_set import TrainingSet
 from lufe_edge.training.partition import partition
 from tests.models import random_model
-from tests.training.tables import accuracy, blobs, rings, table_of, train
+from tests.training.tables import accuracy, blobs, rings, table_of, train, train_only
 
 UNO = find_board("uno")
 MEASURES = {"max_flash": "flash", "max_ram": "ram", "max_latency": "milliseconds"}
@@ -28,7 +28,7 @@ def test_the_search_fills_a_budget_and_never_passes_it(limit):
     allowed = getattr(
         cost_of(random_model(k=2, centres=6, n_classes=2, curved=False)), MEASURES[limit]
     )
-    result = train(table_of(*rings()), k=2, selector="trees", **{limit: allowed})
+    result = train_only(table_of(*rings()), k=2, selector="trees", **{limit: allowed})
     assert result.fit.model == cost_of(result.model)
     for cost in (result.fit.model, *(candidate.cost for candidate in result.candidates)):
         assert getattr(cost, MEASURES[limit]) <= allowed
@@ -39,9 +39,11 @@ def test_the_search_fills_a_budget_and_never_passes_it(limit):
 def test_an_impossible_budget_gets_the_nearest_that_works(fixed):
     table = table_of(*blobs())
     with pytest.raises(CheckFailed, match="nearest budget") as refusal:
-        train(table, max_flash=10, max_latency=0.001, **fixed)
+        train_only(table, max_flash=10, max_latency=0.001, **fixed)
     flash, latency = re.findall(r"--max-\w+ ([\d.]+)", refusal.value.remedy)
-    cost = cost_of(train(table, max_flash=int(flash), max_latency=float(latency), **fixed).model)
+    cost = cost_of(
+        train_only(table, max_flash=int(flash), max_latency=float(latency), **fixed).model
+    )
     assert cost.flash <= int(flash)
     assert cost.milliseconds <= float(latency)
 

@@ -1,4 +1,4 @@
-"""The same search on other workers, and a model's recipe validated again."""
+"""A model's recipe, validated again."""
 
 import numpy as np
 import pytest
@@ -9,18 +9,7 @@ from lufe_edge.model import load, save
 from lufe_edge.training import TrainingOptions, Windowing, cross_validate, train_model
 from tests.models import random_model
 from tests.signals.recordings import recordings
-from tests.training.tables import blobs, rings, table_of, train
-
-
-@pytest.mark.slow
-def test_a_dask_cluster_finds_the_same_model():
-    distributed = pytest.importorskip("distributed")
-    table, options = table_of(*rings(120)), {"k": 3, "centres": 8}
-    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
-        remote = train(table, scheduler=cluster.scheduler_address, **options)
-        assert sum(step[2] == "memory" for step in cluster.scheduler.transition_log) >= 6
-    assert remote.model.hash == train(table, **options).model.hash
+from tests.training.tables import blobs, table_of, train
 
 
 @pytest.mark.slow

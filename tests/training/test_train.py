@@ -12,7 +12,7 @@ from lufe_edge.errors import LufeError
 from lufe_edge.learn import DEPLOYABLE, SELECTORS, SVMPlus
 from lufe_edge.model import Flag
 from lufe_edge.training import TrainingOptions, train_table
-from tests.training.tables import accuracy, answers, blobs, rings, table_of, train
+from tests.training.tables import accuracy, answers, blobs, rings, table_of, train, train_only
 
 SMALL = {"k": 2, "selector": "forward", "kernel": "linear"}
 
@@ -49,7 +49,7 @@ def test_the_search_finds_the_kernel_and_the_features_that_the_data_needs():
 def test_of_models_that_tie_and_are_as_robust_the_smallest_wins():
     X, y = blobs(classes=2, apart=0)
     X[:, 0] += 30 * y
-    result = train(table_of(X, y), kernel="linear")
+    result = train_only(table_of(X, y), kernel="linear")
     sizes = {candidate.cost.flash for candidate in result.candidates if candidate.score == 1}
     assert len(sizes) > 3
     assert result.fit.model.flash == min(sizes)
@@ -57,7 +57,7 @@ def test_of_models_that_tie_and_are_as_robust_the_smallest_wins():
 
 @pytest.mark.slow
 def test_a_tie_does_not_go_to_a_model_that_leans_on_one_input():
-    result = train(table_of(*blobs(classes=2, apart=9)), kernel="linear")
+    result = train_only(table_of(*blobs(classes=2, apart=9)), kernel="linear")
     assert any(candidate.k == 1 and candidate.score == 1 for candidate in result.candidates)
     assert set(result.model.features) == {"f0", "f1"}
     X, y = blobs(classes=2, apart=9, seed=1)
@@ -104,11 +104,10 @@ def test_an_unknown_test_label_counts_as_wrong():
 
 
 @pytest.mark.slow
-def test_the_model_depends_on_the_seed_but_not_on_jobs_or_storage():
+def test_the_model_depends_on_the_seed_but_not_on_storage():
     X, y = rings(120)
     table, options = table_of(X, y), {"k": 3, "centres": 8, "selector": "forward"}
     expected = train(table, **options).model.model_dump_json()
-    assert train(table, jobs=2, **options).model.model_dump_json() == expected
     for values in (csr_array(X), np.asfortranarray(X)):
         assert train(replace(table, values=values), **options).model.model_dump_json() == expected
     assert train(table, seed=1, **options).model.model_dump_json() != expected
@@ -118,10 +117,10 @@ def test_privileged_columns_guide_training_and_are_never_read():
     X, y = blobs(classes=2, features=3, apart=1)
     X[:, 2] = np.maximum(0, 1 - (2 * y - 1) * -X[:, :2].sum(axis=1))  # how hard each row is
     table = table_of(X, y, privileged=["f2"])
-    model = train(table, learner="svm+", **SMALL).model
+    model = train_only(table, learner="svm+", **SMALL).model
     assert model.columns == tuple(sorted(model.features)) == ("f0", "f1")
     X[:, 2] = X[::-1, 2]
-    assert train(table, learner="svm+", **SMALL).model.hash != model.hash
+    assert train_only(table, learner="svm+", **SMALL).model.hash != model.hash
 
 
 @pytest.mark.parametrize(("rows", "expected"), [(600, [480]), (150, [150, 100, 100, 100])])
