@@ -32,6 +32,11 @@ def pytest_configure(config):
     config.add_cleanup(server.close)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no worker is left with one when the others are done."""
+    items.sort(key=lambda item: item.path.name not in ("test_installed.py", "test_workers.py"))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """What is imported and collected lives to the end, so looking for garbage in it is waste."""

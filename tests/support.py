@@ -23,6 +23,13 @@ def require(*programs):
             unavailable(program)
 
 
+def slow_after(n_quick, cases):
+    """Cases for `parametrize`, of which `make check` runs only the first few."""
+    values = [case if isinstance(case, tuple) else (case,) for case in cases]
+    slow = (pytest.param(*case, marks=pytest.mark.slow) for case in values[n_quick:])
+    return [*(pytest.param(*case) for case in values[:n_quick]), *slow]
+
+
 def lufe(*arguments, status=0, stdin=None, cwd=None, fresh=False):
     """Run the real command in a process of its own, and check how it ends.
 

@@ -87,6 +87,7 @@ def test_a_model_with_no_confidence_gives_no_probabilities():
         model.predict_proba(np.zeros((1, 4)))
 
 
+@pytest.mark.slow
 def test_a_test_pair_is_what_the_accuracy_is_measured_on(tmp_path):
     model = lufe_edge.train(X[::2], y[::2], test=[X[1::2], y[1::2]], seed=np.int64(1), **OPTIONS)
     accuracy = np.mean(model.predict(X[1::2]) == y[1::2])
@@ -112,6 +113,7 @@ def test_a_model_can_be_pickled(model):
     assert np.array_equal(twin.predict(X), model.predict(X))
 
 
+@pytest.mark.slow
 def test_a_pipeline_exports_and_verifies(tmp_path):
     require("cc")
     pipeline = make_pipeline(StandardScaler(), SVC()).fit(X, y)

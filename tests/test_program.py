@@ -25,6 +25,7 @@ def shell(tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ["predict model.json rows.csv", "inspect model.json --json"])
 def test_a_full_disk_is_named(shell, line):
     result = shell(f"{line} > /dev/full")
@@ -33,18 +34,21 @@ def test_a_full_disk_is_named(shell, line):
     assert "No space left on device" in result.stderr.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_a_reader_that_leaves_early_is_no_error(shell):
     result = shell("predict model.json rows.csv | head -n 1")
     assert len(result.stdout.splitlines()) == 1
     assert "error" not in result.stderr.lower()
 
 
+@pytest.mark.slow
 def test_closed_input_is_empty(shell):
     assert (
         shell("predict model.json - <&-").stderr == shell("predict model.json - < /dev/null").stderr
     )
 
 
+@pytest.mark.slow
 def test_closed_output_does_not_stop_an_export(shell, tmp_path):
     assert shell("export model.json -o out >&-").returncode == 0
     assert list((tmp_path / "out").glob("*.h"))

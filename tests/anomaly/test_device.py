@@ -14,6 +14,7 @@ from lufe_edge.model import load, save
 from tests.anomaly.models import as_detector
 from tests.codegen.test_runtime import AWKWARD, SANITIZED, build, export
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
+from tests.support import slow_after
 from tests.targets.tools import require_target
 
 
@@ -44,7 +45,7 @@ def test_a_detector_survives_saving(tmp_path):
     assert model.replace(head=model.head.replace(threshold=1)).hash != model.hash
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", slow_after(2, TARGETS))
 def test_a_detector_matches_on_every_target(target):
     require_target(target)
     model = as_detector(random_model(k=7, bits=8 if target in ("mega", "rv32") else 16))
@@ -55,6 +56,7 @@ def test_a_detector_matches_on_every_target(target):
     assert len(set(verdict.device.furthest)) > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bits", [8, 16])
 def test_nothing_overflows_on_extreme_rows(bits):
     model = as_detector(random_model(k=300, bits=bits))
@@ -63,6 +65,7 @@ def test_nothing_overflows_on_extreme_rows(bits):
     assert np.array_equal(run.answers.scores, model.answer(rows).scores)
 
 
+@pytest.mark.slow
 def test_a_signal_detector_answers_on_the_wire():
     model = as_detector(random_signal_model(window=16, hop=8))
     rows = mixed_rows(model, 200)

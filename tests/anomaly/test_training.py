@@ -77,6 +77,7 @@ def test_evaluate_gives_the_figures_of_the_answers(detector):
     assert unjudged["alarms"] == np.mean(answers.label == "anomaly")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("normal", "named"), [("fine", "Fine"), ("healthy", ())])
 def test_known_faults_choose_features_and_are_never_learnt(normal, named):
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(360, 6))).add_prefix("noise")
@@ -87,6 +88,7 @@ def test_known_faults_choose_features_and_are_never_learnt(normal, named):
     assert model.inspect()["training"]["auroc"] > 0.98
 
 
+@pytest.mark.slow
 def test_a_speed_that_was_recorded_once_does_not_blunt_the_threshold():
     data = pump(450, seed=0)
     data = data.assign(recording=data.speed.round(-1) // 10).sort_values("recording")
@@ -94,6 +96,7 @@ def test_a_speed_that_was_recorded_once_does_not_blunt_the_threshold():
     assert alarms(model, pump(300, seed=1, leak=5)) > 0.9
 
 
+@pytest.mark.slow
 def test_it_says_when_there_is_too_little_data_for_the_promise(detector):
     assert "too little data" not in detector.summary()
     assert "too little data to promise 1%" in train(pump(80, seed=0)).summary()

@@ -63,6 +63,7 @@ def assert_as_python(target, model, floats, integers, flags=()):
             assert np.array_equal(found.values, raised)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "curved", "far"),
     [
@@ -87,6 +88,7 @@ def test_every_kind_of_value(target, curved, far):
     assert_as_python(target, model, floats, integers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "k", "flags"),
     [
@@ -102,6 +104,7 @@ def test_any_count_under_other_compiler_options(target, k, flags):
     assert_as_python(target, model, extreme_rows(model, 5), integers, flags)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "offset", "most"), [("uno", 0, 110), ("uno", 2**29, 125), ("cortex-m4", 0, 25)]
 )

@@ -81,6 +81,7 @@ def test_the_sketch_runs_on_a_simulated_uno(make, format, folder, tmp_path):
     assert line.split(" (")[0] == label_of_zeros(model)
 
 
+@pytest.mark.slow
 @every_kind
 def test_the_sketch_compiles_strictly_against_the_avr_core(make, folder):
     require("avr-g++")
@@ -95,6 +96,7 @@ def test_the_sketch_compiles_strictly_against_the_avr_core(make, folder):
         subprocess.run(["avr-gcc", *options, *language, source], cwd=folder, check=True)
 
 
+@pytest.mark.slow
 @every_kind
 def test_the_esp_idf_example_builds_and_runs_on_the_host(make, folder, tmp_path):
     require("cc", "c++")
@@ -114,6 +116,7 @@ def test_the_esp_idf_example_builds_and_runs_on_the_host(make, folder, tmp_path)
     assert 'idf_component_register(SRC_DIRS "src"' in (folder / "CMakeLists.txt").read_text()
 
 
+@pytest.mark.slow
 def test_two_models_live_in_one_sketch(tmp_path):
     first = random_model(1, classes=["up", "down", "still"], bits=8)
     second = random_signal_model(n_classes=2, classes=["quiet", "loud"])

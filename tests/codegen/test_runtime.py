@@ -11,7 +11,7 @@ from lufe_edge.errors import LufeError
 from lufe_edge.model.fronts.window import MAX_WINDOW
 from lufe_edge.model.heads.decision import decide
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
-from tests.support import require
+from tests.support import require, slow_after
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
 SANITIZED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -63,7 +63,7 @@ def drawn_model(seed):
     return model if seed % 5 else model.replace(head=model.head.replace(calibration=None))
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", slow_after(2, range(16)))
 def test_random_models_on_extreme_inputs(seed, tmp_path):
     model = drawn_model(seed)
     scorer, k = model.scorer, len(model.features)
@@ -88,6 +88,7 @@ def test_random_models_on_extreme_inputs(seed, tmp_path):
     assert np.array_equal(run("q", made_up)[:, 3 + k :], scorer.scores(made_up))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decision", ["votes", "largest"])
 def test_ties(decision, tmp_path):
     model = random_model(k=3, n_classes=4, decision=decision)

@@ -37,6 +37,7 @@ def test_tuned_and_plain_paths_agree_with_python(target, bits, k, centres):
         assert tuned.predict_q < run_checked(target, model, rows, ["-DLUFE_PORTABLE"]).predict_q
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rate", "peak_bits"), [(255, 14), (256, 9), (65536, 13), (2**23, 14)])
 def test_every_size_of_rate_on_avr(rate, peak_bits):
     model = with_kernel(random_model(k=2, centres=9, bits=8), rate=rate, peak_bits=peak_bits)

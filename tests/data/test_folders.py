@@ -117,6 +117,7 @@ APPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("app", APPS)
 def test_a_file_for_each_sensor_is_joined_on_time(lay_out, app):
     takes = list(enumerate(["jog", "jog", "sit", "sit"]))
@@ -185,6 +186,7 @@ def test_sensors_that_never_ran_together_are_refused(lay_out):
         read_table(lay_out({f"{c}/{name}": each for c in "ab" for name, each in files.items()}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "classes"),
     [

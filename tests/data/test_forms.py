@@ -64,6 +64,7 @@ def test_decimal_commas_are_seen_however_late_they_start(read):
     assert read(text("v;label", *rows, "2,5;a")).values[-1, 0] == 2.5
 
 
+@pytest.mark.slow
 def test_a_wide_file_with_decimal_commas(read):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 3000))).add_prefix("band ")
     table = read(frame.assign(label=list("ab") * 3).to_csv(sep=";", decimal=",", index=False))
@@ -220,6 +221,7 @@ def test_whatever_pandas_writes_reads_back(
     np.testing.assert_array_equal(table.values, VALUES)
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from([*'12.,,;\t\n\n\r" -:#ae\0', "label", "1,a\n", "2,b\n"])))
 def test_any_text_is_read_or_refused_in_words(tmp_path_factory, pieces):

@@ -7,7 +7,7 @@ import pytest
 from lufe_edge.data import read_table
 from lufe_edge.training import TrainingOptions, train_table
 from tests.data.samples import CLEAN, FORMS, HEADER, ROWS, save, text, with_cell
-from tests.support import lufe, require
+from tests.support import lufe, require, slow_after
 
 OPTIONS = TrainingOptions(k=3, selector="anova", learner="svm", kernel="linear", effort="quick")
 
@@ -28,7 +28,7 @@ def clean_hash(hash_of):
     return hash_of(CLEAN)
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", slow_after(3, FORMS))
 def test_a_saved_form_gives_the_clean_files_hash(hash_of, clean_hash, form):
     assert hash_of(FORMS[form]) == clean_hash
 
@@ -37,6 +37,7 @@ def test_one_misread_cell_would_change_the_hash(hash_of, clean_hash):
     assert hash_of(with_cell(7, 0, "12")) != clean_hash
 
 
+@pytest.mark.slow
 def test_a_folder_of_logs_with_a_gap_trains_predicts_and_verifies(tmp_path):
     require("cc")
     logs, model = tmp_path / "logs", tmp_path / "model.json"

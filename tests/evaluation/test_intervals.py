@@ -14,6 +14,7 @@ def test_independent_rows_get_wilson_s_interval(hits, groups):
     assert share_interval(np.arange(80) < hits, groups) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_groups", [2, 5, 12, 40])
 @pytest.mark.parametrize(("a", "b"), [(0.2, 0.2), (2, 2), (1.8, 0.2), (8, 2), (80, 20)])
 def test_the_interval_covers_the_truth_however_groups_differ(n_groups, a, b):

@@ -178,6 +178,7 @@ def test_many_classes_match_svc_as_delta_vanishes(kernel, classes):
     assert_array_equal(model.predict(X), svc.predict(X))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SVM_FAMILY)
 def test_each_score_is_its_own_two_class_problem(name):
     X, y, Z = oracles.many_classes(4, rows=48)

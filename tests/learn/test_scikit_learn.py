@@ -60,6 +60,7 @@ def test_any_scikit_learn_selector_serves(selector):
     assert sorted(model.privileged_) == [0, 2, 3, 5]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_pipeline_can_be_searched(name):
     X, y = planted(rows=60)

@@ -24,6 +24,7 @@ def planted(classes=2, rows=120, columns=40):
     return X * random.uniform(0.01, 100, columns), y
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("name", SELECTORS)
 def test_each_ranks_every_column(name, classes):

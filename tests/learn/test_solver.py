@@ -42,6 +42,7 @@ def test_without_delta_it_is_svc(form, delta, offset):
     assert_allclose(solution.scores(X + offset), expected, atol=1e-3)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(
     seed=st.integers(0, 1000),

@@ -26,6 +26,7 @@ def gram(A, B, name, gamma):
     return pairwise_kernels(A, B, name, filter_params=True, gamma=gamma)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::lufe_edge.learn.CollapseWarning")
 @parametrize_with_checks([SVRPlus(), SVRPlus(kernel="rbf", max_rank=60)])
 def test_estimator_checks(estimator, check):

@@ -21,6 +21,7 @@ def some_starts(n, seed=0):
     return np.random.default_rng(seed).random(n) < 0.01
 
 
+@pytest.mark.slow
 @both_kinds
 def test_a_clean_line_past_the_last_sequence_number(model, board):
     device, rows, starts = Device(board, model), extreme_rows(model, 600), some_starts(600)

@@ -52,6 +52,7 @@ def test_it_prints_what_predict_prints(model, saved, board, tmp_path, options):
     assert "ms on the device" in result.stderr
 
 
+@pytest.mark.slow
 def test_an_answer_is_printed_before_the_next_line_is_typed(model, saved, board):
     rows = random_rows(model, 3)
     with served(board) as url:
@@ -66,6 +67,7 @@ def test_an_answer_is_printed_before_the_next_line_is_typed(model, saved, board)
     assert process.returncode == 0
 
 
+@pytest.mark.slow
 def test_a_pulled_cable_names_the_last_row_written(model, saved, board, tmp_path):
     data = write_rows(tmp_path / "rows.csv", model, random_rows(model, 300))
     with served(Line(board, resets_at=[3000], reset=board.kill)) as url:

@@ -18,6 +18,7 @@ def labels(model, rows, starts=None):
     return [model.classes[index] for index in model.answer(rows, starts).classes]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["table", "signal"])
 @pytest.mark.parametrize(
     ("between", "end"), [(",", "\n"), (" ", "\r\n"), ("\t", "\r"), (" , ", ",\r\n")]

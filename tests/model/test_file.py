@@ -97,6 +97,7 @@ def leaves(node, place=()):
             yield from leaves(node[key], (*place, key))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [None, "text", [], [[]], -1, 1e30, 2**70, {"a": 1}])
 @pytest.mark.parametrize("version", [1, 2])
 def test_damage_anywhere_is_refused_or_harmless(damage, version, tmp_path):

@@ -121,6 +121,7 @@ def test_whole_readings_give_the_scaled_integer():
     assert np.array_equal(found, model.answer(readings.astype(float)).scaled)
 
 
+@pytest.mark.slow
 def test_a_signal_regressor_answers_on_the_wire():
     model = as_regressor(random_signal_model(window=16, hop=8, statistics=["mean", "max"]))
     rows = mixed_rows(model, 200)
@@ -132,6 +133,7 @@ def test_a_signal_regressor_answers_on_the_wire():
         assert np.array_equal(getattr(answers, name), getattr(expected, name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decimals", [-2, 3, 6])
 def test_a_typed_line_gets_the_numbers_that_predict_prints(tmp_path, decimals):
     model = as_regressor(random_model(), decimals=decimals)

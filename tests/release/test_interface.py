@@ -31,6 +31,7 @@ def test_commands_keep_their_arguments_and_flags():
             assert new["flags"].get(flag) in allowed, f"{name} {flag}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run", RELEASE["verify"])
 def test_verify_keeps_its_keys(run):
     name, target = run.split()
@@ -184,6 +185,7 @@ def test_train_knows_every_method_by_its_name(option, names):
         assert (model.predict(X) == y).mean() > 0.7, name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("option", "names"),
     [

@@ -28,6 +28,7 @@ def test_predict_prints_the_same(name):
     check_answers(name, model_file(name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_inspect_gives_the_same_values(name):
     expected = pinned(name)["inspect"]
@@ -65,6 +66,7 @@ def test_a_c_application_builds_and_prints_the_same(name, tmp_path):
     assert probes.application_output(name, tmp_path) == pinned(name)["program"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ON_THE_WIRE)
 def test_the_firmware_gives_the_same_replies(name, tmp_path):
     require("cc")

@@ -40,6 +40,7 @@ def test_a_model_with_no_calibration_claims_no_confidence():
     assert written("", model).endswith("\nclass0,,saturated missing\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--float"]])
 def test_predict_answers_each_row_from_standard_input(tmp_path, flags):
     model = random_model(bits=8, n_classes=6)

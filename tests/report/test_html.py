@@ -70,6 +70,7 @@ def test_the_training_report(browser, tmp_path):
     assert tuple(page.locator("#inputs tbody th").all_inner_texts()) == model.features
 
 
+@pytest.mark.slow
 def test_the_comparison_report(browser, tmp_path):
     data, report = tmp_path / "a&amp;b.csv", tmp_path / "report.html"
     table(0).to_csv(data, index=False)

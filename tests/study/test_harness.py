@@ -43,6 +43,7 @@ def test_random_labels_with_5000_features_score_chance(protocol):
     assert leaked.mean(Method("anova", 20)) > 0.75
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::lufe_edge.learn.CollapseWarning")
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 @pytest.mark.parametrize("columns", [8, 90])
@@ -71,6 +72,7 @@ def test_it_agrees_with_a_scikit_learn_pipeline(kernel, columns):
     assert {name: result.mean(PLUS, name) for name in expected} == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("protocol", "rows"), [("nested", [40, 20, 20]), ("thesis", [40])])
 def test_each_fold_is_ranked_once_and_only_thesis_skips_the_inner_ones(monkeypatch, protocol, rows):
     seen, rank = [], selectors.rank_features
@@ -81,6 +83,7 @@ def test_each_fold_is_ranked_once_and_only_thesis_skips_the_inner_ones(monkeypat
     assert sorted(seen) == sorted(rows * 3)
 
 
+@pytest.mark.slow
 def test_every_learner_and_control_runs_and_none_disturbs_another():
     grid = MethodGrid(k=(2,), learners=tuple(LEARNERS), controls=CONTROLS)
     procedure = replace(QUICK, C=(1.0,))
@@ -124,6 +127,7 @@ def test_privileged_columns_guide_but_are_never_read():
     assert result.hits["set", taught] != result.hits["set", taught.plain]
 
 
+@pytest.mark.slow
 def test_sparse_and_dense_tables_agree():
     dense = table()
     sparse = replace(dense, values=csr_array(dense.values))

@@ -46,6 +46,7 @@ def test_counts_are_exact(target, instructions, per_turn, fixed):
     assert rest == pytest.approx(fixed, abs=2)  # the compiler may keep an address in a register
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["uno", "cortex-m0", "cortex-m4", "rv32", "xtensa"])
 def test_sizes_count_tables_statics_and_stack_but_not_unused_code(target):
     require_target(target)
@@ -79,6 +80,7 @@ def test_a_cores_heap_and_writable_constants_are_not_static_ram(tmp_path):
     assert footprint(tmp_path / "core.o").static_ram == 120
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["native", "uno", "cortex-m0", "cortex-m4"])
 def test_other_tools_code_can_use_cpp_and_libm(target):
     require_target(target)
@@ -110,6 +112,7 @@ def test_xtensa_has_its_rom_arithmetic():
     assert values.tolist() == [a * b % c // 2 - a * 7 // c - a // 9 for a, b, c in rows.tolist()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", [name for name in TARGETS if name != "mega"])
 def test_a_crash_is_an_error_and_no_hang(target):
     require_target(target)

@@ -120,6 +120,7 @@ def test_an_esp32_has_ram_to_spare_but_a_small_stack(tmp_path, monkeypatch):
         build_firmware(random_model(k=2, centres=4000), find_board("esp32"), tmp_path, "platformio")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "words", "available"),
     [

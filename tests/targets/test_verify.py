@@ -95,6 +95,7 @@ def test_model_predict_is_checked_apart_from_model_classify():
     assert mismatches == {row: ["model_predict"] for row in others}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["native", "uno"])
 def test_an_altered_weight_fails_and_shows_both_sides(target, files, monkeypatch):
     require_target(target)

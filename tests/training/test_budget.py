@@ -23,6 +23,7 @@ def cost_of(model):
     return model_bound(Shape.of(model), UNO)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", MEASURES)
 def test_the_search_fills_a_budget_and_never_passes_it(limit):
     allowed = getattr(
@@ -35,6 +36,7 @@ def test_the_search_fills_a_budget_and_never_passes_it(limit):
     assert accuracy(result.model, *rings(seed=1)) > 0.97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fixed", [{}, {"k": 5, "kernel": "rbf"}, {"centres": 9, "bits": 16}])
 def test_an_impossible_budget_gets_the_nearest_that_works(fixed):
     table = table_of(*blobs())
@@ -48,6 +50,7 @@ def test_an_impossible_budget_gets_the_nearest_that_works(fixed):
     assert cost.milliseconds <= float(latency)
 
 
+@pytest.mark.slow
 def test_a_board_keeps_room_for_the_sketch():
     alike = random_model(k=4, centres=8, decision="largest", classes=["c0", "c1", "c2"])
     needed = firmware_bound(Shape.of(alike), UNO).ram

@@ -78,6 +78,7 @@ def test_light_levels_over_six_decades_do_not_saturate():
     assert model.score(frame, level) > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("window", [None, 10])
 @pytest.mark.parametrize(
     ("offset", "unit", "remedy"), [(1e9, 1, r"Subtract 1e\+09"), (0, 1e-310, "Change its unit")]

@@ -35,6 +35,7 @@ def agreement(model, pipeline, rows):
     return np.mean(np.array(model.classes)[answers.classes] == pipeline.predict(rows))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_classes", [2, 5])
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
 @pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler])
@@ -93,6 +94,7 @@ def test_pixels_that_training_seldom_saw_lit(steps):
     assert agreement(from_sklearn(pipeline), pipeline, X[500:]) >= 0.997
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_rows", "width", "most"), [(400, 200, 0.0025), (2500, 10, 0.008)])
 def test_scores_stay_close_with_wide_inputs_or_many_support_vectors(n_rows, width, most):
     X, y = make_classification(n_rows + 500, width, n_informative=5, flip_y=0.8, random_state=0)

@@ -29,6 +29,7 @@ def test_every_learner_is_deployable(learner, classes, centres):
     assert accuracy(result.model, *unseen) > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("selector", SELECTORS)
 def test_every_selector_is_deployable(selector):
     options = SMALL | {"selector": selector, "learner": "softmax"}
@@ -123,6 +124,7 @@ def test_privileged_columns_guide_training_and_are_never_read():
     assert train_only(table, learner="svm+", **SMALL).model.hash != model.hash
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "expected"), [(600, [480]), (150, [150, 100, 100, 100])])
 def test_narrowing_sees_no_row_that_it_is_measured_on(rows, expected):
     seen = []
@@ -151,6 +153,7 @@ def test_a_collapsed_solution_is_never_chosen(monkeypatch):
         train(table, learner="svm+", **SMALL)
 
 
+@pytest.mark.slow
 def test_imbalanced_data_is_searched_by_balanced_accuracy(caplog):
     def sample(seed):
         rng = np.random.default_rng(seed)
@@ -167,6 +170,7 @@ def test_imbalanced_data_is_searched_by_balanced_accuracy(caplog):
     assert plain.held_out.balanced_accuracy + 0.1 < balanced
 
 
+@pytest.mark.slow
 def test_confidence_is_the_chance_of_being_right():
     model = train(table_of(*blobs(1200, apart=1.3)), unsure_below=70, **SMALL).model
     X, y = blobs(20_000, apart=1.3, seed=1)
@@ -179,6 +183,7 @@ def test_confidence_is_the_chance_of_being_right():
     assert ((given.flags & Flag.UNSURE > 0) == (given.confidence < 70)).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 @pytest.mark.parametrize(("bits", "fidelity"), [(16, 0.998), (8, 0.975)])
 def test_glitches_gaps_and_heavy_tails_do_not_use_up_the_range(kernel, bits, fidelity):
@@ -227,6 +232,7 @@ def test_eight_bits_that_were_asked_for_stay_with_a_warning(caplog):
     assert f"only {result.fidelity:.1%}" in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", ["softmax", "svm"])
 @pytest.mark.parametrize("n_groups", [2, 3, 6])
 def test_few_groups_and_a_class_that_only_one_group_has(n_groups, learner):

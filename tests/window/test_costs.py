@@ -39,6 +39,7 @@ def vibration():
     return model_on(signal), readings.astype(int)
 
 
+@pytest.mark.slow
 def test_a_timer_interrupt_loses_nothing_at_the_rate_that_the_bound_allows():
     require_target("uno")
     model, readings = vibration()

@@ -9,6 +9,7 @@ from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model.fronts.window import MAX_WINDOW, STATISTICS
 from tests.models import model_on, random_samples
+from tests.support import slow_after
 from tests.targets.tools import require_target
 from tests.window.signals import assert_c_agrees, drawn_features, feature, signal_of, straining
 
@@ -31,7 +32,7 @@ def with_gaps_and_breaks(window):
     return rows, np.isin(np.arange(len(rows)), [window + 9, 9 * window + 1, 9 * window + 2])
 
 
-@pytest.mark.parametrize(("window", "hop"), [(2, 1), (33, 1), (100, 30), (300, 300)])
+@pytest.mark.parametrize(("window", "hop"), slow_after(1, [(100, 30), (2, 1), (33, 1), (300, 300)]))
 def test_every_statistic_with_sanitizers(window, hop):
     signal = every_statistic(window, hop)
     assert window_plan(signal).replays == (hop == 1)
@@ -64,6 +65,7 @@ def test_the_longest_windows_cannot_overflow(target):
     assert_c_agrees(target, signal, rows, flags=SANITIZED * (target == "native"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["native", "uno"])
 def test_single_bins_and_whole_frames_give_the_same_bits(target):
     require_target(target)
@@ -81,6 +83,7 @@ def test_single_bins_and_whole_frames_give_the_same_bits(target):
         assert_c_agrees(target, signal, straining(200))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["native", "uno"])
 def test_integer_readings_are_only_shifted(target):
     require_target(target)
@@ -107,6 +110,7 @@ def test_a_sum_is_kept_once_for_all_features_and_windows():
     ]
 
 
+@pytest.mark.slow
 def test_one_model_follows_two_signals():
     model = model_on(every_statistic(20, 7))
     first, second = random_samples(200, 3, seed=1), random_samples(200, 3, seed=2)
@@ -136,6 +140,7 @@ def test_one_model_follows_two_signals():
         assert len(set(expected.confidence)) > 3
 
 
+@pytest.mark.slow
 def test_a_queue_begins_afresh_after_a_loss():
     model = model_on(every_statistic(20, 7))
     samples = random_samples(200, 3)
