@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         SVMDeltaPlus,
         SVMPlus,
         SVRPlus,
+        Taught,
         rank_features,
     )
 
@@ -49,6 +50,7 @@ __all__ = [
     "SVRPlus",
     "SelectFeatures",
     "Softmax",
+    "Taught",
     "compare",
     "export",
     "from_sklearn",

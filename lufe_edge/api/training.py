@@ -18,6 +18,7 @@ from lufe_edge.data import (
     from_arrays,
     labelling_for,
     read_like,
+    read_unlabelled,
 )
 from lufe_edge.model import Bits
 from lufe_edge.training import TrainingOptions, cutting_of, imported, task_of, train_model
@@ -34,6 +35,7 @@ def train(
     ignore: str | Sequence[str] = (),
     privileged: str | Sequence[str] = (),
     test: Source | tuple[Source, Any] | None = None,
+    unlabelled: Source | None = None,
     missing: Markers = None,
     skip_bad_rows: bool = False,
     channels: int | None = None,
@@ -53,11 +55,12 @@ def train(
     """What `lufe-edge train` does, on a data frame, an array, a file or a folder.
 
     `y`, `groups` and `recordings` each name a column of `X`, or hold one. `test` is labelled data,
-    or a pair `(X, y)`. The options are the command's other flags: `k`, `selector`, `learner`,
-    `kernel`, `centres`, `bits`, `max_flash`, `max_ram`, `max_latency`, `metric`, `unsure_below`,
-    `no_unknown`, `false_alarms`, `rate`, `no_copies`, `shuffled`, `effort`, `seed`, `jobs` and
-    `scheduler`. `like` is a model, or its file. `normal` is one label, or several. `trigger` is a
-    size, or a dictionary from channels to sizes.
+    or a pair `(X, y)`, and `unlabelled` is more data like `X`. The options are the command's other
+    flags: `k`, `selector`, `learner`, `kernel`, `centres`, `bits`, `max_flash`, `max_ram`,
+    `max_latency`, `metric`, `unsure_below`, `no_unknown`, `false_alarms`, `rate`, `no_copies`,
+    `no_privileged`, `shuffled`, `effort`, `seed`, `jobs` and `scheduler`. `like` is a model, or its
+    file. `normal` is one label, or several. `trigger` is a size, or a dictionary from channels to
+    sizes.
     """
     earlier = None if like is None else (like if isinstance(like, Model) else load(like))._model
     chosen = TrainingOptions(
@@ -89,7 +92,8 @@ def train(
     )
     test = X if test is None and table.has_test_half else test
     unseen = unseen_rows(test, table, reading, chosen.task)
-    result = train_model(table, chosen, cutting, test=unseen, like=earlier)
+    more = None if unlabelled is None else read_unlabelled(unlabelled, table, reading)
+    result = train_model(table, chosen, cutting, test=unseen, unlabelled=more, like=earlier)
     return Model(result.model, result)
 
 

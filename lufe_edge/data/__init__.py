@@ -2,7 +2,7 @@
 
 from lufe_edge.data.interpret.label.labelling import labelling_for
 from lufe_edge.data.interpret.live import iter_inputs
-from lufe_edge.data.interpret.matching import read_inputs, read_like
+from lufe_edge.data.interpret.matching import read_inputs, read_like, read_unlabelled
 from lufe_edge.data.interpret.sources import Source
 from lufe_edge.data.interpret.training import from_arrays, read_table
 from lufe_edge.data.read.options import Markers, ReadFlags, ReadOptions
@@ -21,4 +21,5 @@ __all__ = [
     "read_inputs",
     "read_like",
     "read_table",
+    "read_unlabelled",
 ]

@@ -15,7 +15,8 @@ from lufe_edge.learn.selectors import SELECTORS, SelectFeatures, rank_features
 from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM, CollapseWarning
 from lufe_edge.learn.svr import SVRPlus
-from lufe_edge.learn.teacher import Mimic
+from lufe_edge.learn.teaching.mimic import Mimic
+from lufe_edge.learn.teaching.student import Taught
 
 __all__ = [
     "DEPLOYABLE",
@@ -35,6 +36,7 @@ __all__ = [
     "SVRPlus",
     "SelectFeatures",
     "Softmax",
+    "Taught",
     "make_learner",
     "rank_features",
 ]

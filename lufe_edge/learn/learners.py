@@ -15,7 +15,8 @@ from lufe_edge.learn.privileged import (
 from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM
 from lufe_edge.learn.svr import SVR, Ridge, SVRPlus
-from lufe_edge.learn.teacher import Mimic
+from lufe_edge.learn.teaching.mimic import Mimic
+from lufe_edge.learn.teaching.student import SelfTaught, Taught, Untaught
 
 LEARNERS: dict[str, Any] = {
     "svm": SVM,
@@ -27,12 +28,19 @@ LEARNERS: dict[str, Any] = {
     "gpc+": GPCPlus,
     "softmax": Softmax,
     "mimic": Mimic,
+    "taught": Taught,
+    "self-taught": SelfTaught,
+    "untaught": Untaught,
     "mtl": MultiTaskNetwork,
 }
 DEPLOYABLE = tuple(name for name in LEARNERS if name != "mtl")
 REGRESSORS: dict[str, Any] = {"ridge": Ridge, "svr": SVR, "svr+": SVRPlus}
 EVERY_LEARNER = LEARNERS | REGRESSORS
-PLAIN = ("svm", "softmax", "svr", "ridge")  # these ignore privileged features
+PLAIN = ("svm", "softmax", "self-taught", "untaught", "svr", "ridge")  # no privileged features
+STUDENTS = {name: kind.sight for name, kind in LEARNERS.items() if issubclass(kind, Taught)}
+"""The learners of synthetic rows, each with what its teacher sees."""
+TEACHER_CONTROLS = ("untaught", "self-taught")  # a teacher is credited only beyond both
+WITH_TEACHER = ("taught", "mimic")
 PRIVILEGED = tuple(name for name in EVERY_LEARNER if name not in PLAIN)
 
 

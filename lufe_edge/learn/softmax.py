@@ -15,6 +15,9 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn import validation
 from lufe_edge.learn.svm import ClassWeight
 
+Targets = NDArray[Any]
+"""Each row's class, or rows x classes with a probability for each."""
+
 _MOST_DOUBLES = 20_000  # values; with more, single precision doubles the speed
 _NEGLIGIBLE = -30  # exp of anything lower is slow, and changes nothing
 
@@ -32,8 +35,7 @@ class ClassScorer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X, labels = validation.training_data(self, X, y)
         Z = validation.privileged_data(X_star, len(X))
         planes = self._planes(X, labels, Z, self._row_weights(labels))
-        planes = planes[1:] - planes[:1] if len(planes) == 2 else planes
-        self.coef_, self.intercept_ = planes[:, :-1], planes[:, -1]
+        self.coef_, self.intercept_ = as_scores(planes)
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -88,36 +90,52 @@ class Softmax(ClassScorer):
 
 
 def fit_softmax(
-    X: Floats, labels: Ints, costs: Floats, steps: int, start: Floats | None = None
+    X: NDArray[Any], targets: Targets, costs: Floats, steps: int, start: Floats | None = None
 ) -> Floats:
     """Minimise `|weights|**2 / 2 + sum(costs * cross-entropy)`. The last column is the biases."""
     precision: Any = np.float32 if X.size > _MOST_DOUBLES else np.float64
     design, costs = np.vstack([X.T, np.ones(len(X))]).astype(precision), costs.astype(precision)
     penalised = np.append(np.ones(X.shape[1]), 0)
-    shape = (labels.max() + 1, len(design))
-    total = float(costs.sum())
+    shape = (count_classes(targets), len(design))
+    total, loss_of = float(costs.sum()), cross_entropy(targets, costs)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(shape)
-        loss, errors = cross_entropy(weights.astype(precision) @ design, labels, costs)
+        loss, errors = loss_of(weights.astype(precision) @ design)
         loss += (penalised * weights**2).sum() / 2
         return loss / total, (errors @ design.T + penalised * weights).ravel() / total
 
     return descend(objective, np.zeros(shape) if start is None else start, steps).reshape(shape)
 
 
+def as_scores(planes: Floats) -> tuple[Floats, Floats]:
+    """The weights and the biases of the classes' planes. Two classes share one score."""
+    planes = planes[1:] - planes[:1] if len(planes) == 2 else planes
+    return planes[:, :-1], planes[:, -1]
+
+
+def count_classes(targets: Targets) -> int:
+    return int(targets.max() + 1 if targets.ndim == 1 else targets.shape[1])
+
+
 def cross_entropy(
-    scores: NDArray[Any], labels: Ints, costs: NDArray[Any]
-) -> tuple[float, NDArray[Any]]:
-    """The weighted loss of scores (classes x rows), and its gradient."""
-    own = labels * len(labels) + np.arange(len(labels))
-    errors = np.subtract(scores, scores.max(axis=0), order="C")
-    own_scores = errors.take(own)
-    np.exp(np.maximum(errors, _NEGLIGIBLE, out=errors), out=errors)
-    sums = errors.sum(axis=0)
-    errors *= costs / sums
-    errors.reshape(-1)[own] -= costs
-    return float((costs * (np.log(sums) - own_scores)).sum(dtype=np.float64)), errors
+    targets: Targets, costs: NDArray[Any]
+) -> Callable[[NDArray[Any]], tuple[float, NDArray[Any]]]:
+    """A function from scores (classes x rows) to their weighted loss, and its gradient."""
+    shares = np.eye(count_classes(targets))[targets] if targets.ndim == 1 else targets
+    shares = np.ascontiguousarray(shares.T, costs.dtype)
+    wanted = shares * costs
+
+    def loss_of(scores: NDArray[Any]) -> tuple[float, NDArray[Any]]:
+        errors = np.subtract(scores, scores.max(axis=0), order="C")
+        own_scores = np.einsum("ij,ij->j", shares, errors)
+        np.exp(np.maximum(errors, _NEGLIGIBLE, out=errors), out=errors)
+        sums = errors.sum(axis=0)
+        errors *= costs / sums
+        errors -= wanted
+        return float((costs * (np.log(sums) - own_scores)).sum(dtype=np.float64)), errors
+
+    return loss_of
 
 
 def descend(

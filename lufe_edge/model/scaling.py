@@ -54,6 +54,12 @@ class Scaling(Part):
     def apply(self, values: Floats) -> Floats:
         return np.clip(self.offsets(values), -self.reach, self.reach) * self.scale
 
+    def unapply(self, scaled: Floats) -> Floats:
+        """Values in the sensor's units, of which `apply` gives these again if they are in reach."""
+        curved = scaled / np.where(self.scale > 0, self.scale, np.inf) + self.centre
+        with np.errstate(invalid="ignore"):
+            return np.where(self.knee > 0, expand(curved) * self.knee, curved)
+
     def take(self, inputs: Ints) -> Self:
         """The scaling of only these inputs."""
         return type(self)(**{name: field[inputs] for name, field in self})

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from lufe_edge.evaluation.statistics import holm
-from lufe_edge.report.compare_words import method_name, p_value, signed_points
+from lufe_edge.report.compare_words import control_name, method_name, p_value, signed_points
 from lufe_edge.study import Comparison, Gain, Method
-from lufe_edge.study.settings import ALL_FEATURES, FAKE_PRIVILEGE
+from lufe_edge.study.settings import ALL_FEATURES
 
 _MOST_SENTENCES = 6  # of one kind; the tables hold the rest
 _FEWEST_DATASETS = 6  # below this, Wilcoxon's test cannot reach p < 0.05
@@ -49,7 +49,7 @@ def _gains(comparison: Comparison) -> dict[Method, Gain]:
 
 
 def _controls(comparison: Comparison, method: Method) -> list[Method]:
-    return [replace(method, control=c) for c in comparison.grid.controls if c in FAKE_PRIVILEGE]
+    return [replace(method, control=c) for c in comparison.grid.controls_of(method.learner)]
 
 
 def _beats(comparison: Comparison, method: Method, other: Method) -> bool:
@@ -85,7 +85,7 @@ def _evidence(comparison: Comparison, method: Method, gain: Gain) -> str:
             relation = "more"
         else:
             relation = "no more" if round(gain.mean - theirs, 3) <= 0 else "not clearly more"
-        sentence += f", {relation} than with {control.control} features ({signed_points(theirs)})"
+        sentence += f", {relation} than with {control_name(control)} ({signed_points(theirs)})"
     return sentence + "."
 
 

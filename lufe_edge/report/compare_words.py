@@ -18,10 +18,25 @@ _LEARNERS = {
     "gpc+": "GPC+",
     "softmax": "Softmax",
     "mimic": "Mimic",
+    "taught": "Taught",
+    "self-taught": "Self-taught",
+    "untaught": "Untaught",
     SHIPPED: "The model's recipe",
     "mtl": "Multi-task network",
 }
-_CONTROLS = {"none": "", "noise": " with noisy copies", "unselected": " on the unselected"}
+_TEACHER_CONTROLS = {"untaught": "no teacher", "self-taught": "a teacher of the selected features"}
+_CONTROLS = {
+    "none": "",
+    "noise": " with noisy copies",
+    "unselected": " on the unselected",
+    "untaught": ", no teacher",
+    "self-taught": ", teacher on the selected",
+}
+
+
+def control_name(method: Method) -> str:
+    """What it has in place of the privileged features."""
+    return _TEACHER_CONTROLS.get(method.control, f"{method.control} features")
 
 
 def learner_name(method: Method) -> str:

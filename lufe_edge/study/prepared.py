@@ -71,9 +71,9 @@ class PreparedFold:
         )
 
     def inputs(self, method: Method, gamma_scale: float | None) -> LearnerData:
-        """The factor of the kernel on the method's features; the network gets the features."""
+        """The factor of the kernel on the method's features, or the features themselves."""
         control = method.control if method.learner == self._task.plain else "none"
-        key = ("inputs", method.selector, method.k, control, method.learner == "mtl", gamma_scale)
+        key = ("inputs", method.selector, method.k, control, method.takes_features, gamma_scale)
         return self._once(key, lambda: self._inputs(method, gamma_scale))
 
     def privileged(self, method: Method, gamma_scale: float | None) -> Floats | None:
@@ -81,7 +81,7 @@ class PreparedFold:
         if method.learner in PLAIN:
             return None
         columns = (method.selector, method.k, method.unselected, method.control)
-        key = ("privileged", *columns, method.learner == "mtl", gamma_scale)
+        key = ("privileged", *columns, method.takes_features and method.learner, gamma_scale)
         return self._once(key, lambda: self._privileged(method, gamma_scale))
 
     def dependence(self, method: Method) -> dict[str, float]:
@@ -105,7 +105,7 @@ class PreparedFold:
         train, held_out = self._block(self._train, columns), self._block(self._held_out, columns)
         if method.control == "noise":
             train = controls.with_noisy_copies(train, self._procedure.noise_copies, self._random())
-        if method.learner != "mtl" and (basis := _basis(train, gamma_scale)):
+        if not method.takes_features and (basis := _basis(train, gamma_scale)):
             train, held_out = basis.factor(train), basis.factor(held_out)
         return LearnerData(train, np.resize(self.labels, len(train)), held_out)
 
@@ -121,8 +121,8 @@ class PreparedFold:
             Z = self._block(self._train, columns)
         if method.control == "shuffled":
             Z = controls.shuffled(Z, self._random())
-        if method.learner == "mtl":
-            return Z[:, : method.k].copy()
+        if method.takes_features:
+            return Z[:, : method.k].copy() if method.learner == "mtl" else Z
         rank = self._procedure.privileged_rank
         if gamma_scale is None:
             return kernels.narrowed(kernels.privileged_factor(Z, "linear", "median", rank))

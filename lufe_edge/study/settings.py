@@ -8,14 +8,15 @@ from typing import Any, Self
 
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.kernels import KERNELS
-from lufe_edge.learn.learners import PLAIN
+from lufe_edge.learn.learners import PLAIN, STUDENTS, TEACHER_CONTROLS
+from lufe_edge.learn.selectors import WITHOUT_TEACHER
 from lufe_edge.study.tasks import TASKS
 
 ALL_FEATURES = "all"  # stands where a selector's name would
 SHIPPED = "model"  # stands where a learner's name would, for the recipe of --like
 FAKE_PRIVILEGE = ("shuffled", "random", "separable")  # controls that replace privileged features
 SVM_CONTROLS = ("noise", "unselected")  # controls that are plain SVMs
-CONTROLS = ("none", *FAKE_PRIVILEGE, *SVM_CONTROLS)
+CONTROLS = ("none", *FAKE_PRIVILEGE, *SVM_CONTROLS, *TEACHER_CONTROLS)
 SCALINGS = ("standard", "unit", "none")
 
 _SEVEN_DECADES = (1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3)
@@ -52,6 +53,19 @@ class Method:
     def plain(self) -> Self:
         """The plain SVM on the same features and rows."""
         return replace(self, learner=TASKS[self.task].plain, control="none", unselected=100)
+
+    @property
+    def as_trained(self) -> Self:
+        """A teacher's control is another learner, on features that no teacher chose."""
+        if self.control not in TEACHER_CONTROLS:
+            return self
+        selector = WITHOUT_TEACHER.get(self.selector, self.selector)
+        return replace(self, selector=selector, learner=self.control, control="none")
+
+    @property
+    def takes_features(self) -> bool:
+        """As they are. The other learners are given a kernel's factor."""
+        return self.learner == "mtl" or self.learner in STUDENTS
 
     @property
     def on_all_features(self) -> Self:
@@ -125,6 +139,10 @@ class MethodGrid:
         _check_names("selector", self.selectors, TASKS[self.task].selectors)
         _check_names("learner", self.learners, TASKS[self.task].learners)
         _check_names("control", self.controls, CONTROLS)
+        if "taught" not in self.learners and (named := set(self.controls) & set(TEACHER_CONTROLS)):
+            raise LufeError(
+                f"{min(named)!r} is a control for the learner 'taught'", "Add that to --learner"
+            )
         _check_positive("k", self.k)
         _check_positive("the training size", self.train_sizes)
         _check_positive("repeats", [self.repeats])
@@ -143,16 +161,21 @@ class MethodGrid:
         k = tuple(dict.fromkeys([*self.k, shipped.k]))
         return replace(self, k=k, selectors=selectors, shipped=shipped)
 
-    def _combinations(self) -> Iterator[Method]:
+    def controls_of(self, learner: str) -> list[str]:
+        """Those that a privileged learner must beat. A teacher always has its own two."""
         fakes = [control for control in self.controls if control in FAKE_PRIVILEGE]
+        return [*TEACHER_CONTROLS, *fakes] if learner == "taught" else fakes
+
+    def _combinations(self) -> Iterator[Method]:
         learners = [learner for learner in self.learners if learner not in PLAIN]
         for size, selector, k in product(self.train_sizes, self.selectors, self.k):
             plain = Method(selector, k, train_size=size, task=self.task).plain
             yield from (plain.on_all_features, plain)
             yield from (replace(plain, control=c) for c in self.controls if c in SVM_CONTROLS)
             yield from (replace(plain, learner=name) for name in self.learners if name in PLAIN)
-            for learner, share, control in product(learners, self.unselected, ["none", *fakes]):
-                yield replace(plain, learner=learner, control=control, unselected=share)
+            for learner, share in product(learners, self.unselected):
+                for control in ("none", *self.controls_of(learner)):
+                    yield replace(plain, learner=learner, control=control, unselected=share)
 
 
 def default_learner(task: str) -> str:

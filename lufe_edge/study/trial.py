@@ -77,7 +77,7 @@ class _OuterFold:
         self._outer = self._prepare(self._train, test, None)
 
     def outcome(self, method: Method) -> TrialResult:
-        point, fit = self._tuned(method)
+        point, fit = self._tuned(method.as_trained)
         truth, rows = self._outer.truth, len(self._train)
         outcome: TrialResult = {
             **self._task.figures(truth, fit.predictions),

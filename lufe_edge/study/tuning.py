@@ -23,7 +23,8 @@ def grid_for(method: Method, procedure: Procedure) -> Grid:
     # Learners are handed the kernel's factor, so one with no kernel of its own can use it too.
     if "C" in own and procedure.kernel == "rbf":
         grid["gamma_scale"] = procedure.gamma_scale
-    if "C" in own and method.learner not in PLAIN and procedure.privileged_kernel == "rbf":
+    has_kernel = not (method.learner in PLAIN or method.takes_features)
+    if has_kernel and "C" in own and procedure.privileged_kernel == "rbf":
         grid["privileged_gamma_scale"] = procedure.privileged_gamma_scale
     return {name: tuple(sorted(set(values))) for name, values in grid.items()}
 

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from lufe_edge.errors import CheckFailed
+from lufe_edge.learn.learners import TEACHER_CONTROLS
 from lufe_edge.progress import Progress, silent
 from lufe_edge.threads import one_thread
 from lufe_edge.training.effort import Effort, effort_of
@@ -40,6 +41,7 @@ class Measurement:
     plain_svm: Predictions | None
     privileged: Predictions | None
     baseline: Predictions | None
+    teaching: tuple[Predictions, ...]  # of the taught recipe, then of each control; or none
 
 
 def measure(
@@ -56,6 +58,12 @@ def measure(
         fitted = None if recipe is None else rows.fit(recipe)
         return None if fitted is None else fitted.predict(held_out)
 
+    def teaching() -> tuple[Predictions, ...]:
+        if (taught := outcome.taught) is None:
+            return ()
+        answers = [predict(each) for each in (taught, *map(taught.control, TEACHER_CONTROLS))]
+        return tuple(filter(None, answers)) if all(answers) else ()
+
     fitted = next(filter(None, map(rows.fit, outcome.ranked)), None)
     winner = task.failed(held_out) if fitted is None else fitted.predict(held_out)
     changed = {
@@ -66,10 +74,10 @@ def measure(
     try:
         baseline = task.baseline(rows, folds, held_out, effort.settings)
         svms = predict(outcome.svm), predict(outcome.privileged)
-        return Measurement(winner, changed, *svms, baseline)
+        return Measurement(winner, changed, *svms, baseline, teaching())
     except MemoryError:
         log.warning("There is too little memory for the reference models, so they are left out")
-        return Measurement(winner, changed, None, None, None)
+        return Measurement(winner, changed, None, None, None, ())
 
 
 def measure_whole_search(
@@ -98,6 +106,7 @@ def measure_whole_search(
         # Where privileged learning gives no model, a user is left with the plain one.
         _joined([part.privileged or part.plain_svm for part in parts]) if has_privileged else None,
         _joined([part.baseline for part in parts]),
+        tuple(map(Predictions.joined, zip(*(part.teaching for part in parts), strict=False))),
     )
 
 

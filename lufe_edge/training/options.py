@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from lufe_edge.boards import Board
 from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.learn.kernels import KERNELS, Kernel
+from lufe_edge.learn.learners import PRIVILEGED
+from lufe_edge.learn.selectors import WITHOUT_TEACHER
 from lufe_edge.learn.solver import require_cvxopt
 from lufe_edge.model import Bits
 from lufe_edge.model.fields import MAX_INPUTS
@@ -43,6 +45,8 @@ class TrainingOptions:
     max_latency: float | None = None  # milliseconds
     rate: float | None = None  # samples a second
     no_copies: bool = False
+    no_privileged: bool = False
+    has_unlabelled: bool = False  # set by training, when it is given such rows
     metric: str | None = None
     unsure_below: int = 0  # percent
     no_unknown: bool = False
@@ -64,6 +68,8 @@ class TrainingOptions:
                 f"Choose from {', '.join(choices['learner'])}",
             )
         self._require_among(**choices, kernel=KERNELS, bits=(8, 16), effort=tuple(EFFORTS))
+        if self.no_privileged:
+            self._refuse_privilege()
         if needs_cvxopt(self.learner):
             require_cvxopt(f"The learner {self.learner}")
         check_ranges(
@@ -113,6 +119,15 @@ class TrainingOptions:
                         f"--{option.replace('_', '-')} does not apply to --task {self.task}",
                         f"Leave it out, or give --task {name}",
                     )
+
+    def _refuse_privilege(self) -> None:
+        named = self if self.like is None else self.like.recipe
+        for name, known in (named.selector, WITHOUT_TEACHER), (named.learner, PRIVILEGED):
+            if name in known:
+                raise LufeError(
+                    f"--no-privileged leaves out {name!r}, which learns from unselected features",
+                    "Drop that flag, or " + ("--like" if self.like else "choose another"),
+                )
 
     def _require_among(self, **choices: tuple[object, ...]) -> None:
         for name, known in choices.items():

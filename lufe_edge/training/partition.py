@@ -22,6 +22,7 @@ from lufe_edge.training.signals.allowance import Allowance
 from lufe_edge.training.signals.copies import Copier
 from lufe_edge.training.tasks import TASKS, Task
 from lufe_edge.training.tasks.task import ValidationFold
+from lufe_edge.training.unlabelled import new_rows
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +78,7 @@ def partition(
     narrow: Narrow | None = None,
     signal: Signal | None = None,
     copier: Copier | None = None,
+    unlabelled: Table | None = None,
 ) -> Partition:
     if table.privileged.issuperset(table.names):
         raise LufeError(
@@ -99,12 +101,15 @@ def partition(
         if test is not table:
             warn_of_repeats(test, table, front.unit)
 
+    if unlabelled is not None:
+        known, noun = [table, *filter(None, [test])], "row" if signal is None else "window"
+        unlabelled = new_rows(unlabelled, known, effort.search_rows, noun)
     allowance = None if signal is None else Allowance.of(signal, task, options)
 
     def settings_for(rows: Examples) -> FitSettings:
         privileged = table.privileged if narrow is None else narrow(rows, task)
         settings = _settings(table, privileged, task, options, signal)
-        return replace(settings, copier=copier, allowance=allowance)
+        return replace(settings, copier=copier, allowance=allowance, unlabelled=unlabelled)
 
     settings = settings_for(seen)
     searched = seen.sample(effort.search_rows, seed)

@@ -14,12 +14,20 @@ from lufe_edge.training.measuring import Measurement, measure, measure_whole_sea
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.partition import Narrow, Partition, partition
 from lufe_edge.training.record import recorded
-from lufe_edge.training.result import BoardFit, Candidate, PrivilegedEffect, TrainingResult
+from lufe_edge.training.result import (
+    BoardFit,
+    Candidate,
+    Contrast,
+    PrivilegedEffect,
+    TeacherEffect,
+    TrainingResult,
+)
 from lufe_edge.training.search.budget import Budget
 from lufe_edge.training.search.space import Space
 from lufe_edge.training.search.stages import FIDELITY, Outcome, Search
 from lufe_edge.training.search.validation import CrossValidator
 from lufe_edge.training.signals.copies import Copier
+from lufe_edge.training.unlabelled import warn_if_unlike
 from lufe_edge.training.winner import Winner, train_winner
 from lufe_edge.workers import keeping
 
@@ -34,6 +42,7 @@ def train_table(
     options: TrainingOptions,
     *,
     test: Table | None = None,
+    unlabelled: Table | None = None,
     progress: Progress = silent,
     signal: Signal | None = None,
     copier: Copier | None = None,
@@ -46,7 +55,8 @@ def train_table(
     """
     with one_thread():
         progress("Preparing", 0, 1)
-        parts = partition(table, test, options, narrow, signal, copier)
+        parts = partition(table, test, options, narrow, signal, copier, unlabelled)
+        warn_if_unlike(parts.seen)
         task, space = parts.task, Space(options, Budget.of(options), parts.seen, signal)
         with keeping(parts.folds, options.jobs, options.scheduler) as workers:
             validator = CrossValidator(task, workers, len(parts.folds), progress)
@@ -84,6 +94,8 @@ def train_table(
         plain_svm=None if measured.plain_svm is None else task.scores(measured.plain_svm),
         all_features_svm=None if measured.baseline is None else task.scores(measured.baseline),
         privileged=_effect(outcome, measured, parts, validator),
+        teacher=_teacher_effect(measured, recipe, parts),
+        no_privileged=options.no_privileged,
         fidelity=measured.winner.fidelity,
         fit=BoardFit.of(replace(space, rows=winner.rows).shape(recipe), space.budget),
         candidates=tuple(_candidate(each, recipe, space, validator) for each in validator.scores),
@@ -134,12 +146,26 @@ def _effect(
     if not (svm and twin and plain and privileged) or twin.k == len(parts.searched.table.names):
         return None
     return PrivilegedEffect(
-        twin.learner,
-        validator.scores[twin] - validator.scores[svm],
         task.scores(plain),
         task.scores(privileged),
         task.paired_test(privileged, plain),
+        learner=twin.learner,
+        validation_gain=validator.scores[twin] - validator.scores[svm],
     )
+
+
+def _teacher_effect(
+    measured: Measurement, chosen: Recipe, parts: Partition
+) -> TeacherEffect | None:
+    if not measured.teaching or chosen.k == len(parts.searched.table.names):
+        return None
+    (taught, *controls), task = measured.teaching, parts.task
+    no_teacher, selected_only = (
+        Contrast(task.scores(each), task.scores(taught), task.paired_test(taught, each))
+        for each in controls
+    )
+    unlabelled = parts.seen.settings.unlabelled
+    return TeacherEffect(no_teacher, selected_only, chosen.has_teacher, len(unlabelled or ()))
 
 
 def _candidate(

@@ -38,6 +38,8 @@ class SearchRecord:
     max_channels: int | None = None
     given_features: bool = False  # by --like
     no_copies: bool = False
+    no_privileged: bool = False
+    had_unlabelled: bool = False
     board: str | None = None  # a signal's features are selected to fit it and these limits
     max_flash: int | None = None
     max_ram: int | None = None
@@ -130,6 +132,8 @@ def recorded(
         options.normal,
         given_features=options.like is not None,
         no_copies=options.no_copies,
+        no_privileged=options.no_privileged,
+        had_unlabelled=options.has_unlabelled,
         board=None if options.board is None else options.board.id,
         max_flash=options.max_flash,
         max_ram=options.max_ram,

@@ -14,11 +14,9 @@ from lufe_edge.training.tasks.task import PairedTest, Scores
 
 
 @dataclass(frozen=True)
-class PrivilegedEffect:
-    """A learner that saw the privileged features, against a plain SVM that differs in no more."""
+class Contrast:
+    """A model that learnt from privileged features, and one that differs in no more than that."""
 
-    learner: str
-    validation_gain: float
     plain: Scores
     privileged: Scores
     test: PairedTest
@@ -37,6 +35,30 @@ class PrivilegedEffect:
         if self.p_value >= 0.05 or self.gain * self.test.lead <= 0:
             return "made no clear difference"
         return "helped" if self.gain > 0 else "hurt"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrivilegedEffect(Contrast):
+    """Of a learner such as SVM+, against the plain SVM."""
+
+    learner: str
+    validation_gain: float
+
+
+@dataclass(frozen=True)
+class TeacherEffect:
+    """Of the best taught recipe, against the two controls."""
+
+    no_teacher: Contrast  # the same synthetic rows, with their parents' labels
+    selected_only: Contrast  # a teacher that sees only the selected features
+    was_chosen: bool
+    n_unlabelled: int
+
+    @property
+    def verdict(self) -> str:
+        """The unselected features get credit, or blame, only beyond both controls."""
+        first, second = self.no_teacher.verdict, self.selected_only.verdict
+        return first if first == second else "made no clear difference"
 
 
 @dataclass(frozen=True)
@@ -96,6 +118,8 @@ class TrainingResult:
     plain_svm: Scores | None  # on the same features and centres; None if it collapsed
     all_features_svm: Scores | None  # None if the task has no such baseline
     privileged: PrivilegedEffect | None  # None if no such learner gave a model
+    teacher: TeacherEffect | None  # None if no recipe with a teacher gave one
+    no_privileged: bool  # whether both were left out at the user's wish
     fidelity: float  # on the held-out rows
     fit: BoardFit
     candidates: tuple[Candidate, ...]

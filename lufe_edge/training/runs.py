@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from lufe_edge.training.signals.pipeline import WindowedSamples, train_signal, w
 from lufe_edge.training.signals.rates import at_one_rate, like_training
 from lufe_edge.training.signals.windowing import Windowing
 from lufe_edge.training.tasks import TASKS
+from lufe_edge.training.unlabelled import is_usable
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +39,7 @@ def train_model(
     cutting: Cutting | None = None,
     *,
     test: Table | None = None,
+    unlabelled: Table | None = None,
     like: Model | None = None,
     progress: Progress = silent,
     keep: Keep | None = None,
@@ -45,15 +48,26 @@ def train_model(
 
     With `like` there is no search: that model's recipe, inputs and windows are used again.
     """
-    lost = unfit_for_floats(table)
-    table, test = without(table, lost), None if test is None else without(test, lost)
+    options = replace(options, has_unlabelled=unlabelled is not None)
     if like is not None:
         options, cutting = options_like(like, options, cutting)
-        table, test = columns_like(like, table), None if test is None else columns_like(like, test)
+    if unlabelled is not None and not is_usable(unlabelled, options):
+        options, unlabelled = replace(options, has_unlabelled=False), None
+    lost = unfit_for_floats(table)
+
+    def trimmed(rows: Table) -> Table:
+        return without(rows, lost) if like is None else columns_like(like, without(rows, lost))
+
+    table, test, unlabelled = (
+        trimmed(table),
+        test and trimmed(test),
+        unlabelled and trimmed(unlabelled),
+    )
     windowing = None
     if cutting is not None or (like is None and table.window is not None):
         (table, rate), asked = at_one_rate(table, options.rate), options.rate
-        test = None if test is None else like_training(test, rate, resample=asked is not None)
+        at_that_rate = partial(like_training, rate=rate, resample=asked is not None)
+        test, unlabelled = test and at_that_rate(test), unlabelled and at_that_rate(unlabelled)
         options, windowing = (
             replace(options, rate=rate),
             (cutting or Windowing.of_examples(table)).settled(table),
@@ -66,11 +80,13 @@ def train_model(
 
     keep_as_read = keep and (lambda model: keep(as_read(model)))
     if windowing is not None:
-        result = train_signal(table, options, windowing, test, progress, keep_as_read)
+        result = train_signal(table, options, windowing, test, unlabelled, progress, keep_as_read)
     else:
         if _looks_like_recordings(table):
             log.info(f"The rows come in runs of one label each. {_advice_on_signals(table)}")
-        result = train_table(table, options, test=test, progress=progress, keep=keep_as_read)
+        result = train_table(
+            table, options, test=test, unlabelled=unlabelled, progress=progress, keep=keep_as_read
+        )
     task = TASKS[options.task].of(table, replace(options, metric=result.metric))
     strata = task.examples(table).splitter.strata
     warn_of_wild_values(table, result.model.inputs, strata)

@@ -9,7 +9,7 @@ from lufe_edge.evaluation.classification import mcnemar
 from lufe_edge.learn.selectors import RANKERS, Request, rank
 from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.softmax import fit_softmax
-from lufe_edge.learn.teacher import mimic
+from lufe_edge.learn.teaching.mimic import mimic
 from lufe_edge.model.heads.decision import decide
 from lufe_edge.training.fitting.centres import Smoothing, _Network, learn_centres
 from lufe_edge.training.fitting.moving_kernel import RIDGE
@@ -20,7 +20,7 @@ from lufe_edge.training.fitting.training_set import FitSettings, TrainingSet
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.partition import partition
 from lufe_edge.training.quantise import linear_conversion
-from lufe_edge.training.result import PrivilegedEffect
+from lufe_edge.training.result import Contrast
 from lufe_edge.training.tasks.classify import Classify
 from tests.training.tables import blobs, rings, table_of
 
@@ -218,7 +218,7 @@ def test_privileged_learning_is_said_to_help_only_beyond_chance(right, verdict):
     # Five wins and no losses have a two-sided p of 1/16; six have 1/32.
     task, plain, ours = task_of(2), predictions(80), predictions(right)
     test = task.paired_test(ours, plain)
-    assert PrivilegedEffect("svm+", 0, *map(task.scores, (plain, ours)), test).verdict == verdict
+    assert Contrast(*map(task.scores, (plain, ours)), test).verdict == verdict
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -47,6 +47,9 @@ def train(
     test: Annotated[
         str | None, _option(_DATA, "FILE", "Measure on these rows, and hold none out.")
     ] = None,
+    unlabelled: Annotated[
+        str | None, _option(_DATA, "FILE", "More rows or recordings, for a teacher to label.")
+    ] = None,
     missing: Missing = None,
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
@@ -107,8 +110,8 @@ def train(
         _option(
             _MODEL,
             "NAME",
-            "discriminant, forward, sparse, trees, teacher, forest, anova, chi2, mi, bahsic, rfe "
-            "or random.",
+            "discriminant, forward, sparse, trees, taught, untaught, teacher, forest, anova, chi2, "
+            "mi, bahsic, rfe or random.",
         ),
     ] = None,
     learner: Annotated[
@@ -116,8 +119,8 @@ def train(
         _option(
             _MODEL,
             "NAME",
-            "svm+, dsvm+, svm-delta+, gpc+, margin-transfer, distill, mimic, svm or softmax. "
-            "For regress: ridge, svr or svr+.",
+            "svm+, dsvm+, svm-delta+, gpc+, margin-transfer, distill, mimic, taught, "
+            "self-taught, untaught, svm or softmax. For regress: ridge, svr or svr+.",
         ),
     ] = None,
     kernel: Annotated[str | None, _option(_MODEL, "linear|rbf", "The kernel.")] = None,
@@ -132,6 +135,14 @@ def train(
         float | None, _option(_BUDGET, "MS", "From raw values to the label.")
     ] = None,
     effort: Annotated[str, _option(_SEARCH, "NAME", "quick, normal or thorough.")] = "normal",
+    no_privileged: Annotated[
+        bool,
+        typer.Option(
+            "--no-privileged",
+            help="Leave out every teacher and privileged learner.",
+            rich_help_panel=_SEARCH,
+        ),
+    ] = False,
     metric: Annotated[
         str | None, _option(_SEARCH, "NAME", "accuracy, or balanced (the default if imbalanced).")
     ] = None,
@@ -166,13 +177,13 @@ def train(
 ) -> None:
     """Select features, and train the most accurate fixed-point model that fits the budget."""
     from lufe_edge.boards import find_board
-    from lufe_edge.data import ReadOptions, labelling_for, read_like, read_table
+    from lufe_edge.data import ReadOptions, labelling_for, read_like, read_table, read_unlabelled
     from lufe_edge.model import load, save
     from lufe_edge.report.data import describe_data
     from lufe_edge.report.training import describe_training
     from lufe_edge.training import TrainingOptions, cutting_of, task_of, train_model
 
-    check_outputs([(output, MODEL), (report, PAGE)], [data, test], force=force)
+    check_outputs([(output, MODEL), (report, PAGE)], [data, test, unlabelled], force=force)
     # TrainingOptions checks these, for callers from Python too.
     choices: dict[str, Any] = {"kernel": kernel, "bits": bits, "metric": metric}
     earlier = None if like is None else load(like)
@@ -189,6 +200,7 @@ def train(
         unsure_below=unsure_below,
         rate=rate,
         no_copies=no_copies,
+        no_privileged=no_privileged,
         no_unknown=no_unknown,
         false_alarms=false_alarms,
         normal=tuple(normal or ()),
@@ -214,11 +226,19 @@ def train(
     test_table = (
         None if test is None else read_like(test, table, task=options.task, options=reading)
     )
+    more = None if unlabelled is None else read_unlabelled(unlabelled, table, reading)
     err.print(describe_data(table, is_signal=bool(cutting or table.window)))
     keep = None if output.exists() and not output.is_file() else partial(save, path=output)
     with progress_bar() as progress:
         result = train_model(
-            table, options, cutting, test=test_table, like=earlier, progress=progress, keep=keep
+            table,
+            options,
+            cutting,
+            test=test_table,
+            unlabelled=more,
+            like=earlier,
+            progress=progress,
+            keep=keep,
         )
     save(result.model, output)
     out.print(describe_training(result))

@@ -52,6 +52,13 @@ class Wanted:
             options.as_for(model),
         )
 
+    @classmethod
+    def as_in(cls, table: Table, task: str, options: ReadOptions) -> Self:
+        known = () if table.labels is None else tuple(np.unique(table.labels).tolist())
+        roles = table.label_column, table.group_column, table.recording_column
+        inputs = tuple(name for name in table.names if name not in table.privileged)
+        return cls(inputs, table.columns, labelling_for(task, known), *roles, options.as_for(table))
+
     @property
     def names(self) -> list[str]:
         return [name for name in (*self.inputs, self.label, self.group, self.recording) if name]
@@ -96,20 +103,32 @@ def read_like(
 
     `y` holds the labels, if no column does. The `task` says what they mean.
     """
-    known = () if table.labels is None else tuple(np.unique(table.labels).tolist())
-    labelling = labelling_for(task, known)
-    roles = table.label_column, table.group_column, table.recording_column
-    inputs = tuple(name for name in table.names if name not in table.privileged)
-    wanted = Wanted(inputs, table.columns, labelling, *roles, options.as_for(table))
-    like = _matched(
-        wanted.open(source, y), replace(wanted, inputs=table.names), optional=table.privileged
-    )
+    wanted = Wanted.as_in(table, task, options)
+    like = _with_columns_of(table, wanted.open(source, y), wanted)
     if like.labels is not None and (like.labels != "").any():
         like = like.keeping(labelled(like.labels, like.where))
-    elif not labelling.is_optional:
+    elif not wanted.labelling.is_optional:
         column = f"the column {listed([table.label_column])}" if table.label_column else "a column"
         raise LufeError(f"{like.source} has no labels to test against", f"Put them in {column}")
-    like = _labelled(like, wanted)
+    return _labelled(like, wanted)
+
+
+def read_unlabelled(source: Source, table: Table, options: ReadOptions = PLAIN) -> Table:
+    """Rows with the columns of `table`, and no labels. If some have labels, only the others."""
+    wanted = Wanted.as_in(table, "classify", options)
+    like = _with_columns_of(table, wanted.open(source, None), wanted)
+    if like.labels is not None and (has_label := like.labels != "").any():
+        if has_label.all():
+            log.info(f"The labels in {like.source} are not used. If they are right, train on them")
+        else:
+            log.info(f"Of {like.source}, only the rows with an empty label are used")
+            like = like.keeping(~has_label)
+    # Where a folder's labels changed, so did the recording, and no window may span the two.
+    return replace(like, labels=None, stretches=np.cumsum(like.starts(), dtype=np.int64))
+
+
+def _with_columns_of(table: Table, opened: Sheet | Table, wanted: Wanted) -> Table:
+    like = _matched(opened, replace(wanted, inputs=table.names), optional=table.privileged)
     values = like.dense() if isinstance(table.values, np.ndarray) else like.values
     return replace(like, values=values, privileged=table.privileged, full_width=table.full_width)
 

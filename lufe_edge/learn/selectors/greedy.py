@@ -10,7 +10,7 @@ from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.selectors.filters import best_first
 from lufe_edge.learn.selectors.request import Discounts, Request, no_discounts
-from lufe_edge.learn.teacher import teacher_scores
+from lufe_edge.learn.teaching.mimic import teacher_scores
 
 _RIDGE = 1e-3  # against columns of unit length
 _TEACHER_RIDGE = 0.003

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.errors import LufeError
-from lufe_edge.learn.selectors import elimination, filters, greedy
+from lufe_edge.learn.selectors import elimination, filters, greedy, taught
 from lufe_edge.learn.selectors.request import Request
 
 Ranker = Callable[[Request], Ints]
@@ -27,12 +27,16 @@ RANKERS: dict[str, Ranker] = {
     "sparse": elimination.sparse,
     "trees": elimination.trees,
     "teacher": greedy.teacher,
+    "taught": taught.taught,
+    "untaught": taught.untaught,
 }
 SELECTORS = tuple(RANKERS)
-SELECTORS_USING_K = ("rfe", "forward", "discriminant", "sparse", "trees", "teacher")
-SELECTORS_FOR_ONE_K = ("rfe",)  # its last round has no order of its own
-SELECTORS_BLIND_TO_COSTS = tuple(sorted(set(RANKERS) - {"forward", "discriminant", "teacher"}))
-SELECTORS_USING_TEACHER = ("teacher",)
+_GREEDY = ("forward", "discriminant", "teacher", "taught", "untaught")
+SELECTORS_USING_K = ("rfe", "sparse", "trees", *_GREEDY)
+SELECTORS_FOR_ONE_K = ("rfe", "taught", "untaught")  # their k columns have no order of their own
+SELECTORS_BLIND_TO_COSTS = tuple(name for name in RANKERS if name not in _GREEDY)
+WITHOUT_TEACHER = {"teacher": "forward", "taught": "untaught"}
+"""The selectors that ask a teacher, each with the one that does the same from the labels."""
 
 
 def rank_features(

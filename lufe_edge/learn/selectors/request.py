@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
+from lufe_edge.learn.teaching.soft_rows import StudentRows
 
 Discounts = Callable[[Sequence[int]], Floats]
 """Given the columns chosen so far, the share of each column's gain that its cost leaves."""
@@ -28,6 +29,8 @@ class Request:
     is_scaled: bool = False  # whether the columns are centred already, with about unit variance
     teacher: Floats | None = None  # rows x classes; made from X if a selector needs it
     discounts: Discounts = no_discounts  # only the greedy selectors ask
+    student_rows: StudentRows | None = None  # made from X if a selector needs them
+    places: Ints | None = None  # of X's columns among those rows'; None if they are the first
 
     def only(self, columns: Ints) -> "Request":
         if len(columns) == self.X.shape[1]:
@@ -38,7 +41,10 @@ class Request:
             return np.broadcast_to(every, self.X.shape[1])[columns]
 
         counts = tuple(min(k, len(columns)) for k in self.counts)
-        return replace(self, X=self.X[:, columns], counts=counts, discounts=discounts)
+        places = columns if self.places is None else self.places[columns]
+        return replace(
+            self, X=self.X[:, columns], counts=counts, discounts=discounts, places=places
+        )
 
     @property
     def k(self) -> int:

@@ -6,8 +6,8 @@ from lufe_edge.data.words import counted
 from lufe_edge.device.run.cost import model_cost
 from lufe_edge.model import Model
 from lufe_edge.report.cost import cost_sentences
-from lufe_edge.report.training.verdict import Verdict
-from lufe_edge.training.result import BoardFit, TrainingResult
+from lufe_edge.report.training.verdict import Scale, Verdict
+from lufe_edge.training.result import BoardFit, PrivilegedEffect, TeacherEffect, TrainingResult
 
 
 def with_measured_cost(result: TrainingResult) -> TrainingResult:
@@ -45,14 +45,40 @@ def references(result: TrainingResult, verdict: Verdict) -> list[tuple[str, floa
     return found if verdict.trivial is None else [*found, verdict.trivial]
 
 
-def privileged_sentence(result: TrainingResult, verdict: Verdict) -> str | None:
-    """None if the task has no privileged learning."""
+def privileged_sentences(result: TrainingResult, verdict: Verdict) -> list[str]:
+    """There are none if the task has no privileged learning."""
     if verdict.svm is None:
-        return None
-    if (effect := result.privileged) is None:
-        if result.n_privileged:
-            return "Privileged learning was not measured: it was not tried, or gave no model."
-        return "Privileged learning was not measured: it needs features that are left out."
+        return []
+    if result.no_privileged:
+        return ["Privileged learning was left out, as --no-privileged asks."]
+    sentences = (
+        [] if result.privileged is None else [_learner_sentence(result, result.privileged, verdict)]
+    )
+    if result.teacher is not None:
+        sentences.append(_teacher_sentence(result.teacher, verdict.scale, result.model.front.unit))
+    why = (
+        "was not tried, or gave no model"
+        if result.n_privileged
+        else "needs features that are left out"
+    )
+    return sentences or [f"Privileged learning was not measured: it {why}."]
+
+
+def _teacher_sentence(effect: TeacherEffect, scale: Scale, noun: str) -> str:
+    untaught, narrow = (
+        f"{scale.gain(each.gain)} (p = {each.p_value:.2f})"
+        for each in (effect.no_teacher, effect.selected_only)
+    )
+    labelled = f", which labelled {counted(effect.n_unlabelled, f'more {noun}')},"
+    return (
+        f"A teacher that sees every feature{labelled * bool(effect.n_unlabelled)} "
+        f"{effect.verdict}: its best student scored {untaught} against the same training with no "
+        f"teacher, and {narrow} against a teacher that sees only the selected features. "
+        f"The search chose a model {'with' if effect.was_chosen else 'without'} a teacher."
+    )
+
+
+def _learner_sentence(result: TrainingResult, effect: PrivilegedEffect, verdict: Verdict) -> str:
     gain = verdict.scale.gain
     return (
         f"Privileged learning {effect.verdict}: with {result.n_privileged:,} privileged features, "

@@ -23,7 +23,7 @@ def describe_training(result: TrainingResult) -> RenderableType:
     findings = [
         *verdict.remarks,
         *change_sentences(result, verdict.scale),
-        common.privileged_sentence(result, verdict),
+        *common.privileged_sentences(result, verdict),
         f"The integer model agrees with the float model on {result.fidelity:.1%} of these rows.",
         *common.guard_sentences(result.model),
     ]

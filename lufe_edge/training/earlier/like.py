@@ -48,6 +48,8 @@ def options_like(
             "Leave out one of the two",
         )
     record = SearchRecord.of(model)
+    if record.had_unlabelled and record.recipe.has_teacher and not options.has_unlabelled:
+        log.warning("That model also learnt from unlabelled rows. Give them to --unlabelled again")
     options = replace(
         options,
         task=record.task,

@@ -1,5 +1,6 @@
 """Cross-validating a saved model's recipe, as its search did."""
 
+import logging
 from dataclasses import dataclass, replace
 
 from lufe_edge.data import Table
@@ -18,6 +19,8 @@ from lufe_edge.training.signals.pipeline import windowed
 from lufe_edge.training.signals.rates import at_one_rate
 from lufe_edge.training.tasks import Scores
 from lufe_edge.workers import keeping
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ def cross_validate(
     On the model's own data, the pooled score is its `validation_score`.
     """
     record = SearchRecord.of(model)
+    if record.had_unlabelled and record.recipe.has_teacher:
+        log.warning("That model also learnt from unlabelled rows, so it may score lower here")
     options, rate = record.options, model.front.sample_rate
     signal, copier, narrow = None, None, None
     table = without(table, unfit_for_floats(table))

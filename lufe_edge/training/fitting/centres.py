@@ -8,7 +8,7 @@ import numpy as np
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
-from lufe_edge.learn.softmax import cross_entropy, descend
+from lufe_edge.learn.softmax import Targets, count_classes, cross_entropy, descend
 from lufe_edge.model.scorers.rbf import squared_distances
 from lufe_edge.training.fitting.moving_kernel import MovingKernel
 
@@ -36,7 +36,7 @@ class Centres:
 
 def learn_centres(
     X: Floats,
-    labels: Ints,
+    targets: Targets,
     weights: Floats,
     count: int,
     smoothing: Smoothing,
@@ -45,13 +45,15 @@ def learn_centres(
 ) -> Centres:
     """Start from k-means in each class, then descend on the loss of a softmax over the kernel."""
     rng = np.random.default_rng(seed)
+    labels = targets if targets.ndim == 1 else _likeliest(targets)
     start = _class_clusters(X, labels, weights, count, rng)
     steps *= smoothing.patience
     rows = sample_rows(len(X), max(_FEWEST_ROWS, _MOST_WORK // (steps * len(start))))
-    X, labels, weights = X[rows], labels[rows], weights[rows]
+    X, targets, weights = X[rows], targets[rows], weights[rows]
     if smoothing.jitter:
-        X, labels, weights = _jittered(X, labels, weights, smoothing.jitter, rng)
-    network = _Network(X, labels, weights, len(start), smoothing)
+        X, copies = _jittered(X, labels[rows], smoothing.jitter, rng)
+        targets, weights = np.concatenate([targets] * copies), np.tile(weights / copies, copies)
+    network = _Network(X, targets, weights, len(start), smoothing)
     steps = min(steps, math.ceil(_MOST_WORK / (len(start) * (len(X) + len(start)))))
     log_widths, places, _, _ = network.unpack(descend(network.loss, network.pack(start), steps))
     return Centres(places, np.sqrt(network.gammas(log_widths)))
@@ -61,12 +63,13 @@ class _Network:
     """The loss, as a function of one flat vector: log widths, centres, weights and biases."""
 
     def __init__(
-        self, X: Floats, labels: Ints, weights: Floats, count: int, smoothing: Smoothing
+        self, X: Floats, targets: Targets, weights: Floats, count: int, smoothing: Smoothing
     ) -> None:
         self._kernel = MovingKernel(X, smoothing.C)
-        self._labels, self._weights = labels, weights.astype(np.float32)
+        self._weights = weights.astype(np.float32)
+        self._cross_entropy = cross_entropy(targets, self._weights)
         self._count, self._smoothing = count, smoothing
-        self._k, self._n_classes = X.shape[1], int(labels.max()) + 1
+        self._k, self._n_classes = X.shape[1], count_classes(targets)
 
     def pack(self, places: Floats) -> Floats:
         rest = np.zeros(self._n_classes * (self._count + 1))
@@ -88,7 +91,7 @@ class _Network:
         log_widths, places, weights, biases = self.unpack(flat)
         kernel = self._kernel.at(self.gammas(log_widths), places)
         scores = weights.astype(np.float32) @ kernel.values + biases.astype(np.float32)[:, None]
-        loss, errors = cross_entropy(scores, self._labels, self._weights)
+        loss, errors = self._cross_entropy(scores)
         penalty = (weights.T @ weights * kernel.penalty).sum()
         loss += (penalty + WIDTH_PULL * log_widths @ log_widths) / 2
         by_width, by_place = self._kernel.gradient(kernel, weights, errors)
@@ -100,6 +103,11 @@ class _Network:
         )
         total = float(self._weights.sum())
         return loss / total, np.concatenate(gradient) / total
+
+
+def _likeliest(probabilities: Floats) -> Ints:
+    """Each row's class, counted from 0 among the classes that are some row's likeliest."""
+    return np.unique(probabilities.argmax(axis=1), return_inverse=True)[1]
 
 
 def _class_clusters(
@@ -125,13 +133,10 @@ def k_means(X: Floats, count: int, rng: np.random.Generator) -> Floats:
 
 
 def _jittered(
-    X: Floats, labels: Ints, weights: Floats, jitter: float, rng: np.random.Generator
-) -> tuple[Floats, Ints, Floats]:
+    X: Floats, labels: Ints, jitter: float, rng: np.random.Generator
+) -> tuple[Floats, int]:
+    """Noisy copies of X, one after another, and how many there are."""
     copies = math.ceil(_JITTERED_ROWS / len(X))
     spread = (X - class_means(X, labels)[labels]).std(axis=0)
     noise = rng.normal(0, jitter * spread, (copies * len(X), X.shape[1]))
-    return (
-        np.tile(X, (copies, 1)) + noise,
-        np.tile(labels, copies),
-        np.tile(weights / copies, copies),
-    )
+    return np.tile(X, (copies, 1)) + noise, copies

@@ -1,9 +1,10 @@
 """One way to build a model. The search compares recipes, and the best is trained on all rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lufe_edge.learn.kernels import Kernel
-from lufe_edge.learn.learners import EVERY_LEARNER, PRIVILEGED
+from lufe_edge.learn.learners import EVERY_LEARNER, PRIVILEGED, WITH_TEACHER
+from lufe_edge.learn.selectors import WITHOUT_TEACHER
 from lufe_edge.model import Bits
 from lufe_edge.training.fitting.centres import Smoothing
 
@@ -30,6 +31,20 @@ class Recipe:
     @property
     def is_privileged(self) -> bool:
         return self.learner in PRIVILEGED
+
+    @property
+    def has_teacher(self) -> bool:
+        """Whether a model of every feature guides its selection or its weights."""
+        return self.selector in WITHOUT_TEACHER or self.learner in WITH_TEACHER
+
+    def control(self, learner: str) -> "Recipe":
+        """With no such model. `learner` takes the place of a learner that had a teacher."""
+        # Where only the selection was taught, there is no teacher of the weights to narrow.
+        return replace(
+            self,
+            selector=WITHOUT_TEACHER.get(self.selector, self.selector),
+            learner=learner if self.learner in WITH_TEACHER else self.learner,
+        )
 
 
 def needs_cvxopt(learner: str | None) -> bool:

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
+from lufe_edge.data import Table
 from lufe_edge.learn.kernels import privileged_factor
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.selectors import SELECTORS_BLIND_TO_COSTS, SELECTORS_FOR_ONE_K, no_discounts
+from lufe_edge.learn.teaching.soft_rows import StudentRows
 from lufe_edge.model import Scaling, Signal
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Fitted
@@ -45,6 +47,7 @@ class FitSettings:
     knee_rows: int = KNEE_ROWS
     copier: Copier | None = None  # these two come with `signal`
     allowance: "Allowance | None" = None
+    unlabelled: Table | None = None  # with the same columns, for a teacher to label
 
 
 class TrainingSet:
@@ -118,8 +121,22 @@ class TrainingSet:
     @cached_property
     def training_only(self) -> Floats:
         """The columns that no device can read, scaled."""
-        values = self.examples.values(self.settings.privileged)
-        return fit_scaling(values, self.strata).apply(values) if values.size else values
+        return self._scale_training_only(self.examples.values(self.settings.privileged))
+
+    @cached_property
+    def student_rows(self) -> StudentRows:
+        """Their first columns are `columns`, and the training-only ones follow."""
+        X = np.hstack([self.scaled, self.training_only]) if self.training_only.size else self.scaled
+        unlabelled = X[:0]
+        if (table := self.settings.unlabelled) is not None:
+            readable = self.scaling.apply(table.dense(self.columns))
+            values = table.dense(self.settings.privileged)
+            others = np.where(
+                np.isnan(values).all(axis=0), np.nan, self._scale_training_only(values)
+            )
+            unlabelled = np.hstack([readable, others])
+        weights = self.worth * self.weights
+        return StudentRows(X, self.strata, weights, unlabelled, self.settings.seed)
 
     def selected(self, recipe: Recipe) -> Ints:
         """The recipe's features, best first, as places in `columns`."""
@@ -154,6 +171,12 @@ class TrainingSet:
             return np.hstack(parts) if parts else None
 
         return self.once(("privileged", recipe.selector, recipe.k, n_scores), condense)
+
+    def _scale_training_only(self, values: Floats) -> Floats:
+        def fit() -> Scaling:
+            return fit_scaling(self.examples.values(self.settings.privileged), self.strata)
+
+        return self.once("training-only scaling", fit).apply(values) if values.size else values
 
     def _privileged_kinds(self, recipe: Recipe) -> list[Floats]:
         kinds = np.delete(self.scaled, self.selected(recipe), axis=1), self.training_only

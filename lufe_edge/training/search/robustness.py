@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from lufe_edge.model.scaling import expand
 from lufe_edge.training.examples import StandIns
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
@@ -21,10 +20,7 @@ def disturbed_predictions(recipe: Recipe, fold: ValidationFold) -> list[Predicti
         return [rows.settings.task.failed(test)] * (1 + n_lost)
     values, scaling = test.values(fitted.columns), rows.scaling.take(rows.selected(recipe))
     noise = np.random.default_rng(rows.settings.seed).normal(0, _NOISE, values.shape[::-1]).T
-    noisy = (scaling.apply(values) + noise) / np.where(scaling.scale > 0, scaling.scale, np.inf)
-    noisy += scaling.centre
-    with np.errstate(invalid="ignore"):
-        versions = [np.where(scaling.knee > 0, expand(noisy) * scaling.knee, noisy)]
+    versions = [scaling.unapply(scaling.apply(values) + noise)]
     versions += [np.where(np.arange(recipe.k) == lost, np.nan, values) for lost in range(n_lost)]
     return [fitted.predict(StandIns.of(test, inputs)) for inputs in versions]
 

@@ -66,8 +66,9 @@ class Space:
         # Selectors differ only where they must leave something out.
         middling = min(_FIRST_K, len(self.rows.columns) // 2)
         counts = [k for k in self._feature_counts if k <= max(middling, self._feature_counts[0])]
-        openings, learners = [], self.recipes.first_learners
+        openings = []
         for selector in self._selectors:
+            learners = self.recipes.first_learners(selector)
             for kernel in self._kernels:
                 sizes = (self._shrunk(self._first(selector, kernel, k)) for k in counts[::-1])
                 if (recipe := next(filter(None, sizes), None)) is not None:
@@ -99,6 +100,8 @@ class Space:
         return self.recipes.plain_svms(recipe, self.allows)
 
     def privileged_twins(self, svm: Recipe) -> list[Recipe]:
+        if self.options.no_privileged:
+            return []
         return self.recipes.privileged_twins(svm, self.rows.has_privileged(svm))
 
     def _front(self, recipe: Recipe) -> Front:

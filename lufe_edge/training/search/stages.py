@@ -21,6 +21,7 @@ class Outcome:
     ranked: list[Recipe]  # the choice, then those to fall back on
     svm: Recipe | None  # the best plain SVM on the same features and centres
     privileged: Recipe | None  # that SVM's best twin with privileged features
+    taught: Recipe | None = None  # the best of those that have a teacher
     notices: tuple[str, ...] = ()  # for the user
 
 
@@ -34,11 +35,13 @@ class Search:
     def run(self) -> Outcome:
         space, validate = self._space, self._validator.validate
         if (given := space.given_recipe()) is not None:
-            return Outcome(validate("Validating the recipe", [given]), None, None)
+            ranked = validate("Validating the recipe", [given])
+            return Outcome(ranked, None, None, self._best_taught(ranked))
         leaders = self._leaders(self._credible(validate("Choosing a selector", space.openings())))
         leaders = self._vary("Choosing how many features", leaders, space.other_feature_counts)
         leaders = self._vary("Tuning", self._worth_tuning(leaders), space.recipes.tunings)
         leaders = self._with_best_centre_counts(leaders)
+        leaders = self._vary("Learning from a teacher", leaders, space.recipes.other_learners)
         if not leaders:
             return Outcome([], None, None)
 
@@ -60,9 +63,16 @@ class Search:
 
         ranked = self._ranked(self._eligible(leaders + svms + twins))
         narrow, notice = self._narrowed(ranked[0]) if ranked else ([], None)
-        twins += [each for each in leaders if each.is_privileged]
-        best_twin = max(twins, key=self.score, default=None)
-        return Outcome(narrow + ranked, svm, best_twin, tuple(filter(None, (lack, notice))))
+        best_twin, ranked = max(twins, key=self.score, default=None), narrow + ranked
+        notices = tuple(filter(None, (lack, notice)))
+        return Outcome(ranked, svm, best_twin, self._best_taught(ranked), notices)
+
+    def _best_taught(self, ranked: list[Recipe]) -> Recipe | None:
+        """The winner, if it has a teacher."""
+        if ranked and ranked[0].has_teacher:
+            return ranked[0]
+        tried = (each for each in self._validator.scores if each.has_teacher)
+        return max(tried, key=self.score, default=None)
 
     def _credible(self, openings: list[Recipe]) -> list[Recipe]:
         """For each kernel its first recipe, and the others whose lead over it is more than luck."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 
+import numpy as np
+
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model, Signal
@@ -95,15 +97,28 @@ def windowed(
     return WindowedSamples(bank, names, cut, table, test, copier, narrow if is_limited else None)
 
 
+def _unlabelled_windows(samples: Table, windowing: Windowing, like: WindowedSamples) -> Table:
+    """A feature is NaN if it reads a privileged channel that was not recorded."""
+    windowing.check(samples, needs_every_label=False)
+    table = window_table(windowing.cut(samples, like.bank), like.bank, like.names)
+    absent = frozenset(np.array(samples.names)[np.isnan(samples.dense()).all(axis=0)].tolist())
+    unknown = features_reading(absent, like.bank, like.names)
+    table.values[:, [name in unknown for name in like.names]] = np.nan
+    return table
+
+
 def train_signal(
     samples: Table,
     options: TrainingOptions,
     windowing: Windowing,
     test: Table | None,
+    unlabelled: Table | None,
     progress: Progress,
     keep: Keep | None = None,
 ) -> TrainingResult:
     windows = windowed(samples, options, windowing, progress, test)
+    if unlabelled is not None:
+        unlabelled = _unlabelled_windows(unlabelled, windowing, windows)
 
     def on_samples(model: Model) -> Model:
         return model.replace(columns=samples.columns, front=windows.front_of(model))
@@ -113,6 +128,7 @@ def train_signal(
         windows.table,
         options,
         test=windows.test,
+        unlabelled=unlabelled,
         progress=progress,
         signal=windows.bank,
         copier=windows.copier,

@@ -68,8 +68,7 @@ class Recipes(Protocol):
     def selector_lead(self) -> float:
         """The standard errors by which another selector must beat the first, to displace it."""
 
-    @property
-    def first_learners(self) -> tuple[str, ...]:
+    def first_learners(self, selector: str) -> tuple[str, ...]:
         """Quick ones, which settle the features and the centres."""
 
     def first(self, selector: str, k: int, centres: int) -> Recipe:
@@ -77,6 +76,9 @@ class Recipes(Protocol):
 
     def tunings(self, recipe: Recipe) -> list[Recipe]:
         """The same size, with other settings."""
+
+    def other_learners(self, recipe: Recipe) -> list[Recipe]:
+        """The same features and size, learnt with a teacher if it has none, and else without."""
 
     def plain_svms(self, recipe: Recipe, fits: Callable[[Recipe], bool]) -> list[Recipe]:
         """SVMs on the same features and centres; none if the task has no SVM."""

@@ -15,16 +15,21 @@ class DetectorRecipes:
 
     kernels: tuple[Kernel, ...] = ("rbf",)  # the search's word for any model with centres
     selector_lead: float = 0
-    first_learners: tuple[str, ...] = (LEARNER,)
 
     @property
     def selectors(self) -> tuple[str, ...]:
         return ("steady", "contrast") if self.knows_faults else ("steady",)
 
+    def first_learners(self, selector: str) -> tuple[str, ...]:
+        return (LEARNER,)
+
     def first(self, selector: str, k: int, centres: int) -> Recipe:
         return Recipe(selector, k, centres, smoothing=None, head="alarm", learner=LEARNER)
 
     def tunings(self, recipe: Recipe) -> list[Recipe]:
+        return []
+
+    def other_learners(self, recipe: Recipe) -> list[Recipe]:
         return []
 
     def plain_svms(self, recipe: Recipe, fits: Callable[[Recipe], bool]) -> list[Recipe]:

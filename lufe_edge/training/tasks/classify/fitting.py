@@ -8,8 +8,11 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from lufe_edge.arrays import Bools, Floats, Ints
-from lufe_edge.learn.learners import is_sound, make_learner, parameters_of
-from lufe_edge.learn.teacher import teacher_scores
+from lufe_edge.learn.learners import STUDENTS, is_sound, make_learner, parameters_of
+from lufe_edge.learn.softmax import as_scores
+from lufe_edge.learn.teaching.mimic import teacher_scores
+from lufe_edge.learn.teaching.soft_rows import SoftLabels
+from lufe_edge.learn.teaching.student import fit_student
 from lufe_edge.model import FloatLinear, FloatModel, FloatRbf
 from lufe_edge.model.heads.decision import Decision, decide, margins, score_count
 from lufe_edge.training.examples import Examples
@@ -61,20 +64,25 @@ def fit_classifier(
 def teacher(rows: TrainingSet) -> Floats:
     """The scores of a model that sees every column."""
 
-    def train() -> Floats:
-        everything = np.hstack([rows.scaled, rows.training_only])
-        return teacher_scores(everything, rows.strata, rows.worth * rows.weights)
-
-    return rows.once("teacher", train)
+    every = rows.student_rows
+    return rows.once("teacher", partial(teacher_scores, every.X, every.labels, every.weights))
 
 
 def _fit(recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool) -> Classifier | None:
-    columns = rows.columns[rows.selected(recipe)]
+    selected = rows.selected(recipe)
+    columns, soft = rows.columns[selected], _soft_labels(recipe, rows)
     blank, centres = _blank_model(recipe, rows, n_classes)
+    values = (
+        rows.examples.values(columns)
+        if soft is None
+        else rows.scaling.take(selected).unapply(rows.student_rows.values(selected, soft))
+    )
     # The weights are fitted to the inputs and kernel values as the device will round them.
-    rounded = quantised_basis(blank, recipe.bits, rows.examples.values(columns))
-    basis = WhitenedBasis.of(rounded, centres)
-    plane = _learn(recipe, rows, basis.X, balanced)
+    basis = WhitenedBasis.of(quantised_basis(blank, recipe.bits, values), centres)
+    if soft is None:
+        plane = _learn(recipe, rows, basis.X, balanced)
+    else:
+        plane = as_scores(fit_student(basis.X, soft, recipe.C))
     if plane is None or np.ptp(basis.X @ plane[0].T, axis=0).max() < _FLAT:
         return None
     present = np.bincount(rows.examples.targets, minlength=n_classes) > 0
@@ -82,6 +90,15 @@ def _fit(recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool) -> C
     floating = blank.replace(scorer=blank.scorer.replace(weights=weights, biases=biases))
     integer = quantise(floating, recipe.bits)
     return Classifier(columns, floating, integer, decision_of(recipe), n_classes)
+
+
+def _soft_labels(recipe: Recipe, rows: TrainingSet) -> SoftLabels | None:
+    """Of `rows.student_rows`; None if the recipe learns from the real rows alone."""
+    if (sight := STUDENTS.get(recipe.learner)) is None:
+        return None
+    selected = rows.selected(recipe)
+    label = partial(rows.student_rows.labelled_by, sight, selected)
+    return rows.once(("soft labels", sight, selected.tobytes()), label)
 
 
 def _blank_model(
@@ -103,17 +120,16 @@ def _blank_model(
 def _centres(recipe: Recipe, rows: TrainingSet) -> Centres:
     assert recipe.smoothing is not None
     selected, settings = rows.selected(recipe), rows.settings
-    learn = partial(
-        learn_centres,
-        rows.scaled[:, selected],
-        rows.strata,
-        rows.worth * rows.weights,
-        recipe.centres,
-        recipe.smoothing,
-        settings.steps,
-        settings.seed,
-    )
-    return rows.once(("centres", selected.tobytes(), recipe.centres, recipe.smoothing), learn)
+    how = recipe.centres, recipe.smoothing, settings.steps, settings.seed
+
+    def learn() -> Centres:
+        if (soft := _soft_labels(recipe, rows)) is None:
+            weights = rows.worth * rows.weights
+            return learn_centres(rows.scaled[:, selected], rows.strata, weights, *how)
+        X = rows.student_rows.values(selected, soft)
+        return learn_centres(X, soft.probabilities, soft.weights, *how)
+
+    return rows.once(("centres", selected.tobytes(), STUDENTS.get(recipe.learner), how), learn)
 
 
 def _learn(

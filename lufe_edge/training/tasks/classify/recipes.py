@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
 from lufe_edge.learn.kernels import KERNELS, Kernel
+from lufe_edge.learn.learners import STUDENTS, WITH_TEACHER
+from lufe_edge.learn.selectors import WITHOUT_TEACHER
 from lufe_edge.model import Signal
 from lufe_edge.model.heads.decision import Decision, score_count
 from lufe_edge.training.effort import effort_of
@@ -16,13 +18,21 @@ if TYPE_CHECKING:
 
 _SELECTORS = {
     "quick": ("discriminant", "anova"),
-    "normal": ("discriminant", "forward", "sparse", "trees", "anova"),
-    "thorough": ("discriminant", "forward", "sparse", "trees", "anova", "forest", "bahsic"),
+    "normal": ("discriminant", "taught", "forward", "sparse", "trees", "anova"),
+    "thorough": (
+        *("discriminant", "taught", "forward", "sparse", "trees", "anova"),
+        *("forest", "bahsic", "teacher"),
+    ),
 }
 _SELECTORS_ON_SIGNALS = {  # those that weigh what a feature costs
     "quick": ("teacher",),
-    "normal": ("teacher", "forward"),
-    "thorough": ("teacher", "forward", "discriminant"),
+    "normal": ("taught", "teacher", "forward"),
+    "thorough": ("taught", "teacher", "forward", "discriminant"),
+}
+_FIRST_LEARNERS = {  # by selector, where that is not softmax alone
+    "teacher": ("softmax", "mimic"),
+    "taught": ("taught",),
+    "untaught": ("untaught",),
 }
 _PRIVILEGED_LEARNERS = {
     "quick": ("svm+",),
@@ -62,21 +72,22 @@ class ClassifierRecipes:
 
     @property
     def selectors(self) -> tuple[str, ...]:
-        if self.signal is not None:
-            return _SELECTORS_ON_SIGNALS[self.options.effort]
-        usual = _SELECTORS[self.options.effort]
-        return (*usual, "teacher") if self._taught else usual
+        usual = (_SELECTORS if self.signal is None else _SELECTORS_ON_SIGNALS)[self.options.effort]
+        if self.options.no_privileged:
+            return tuple(name for name in usual if name not in WITHOUT_TEACHER) or ("forward",)
+        if self.options.has_unlabelled:  # the other selectors make no use of those rows
+            return tuple(dict.fromkeys(("taught", *usual)))
+        return usual
 
     @property
     def selector_lead(self) -> float:
         # Of a table's many selectors, one nearly always leads by luck. A signal has few.
         return 1 if self.signal is None else 0
 
-    @property
-    def first_learners(self) -> tuple[str, ...]:
-        if self.options.learner == "mimic":
-            return ("mimic",)
-        return ("softmax", "mimic") if self._taught and not self.options.learner else ("softmax",)
+    def first_learners(self, selector: str) -> tuple[str, ...]:
+        if (named := self.options.learner) is not None:
+            return (named,) if named == "mimic" or named in STUDENTS else ("softmax",)
+        return _FIRST_LEARNERS.get(selector, ("softmax",))
 
     def first(self, selector: str, k: int, centres: int) -> Recipe:
         decision = "votes" if self.n_classes == 2 else "largest"
@@ -86,6 +97,11 @@ class ClassifierRecipes:
         if recipe.centres:
             return [replace(recipe, smoothing=s, C=s.C) for s in _SMOOTHINGS[: self._settings]]
         return [replace(recipe, C=C) for C in _LINEAR_CS[: self._settings]]
+
+    def other_learners(self, recipe: Recipe) -> list[Recipe]:
+        if self.options.learner or self.options.no_privileged or not self._teaches:
+            return []
+        return [replace(recipe, learner=name) for name in ("softmax", "taught")]
 
     def plain_svms(self, recipe: Recipe, fits: Callable[[Recipe], bool]) -> list[Recipe]:
         """By votes among pairs, if those fit."""
@@ -99,7 +115,7 @@ class ClassifierRecipes:
     def privileged_twins(self, svm: Recipe, has_privileged: bool) -> list[Recipe]:
         named = self.options.learner
         asked = replace(svm, learner=named or "svm+")
-        if not asked.is_privileged or asked.learner == "mimic":
+        if not asked.is_privileged or asked.learner in WITH_TEACHER:
             return []
         if not has_privileged:  # each of them is then a plain SVM
             return [asked] if named else []
@@ -111,10 +127,8 @@ class ClassifierRecipes:
         ]
 
     @property
-    def _taught(self) -> bool:
-        """Whether the `teacher` selector and the `mimic` learner compete."""
-        # A bank of window features is highly redundant, which is where a teacher has most to add.
-        return self.options.effort == "thorough" or self.signal is not None
+    def _teaches(self) -> bool:
+        return "taught" in self.selectors
 
     @property
     def _settings(self) -> int:

@@ -110,8 +110,9 @@ class Classify:
             rows.weights,
             rows.settings.seed,
             is_scaled=True,
-            teacher=teacher(rows) if selector in selectors.SELECTORS_USING_TEACHER else None,
+            teacher=teacher(rows) if selector == "teacher" else None,
             discounts=discounts,
+            student_rows=rows.student_rows,
         )
         return selectors.rank(selectors.RANKERS[selector], request)
 

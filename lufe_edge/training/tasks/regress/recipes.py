@@ -41,11 +41,13 @@ class RegressorRecipes:
 
     kernels: tuple[Kernel, ...] = KERNELS
     selector_lead: float = 0
-    first_learners: tuple[str, ...] = ("ridge",)
 
     @property
     def selectors(self) -> tuple[str, ...]:
         return _SELECTORS[self.options.effort]
+
+    def first_learners(self, selector: str) -> tuple[str, ...]:
+        return ("ridge",)
 
     def first(self, selector: str, k: int, centres: int) -> Recipe:
         return self.tunings(Recipe(selector, k, centres, None, STRAIGHT, learner="ridge"))[0]
@@ -56,6 +58,9 @@ class RegressorRecipes:
         else:
             tuned = [replace(recipe, C=C) for C in _LINEAR_CS[: self._settings]]
         return tuned + [replace(each, head=CURVED) for each in tuned if self.may_curve]
+
+    def other_learners(self, recipe: Recipe) -> list[Recipe]:
+        return []
 
     def plain_svms(self, recipe: Recipe, fits: Callable[[Recipe], bool]) -> list[Recipe]:
         return [replace(recipe, learner="svr")] if has_cvxopt() else []

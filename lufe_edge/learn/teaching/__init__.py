@@ -1,0 +1,1 @@
+"""Learning from a teacher: a large model of every feature, which never leaves the host."""
