@@ -9,8 +9,8 @@ from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.teaching.soft_rows import Sight, SoftLabels, StudentRows
 
 _C = 5.0
-_STEPS = 8  # after each change of columns; the model goes on from where it was
-_MOST_SWAPS = 16
+_STEPS = 5  # after each change of columns; the model goes on from where it was
+_MOST_SWAPS = 12
 _RIDGE = 1e-3
 
 

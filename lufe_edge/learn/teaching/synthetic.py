@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.multiclass import class_means
 
-_COUNT = 1200
+_COUNT = 700
 _MOST_CELLS = 8_000_000  # a very wide table gets fewer rows
 _DEVIATION = 0.7  # the spread of the multiples in which a deviation is added
 _NOISE = 0.4  # of each column's spread within the classes

@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.linalg import solve
 from scipy.special import softmax
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.tree import ExtraTreeClassifier
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import rbf, sample_rows
 from lufe_edge.learn.softmax import fit_softmax
 
 _STEPS = 40
-_TREES = 40
+_TREES = 32
 _GAMMA, _RIDGE = 0.3, 0.03  # gamma times the number of columns
 _KERNEL_ROWS = 1200  # a solve costs their cube
 _SHARPNESS = 8  # brings scores between 0 and 1 to the size of the softmax model's
@@ -21,7 +21,12 @@ class Teacher:
 
     def __init__(self, X: Floats, labels: Ints, costs: Floats, seed: int) -> None:
         self._planes = fit_softmax(X, labels, costs, _STEPS)
-        self._trees = ExtraTreesClassifier(_TREES, random_state=seed).fit(X, labels, costs)
+        # One by one and unchecked, since a forest's own overhead exceeds the work on a short log.
+        single, random = np.asfortranarray(X, np.float32), np.random.RandomState(seed)
+        self._trees = [
+            ExtraTreeClassifier(random_state=random).fit(single, labels, costs, check_input=False)
+            for _ in range(_TREES)
+        ]
         rows = sample_rows(len(X), _KERNEL_ROWS)
         self._centres, self._gamma = X[rows], _GAMMA / X.shape[1]
         kernel = rbf(self._centres, self._centres, self._gamma)
@@ -34,5 +39,7 @@ class Teacher:
         """Rows x classes."""
         linear = X @ self._planes[:, :-1].T + self._planes[:, -1]
         kernel = rbf(X, self._centres, self._gamma) @ self._coefficients
-        scores = linear + _SHARPNESS * (kernel + self._trees.predict_proba(X))
+        single = np.ascontiguousarray(X, np.float32)
+        votes = sum(tree.predict_proba(single, check_input=False) for tree in self._trees)
+        scores = linear + _SHARPNESS * (kernel + votes / _TREES)
         return np.asarray(softmax(scores / 3, axis=1))

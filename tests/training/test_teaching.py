@@ -1,0 +1,161 @@
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lufe_edge
+from lufe_edge import LufeError
+from lufe_edge.data import from_arrays, read_unlabelled
+from lufe_edge.report.training import common
+from lufe_edge.report.training.tasks import verdict_of
+from lufe_edge.training import TrainingOptions, train_model
+from lufe_edge.training.fitting.recipe import Recipe
+from tests.support import lufe
+from tests.training.tables import accuracy, blobs, table_of, write_csv
+
+SMALL = {"effort": "quick", "kernel": "linear", "no_unknown": True}
+
+
+def slanted(rows, seed):
+    """Two features tell the class only by a small difference. Ten more tell it outright."""
+    rng, y = np.random.default_rng(seed), np.arange(rows) % 2
+    shared = rng.normal(0, 3, (rows, 1)) + rng.normal(0, 0.3, (rows, 8)) + np.outer(y, [1, -1] * 4)
+    return np.hstack([shared, rng.normal(3 * y[:, None], 1, (rows, 10))]), y
+
+
+def slanted_table(rows, seed):
+    return table_of(*slanted(rows, seed), privileged=[f"f{column}" for column in range(8, 18)])
+
+
+def said(result):
+    return " ".join(common.privileged_sentences(result, verdict_of(result)))
+
+
+@pytest.fixture(scope="module")
+def taught():
+    options = TrainingOptions(k=2, **SMALL)
+    unlabelled = replace(slanted_table(300, 1), labels=None)
+    table, test = slanted_table(12, 0), slanted_table(400, 2)
+    return train_model(table, options, test=test, unlabelled=unlabelled)
+
+
+def test_unlabelled_rows_teach_what_a_dozen_labels_cannot(taught):
+    assert (taught.learner, taught.teacher.n_unlabelled) == ("taught", 300)
+    assert accuracy(taught.model, *slanted(400, 3)) > 0.9
+    assert taught.teacher.no_teacher.gain > 0.1
+
+
+def test_the_teacher_is_credited_only_beyond_both_controls(taught):
+    won = taught.teacher.no_teacher
+    tied = replace(won, plain=won.privileged, test=won.test._replace(lead=0, p_value=1))
+    for controls, verdict in (
+        ((won, won), "helped:"),
+        ((won, tied), "made no clear difference:"),
+        ((tied, won), "made no clear difference:"),
+    ):
+        effect = replace(taught.teacher, no_teacher=controls[0], selected_only=controls[1])
+        assert f"which labelled 300 more rows, {verdict}" in said(replace(taught, teacher=effect))
+
+
+def test_a_control_has_no_teacher_of_every_feature():
+    recipe = Recipe("taught", 4, 0, None, "votes", learner="taught")
+    assert recipe.control("self-taught") == replace(
+        recipe, selector="untaught", learner="self-taught"
+    )
+    assert replace(recipe, learner="svm").control("untaught").learner == "svm"
+    assert not replace(recipe, selector="teacher", learner="mimic").control("untaught").has_teacher
+
+
+@pytest.mark.slow
+def test_no_privileged_leaves_out_all_that_the_default_search_teaches():
+    table = slanted_table(620, 0)
+    scrambled = replace(table, values=np.hstack([table.values[:, :8], table.values[::-1, 8:]]))
+    options = TrainingOptions(k=2, kernel="linear", no_unknown=True)
+    default = train_model(table, options, test=table)
+    assert {"taught", "svm+"} <= {each.learner for each in default.candidates}
+    assert "against a teacher that sees only the selected features" in said(default)
+
+    plain, same = (
+        train_model(each, replace(options, no_privileged=True), test=each)
+        for each in (table, scrambled)
+    )
+    assert {each.learner for each in plain.candidates} == {"softmax", "svm"}
+    assert plain.model.hash == same.model.hash
+    assert said(plain) == "Privileged learning was left out, as --no-privileged asks."
+
+
+@pytest.mark.parametrize("named", [{"selector": "taught"}, {"learner": "svm+"}])
+def test_no_privileged_refuses_what_it_leaves_out(named):
+    with pytest.raises(LufeError, match="--no-privileged leaves out"):
+        TrainingOptions(no_privileged=True, **named)
+
+
+def frame(rows, seed=0):
+    X, y = blobs(rows, features=3, seed=seed)
+    return pd.DataFrame(X, columns=list("abc")).assign(label=[f"c{each}" for each in y])
+
+
+def test_unlabelled_rows_are_read_however_their_labels_were_left_out():
+    table, more = from_arrays(frame(30), "label"), frame(20, seed=1)
+    partly = pd.concat([frame(30), more.assign(label="")])
+    for form in more[["c", "a", "b"]], more.assign(label=""), more.assign(label="?!"), partly:
+        read = read_unlabelled(form, table)
+        assert read.labels is None
+        assert read.dense() == pytest.approx(more[list("abc")].to_numpy())
+
+
+def test_rows_that_test_the_model_are_not_learnt_as_unlabelled(caplog):
+    data, test, more = frame(30), frame(20, seed=1), frame(10, seed=2)
+    with caplog.at_level(logging.INFO, "lufe_edge"):
+        lufe_edge.train(
+            data, "label", test=test, unlabelled=pd.concat([data, test, more]), k=2, **SMALL
+        )
+    assert "The teacher labels 10 rows" in caplog.text
+    with pytest.raises(LufeError, match="in the labelled data already"):
+        lufe_edge.train(data, "label", test=test, unlabelled=test, **SMALL)
+
+
+def test_unlabelled_rows_that_cannot_serve_are_named(caplog):
+    data, more = frame(30), frame(20, seed=1).drop(columns="label")
+    lufe_edge.train(data, "label", test=data, unlabelled=more, no_privileged=True, k=2, **SMALL)
+    assert "leave out the teacher" in caplog.text
+    lufe_edge.train(data, "label", test=data, unlabelled=more + 1000, k=2, **SMALL)
+    assert "lies far from the labelled data in 'a', 'b'" in caplog.text
+    with pytest.raises(LufeError, match="lacks 1 column"):
+        lufe_edge.train(data, "label", unlabelled=more[["a", "b"]])
+    with pytest.raises(LufeError, match="does not apply to --task regress"):
+        lufe_edge.train(data.drop(columns="label"), "a", task="regress", unlabelled=more)
+
+
+@pytest.mark.slow
+def test_an_unlabelled_signal_is_cut_into_windows_and_may_lack_a_privileged_channel(caplog):
+    caplog.set_level(logging.INFO, "lufe_edge")
+
+    def recorded(n, seed):
+        kinds = np.repeat(np.arange(n) % 2, 16)
+        noise = np.random.default_rng(seed).normal(size=len(kinds))
+        takes = np.repeat(np.arange(n), 16)
+        return pd.DataFrame(
+            {"x": noise * (1 + 5 * kinds), "ref": noise + 9 * kinds, "take": takes, "label": kinds}
+        )
+
+    given = {"recordings": "take", "privileged": "ref", "window": 16, "hop": 16, "k": 2} | SMALL
+    more = recorded(40, 1)[["x"]]
+    model = lufe_edge.train(
+        recorded(12, 0), "label", unlabelled=more, learner="taught", test=recorded(40, 2), **given
+    )
+    assert "The teacher labels 40 windows" in caplog.text
+    assert model.score(recorded(40, 3)) > 0.9
+
+
+@pytest.mark.slow
+def test_the_command_takes_unlabelled_rows_and_will_not_overwrite_them(tmp_path):
+    data, more = (write_csv(tmp_path / f"{seed}.csv", *blobs(60, seed=seed)) for seed in (0, 1))
+    flags = [data, "--test", data, "--unlabelled", more, "--effort", "quick", "-k", "2"]
+    flags += ["--kernel", "linear", "--no-unknown"]
+    assert "which labelled 60 more rows" in " ".join(
+        lufe("train", *flags, "-o", tmp_path / "m.json").stdout.split()
+    )
+    lufe("train", *flags, "-o", more, status=2)
