@@ -44,7 +44,7 @@ def taught():
 def test_unlabelled_rows_teach_what_a_dozen_labels_cannot(taught):
     assert (taught.learner, taught.teacher.n_unlabelled) == ("taught", 300)
     assert accuracy(taught.model, *slanted(400, 3)) > 0.9
-    assert taught.teacher.no_teacher.gain > 0.1
+    assert taught.teacher.verdict == "helped"
 
 
 def test_the_teacher_is_credited_only_beyond_both_controls(taught):
