@@ -25,6 +25,7 @@ from lufe_edge.training.quantise import Quantised, TooFewBits, quantise, quantis
 from lufe_edge.training.tasks.classify.recipes import decision_of
 
 _SAFE_DELTA = 0.1  # where classes overlap much, SVM+ collapses at a larger one
+_STUDENT_C = 5  # times the recipe's: synthetic rows smooth a model as a small C would
 _FLAT = 1e-6  # scores that vary less than this are rounding noise
 _ROWS_AT_ONCE = 2048
 
@@ -82,7 +83,7 @@ def _fit(recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool) -> C
     if soft is None:
         plane = _learn(recipe, rows, basis.X, balanced)
     else:
-        plane = as_scores(fit_student(basis.X, soft, recipe.C))
+        plane = as_scores(fit_student(basis.X, soft, _STUDENT_C * recipe.C))
     if plane is None or np.ptp(basis.X @ plane[0].T, axis=0).max() < _FLAT:
         return None
     present = np.bincount(rows.examples.targets, minlength=n_classes) > 0
@@ -127,7 +128,7 @@ def _centres(recipe: Recipe, rows: TrainingSet) -> Centres:
             weights = rows.worth * rows.weights
             return learn_centres(rows.scaled[:, selected], rows.strata, weights, *how)
         X = rows.student_rows.values(selected, soft)
-        return learn_centres(X, soft.probabilities, soft.weights, *how)
+        return learn_centres(X, soft.probabilities, _STUDENT_C * soft.weights, *how)
 
     return rows.once(("centres", selected.tobytes(), STUDENTS.get(recipe.learner), how), learn)
 
