@@ -92,7 +92,7 @@ def on_table(
     table = read_table(path, group="group" if "group" in pd.read_csv(path, nrows=0) else None)
     test, unlabelled = read_like(folder / f"{name}.test.csv.gz", table), None
     if labelled < 100:
-        by_class = pd.Series(table.labels).groupby(table.labels)
+        by_class = pd.DataFrame({"label": table.labels}).groupby("label")
         chosen = np.isin(
             np.arange(len(table)), by_class.sample(frac=labelled / 100, random_state=seed).index
         )

@@ -15,8 +15,8 @@ def test_a_teacher_is_always_compared_with_its_two_controls():
         X, y, selector="untaught", learner=["untaught", "self-taught"], **FLAGS
     )
     for name in "untaught", "self-taught":
-        control = taught.scores.query("learner == 'taught' and control == @name")
-        same = alone.scores.query("learner == @name")
+        control = taught.scores.query(f"learner == 'taught' and control == '{name}'")
+        same = alone.scores.query(f"learner == '{name}'")
         assert len(control) == 2
         for column in "accuracy", "train_accuracy":
             assert control[column].tolist() == same[column].tolist()
