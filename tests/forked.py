@@ -14,7 +14,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from multiprocessing.connection import Client, Connection, wait
 from pathlib import Path
@@ -23,14 +23,18 @@ _ADDRESS = "LUFE_TEST_SERVER"
 _STREAMS = ("stdin", "stdout", "stderr")
 
 # What the commands import only as they run.
-_LIBRARIES = ("matplotlib.backends.backend_agg", "matplotlib.backends.backend_svg")
-_LIBRARIES += ("rich.progress", "typer.rich_utils")
+_LIBRARIES = (
+    "matplotlib.backends.backend_agg",
+    "matplotlib.backends.backend_svg",
+    "rich.progress",
+    "typer.rich_utils",
+)
 
 
 @contextmanager
 def serving():
-    """Offers a server to this process and its children, unless there is one, or no safe fork."""
-    if is_served() or sys.platform != "linux":
+    """Offers a server to this process and its children, unless there is one, or no fork."""
+    if is_served() or "fork" not in multiprocessing.get_all_start_methods():
         yield
         return
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
@@ -112,4 +116,5 @@ def _become_the_command(arguments, files, cwd, environment):
 
 if __name__ == "__main__":
     multiprocessing.set_start_method("fork")
-    _serve(socket.socket(fileno=int(sys.argv[1])))
+    with suppress(KeyboardInterrupt):
+        _serve(socket.socket(fileno=int(sys.argv[1])))

@@ -91,7 +91,8 @@ SIGNALS = {
 
 def trained(folder, files, **flags):
     paths = [save(folder / name, content) for name, content in files.items()]
-    return lufe_edge.train(paths[0] if len(paths) == 1 else folder, **RECIPE, **flags)
+    data = paths[0] if len(paths) == 1 else folder
+    return lufe_edge.train(data, test=data, **RECIPE, **flags)  # spares a search in each fold
 
 
 @pytest.fixture(scope="module")

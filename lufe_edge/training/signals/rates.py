@@ -5,7 +5,6 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
-from scipy.signal import resample_poly
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
@@ -116,6 +115,8 @@ def _interpolated(values: Floats, factor: Fraction, before: Ints) -> Floats:
     is_new = np.diff(latest, axis=0, prepend=-1) > 0
     found = np.where(is_new, np.take_along_axis(values, latest, axis=0), np.nan)
     if (whole := has_reading.all(axis=0)).any():
+        from scipy.signal import resample_poly  # slow to import, and seldom needed
+
         level = values[:, whole].mean(axis=0)  # the filter's ripple would turn it into a tone
         varying = resample_poly(
             values[:, whole] - level, *factor.as_integer_ratio(), padtype="edge"
