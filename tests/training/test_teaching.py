@@ -123,6 +123,8 @@ def test_unlabelled_rows_that_cannot_serve_are_named(caplog):
     assert "leave out the teacher" in caplog.text
     lufe_edge.train(data, "label", test=data, unlabelled=more + 1000, k=2, **SMALL)
     assert "lies far from the labelled data in 'a', 'b'" in caplog.text
+    read_unlabelled(more.assign(b=np.nan), from_arrays(data, "label"))
+    assert "has no values in 'b'" in caplog.text
     with pytest.raises(LufeError, match="lacks 1 column"):
         lufe_edge.train(data, "label", unlabelled=more[["a", "b"]])
     with pytest.raises(LufeError, match="does not apply to --task regress"):

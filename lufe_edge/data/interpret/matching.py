@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -119,10 +120,16 @@ def read_unlabelled(source: Source, table: Table, options: ReadOptions = PLAIN) 
     like = _with_columns_of(table, wanted.open(source, None), wanted)
     if like.labels is not None and (has_label := like.labels != "").any():
         if has_label.all():
-            log.info(f"The labels in {like.source} are not used. If they are right, train on them")
+            log.info(f"As {like.source} is given as unlabelled, any labels in it are ignored")
         else:
             log.info(f"Of {like.source}, only the rows with an empty label are used")
             like = like.keeping(~has_label)
+    if isinstance(like.values, np.ndarray):
+        is_empty = np.isnan(like.values).all(axis=0)
+        if empty := [
+            name for name in compress(like.names, is_empty.tolist()) if name in table.columns
+        ]:
+            log.warning(f"{like.source} has no values in {listed(empty)}. Check how it was saved")
     # Where a folder's labels changed, so did the recording, and no window may span the two.
     return replace(like, labels=None, stretches=np.cumsum(like.starts(), dtype=np.int64))
 
