@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_selection import RFE, chi2, f_classif, mutual_info_classif
@@ -42,6 +43,12 @@ def test_each_copes_with_k_above_the_useful_columns(name):
     X = np.column_stack([np.zeros(12), y, y, np.arange(12.0) % 3])
     assert sorted(rank_features(name, X, y, 4)) == [0, 1, 2, 3]
     assert list(rank_features(name, X[:, :1], y, 1)) == [0]
+
+
+def test_a_data_frame_is_ranked_as_its_array_is():
+    y = np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, 3)) + np.outer(y, [0, 5, 2])
+    assert rank_features("anova", pd.DataFrame(X).assign(flat=1), y, 2).tolist() == [1, 2, 0, 3]
 
 
 def test_anova_chi2_and_rfe_are_scikit_learns():

@@ -5,7 +5,7 @@ from lufe_edge.boards import find_board
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.cost.queue import pace
 from lufe_edge.errors import CheckFailed
-from lufe_edge.learn.selectors import RANKERS, Request, rank
+from lufe_edge.learn.selectors import RANKERS, SelectionProblem, rank
 from tests.signals.recordings import takes, trained
 
 UNO = find_board("uno")
@@ -32,8 +32,8 @@ def test_of_two_equal_columns_a_greedy_selector_takes_the_cheaper(selector):
     X = np.column_stack([np.ones(60), telling, rng.normal(size=60), telling])
     for cheap, dear in ((1, 3), (3, 1)):
         discounts = np.where(np.arange(4) == dear, 0.5, 1)
-        request = Request(X, labels, (1,), np.ones(60), discounts=lambda _, d=discounts: d)
-        assert rank(RANKERS[selector], request)[0] == cheap
+        problem = SelectionProblem(X, labels, (1,), np.ones(60), discounts=lambda _, d=discounts: d)
+        assert rank(RANKERS[selector], problem)[0] == cheap
 
 
 @pytest.mark.slow

@@ -6,12 +6,12 @@ from scipy.stats import binomtest, permutation_test
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from lufe_edge.evaluation.classification import mcnemar
-from lufe_edge.learn.selectors import RANKERS, Request, rank
+from lufe_edge.learn.selectors import RANKERS, SelectionProblem, rank
 from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.teaching.mimic import mimic
 from lufe_edge.model.heads.decision import decide
-from lufe_edge.training.fitting.centres import Smoothing, _Network, learn_centres
+from lufe_edge.training.fitting.centres import CentreSettings, _Network, learn_centres
 from lufe_edge.training.fitting.moving_kernel import RIDGE
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
@@ -44,7 +44,7 @@ def fit(recipe, rows):
 
 
 def best(selector, X, y, *counts):
-    return rank(RANKERS[selector], Request(X, y, counts, np.ones(len(X))))[: max(counts)]
+    return rank(RANKERS[selector], SelectionProblem(X, y, counts, np.ones(len(X))))[: max(counts)]
 
 
 def test_softmax_matches_scikit_learn():
@@ -58,7 +58,7 @@ def test_softmax_matches_scikit_learn():
 def test_the_centres_descend_on_the_stated_loss():
     rng = np.random.default_rng(0)
     (X, y), costs = blobs(40, features=3, apart=1), rng.uniform(0.5, 2, 40)
-    network = _Network(X, y, costs, 4, Smoothing(gamma=1, C=5))
+    network = _Network(X, y, costs, 4, CentreSettings(gamma=1, C=5))
 
     def stated(flat):
         log_widths, places, weights, biases = network.unpack(flat)
@@ -81,7 +81,7 @@ def test_the_centres_descend_on_the_stated_loss():
 
 def test_inputs_that_are_noise_get_wide_kernels():
     X, y = rings()
-    scales = learn_centres(X, y, np.ones(len(X)), 6, Smoothing(2, 10), 100, 0).scales
+    scales = learn_centres(X, y, np.ones(len(X)), 6, CentreSettings(2, 10), 100, 0).scales
     assert scales[:2].min() > 1.4 * scales[2:].max()
 
 

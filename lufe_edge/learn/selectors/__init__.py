@@ -1,6 +1,7 @@
 """Feature selectors. Each ranks the columns, so the unselected ones have an order too."""
 
 from lufe_edge.learn.selectors.estimator import SelectFeatures
+from lufe_edge.learn.selectors.problem import Discounts, SelectionProblem, no_discounts
 from lufe_edge.learn.selectors.registry import (
     RANKERS,
     SELECTORS,
@@ -13,7 +14,6 @@ from lufe_edge.learn.selectors.registry import (
     rank_with,
     unselected,
 )
-from lufe_edge.learn.selectors.request import Discounts, Request, no_discounts
 
 __all__ = [
     "RANKERS",
@@ -23,8 +23,8 @@ __all__ = [
     "SELECTORS_USING_K",
     "WITHOUT_TEACHER",
     "Discounts",
-    "Request",
     "SelectFeatures",
+    "SelectionProblem",
     "no_discounts",
     "rank",
     "rank_features",

@@ -14,7 +14,7 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.hsic import backward_elimination
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.selectors.filters import anova, f_scores
-from lufe_edge.learn.selectors.request import Request
+from lufe_edge.learn.selectors.problem import SelectionProblem
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.svm import SVM
 
@@ -23,34 +23,36 @@ _ENDGAME = 32
 _TREES = 30
 
 
-def bahsic(request: Request) -> Ints:
-    return backward_elimination(request.standardised, request.labels, request.step)
+def bahsic(problem: SelectionProblem) -> Ints:
+    return backward_elimination(problem.standardised, problem.labels, problem.step)
 
 
-def rfe(request: Request) -> Ints:
+def rfe(problem: SelectionProblem) -> Ints:
     return by_weights(
-        SVM(), request, request.labels, f_scores(request.standardised, request.labels)
+        SVM(), problem, problem.labels, f_scores(problem.standardised, problem.labels)
     )
 
 
-def by_weights(learner: Any, request: Request, labels: Ints | Floats, merit: Floats) -> Ints:
+def by_weights(
+    learner: Any, problem: SelectionProblem, labels: Ints | Floats, merit: Floats
+) -> Ints:
     """Drop what a linear learner weighs least. `merit` orders the columns of one round."""
-    X = request.standardised
-    step = request.step if request.step < 1 else int(request.step)
+    X = problem.standardised
+    step = problem.step if problem.step < 1 else int(problem.step)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        rounds = RFE(learner, n_features_to_select=request.k, step=step).fit(X, labels).ranking_
+        rounds = RFE(learner, n_features_to_select=problem.k, step=step).fit(X, labels).ranking_
     return np.lexsort((-merit, rounds))
 
 
-def sparse(request: Request) -> Ints:
+def sparse(problem: SelectionProblem) -> Ints:
     """Drop the features with the least weight in a softmax model, and shrink the weak ones more.
 
     The shrinking makes near copies compete, as a group lasso would.
     """
-    X, labels, weights = request.scaled, request.labels, request.weights
-    order = _entrants(anova(request), request.k)
+    X, labels, weights = problem.scaled, problem.labels, problem.weights
+    order = _entrants(anova(problem), problem.k)
     gate, model = np.ones(len(order)), None
-    for size, kept in _rounds(len(order), request.counts, far=0.7, near=0.9):
+    for size, kept in _rounds(len(order), problem.counts, far=0.7, near=0.9):
         model = fit_softmax(X[:, order[:size]] * gate, labels, weights / 10, 25, model)
         effect = model[:, :-1] * gate
         strength = np.linalg.norm(effect, axis=0) + 1e-12
@@ -61,18 +63,18 @@ def sparse(request: Request) -> Ints:
     return order
 
 
-def trees(request: Request) -> Ints:
+def trees(problem: SelectionProblem) -> Ints:
     """Drop the features that randomised trees use least. They see what no straight line can."""
-    return by_trees(ExtraTreeClassifier, request, request.labels, anova(request))
+    return by_trees(ExtraTreeClassifier, problem, problem.labels, anova(problem))
 
 
-def by_trees(kind: Any, request: Request, labels: Ints | Floats, order: Ints) -> Ints:
+def by_trees(kind: Any, problem: SelectionProblem, labels: Ints | Floats, order: Ints) -> Ints:
     """`order` is a first ranking, of which only the best enter."""
-    X, weights, order = request.scaled, request.weights, _entrants(order, request.k)
+    X, weights, order = problem.scaled, problem.weights, _entrants(order, problem.k)
     rows = sample_rows(len(X), 1500)
     X, labels, weights = X[rows].astype(np.float32), labels[rows], weights[rows]
-    random = np.random.RandomState(request.seed)
-    for size, _ in _rounds(len(order), request.counts, far=0.4, near=0.7):
+    random = np.random.RandomState(problem.seed)
+    for size, _ in _rounds(len(order), problem.counts, far=0.4, near=0.7):
         # One tree, grown again and again: a forest spends longer on copying and checking.
         tree = kind(max_features=0.3 if size < 64 else "sqrt", random_state=random)
         kept = np.asfortranarray(X[:, order[:size]])

@@ -11,37 +11,37 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import chi2, f_classif, mutual_info_classif
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.learn.selectors.request import Request
+from lufe_edge.learn.selectors.problem import SelectionProblem
 
 
-def anova(request: Request) -> Ints:
-    return best_first(f_scores(request.standardised, request.labels))
+def anova(problem: SelectionProblem) -> Ints:
+    return best_first(f_scores(problem.standardised, problem.labels))
 
 
-def chi_squared(request: Request) -> Ints:
-    X = request.standardised
-    return best_first(chi2(X - X.min(axis=0), request.labels)[0])
+def chi_squared(problem: SelectionProblem) -> Ints:
+    X = problem.standardised
+    return best_first(chi2(X - X.min(axis=0), problem.labels)[0])
 
 
-def mutual_information(request: Request) -> Ints:
+def mutual_information(problem: SelectionProblem) -> Ints:
     """Columns with few distinct values are counted; the rest go by nearest neighbours."""
-    X, labels = request.X, request.labels
+    X, labels = problem.X, problem.labels
     codes = rankdata(X, method="dense", axis=0).astype(np.int64) - 1
     discrete = codes.max(axis=0) < math.sqrt(len(X))
     scores = np.empty(X.shape[1])
     scores[discrete] = _counted_information(codes[:, discrete], labels)
     if not discrete.all():
-        scores[~discrete] = mutual_info_classif(X[:, ~discrete], labels, random_state=request.seed)
+        scores[~discrete] = mutual_info_classif(X[:, ~discrete], labels, random_state=problem.seed)
     return best_first(scores)
 
 
-def forest(request: Request) -> Ints:
-    forest = ExtraTreesClassifier(100, random_state=request.seed).fit(request.X, request.labels)
+def forest(problem: SelectionProblem) -> Ints:
+    forest = ExtraTreesClassifier(100, random_state=problem.seed).fit(problem.X, problem.labels)
     return best_first(forest.feature_importances_)
 
 
-def random(request: Request) -> Ints:
-    return np.random.default_rng(request.seed).permutation(request.X.shape[1])
+def random(problem: SelectionProblem) -> Ints:
+    return np.random.default_rng(problem.seed).permutation(problem.X.shape[1])
 
 
 def best_first(scores: Floats) -> Ints:

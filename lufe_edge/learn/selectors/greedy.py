@@ -9,7 +9,7 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.selectors.filters import best_first
-from lufe_edge.learn.selectors.request import Discounts, Request, no_discounts
+from lufe_edge.learn.selectors.problem import Discounts, SelectionProblem, no_discounts
 from lufe_edge.learn.teaching.mimic import teacher_scores
 
 _RIDGE = 1e-3  # against columns of unit length
@@ -21,22 +21,22 @@ _NEGLIGIBLE = -30  # exp of anything lower is slow, and changes nothing
 _HOPELESS = 0.02  # a row whose class gets less belief than this hardly counts
 
 
-def forward(request: Request) -> Ints:
+def forward(problem: SelectionProblem) -> Ints:
     """Greedy ridge regression on one-hot labels, by extending a Cholesky factor a row at a time.
 
     The columns left over are ranked by what each would add next.
     """
-    X = request.standardised / math.sqrt(len(request.X))
-    covariance = X.T @ np.eye(request.labels.max() + 1)[request.labels]
+    X = problem.standardised / math.sqrt(len(problem.X))
+    covariance = X.T @ np.eye(problem.labels.max() + 1)[problem.labels]
     variance = np.full(X.shape[1], 1 + _RIDGE)  # both hold what the chosen columns leave over
-    factor = np.zeros((request.k, X.shape[1]))
+    factor = np.zeros((problem.k, X.shape[1]))
     chosen: list[int] = []
     while True:
         gain = np.einsum("ij,ij->i", covariance, covariance) / variance
         gain[chosen] = -np.inf
-        if len(chosen) == request.k:
-            return np.concatenate([chosen, best_first(gain)[: -request.k]]).astype(np.int64)
-        best = int((gain * request.discounts(chosen)).argmax())
+        if len(chosen) == problem.k:
+            return np.concatenate([chosen, best_first(gain)[: -problem.k]]).astype(np.int64)
+        best = int((gain * problem.discounts(chosen)).argmax())
         length = math.sqrt(variance[best])
         row = (X[:, best] @ X - factor[:, best] @ factor) / length
         covariance -= np.outer(row, covariance[best] / length)
@@ -45,12 +45,12 @@ def forward(request: Request) -> Ints:
         chosen.append(best)
 
 
-def discriminant(request: Request) -> Ints:
+def discriminant(problem: SelectionProblem) -> Ints:
     """Add the feature that most lowers a linear discriminant's log loss.
 
     Unlike least squares, this loss ignores classes that are already told apart.
     """
-    X, labels, weights = request.scaled, request.labels, request.weights
+    X, labels, weights = problem.scaled, problem.labels, problem.weights
     means = class_means(X, labels)
     within = (X - means[labels]) * np.sqrt(weights / len(X))[:, None]
     variance = np.square(within).sum(axis=0) + _SHRINKAGE
@@ -61,16 +61,16 @@ def discriminant(request: Request) -> Ints:
     scores = np.tile(np.log(prior)[:, None], len(X))
 
     # `X - parts @ factor`, means and variance hold what the chosen features leave unexplained.
-    factor, parts = np.zeros((request.k, X.shape[1])), np.zeros((len(X), request.k))
+    factor, parts = np.zeros((problem.k, X.shape[1])), np.zeros((len(X), problem.k))
     chosen: list[int] = []
-    while len(chosen) < request.k:
+    while len(chosen) < problem.k:
         belief = softmax(scores, axis=0)
         errors = -belief
         errors[own] += 1
         errors *= weights
         pull = errors @ X - errors @ parts @ factor
         slope = (means * (pull - means * errors.sum(axis=1)[:, None] / 2)).sum(axis=0)
-        discounts = np.broadcast_to(request.discounts(chosen), len(slope))
+        discounts = np.broadcast_to(problem.discounts(chosen), len(slope))
         promise = np.abs(slope) / variance * discounts
         promise[chosen] = -1
         short = np.argsort(-promise, kind="stable")[: min(_SHORTLIST, X.shape[1] - len(chosen))]
@@ -106,12 +106,12 @@ def _log_beliefs(
     return np.asarray(np.log(own / trials.sum(axis=0) + _HOPELESS))
 
 
-def teacher(request: Request) -> Ints:
+def teacher(problem: SelectionProblem) -> Ints:
     """Add the column that best helps to reproduce the scores of a model that sees them all."""
-    X, scores = request.scaled, request.teacher
+    X, scores = problem.scaled, problem.teacher
     if scores is None:
-        scores = teacher_scores(X, request.labels, request.weights)
-    return rank_by_scores(X, scores, request.k, request.discounts)
+        scores = teacher_scores(X, problem.labels, problem.weights)
+    return rank_by_scores(X, scores, problem.k, problem.discounts)
 
 
 def rank_by_scores(X: Floats, scores: Floats, k: int, discounts: Discounts = no_discounts) -> Ints:

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.selectors import elimination, filters, greedy, taught
-from lufe_edge.learn.selectors.request import Request
+from lufe_edge.learn.selectors.problem import SelectionProblem
 
-Ranker = Callable[[Request], Ints]
+Ranker = Callable[[SelectionProblem], Ints]
 
 RANKERS: dict[str, Ranker] = {
     "anova": filters.anova,
@@ -48,17 +48,17 @@ def rank_features(
     `step` is how many columns `rfe` and `bahsic` drop at a time: a count, or below 1 a share.
     """
     check_selector(selector)
-    labels = np.unique(y, return_inverse=True)[1]
-    request = Request(X, labels, (k,), np.ones(len(X)), seed, step)
-    return rank(lambda varying: _completed(RANKERS[selector](varying), varying), request)
+    X, labels = np.asarray(X), np.unique(y, return_inverse=True)[1]
+    problem = SelectionProblem(X, labels, (k,), np.ones(len(X)), seed, step)
+    return rank(lambda varying: _completed(RANKERS[selector](varying), varying), problem)
 
 
-def rank(ranker: Ranker, request: Request) -> Ints:
+def rank(ranker: Ranker, problem: SelectionProblem) -> Ints:
     """At least k columns, best first. The ranker never sees a constant one: those come last."""
-    varies = np.ptp(request.X, axis=0) > 0
+    varies = np.ptp(problem.X, axis=0) > 0
     columns = np.flatnonzero(varies)
     if len(columns) > 1:
-        columns = columns[ranker(request.only(columns))]
+        columns = columns[ranker(problem.only(columns))]
     return np.concatenate([columns, np.flatnonzero(~varies)])
 
 
@@ -81,10 +81,10 @@ def unselected(ranking: Ints, k: int, share: float = 100) -> Ints:
     return rest[:count] if share >= 0 else rest[len(rest) - count :]
 
 
-def _completed(ranking: Ints, request: Request) -> Ints:
-    if len(ranking) == request.X.shape[1]:
+def _completed(ranking: Ints, problem: SelectionProblem) -> Ints:
+    if len(ranking) == problem.X.shape[1]:
         return ranking
-    rest = filters.anova(request)
+    rest = filters.anova(problem)
     return np.concatenate([ranking, rest[~np.isin(rest, ranking)]])
 
 

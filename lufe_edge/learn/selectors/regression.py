@@ -16,47 +16,47 @@ from lufe_edge.learn.selectors import filters
 from lufe_edge.learn.selectors.elimination import by_trees, by_weights
 from lufe_edge.learn.selectors.filters import best_first
 from lufe_edge.learn.selectors.greedy import rank_by_scores
+from lufe_edge.learn.selectors.problem import Discounts, SelectionProblem, no_discounts
 from lufe_edge.learn.selectors.registry import rank
-from lufe_edge.learn.selectors.request import Discounts, Request, no_discounts
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Request(Request):
+class _RegressionProblem(SelectionProblem):
     targets: Floats
 
 
-def _correlations(request: _Request) -> Floats:
-    return np.asarray(np.abs((request.targets - request.targets.mean()) @ request.standardised))
+def _correlations(problem: _RegressionProblem) -> Floats:
+    return np.asarray(np.abs((problem.targets - problem.targets.mean()) @ problem.standardised))
 
 
-def _anova(request: _Request) -> Ints:
+def _anova(problem: _RegressionProblem) -> Ints:
     """The F-test of a straight line, which orders columns as their correlations do."""
-    return best_first(_correlations(request))
+    return best_first(_correlations(problem))
 
 
-def _mutual_information(request: _Request) -> Ints:
-    return best_first(mutual_info_regression(request.X, request.targets, random_state=request.seed))
+def _mutual_information(problem: _RegressionProblem) -> Ints:
+    return best_first(mutual_info_regression(problem.X, problem.targets, random_state=problem.seed))
 
 
-def _bahsic(request: _Request) -> Ints:
-    return backward_elimination(request.standardised, request.targets, request.step)
+def _bahsic(problem: _RegressionProblem) -> Ints:
+    return backward_elimination(problem.standardised, problem.targets, problem.step)
 
 
-def _rfe(request: _Request) -> Ints:
-    return by_weights(Ridge(), request, request.targets, _correlations(request))
+def _rfe(problem: _RegressionProblem) -> Ints:
+    return by_weights(Ridge(), problem, problem.targets, _correlations(problem))
 
 
-def _forward(request: _Request) -> Ints:
-    return rank_by_scores(request.scaled, request.targets[:, None], request.k, request.discounts)
+def _forward(problem: _RegressionProblem) -> Ints:
+    return rank_by_scores(problem.scaled, problem.targets[:, None], problem.k, problem.discounts)
 
 
-def _forest(request: _Request) -> Ints:
-    forest = ExtraTreesRegressor(100, max_features=0.3, random_state=request.seed)
-    return best_first(forest.fit(request.X, request.targets).feature_importances_)
+def _forest(problem: _RegressionProblem) -> Ints:
+    forest = ExtraTreesRegressor(100, max_features=0.3, random_state=problem.seed)
+    return best_first(forest.fit(problem.X, problem.targets).feature_importances_)
 
 
-def _trees(request: _Request) -> Ints:
-    return by_trees(ExtraTreeRegressor, request, request.targets, _anova(request))
+def _trees(problem: _RegressionProblem) -> Ints:
+    return by_trees(ExtraTreeRegressor, problem, problem.targets, _anova(problem))
 
 
 _RANKERS: dict[str, Callable[[Any], Ints]] = {
@@ -82,14 +82,14 @@ def rank_for_target(
     seed: int = 0,
     discounts: Discounts = no_discounts,
 ) -> Ints:
-    """Every column's index, best first. The arguments are as for `rank_features` and `Request`."""
+    """Every column's index, best first. `SelectionProblem` explains the arguments."""
 
-    def completed(request: Any) -> Ints:
-        ranking, rest = _RANKERS[selector](request), _anova(request)
+    def completed(problem: Any) -> Ints:
+        ranking, rest = _RANKERS[selector](problem), _anova(problem)
         return np.concatenate([ranking, rest[~np.isin(rest, ranking)]])
 
     one_class, weights = np.zeros(len(X), np.int64), np.ones(len(X))
-    request = _Request(
+    problem = _RegressionProblem(
         X, one_class, counts, weights, seed, step, discounts=discounts, targets=targets
     )
-    return rank(completed, request)
+    return rank(completed, problem)

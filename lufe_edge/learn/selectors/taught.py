@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.learn.selectors.request import Request
+from lufe_edge.learn.selectors.problem import SelectionProblem
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.teaching.soft_rows import Sight, SoftLabels, StudentRows
 
@@ -14,30 +14,30 @@ _MOST_SWAPS = 12
 _RIDGE = 1e-3
 
 
-def taught(request: Request) -> Ints:
+def taught(problem: SelectionProblem) -> Ints:
     """By the answers of a teacher that sees every column."""
-    return _select(request, "all")
+    return _select(problem, "all")
 
 
-def untaught(request: Request) -> Ints:
+def untaught(problem: SelectionProblem) -> Ints:
     """The control: the same synthetic rows, with their parents' labels."""
-    return _select(request, "none")
+    return _select(problem, "none")
 
 
-def _select(request: Request, sight: Sight) -> Ints:
+def _select(problem: SelectionProblem, sight: Sight) -> Ints:
     """Adds k columns. Then it swaps the earliest, which were chosen with least knowledge."""
-    rows, places = request.student_rows, request.places
+    rows, places = problem.student_rows, problem.places
     if rows is None:
-        X = request.scaled
-        rows, places = StudentRows(X, request.labels, request.weights, X[:0], request.seed), None
-    columns = np.arange(request.X.shape[1]) if places is None else places
+        X = problem.scaled
+        rows, places = StudentRows(X, problem.labels, problem.weights, X[:0], problem.seed), None
+    columns = np.arange(problem.X.shape[1]) if places is None else places
     soft = rows.labelled_by(sight, columns)
     student = _Student(rows.values(columns, soft), soft)
-    n_swaps = min(2 * request.k, _MOST_SWAPS) if 1 < request.k < len(columns) else 0
-    for step in range(request.k + n_swaps):
-        if step >= request.k:
+    n_swaps = min(2 * problem.k, _MOST_SWAPS) if 1 < problem.k < len(columns) else 0
+    for step in range(problem.k + n_swaps):
+        if step >= problem.k:
             student.drop_earliest()
-        gains = student.gains() * request.discounts(student.chosen)
+        gains = student.gains() * problem.discounts(student.chosen)
         gains[student.chosen] = -1
         student.add(int(gains.argmax()))
     return np.array(student.chosen)

@@ -21,7 +21,9 @@ _FEWEST_ROWS = 4000
 
 
 @dataclass(frozen=True)
-class Smoothing:
+class CentreSettings:
+    """How smooth a function the centres are learnt for."""
+
     gamma: float  # the starting one, times the number of inputs
     C: float
     jitter: float = 0  # noise added to copies of the rows, against each class's own spread
@@ -39,7 +41,7 @@ def learn_centres(
     targets: Targets,
     weights: Floats,
     count: int,
-    smoothing: Smoothing,
+    smoothing: CentreSettings,
     steps: int,
     seed: int,
 ) -> Centres:
@@ -63,7 +65,7 @@ class _Network:
     """The loss, as a function of one flat vector: log widths, centres, weights and biases."""
 
     def __init__(
-        self, X: Floats, targets: Targets, weights: Floats, count: int, smoothing: Smoothing
+        self, X: Floats, targets: Targets, weights: Floats, count: int, smoothing: CentreSettings
     ) -> None:
         self._kernel = MovingKernel(X, smoothing.C)
         self._weights = weights.astype(np.float32)

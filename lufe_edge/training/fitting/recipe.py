@@ -6,7 +6,7 @@ from lufe_edge.learn.kernels import Kernel
 from lufe_edge.learn.learners import EVERY_LEARNER, PRIVILEGED, WITH_TEACHER
 from lufe_edge.learn.selectors import WITHOUT_TEACHER
 from lufe_edge.model import Bits
-from lufe_edge.training.fitting.centres import Smoothing
+from lufe_edge.training.fitting.centres import CentreSettings
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Recipe:
     selector: str
     k: int
     centres: int  # 0 for a linear model
-    smoothing: Smoothing | None  # how the centres are learnt
+    smoothing: CentreSettings | None  # how the centres are learnt
     head: str  # which of the task's ways to turn scores into an answer
     bits: Bits = 16
     learner: str = "softmax"

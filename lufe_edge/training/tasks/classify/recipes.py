@@ -10,7 +10,7 @@ from lufe_edge.learn.selectors import WITHOUT_TEACHER
 from lufe_edge.model import Signal
 from lufe_edge.model.heads.decision import Decision, score_count
 from lufe_edge.training.effort import effort_of
-from lufe_edge.training.fitting.centres import Smoothing
+from lufe_edge.training.fitting.centres import CentreSettings
 from lufe_edge.training.fitting.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -40,14 +40,14 @@ _PRIVILEGED_LEARNERS = {
     "thorough": ("svm+", "dsvm+", "svm-delta+", "margin-transfer", "distill"),
 }
 _SMOOTHINGS = (
-    Smoothing(gamma=2, C=10),
-    Smoothing(gamma=4, C=100, patience=2),
-    Smoothing(gamma=2, C=5, jitter=0.4),
-    Smoothing(gamma=0.5, C=2),
-    Smoothing(gamma=2, C=2),
-    Smoothing(gamma=8, C=10),
-    Smoothing(gamma=4, C=1000, patience=2),
-    Smoothing(gamma=1, C=10, jitter=0.7),
+    CentreSettings(gamma=2, C=10),
+    CentreSettings(gamma=4, C=100, patience=2),
+    CentreSettings(gamma=2, C=5, jitter=0.4),
+    CentreSettings(gamma=0.5, C=2),
+    CentreSettings(gamma=2, C=2),
+    CentreSettings(gamma=8, C=10),
+    CentreSettings(gamma=4, C=1000, patience=2),
+    CentreSettings(gamma=1, C=10, jitter=0.7),
 )
 _LINEAR_CS = (1.0, 0.1, 10.0, 0.01, 0.3, 3.0, 0.03, 100.0)
 _SVM_SHARES = (0.3, 3.0, 0.03, 1.0, 0.1, 10.0)  # of the C that suited the softmax

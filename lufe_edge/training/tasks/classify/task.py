@@ -103,7 +103,7 @@ class Classify:
     def rank(
         self, selector: str, rows: TrainingSet, counts: tuple[int, ...], discounts: Discounts
     ) -> Ints:
-        request = selectors.Request(
+        problem = selectors.SelectionProblem(
             rows.scaled,
             rows.strata,
             counts,
@@ -114,7 +114,7 @@ class Classify:
             discounts=discounts,
             student_rows=rows.student_rows,
         )
-        return selectors.rank(selectors.RANKERS[selector], request)
+        return selectors.rank(selectors.RANKERS[selector], problem)
 
     def shape(self, recipe: Recipe, front: FrontShape, conversion: ConversionShape) -> Shape:
         head = ClassShape.of_labels(self.classes, decision_of(recipe), len(self.classes))

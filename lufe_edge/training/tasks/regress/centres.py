@@ -7,7 +7,13 @@ import numpy as np
 from lufe_edge.arrays import Floats
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.softmax import descend
-from lufe_edge.training.fitting.centres import CENTRE_STEP, WIDTH_PULL, Centres, Smoothing, k_means
+from lufe_edge.training.fitting.centres import (
+    CENTRE_STEP,
+    WIDTH_PULL,
+    Centres,
+    CentreSettings,
+    k_means,
+)
 from lufe_edge.training.fitting.moving_kernel import MovingKernel
 
 # An input's width is also its resolution, which the linear term needs even if the kernel does not.
@@ -17,7 +23,7 @@ _FEWEST_ROWS = 4000
 
 
 def learn_centres(
-    X: Floats, targets: Floats, count: int, smoothing: Smoothing, steps: int, seed: int
+    X: Floats, targets: Floats, count: int, smoothing: CentreSettings, steps: int, seed: int
 ) -> Centres:
     """Start from k-means, then descend on the error of a ridge regression over the kernel."""
     start = k_means(X, min(count, len(X)), np.random.default_rng(seed))
@@ -36,7 +42,7 @@ class _Network:
     The weights are solved for at every step (Golub and Pereyra's variable projection).
     """
 
-    def __init__(self, X: Floats, targets: Floats, smoothing: Smoothing) -> None:
+    def __init__(self, X: Floats, targets: Floats, smoothing: CentreSettings) -> None:
         self._kernel, self._smoothing = MovingKernel(X, smoothing.C), smoothing
         self._linear, self._targets = np.vstack([X.T, np.ones(len(X))]), targets
         self._k = X.shape[1]

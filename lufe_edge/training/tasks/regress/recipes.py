@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from lufe_edge.learn.kernels import KERNELS, Kernel
 from lufe_edge.learn.solver import has_cvxopt
 from lufe_edge.training.effort import EFFORTS
-from lufe_edge.training.fitting.centres import Smoothing
+from lufe_edge.training.fitting.centres import CentreSettings
 from lufe_edge.training.fitting.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -21,14 +21,14 @@ _SELECTORS = {
     "thorough": ("forward", "trees", "anova", "forest", "bahsic"),
 }
 _SMOOTHINGS = (
-    Smoothing(gamma=1, C=1),
-    Smoothing(gamma=1, C=30, patience=2),
-    Smoothing(gamma=1, C=0.03),
-    Smoothing(gamma=4, C=0.3),
-    Smoothing(gamma=0.3, C=1),
-    Smoothing(gamma=2, C=300, patience=2),
-    Smoothing(gamma=1, C=0.005),
-    Smoothing(gamma=4, C=5),
+    CentreSettings(gamma=1, C=1),
+    CentreSettings(gamma=1, C=30, patience=2),
+    CentreSettings(gamma=1, C=0.03),
+    CentreSettings(gamma=4, C=0.3),
+    CentreSettings(gamma=0.3, C=1),
+    CentreSettings(gamma=2, C=300, patience=2),
+    CentreSettings(gamma=1, C=0.005),
+    CentreSettings(gamma=4, C=5),
 )
 _LINEAR_CS = (1.0, 0.01, 0.1, 100.0, 0.001, 0.03, 10.0, 0.3)
 _PRIVILEGED_SETTINGS = ((1.0, 10.0), (4.0, 3.0), (1.0, 100.0), (16.0, 0.3))  # delta, and C

@@ -17,7 +17,7 @@ def no_discounts(chosen: Sequence[int]) -> Floats:
 
 
 @dataclass(frozen=True)
-class Request:
+class SelectionProblem:
     """A selector answers with columns, best first: at least k of them."""
 
     X: Floats
@@ -32,7 +32,7 @@ class Request:
     student_rows: StudentRows | None = None  # made from X if a selector needs them
     places: Ints | None = None  # of X's columns among those rows'; None if they are the first
 
-    def only(self, columns: Ints) -> "Request":
+    def only(self, columns: Ints) -> "SelectionProblem":
         if len(columns) == self.X.shape[1]:
             return self
 
