@@ -60,6 +60,14 @@ def test_a_guard_on_a_lone_score_is_within_its_bounds():
     assert passed(ratios(with_guard(random_model(k=31, n_classes=2, bits=8), 3), "uno")) == {}
 
 
+def test_an_event_model_of_many_channels_and_sums_is_within_its_bounds():
+    """Its stores lie behind the trigger's ring, too far for an AVR's short addressing."""
+    require_target("uno")
+    found = ratios(varied_model("events", 2019), "uno")
+    assert passed(found) == {}
+    assert found["flash"] <= 1.1
+
+
 def test_slower_kernels_are_caught():
     require_target("uno")
     assert "time" in passed(ratios(random_model(), "uno", ["-DLUFE_PORTABLE"]))

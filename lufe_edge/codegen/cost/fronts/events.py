@@ -6,14 +6,17 @@ The bounds on the mean allow for one event after another, though a sample at res
 from dataclasses import dataclass
 from typing import Self
 
-from lufe_edge.codegen.cost.bound import Bound
+from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.fronts.window import FROM_AVR, WindowShape
 from lufe_edge.codegen.cost.parts import Feeding, Tables
 from lufe_edge.model import Events
 
-# On an AVR. The time is for a sample during an event.
-_TRIGGER = Bound(code=520, state=8, stack=20, time=260)
+# On an AVR. The time is for a sample during an event. The code includes lufe_take's share.
+_TRIGGER = Bound(code=620, state=8, stack=20, time=260)
 _CHANNEL = Bound(state=4, stack=2, time=190)
+# The trigger's ring stands before the stores, which puts them beyond the 64 bytes that an AVR
+# reaches from the state's address. So each track, and each call on a sample, works out its own.
+_FAR_ADDRESS = ByCpu(avr=14, plain=0)  # bytes of flash
 _FILL_ROW, _FILL_CELL = 30, 14  # cycles to fill the baseline with the first sample after a reset
 
 
@@ -33,8 +36,9 @@ class EventsShape(WindowShape):
         """The first sample after a reset fills the baseline, but never has a window's work too."""
         factor, each, n = FROM_AVR[cpu], self._trigger, self.signal.trigger.baseline
         filling = n * (_FILL_ROW + _FILL_CELL * self.n_values) + _CHANNEL.time * self.n_values
+        n_far = len(self._plan.tracks) + len(self._plan.each)
         return super().bound(cpu) + Bound(
-            each.code * factor.code,
+            each.code * factor.code + n_far * _FAR_ADDRESS[cpu],
             each.state * factor.state + n * (2 * self.n_values + 1),
             each.stack * factor.stack,
             (each.time + max(0, filling - max(self._times))) * factor.time,
