@@ -125,10 +125,8 @@ def read_unlabelled(source: Source, table: Table, options: ReadOptions = PLAIN) 
             log.info(f"Of {like.source}, only the rows with an empty label are used")
             like = like.keeping(~has_label)
     if isinstance(like.values, np.ndarray):
-        is_empty = np.isnan(like.values).all(axis=0)
-        if empty := [
-            name for name in compress(like.names, is_empty.tolist()) if name in table.columns
-        ]:
+        is_empty = np.asarray(np.isnan(like.values).all(axis=0))
+        if empty := [name for name in compress(like.names, is_empty) if name in table.columns]:
             log.warning(f"{like.source} has no values in {listed(empty)}. Check how it was saved")
     # Where a folder's labels changed, so did the recording, and no window may span the two.
     return replace(like, labels=None, stretches=np.cumsum(like.starts(), dtype=np.int64))
