@@ -88,7 +88,7 @@ def test_every_learner_and_control_runs_and_none_disturbs_another():
     grid = MethodGrid(k=(2,), learners=tuple(LEARNERS), controls=CONTROLS)
     procedure = replace(QUICK, C=(1.0,))
     result = compare([dataset(signal=2)], grid, procedure)
-    assert len(result.scores) == 3 * (5 + 8 * 4)
+    assert len(result.scores) == 3 * (7 + 9 * 4 + 2)  # plain, privileged, the teacher's controls
     assert min(result.mean(method) for method in result.methods) > 0.7
     assert len({learner_name(method) for method in result.methods}) == len(result.methods)
     random = replace(PLUS, control="random")

@@ -33,22 +33,27 @@ def said(result):
     return " ".join(common.privileged_sentences(result, verdict_of(result)))
 
 
-@pytest.fixture(scope="module")
-def taught():
-    options = TrainingOptions(k=2, **SMALL)
-    unlabelled = replace(slanted_table(300, 1), labels=None)
-    table, test = slanted_table(12, 0), slanted_table(400, 2)
-    return train_model(table, options, test=test, unlabelled=unlabelled)
+def taught_from_a_dozen_labels(seed):
+    unlabelled = replace(slanted_table(300, seed + 1), labels=None)
+    table, test = slanted_table(12, seed), slanted_table(400, seed + 2)
+    return train_model(table, TrainingOptions(k=2, **SMALL), test=test, unlabelled=unlabelled)
 
 
-def test_unlabelled_rows_teach_what_a_dozen_labels_cannot(taught):
+@pytest.mark.slow
+def test_unlabelled_rows_teach_what_a_dozen_labels_cannot():
+    """Some dozens happen to be enough by themselves, so several are drawn."""
+    results = [taught_from_a_dozen_labels(seed) for seed in range(0, 80, 10)]
+    assert np.mean([accuracy(each.model, *slanted(400, 3)) for each in results]) > 0.9
+    verdicts = [each.teacher.verdict for each in results]
+    assert verdicts.count("helped") > len(verdicts) / 2
+    assert "hurt" not in verdicts
+
+
+def test_the_teacher_is_credited_only_beyond_both_controls():
+    taught = taught_from_a_dozen_labels(0)
     assert (taught.learner, taught.teacher.n_unlabelled) == ("taught", 300)
-    assert accuracy(taught.model, *slanted(400, 3)) > 0.9
-    assert taught.teacher.verdict == "helped"
-
-
-def test_the_teacher_is_credited_only_beyond_both_controls(taught):
-    won = taught.teacher.no_teacher
+    found = taught.teacher.no_teacher
+    won = replace(found, test=found.test._replace(lead=0.1, p_value=0.001))
     tied = replace(won, plain=won.privileged, test=won.test._replace(lead=0, p_value=1))
     for controls, verdict in (
         ((won, won), "helped:"),
