@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 
 _BOUNDARIES = "labels", "groups", "recordings", "stretches"
-_PER_ROW = *_BOUNDARIES, "targets", "times", "row_numbers", "files", "timeline", "ends"
+_PER_ROW = *_BOUNDARIES, "targets", "times", "row_numbers", "files", "timeline", "ends", "serials"
 _LONGEST_STEP = 2.5  # usual steps; a longer one is a pause, and says nothing of the rate
 _RATE_DIGITS = 5
 
@@ -53,6 +53,7 @@ class Table:
     timeline: Floats | None = None  # set by a split: rows within 1 are never on both sides
     targets: Floats | None = None  # a regressor's, in place of `labels`; NaN where empty
     ends: Ints | None = None  # where the rows are windows, each one's last row among the samples
+    serials: Ints | None = None  # set by training: each row's place in the table that it was given
 
     def __len__(self) -> int:
         return int(self.values.shape[0])

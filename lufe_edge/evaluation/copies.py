@@ -49,6 +49,13 @@ def repeated_in(test: Table, train: Table) -> Bools:
     return np.asarray(equal & beyond_chance | near & ~equal)
 
 
+def nearest_in(rows: Table, others: Table) -> Ints:
+    """For each of `rows`, the place of the one among `others` that it most resembles."""
+    known, asked = np.split(_standardised(_readings(others, rows)), [len(others)])
+    search = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(known)
+    return np.asarray(search.kneighbors(asked, return_distance=False)[:, 0])
+
+
 def _readings(*tables: Table) -> Floats:
     """The tables' rows one after another, with each empty cell at its column's mean."""
     columns = telling_columns(tables[0])
@@ -120,11 +127,15 @@ def _near_copies(points: Floats, rows: Ints, near: float) -> tuple[Ints, Bools]:
 
 def _projected(values: Floats) -> Floats:
     """Standardised, and narrow enough to search quickly. A random projection keeps distances."""
-    spread = values.std(axis=0)
-    points = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    points = _standardised(values)
     if points.shape[1] > _WIDTH:
         points = points @ np.random.default_rng(0).standard_normal((points.shape[1], _WIDTH))
     return np.asarray(points)
+
+
+def _standardised(values: Floats) -> Floats:
+    spread = values.std(axis=0)
+    return np.asarray((values - values.mean(axis=0)) / np.where(spread > 0, spread, 1))
 
 
 def _shuffled(values: Floats, seed: int = 0) -> Floats:

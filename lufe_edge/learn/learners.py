@@ -41,6 +41,7 @@ STUDENTS = {name: kind.sight for name, kind in LEARNERS.items() if issubclass(ki
 """The learners of synthetic rows, each with what its teacher sees."""
 TEACHER_CONTROLS = ("untaught", "self-taught")  # a teacher is credited only beyond both
 WITH_TEACHER = ("taught", "mimic")
+OF_UNLABELLED = ("taught", "self-taught")  # those that learn from unlabelled rows too
 PRIVILEGED = tuple(name for name in EVERY_LEARNER if name not in PLAIN)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lufe_edge.boards import Board
 from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.learn.kernels import KERNELS, Kernel
-from lufe_edge.learn.learners import PRIVILEGED
+from lufe_edge.learn.learners import PRIVILEGED, STUDENTS
 from lufe_edge.learn.selectors import WITHOUT_TEACHER
 from lufe_edge.learn.solver import require_cvxopt
 from lufe_edge.model import Bits
@@ -122,10 +122,12 @@ class TrainingOptions:
 
     def _refuse_privilege(self) -> None:
         named = self if self.like is None else self.like.recipe
-        for name, known in (named.selector, WITHOUT_TEACHER), (named.learner, PRIVILEGED):
+        selectors, learners = (*WITHOUT_TEACHER, "untaught"), (*PRIVILEGED, *STUDENTS)
+        for name, known in (named.selector, selectors), (named.learner, learners):
             if name in known:
                 raise LufeError(
-                    f"--no-privileged leaves out {name!r}, which learns from unselected features",
+                    f"--no-privileged leaves out {name!r}, with all else that has a teacher, "
+                    "synthetic rows or privileged features",
                     "Drop that flag, or " + ("--like" if self.like else "choose another"),
                 )
 

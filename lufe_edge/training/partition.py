@@ -87,7 +87,7 @@ def partition(
     task = TASKS[options.task].of(table, options)
     effort, seed = effort_of(options.effort, signal), options.seed
     front = signal or Columns()
-    separation = _separated(table, task, options, front)
+    separation = _separated(replace(table, serials=np.arange(len(table))), task, options, front)
     examples = task.examples(separation.table)
     if len(examples) > effort.final_rows:
         log.info(f"Training on about {effort.final_rows:,} of the rows. More --effort takes more")
@@ -101,15 +101,15 @@ def partition(
         if test is not table:
             warn_of_repeats(test, table, front.unit)
 
+    more = None
     if unlabelled is not None:
-        known, noun = [table, *filter(None, [test])], "row" if signal is None else "window"
-        unlabelled = new_rows(unlabelled, known, effort.search_rows, noun)
+        more = new_rows(unlabelled, table, test, effort.search_rows, front.unit)
     allowance = None if signal is None else Allowance.of(signal, task, options)
 
     def settings_for(rows: Examples) -> FitSettings:
         privileged = table.privileged if narrow is None else narrow(rows, task)
         settings = _settings(table, privileged, task, options, signal)
-        return replace(settings, copier=copier, allowance=allowance, unlabelled=unlabelled)
+        return replace(settings, copier=copier, allowance=allowance, unlabelled=more)
 
     settings = settings_for(seen)
     searched = seen.sample(effort.search_rows, seed)

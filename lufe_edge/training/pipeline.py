@@ -27,7 +27,7 @@ from lufe_edge.training.search.space import Space
 from lufe_edge.training.search.stages import FIDELITY, Outcome, Search
 from lufe_edge.training.search.validation import CrossValidator
 from lufe_edge.training.signals.copies import Copier
-from lufe_edge.training.unlabelled import warn_if_unlike
+from lufe_edge.training.unlabelled import warn_if_unlike, were_used
 from lufe_edge.training.winner import Winner, train_winner
 from lufe_edge.workers import keeping
 
@@ -74,6 +74,12 @@ def train_table(
         winner, measured = _measured(winner, outcome, parts, space, progress)
         recipe, model = winner.recipe, model_of(winner)
     _warn_of_shortfalls(recipe, measured, options)
+    if unlabelled is not None and not were_used(recipe, options):
+        log.warning(
+            f"The model that validated best learnt nothing from {unlabelled.source}. "
+            "To insist on one that does, give --learner taught"
+        )
+        options = replace(options, has_unlabelled=False)
 
     result = TrainingResult(
         model=model,
@@ -165,7 +171,8 @@ def _teacher_effect(
         for each in controls
     )
     unlabelled = parts.seen.settings.unlabelled
-    return TeacherEffect(no_teacher, selected_only, chosen.has_teacher, len(unlabelled or ()))
+    n_unlabelled = 0 if unlabelled is None else len(unlabelled.table)
+    return TeacherEffect(no_teacher, selected_only, chosen.has_teacher, n_unlabelled)
 
 
 def _candidate(

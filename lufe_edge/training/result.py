@@ -118,7 +118,7 @@ class TrainingResult:
     plain_svm: Scores | None  # on the same features and centres; None if it collapsed
     all_features_svm: Scores | None  # None if the task has no such baseline
     privileged: PrivilegedEffect | None  # None if no such learner gave a model
-    teacher: TeacherEffect | None  # None if no recipe with a teacher gave one
+    teacher: TeacherEffect | None  # None if the learner "taught" gave no model
     no_privileged: bool  # whether both were left out at the user's wish
     fidelity: float  # on the held-out rows
     fit: BoardFit

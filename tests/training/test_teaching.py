@@ -91,7 +91,9 @@ def test_no_privileged_leaves_out_all_that_the_default_search_teaches():
     assert said(plain) == "Privileged learning was left out, as --no-privileged asks."
 
 
-@pytest.mark.parametrize("named", [{"selector": "taught"}, {"learner": "svm+"}])
+@pytest.mark.parametrize(
+    "named", [{"selector": "taught"}, {"learner": "svm+"}, {"learner": "self-taught"}]
+)
 def test_no_privileged_refuses_what_it_leaves_out(named):
     with pytest.raises(LufeError, match="--no-privileged leaves out"):
         TrainingOptions(no_privileged=True, **named)
@@ -128,6 +130,10 @@ def test_unlabelled_rows_that_cannot_serve_are_named(caplog):
     assert "leave out the teacher" in caplog.text
     lufe_edge.train(data, "label", test=data, unlabelled=more + 1000, k=2, **SMALL)
     assert "lies far from the labelled data in 'a', 'b'" in caplog.text
+    caplog.clear()
+    in_other_units = (more - more.median()) * 9.81 + more.median()
+    lufe_edge.train(data, "label", test=data, unlabelled=in_other_units, k=2, **SMALL)
+    assert "lies far from the labelled data" in caplog.text
     read_unlabelled(more.assign(b=np.nan), from_arrays(data, "label"))
     assert "has no values in 'b'" in caplog.text
     with pytest.raises(LufeError, match="lacks 1 column"):

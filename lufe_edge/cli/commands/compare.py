@@ -56,7 +56,10 @@ def compare(
         String, _method("LIST", "Any of train's learners, or mtl; by default svm+ or svr+.")
     ] = None,
     control: Annotated[
-        str, _method("LIST", "none, shuffled, random, separable, noise, unselected.")
+        str,
+        _method(
+            "LIST", "none, shuffled, random, separable, noise, unselected, untaught, self-taught."
+        ),
     ] = "shuffled",
     best: Annotated[String, _method("LIST", "Use only the best % of the unselected.")] = None,
     worst: Annotated[String, _method("LIST", "Use only the worst % of the unselected.")] = None,

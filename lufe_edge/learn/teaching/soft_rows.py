@@ -29,7 +29,7 @@ class StudentRows:
     X: Floats  # scaled, with every column that a teacher may see
     labels: Ints  # counted from 0, with none left out
     weights: Floats
-    unlabelled: Floats  # with the columns of X, and NaN throughout any that they lack
+    unlabelled: Floats  # with the columns of X, and NaN where a privileged one was not read
     seed: int
 
     def values(self, columns: Ints, soft: SoftLabels) -> Floats:
@@ -68,14 +68,23 @@ class StudentRows:
         probabilities = teacher.probabilities(self._with_synthetic(columns))
         if not len(self.unlabelled):
             return SoftLabels(probabilities, self._weights)
-        recorded = columns[~np.isnan(self.unlabelled[0, columns])]
-        if len(recorded) < len(columns):  # such as a reference instrument's
-            teacher = self._teacher(recorded)
-        more = teacher.probabilities(self.unlabelled[:, recorded])
+        more = self._of_unlabelled(columns, teacher)
         # An unlabelled row weighs as a labelled one of the class that the teacher gives it.
         by_class = np.bincount(self.labels, self.weights) / np.bincount(self.labels)
         weights = np.append(self._weights, by_class[more.argmax(axis=1)])
         return SoftLabels(np.vstack([probabilities, more]), weights)
+
+    def _of_unlabelled(self, columns: Ints, teacher: Teacher) -> Floats:
+        """A row that lacks some readings is labelled from the columns that no row lacks."""
+        is_read = ~np.isnan(self.unlabelled[:, columns])
+        ever, always = is_read.any(axis=0), is_read.all(axis=0)
+        is_whole = is_read[:, ever].all(axis=1)
+        probabilities = np.empty((len(is_read), self.labels.max() + 1))
+        for rows, seen in (is_whole, columns[ever]), (~is_whole, columns[always]):
+            if rows.any():
+                able = teacher if len(seen) == len(columns) else self._teacher(seen)
+                probabilities[rows] = able.probabilities(self.unlabelled[np.ix_(rows, seen)])
+        return probabilities
 
     def _teacher(self, columns: Ints) -> Teacher:
         return Teacher(self.X[:, columns], self.labels, self.weights, self.seed)

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 from sklearn.preprocessing import scale
+from sklearn.utils import check_random_state
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.softmax import ClassScorer, fit_softmax
@@ -32,7 +33,8 @@ class Taught(ClassScorer):
 
     def _planes(self, X: Floats, labels: Ints, Z: Floats | None, weights: Floats) -> Floats:
         scaled = scale(X if Z is None else np.hstack([X, Z]))
-        rows = StudentRows(scaled, labels, weights, scaled[:0], self.random_state)
+        seed = check_random_state(self.random_state).randint(2**31)
+        rows = StudentRows(scaled, labels, weights, scaled[:0], seed)
         own = np.arange(X.shape[1])
         soft = rows.labelled_by(self.sight, own)
         return fit_student(rows.values(own, soft) * X.std(axis=0) + X.mean(axis=0), soft, self.C)

@@ -66,7 +66,7 @@ def privileged_sentences(result: TrainingResult, verdict: Verdict) -> list[str]:
 
 def _teacher_sentence(effect: TeacherEffect, scale: Scale, noun: str) -> str:
     untaught, narrow = (
-        f"{scale.gain(each.gain)} (p = {each.p_value:.2f})"
+        f"{scale.gain(each.gain)} ({_p(each.p_value)})"
         for each in (effect.no_teacher, effect.selected_only)
     )
     labelled = f", which labelled {counted(effect.n_unlabelled, f'more {noun}')},"
@@ -83,8 +83,12 @@ def _learner_sentence(result: TrainingResult, effect: PrivilegedEffect, verdict:
     return (
         f"Privileged learning {effect.verdict}: with {result.n_privileged:,} privileged features, "
         f"{effect.learner} scored {gain(effect.gain)} against the plain {verdict.svm} on these "
-        f"rows (p = {effect.p_value:.2f}), and {gain(effect.validation_gain)} in validation."
+        f"rows ({_p(effect.p_value)}), and {gain(effect.validation_gain)} in validation."
     )
+
+
+def _p(value: float) -> str:
+    return "p < 0.01" if value < 0.01 else f"p = {value:.2f}"
 
 
 def board_sentences(fit: BoardFit) -> list[str]:

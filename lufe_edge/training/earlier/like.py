@@ -8,6 +8,7 @@ import numpy as np
 from lufe_edge.data import Table
 from lufe_edge.data.words import argument, listed
 from lufe_edge.errors import LufeError
+from lufe_edge.learn.learners import OF_UNLABELLED
 from lufe_edge.model import Model
 from lufe_edge.training.cutting import Cutting, windowing_like
 from lufe_edge.training.events.request import EventRequest
@@ -48,7 +49,11 @@ def options_like(
             "Leave out one of the two",
         )
     record = SearchRecord.of(model)
-    if record.had_unlabelled and record.recipe.has_teacher and not options.has_unlabelled:
+    if (
+        record.had_unlabelled
+        and record.recipe.learner in OF_UNLABELLED
+        and not options.has_unlabelled
+    ):
         log.warning("That model also learnt from unlabelled rows. Give them to --unlabelled again")
     options = replace(
         options,

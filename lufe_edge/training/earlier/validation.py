@@ -44,7 +44,7 @@ def cross_validate(
     On the model's own data, the pooled score is its `validation_score`.
     """
     record = SearchRecord.of(model)
-    if record.had_unlabelled and record.recipe.has_teacher:
+    if record.had_unlabelled:
         log.warning("That model also learnt from unlabelled rows, so it may score lower here")
     options, rate = record.options, model.front.sample_rate
     signal, copier, narrow = None, None, None

@@ -111,7 +111,8 @@ def _say_what_was_found(samples: Table, onsets: Ints, front: Events) -> None:
             f"Left out for starting no event: {counted(len(silent), 'recording')}, namely "
             f"{names_of(silent, samples)}.{never} If they hold events, lower --trigger"
         )
-    if several := [run for run, count in zip(runs, counts, strict=True) if count > 1]:
+    several = [run for run, count in zip(runs, counts, strict=True) if count > 1]
+    if several and (samples.labels is not None or samples.targets is not None):
         log.warning(
             f"More than one event begins in {counted(len(several), 'recording')}, namely "
             f"{names_of(several, samples)}. All are used. If each is really one, raise --window "

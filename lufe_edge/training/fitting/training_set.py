@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.data import Table
 from lufe_edge.learn.kernels import privileged_factor
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.selectors import SELECTORS_BLIND_TO_COSTS, SELECTORS_FOR_ONE_K, no_discounts
@@ -18,6 +17,7 @@ from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Fitted
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.scaling import KNEE_ROWS, fit_scaling
+from lufe_edge.training.fitting.unlabelled_rows import UnlabelledRows
 from lufe_edge.training.signals.copies import Copier
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class FitSettings:
     knee_rows: int = KNEE_ROWS
     copier: Copier | None = None  # these two come with `signal`
     allowance: "Allowance | None" = None
-    unlabelled: Table | None = None  # with the same columns, for a teacher to label
+    unlabelled: UnlabelledRows | None = None  # with the same columns, for a teacher to label
 
 
 class TrainingSet:
@@ -128,12 +128,11 @@ class TrainingSet:
         """Their first columns are `columns`, and the training-only ones follow."""
         X = np.hstack([self.scaled, self.training_only]) if self.training_only.size else self.scaled
         unlabelled = X[:0]
-        if (table := self.settings.unlabelled) is not None:
+        if self.settings.unlabelled is not None:
+            table = self.settings.unlabelled.beside(self.originals.table)
             readable = self.scaling.apply(table.dense(self.columns))
             values = table.dense(self.settings.privileged)
-            others = np.where(
-                np.isnan(values).all(axis=0), np.nan, self._scale_training_only(values)
-            )
+            others = np.where(np.isnan(values), np.nan, self._scale_training_only(values))
             unlabelled = np.hstack([readable, others])
         weights = self.worth * self.weights
         return StudentRows(X, self.strata, weights, unlabelled, self.settings.seed)

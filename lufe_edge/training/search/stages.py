@@ -21,7 +21,7 @@ class Outcome:
     ranked: list[Recipe]  # the choice, then those to fall back on
     svm: Recipe | None  # the best plain SVM on the same features and centres
     privileged: Recipe | None  # that SVM's best twin with privileged features
-    taught: Recipe | None = None  # the best of those that have a teacher
+    taught: Recipe | None = None  # the best whose learner is "taught"
     notices: tuple[str, ...] = ()  # for the user
 
 
@@ -68,10 +68,10 @@ class Search:
         return Outcome(ranked, svm, best_twin, self._best_taught(ranked), notices)
 
     def _best_taught(self, ranked: list[Recipe]) -> Recipe | None:
-        """The winner, if it has a teacher."""
-        if ranked and ranked[0].has_teacher:
+        """The winner, if it can be. No other learner has both controls."""
+        if ranked and ranked[0].learner == "taught":
             return ranked[0]
-        tried = (each for each in self._validator.scores if each.has_teacher)
+        tried = (each for each in self._validator.scores if each.learner == "taught")
         return max(tried, key=self.score, default=None)
 
     def _credible(self, openings: list[Recipe]) -> list[Recipe]:

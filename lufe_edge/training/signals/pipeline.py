@@ -98,12 +98,15 @@ def windowed(
 
 
 def _unlabelled_windows(samples: Table, windowing: Windowing, like: WindowedSamples) -> Table:
-    """A feature is NaN if it reads a privileged channel that was not recorded."""
+    """A feature is NaN if it reads a privileged channel that has no reading in its window."""
     windowing.check(samples, needs_every_label=False)
-    table = window_table(windowing.cut(samples, like.bank), like.bank, like.names)
-    absent = frozenset(np.array(samples.names)[np.isnan(samples.dense()).all(axis=0)].tolist())
-    unknown = features_reading(absent, like.bank, like.names)
-    table.values[:, [name in unknown for name in like.names]] = np.nan
+    cut = windowing.cut(samples, like.bank)
+    table = window_table(cut, like.bank, like.names)
+    members = np.add.outer(np.asarray(table.ends), -np.arange(like.bank.window))
+    for channel in cut.privileged & set(cut.names):
+        is_unread = np.isnan(cut.dense()[:, cut.names.index(channel)])[members].all(axis=1)
+        unknown = features_reading(frozenset([channel]), like.bank, like.names)
+        table.values[np.ix_(is_unread, [name in unknown for name in like.names])] = np.nan
     return table
 
 
