@@ -119,3 +119,9 @@ def test_the_firmware_is_within_its_bounds(tmp_path, monkeypatch):
     monkeypatch.setenv("PLATFORMIO_CORE_DIR", str(tmp_path))
     for model in random_model(k=9, n_classes=2), random_signal_model(statistics=["mean", "max"]):
         assert passed(firmware_ratios(model, find_board("uno"))) == {}
+
+
+@pytest.mark.slow
+def test_a_replay_of_many_cheap_features_is_within_its_bounds_on_a_cortex_m0():
+    require_target("cortex-m0")
+    assert passed(ratios(varied_model("anomaly", 3133), "cortex-m0")) == {}

@@ -16,10 +16,11 @@ from lufe_edge.codegen.window.arithmetic import MAGNITUDE
 from lufe_edge.model import Signal
 
 # Prices are stated for AVR, and a 32-bit chip takes at most these multiples of them. They allow
-# for a chip that has to multiply and divide long numbers in software, and for padding.
+# for a chip that has to multiply and divide long numbers in software, for a Cortex-M0 that runs
+# out of registers in a replay, and for padding.
 FROM_AVR = ByCpu(
     avr=Bound(code=1, state=1, stack=1, time=1),
-    plain=Bound(code=1, state=4 / 3, stack=2, time=0.6),
+    plain=Bound(code=1, state=4 / 3, stack=2, time=0.7),
 )
 
 _CUT_PADDING = ByCpu(avr=0, plain=8)
