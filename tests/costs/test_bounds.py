@@ -122,6 +122,15 @@ def test_the_firmware_is_within_its_bounds(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_replay_of_many_cheap_features_is_within_its_bounds_on_a_cortex_m0():
-    require_target("cortex-m0")
-    assert passed(ratios(varied_model("anomaly", 3133), "cortex-m0")) == {}
+@pytest.mark.parametrize(
+    ("target", "kind", "seed"),
+    [
+        pytest.param("cortex-m0", "anomaly", 3133, id="a replay of many cheap features"),
+        pytest.param("uno", "window", 5100, id="a replay of more tracks than features"),
+        pytest.param("uno", "anomaly", 4092, id="skewnesses that share their totals"),
+        pytest.param("uno", "anomaly", 5216, id="kurtoses that share their totals"),
+    ],
+)
+def test_a_rare_window_is_within_its_bounds(target, kind, seed):
+    require_target(target)
+    assert passed(ratios(varied_model(kind, seed), target)) == {}

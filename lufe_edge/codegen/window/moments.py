@@ -16,8 +16,9 @@ _FOURTHS = AccumulatorKind(
 _TOTAL = _routine("lufe_power_total", Price(60, 22, 84, 6, each=41))
 _CENTRAL = _routine("lufe_central", Price(0, 0, 380, 0), MULTIPLY_64, ROUNDED_MEAN)
 _CREST = _routine("lufe_crest", Price(4150, 40, 342, 95), _CENTRAL, LOGARITHM)
-_SKEWNESS = _routine("lufe_skewness", Price(9500, 40, 478, 120), _CENTRAL, ROOT, RATIO)
-_KURTOSIS = _routine("lufe_kurtosis", Price(8300, 60, 536, 115), _CENTRAL, LOGARITHM)
+# These two have dear sites: totals that several features share are kept on the stack.
+_SKEWNESS = _routine("lufe_skewness", Price(9500, 85, 478, 120), _CENTRAL, ROOT, RATIO)
+_KURTOSIS = _routine("lufe_kurtosis", Price(8300, 110, 536, 115), _CENTRAL, LOGARITHM)
 
 
 def _sums(s: FeatureSamples, order: int) -> list[Call]:

@@ -152,7 +152,8 @@ class WindowShape:
         events = self._time_by_phase()
         if plan.replays:
             times = [0.0] * hop
-            finish += (each + prices.REPLAY.time) * window + sum(events.values())
+            fetching = prices.REPLAY.time + prices.REPLAY_TRACK * len(plan.tracks)
+            finish += (each + fetching) * window + sum(events.values())
         else:
             times = [each + events.get(sample % hop, 0) for sample in range(window - hop, window)]
         times[-1] += prices.END_WINDOW + finish
