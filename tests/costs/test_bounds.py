@@ -127,7 +127,7 @@ def test_the_firmware_is_within_its_bounds(tmp_path, monkeypatch):
     [
         pytest.param("cortex-m0", "anomaly", 3133, id="a replay of many cheap features"),
         pytest.param("uno", "window", 5100, id="a replay of more tracks than features"),
-        pytest.param("uno", "anomaly", 4092, id="skewnesses that share their totals"),
+        pytest.param("uno", "window", 6032, id="a replay of many kurtoses"),
         pytest.param("uno", "anomaly", 5216, id="kurtoses that share their totals"),
     ],
 )

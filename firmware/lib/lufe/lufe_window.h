@@ -98,6 +98,14 @@ LUFE_INLINE bool lufe_extend_window(lufe_state_t *state, const lufe_slot_t *slot
     return true;
 }
 
+#ifdef LUFE_REPLAYS
+/* In the frame that holds the stores, its temporaries would lie past an AVR's short addressing. */
+LUFE_CALLED void lufe_finish_replay(const lufe_stores_t *stores, int32_t *features)
+{
+    lufe_finish(stores, features);
+}
+#endif
+
 /* Of the window that the last sample completed. */
 LUFE_CALLED void lufe_window_features(const lufe_state_t *state, int32_t *features)
 {
@@ -110,7 +118,7 @@ LUFE_CALLED void lufe_window_features(const lufe_state_t *state, int32_t *featur
         lufe_gather(&stores, phase);
         row = row == LUFE_WINDOW - 1 ? 0 : (uint16_t)(row + 1);
     }
-    lufe_finish(&stores, features);
+    lufe_finish_replay(&stores, features);
 #else
     lufe_finish(&state->stores, features);
 #endif

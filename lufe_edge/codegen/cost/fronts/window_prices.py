@@ -14,7 +14,7 @@ PUSH = Bound(code=700, state=17, stack=36, time=130)  # lufe_take
 END_WINDOW = 105
 HOLD = Bound(code=230, stack=6, time=50)
 HOLD_CHANNEL = Bound(state=2, time=60)
-REPLAY = Bound(code=120, stack=10, time=50)  # the time is for each sample of the window
+REPLAY = Bound(code=140, stack=44, time=50)  # the time is for each sample of the window
 REPLAY_TRACK = 13  # cycles to copy one track's sample out of the ring
 TRACK = Bound(code=8, state=2, time=10)
 MAGNITUDE = Bound(code=arithmetic.MAGNITUDE.price.site, time=arithmetic.MAGNITUDE.price.cycles)
