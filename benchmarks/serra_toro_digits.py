@@ -167,7 +167,8 @@ def main() -> None:
 
     cached = delayed(Memory(arguments.cache, verbose=0).cache(tune))
     cases = list(product(range(arguments.draws), arguments.rows, METHODS))
-    results = Parallel(arguments.jobs, verbose=1)(
+    # The cache hashes this script's classes by name, which the default backend's workers lack.
+    results = Parallel(arguments.jobs, "multiprocessing", max_nbytes=None, verbose=1)(
         cached(Digits.of(sample(data.train, size, draw), method, draw), *held_out)
         for draw, size, method in cases
     )

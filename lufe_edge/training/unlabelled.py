@@ -34,10 +34,8 @@ def is_usable(unlabelled: Table, options: TrainingOptions) -> bool:
             "Leave it out. To learn what is normal from those rows, give them as DATA",
         )
     if options.like is None:
-        can_serve = options.selector in (None, "taught") or options.learner in (
-            None,
-            *OF_UNLABELLED,
-        )
+        by_selector = options.selector in (None, "taught")
+        can_serve = by_selector or options.learner in (None, *OF_UNLABELLED)
     else:
         can_serve = were_used(options.like.recipe, options)
     if options.no_privileged or not can_serve:
