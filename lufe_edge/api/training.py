@@ -67,7 +67,7 @@ def train(
         task=task_of(task, earlier),
         board=find_board(os.fspath(board)) if board else None,
         normal=label_texts(normal),
-        has_unlabelled=unlabelled is not None,
+        has_unlabelled=unlabelled is not None,  # here, so that `options` cannot name it
         **{name: _plain(value) for name, value in options.items()},
     )
     cutting = cutting_of(

@@ -10,6 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.data import Table
+from lufe_edge.data.standardising import standardised
 from lufe_edge.evaluation.columns import telling_columns
 
 _NEAR = 0.25  # of the distance to the next row that is no copy
@@ -51,7 +52,7 @@ def repeated_in(test: Table, train: Table) -> Bools:
 
 def nearest_in(rows: Table, others: Table) -> Ints:
     """For each of `rows`, the place of the one among `others` that it most resembles."""
-    known, asked = np.split(_standardised(_readings(others, rows)), [len(others)])
+    known, asked = np.split(standardised(_readings(others, rows)), [len(others)])
     search = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(known)
     return np.asarray(search.kneighbors(asked, return_distance=False)[:, 0])
 
@@ -127,15 +128,10 @@ def _near_copies(points: Floats, rows: Ints, near: float) -> tuple[Ints, Bools]:
 
 def _projected(values: Floats) -> Floats:
     """Standardised, and narrow enough to search quickly. A random projection keeps distances."""
-    points = _standardised(values)
+    points = standardised(values)
     if points.shape[1] > _WIDTH:
         points = points @ np.random.default_rng(0).standard_normal((points.shape[1], _WIDTH))
     return np.asarray(points)
-
-
-def _standardised(values: Floats) -> Floats:
-    spread = values.std(axis=0)
-    return np.asarray((values - values.mean(axis=0)) / np.where(spread > 0, spread, 1))
 
 
 def _shuffled(values: Floats, seed: int = 0) -> Floats:

@@ -102,9 +102,11 @@ def _unlabelled_windows(samples: Table, windowing: Windowing, like: WindowedSamp
     windowing.check(samples, needs_every_label=False)
     cut = windowing.cut(samples, like.bank)
     table = window_table(cut, like.bank, like.names)
-    members = np.add.outer(np.asarray(table.ends), -np.arange(like.bank.window))
+    ends = np.asarray(table.ends)
     for channel in cut.privileged & set(cut.names):
-        is_unread = np.isnan(cut.dense()[:, cut.names.index(channel)])[members].all(axis=1)
+        is_read = ~np.isnan(cut.dense()[:, cut.names.index(channel)])
+        read_before = np.append(0, np.cumsum(is_read))
+        is_unread = read_before[ends + 1] == read_before[ends + 1 - like.bank.window]
         unknown = features_reading(frozenset([channel]), like.bank, like.names)
         table.values[np.ix_(is_unread, [name in unknown for name in like.names])] = np.nan
     return table

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
+from lufe_edge.data.standardising import standardised
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import ENOUGH_TO_JUDGE, listed
 
@@ -182,9 +183,7 @@ def _in_a_sum(values: Floats, classes: Ints) -> list[int]:
     """Columns of which a weighted sum differs between the classes, and never within one."""
     if not 1 < values.shape[1] <= min(_MOST_COLUMNS, len(values) / 3):
         return []
-    spread = values.std(axis=0)
-    scaled = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
-    basis, sizes, directions = np.linalg.svd(scaled, full_matrices=False)
+    basis, sizes, directions = np.linalg.svd(standardised(values), full_matrices=False)
     rank = int((sizes > 1e-6 * sizes[0]).sum())
     members = classes[:, None] == np.unique(classes)
     members = members / np.sqrt(members.sum(axis=0))
