@@ -9,7 +9,15 @@ import pandas as pd
 from lufe_edge import study
 from lufe_edge.api.model import AnyPath, Model, load
 from lufe_edge.api.training import unseen_rows
-from lufe_edge.data import Markers, ReadOptions, Source, from_arrays, labelling_for
+from lufe_edge.data import (
+    LabelsFile,
+    Markers,
+    ReadOptions,
+    Renames,
+    Source,
+    from_arrays,
+    labelling_for,
+)
 from lufe_edge.report.compare import sections
 from lufe_edge.report.compare_files import ComparisonFiles
 from lufe_edge.report.compare_verdict import verdict
@@ -55,6 +63,10 @@ def compare(
     skip_bad_rows: bool = False,
     channels: int | None = None,
     keep_numbers: bool = False,
+    path: str | None = None,
+    labels: LabelsFile = None,
+    rename: Renames = None,
+    keep: str | Sequence[str] = (),
     validation: Source | tuple[Source, Any] | None = None,
     test: Source | tuple[Source, Any] | None = None,
     window: int | None = None,
@@ -97,10 +109,19 @@ def compare(
         groups = model.group_column if groups is None else groups
         recordings = model.recording_column if recordings is None else recordings
     sources = X if isinstance(X, Mapping) else {"data": X}
-    inputs = *sources.values(), validation, test, like, journal
+    inputs = *sources.values(), validation, test, like, journal, labels
     files = ComparisonFiles(_path(csv), _path(plots), _path(report), inputs, force)
     files.check()
-    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers).as_for(model)
+    reading = ReadOptions.of(
+        missing,
+        skip_bad_rows,
+        channels,
+        keep_numbers,
+        path=path,
+        labels=labels,
+        rename=rename,
+        keep=keep,
+    ).as_for(model)
     datasets = []
     for name, source in sources.items():
         table = from_arrays(

@@ -11,8 +11,10 @@ import numpy as np
 from lufe_edge.api.model import AnyPath, Model, label_texts, load
 from lufe_edge.boards import find_board
 from lufe_edge.data import (
+    LabelsFile,
     Markers,
     ReadOptions,
+    Renames,
     Source,
     Table,
     from_arrays,
@@ -40,6 +42,10 @@ def train(
     skip_bad_rows: bool = False,
     channels: int | None = None,
     keep_numbers: bool = False,
+    path: str | None = None,
+    labels: LabelsFile = None,
+    rename: Renames = None,
+    keep: str | Sequence[str] = (),
     window: int | None = None,
     hop: int | None = None,
     max_channels: int | None = None,
@@ -80,7 +86,16 @@ def train(
     if earlier is not None:
         y = earlier.label_column if y is None else y
         recordings = earlier.recording_column if recordings is None else recordings
-    reading = ReadOptions.of(missing, skip_bad_rows, _plain(channels), keep_numbers).as_for(earlier)
+    reading = ReadOptions.of(
+        missing,
+        skip_bad_rows,
+        _plain(channels),
+        keep_numbers,
+        path=path,
+        labels=labels,
+        rename=rename,
+        keep=keep,
+    ).as_for(earlier)
     table = from_arrays(
         X,
         y,

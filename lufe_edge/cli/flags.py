@@ -30,6 +30,34 @@ KeepNumbers = Annotated[
         "--keep-numbers", help="Files jog_1 and jog_2 are two classes.", rich_help_panel=_PANEL
     ),
 ]
+PathPattern = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PATTERN",
+        help="What the paths in a folder mean, such as '{group}/{label}_*'.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Labels = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE", help="The labels of files, or of ranges of time.", rich_help_panel=_PANEL
+    ),
+]
+Rename = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="OLD=NEW", help="Rename a class, or merge it with another.", rich_help_panel=_PANEL
+    ),
+]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="GLOB",
+        help="Columns that are features, whatever is guessed.",
+        rich_help_panel=_PANEL,
+    ),
+]
 Smooth = Annotated[
     int, typer.Option(metavar="N", help="Steady a signal's answers over the last N, as in C.")
 ]

@@ -10,7 +10,17 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from lufe_edge.cli.console import err, out, progress_bar
-from lufe_edge.cli.flags import Channels, Force, KeepNumbers, Missing, SkipBadRows
+from lufe_edge.cli.flags import (
+    Channels,
+    Force,
+    Keep,
+    KeepNumbers,
+    Labels,
+    Missing,
+    PathPattern,
+    Rename,
+    SkipBadRows,
+)
 from lufe_edge.errors import LufeError
 
 T = TypeVar("T")
@@ -44,6 +54,10 @@ def compare(
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
     keep_numbers: KeepNumbers = False,
+    path: PathPattern = None,
+    labels: Labels = None,
+    rename: Rename = None,
+    keep: Keep = None,
     window: Annotated[Count, _data("N", "The rows are samples: compare on windows of N.")] = None,
     hop: Annotated[Count, _data("N", "Samples between windows; by default half of one.")] = None,
     scaling: Annotated[String, _data("NAME", "standard (default), unit or none.")] = None,
@@ -139,8 +153,10 @@ def compare(
     )
     ks = _listed("-k", k, int)
     grid_for(k=ks or (1,), selectors=_names(selector or "anova"))  # finds a mistake early
-    _check_data(data, [path for path in (validation, test) if path])
-    files = ComparisonFiles(csv, plots, report, (*data, validation, test, like, journal), force)
+    _check_data(data, [other for other in (validation, test) if other])
+    files = ComparisonFiles(
+        csv, plots, report, (*data, validation, test, like, journal, labels), force
+    )
     files.check()
 
     if model:
@@ -149,13 +165,22 @@ def compare(
         )
         label, group = label or model.label_column, group or model.group_column
         recording = recording or model.recording_column
-    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers).as_for(model)
+    reading = ReadOptions.of(
+        missing,
+        skip_bad_rows,
+        channels,
+        keep_numbers,
+        path=path,
+        labels=labels,
+        rename=rename,
+        keep=keep,
+    ).as_for(model)
     read = partial(read_table, label=label, group=group, recording=recording, options=reading)
     windowing = Windowing.of(window, hop, None)
     datasets = []
-    for name, path in zip(_dataset_names(data), data, strict=True):
+    for name, source in zip(_dataset_names(data), data, strict=True):
         table = read(
-            path, ignore=ignore or (), privileged=privileged or (), labelling=labelling_for(task)
+            source, ignore=ignore or (), privileged=privileged or (), labelling=labelling_for(task)
         )
         held_out = (
             read_like(other, table, task=task, options=reading) if other else None

@@ -7,7 +7,16 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.cli.flags import Channels, Force, Missing, SkipBadRows, Smooth
+from lufe_edge.cli.flags import (
+    Channels,
+    Force,
+    Labels,
+    Missing,
+    PathPattern,
+    Rename,
+    SkipBadRows,
+    Smooth,
+)
 from lufe_edge.outputs import PAGE, check_outputs
 from lufe_edge.terminal import visible
 
@@ -29,6 +38,9 @@ def evaluate(
     missing: Missing = None,
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
+    path: PathPattern = None,
+    labels: Labels = None,
+    rename: Rename = None,
     force: Force = False,
 ) -> None:
     """Measure how well the device would answer labelled data, and show where it goes wrong."""
@@ -36,9 +48,12 @@ def evaluate(
     from lufe_edge.model import load
     from lufe_edge.report import evaluation
 
-    check_outputs([(report, PAGE)], [model, data], force=force)
+    check_outputs([(report, PAGE)], [model, data, labels], force=force)
     loaded = load(model)
-    table = read_inputs(data, loaded, options=ReadOptions.of(missing, skip_bad_rows, channels))
+    reading = ReadOptions.of(
+        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
+    )
+    table = read_inputs(data, loaded, options=reading)
     findings = evaluation.evaluate(loaded, table, normal or (), smooth)
     if as_json:
         print(visible(json.dumps(findings.facts, indent=2, ensure_ascii=False)))

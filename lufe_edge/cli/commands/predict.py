@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err
-from lufe_edge.cli.flags import Channels, Missing, SkipBadRows, Smooth
+from lufe_edge.cli.flags import Channels, Labels, Missing, PathPattern, Rename, SkipBadRows, Smooth
 
 
 def predict(
@@ -26,6 +26,9 @@ def predict(
     missing: Missing = None,
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
+    path: PathPattern = None,
+    labels: Labels = None,
+    rename: Rename = None,
 ) -> None:
     """Print the answer that the device would give to each row, as CSV."""
     from lufe_edge.data import ReadOptions, read_inputs
@@ -35,7 +38,10 @@ def predict(
     from lufe_edge.report.triggers import trigger_sentences
 
     loaded = load(model)
-    table = read_inputs(data, loaded, options=ReadOptions.of(missing, skip_bad_rows, channels))
+    reading = ReadOptions.of(
+        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
+    )
+    table = read_inputs(data, loaded, options=reading)
     answered = Answered.of(loaded, table, use_float=use_float, smooth=smooth)
     if len(table) and not len(answered):
         err.print(f"warning: No recording has a {loaded.front.needed_for_an_answer}")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err
-from lufe_edge.cli.flags import Channels, Missing, SkipBadRows
+from lufe_edge.cli.flags import Channels, Labels, Missing, PathPattern, Rename, SkipBadRows
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 
 
@@ -32,6 +32,9 @@ def stream(
     missing: Missing = None,
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
+    path: PathPattern = None,
+    labels: Labels = None,
+    rename: Rename = None,
 ) -> None:
     """Send rows to a flashed board, and print each answer as it arrives."""
     from rich.live import Live
@@ -43,7 +46,10 @@ def stream(
     from lufe_edge.report.live import StreamView
 
     loaded = load(model)
-    batches = iter_inputs(data, loaded, ReadOptions.of(missing, skip_bad_rows, channels))
+    reading = ReadOptions.of(
+        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
+    )
+    batches = iter_inputs(data, loaded, reading)
     if live is None:
         # Unasked, it keeps out of the way of answers that scroll by and of rows being typed.
         live = err.is_terminal and not (sys.stdout.isatty() or (data == "-" and sys.stdin.isatty()))

@@ -7,7 +7,17 @@ from typing import Annotated, Any
 import typer
 
 from lufe_edge.cli.console import err, out, progress_bar
-from lufe_edge.cli.flags import Channels, Force, KeepNumbers, Missing, SkipBadRows
+from lufe_edge.cli.flags import (
+    Channels,
+    Force,
+    Keep,
+    KeepNumbers,
+    Labels,
+    Missing,
+    PathPattern,
+    Rename,
+    SkipBadRows,
+)
 from lufe_edge.outputs import MODEL, PAGE, check_outputs
 
 
@@ -54,6 +64,10 @@ def train(
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
     keep_numbers: KeepNumbers = False,
+    path: PathPattern = None,
+    labels: Labels = None,
+    rename: Rename = None,
+    keep: Keep = None,
     shuffled: Annotated[
         bool,
         typer.Option(
@@ -183,7 +197,7 @@ def train(
     from lufe_edge.report.training import describe_training
     from lufe_edge.training import TrainingOptions, cutting_of, task_of, train_model
 
-    check_outputs([(output, MODEL), (report, PAGE)], [data, test, unlabelled], force=force)
+    check_outputs([(output, MODEL), (report, PAGE)], [data, test, unlabelled, labels], force=force)
     # TrainingOptions checks these, for callers from Python too.
     choices: dict[str, Any] = {"kernel": kernel, "bits": bits, "metric": metric}
     earlier = None if like is None else load(like)
@@ -218,7 +232,16 @@ def train(
         label, recording = label or earlier.label_column, recording or earlier.recording_column
     roles: dict[str, Any] = {"label": label, "group": group, "recording": recording}
     roles["labelling"] = labelling_for(options.task, options.normal)
-    reading = ReadOptions.of(missing, skip_bad_rows, channels, keep_numbers).as_for(earlier)
+    reading = ReadOptions.of(
+        missing,
+        skip_bad_rows,
+        channels,
+        keep_numbers,
+        path=path,
+        labels=labels,
+        rename=rename,
+        keep=keep,
+    ).as_for(earlier)
     table = read_table(
         data, ignore=ignore or (), privileged=privileged or (), options=reading, **roles
     )
@@ -228,7 +251,7 @@ def train(
     )
     more = None if unlabelled is None else read_unlabelled(unlabelled, table, reading)
     err.print(describe_data(table, is_signal=bool(cutting or table.window)))
-    keep = None if output.exists() and not output.is_file() else partial(save, path=output)
+    store = None if output.exists() and not output.is_file() else partial(save, path=output)
     with progress_bar() as progress:
         result = train_model(
             table,
@@ -238,7 +261,7 @@ def train(
             unlabelled=more,
             like=earlier,
             progress=progress,
-            keep=keep,
+            keep=store,
         )
     save(result.model, output)
     out.print(describe_training(result))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.cli.flags import Channels, Missing, SkipBadRows
+from lufe_edge.cli.flags import Channels, Labels, Missing, PathPattern, Rename, SkipBadRows
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.errors import CheckFailed, LufeError
 
@@ -37,6 +37,9 @@ def verify(
     missing: Missing = None,
     skip_bad_rows: SkipBadRows = False,
     channels: Channels = None,
+    path: PathPattern = None,
+    labels: Labels = None,
+    rename: Rename = None,
 ) -> None:
     """Check that the C gives the host's answers, bit for bit, and measure what it costs."""
     from lufe_edge.data import ReadOptions, read_inputs
@@ -52,13 +55,16 @@ def verify(
         )
     chosen = None if target is None else find_target(target)
     loaded = load(model)
-    table = read_inputs(data, loaded, options=ReadOptions.of(missing, skip_bad_rows, channels))
+    reading = ReadOptions.of(
+        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
+    )
+    table = read_inputs(data, loaded, options=reading)
     values, starts = table.dense()[:rows], table.starts()[:rows]
-    labels = None if table.labels is None else table.labels[:rows]
+    truth = None if table.labels is None else table.labels[:rows]
     if chosen:
-        verdict = verify_target(chosen.name, loaded, values, starts, labels)
+        verdict = verify_target(chosen.name, loaded, values, starts, truth)
     else:
-        verdict = verify_port(str(port), baud, loaded, values, starts, labels, timeout=timeout)
+        verdict = verify_port(str(port), baud, loaded, values, starts, truth, timeout=timeout)
 
     where = chosen.name if chosen else str(port)
     if as_json:

@@ -1,15 +1,20 @@
 """What a reader is told besides the bytes."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypedDict
 
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import fold
+from lufe_edge.data.words import fold, quoted, tidy
+from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
 
 Markers = str | float | Iterable[str | float] | None
 """What stands for a gap: one text or number, or several."""
+Renames = str | Iterable[str] | Mapping[Any, Any] | None
+"""OLD=NEW, several of those, or a dictionary from old names to new."""
+LabelsFile = str | os.PathLike[str] | None
 
 
 class ReadFlags(TypedDict, total=False):
@@ -18,6 +23,9 @@ class ReadFlags(TypedDict, total=False):
     missing: Markers
     skip_bad_rows: bool
     channels: int | None
+    path: str | None
+    labels: LabelsFile
+    rename: Renames
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,10 @@ class ReadOptions:
     skip_bad_rows: bool = False
     channels: int | None = None  # each line is a window, with this many values for each sample
     keep_numbers: bool = False  # jog_1 and jog_2 are two classes, not two takes of one
+    path: str | None = None  # what a file's path in a folder means, as in {group}/{label}_*
+    labels: str | None = None  # a file that gives the labels of files, or of ranges of time
+    rename: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
+    keep: tuple[str, ...] = ()  # globs of columns that are features, whatever is guessed of them
     expected: frozenset[str] = frozenset()  # folded names of columns, which help to find the header
 
     @classmethod
@@ -37,11 +49,25 @@ class ReadOptions:
         skip_bad_rows: bool = False,
         channels: int | None = None,
         keep_numbers: bool = False,
+        *,
+        path: str | None = None,
+        labels: LabelsFile = None,
+        rename: Renames = None,
+        keep: str | Iterable[str] | None = None,
     ) -> Self:
         """From a command's flags, or from Python's arguments."""
         several = isinstance(missing, Iterable) and not isinstance(missing, str)
         markers: Any = missing if several else () if missing is None else [missing]
-        return cls(tuple(map(str, markers)), skip_bad_rows, channels, keep_numbers)
+        return cls(
+            tuple(map(str, markers)),
+            skip_bad_rows,
+            channels,
+            keep_numbers,
+            path=path,
+            labels=None if labels is None else os.fspath(labels),
+            rename=_pairs(rename),
+            keep=(keep,) if isinstance(keep, str) else tuple(keep or ()),
+        )
 
     def as_for(self, trained: Model | Table | None) -> Self:
         """With the markers and the channels that training's data was read with."""
@@ -52,6 +78,24 @@ class ReadOptions:
 
     def expecting(self, names: Iterable[str | None]) -> Self:
         return replace(self, expected=frozenset(fold(name) for name in names if name))
+
+
+def _pairs(rename: Renames) -> tuple[tuple[str, str], ...]:
+    if isinstance(rename, Mapping):
+        given = [(str(old), str(new)) for old, new in rename.items()]
+    else:
+        texts = [rename] if isinstance(rename, str) else rename or ()
+        given = [text.rpartition("=")[::2] if "=" in text else (text, "") for text in texts]
+    pairs: dict[str, str] = {}
+    for old, new in ((tidy(old), tidy(new)) for old, new in given):
+        if not old or not new:
+            raise LufeError(
+                f"--rename has only one name, {quoted(old or new)}",
+                "Give a class's old name and its new one, as in --rename jog=run",
+            )
+        if pairs.setdefault(old, new) != new:
+            raise LufeError(f"--rename gives {quoted(old)} two new names", "Give it one")
+    return tuple(pairs.items())
 
 
 PLAIN = ReadOptions()
