@@ -1,6 +1,7 @@
 """What every reader returns."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -48,6 +49,8 @@ class Table:
     group_guessed: bool = False  # by its column's name, with no flag
     gap_markers: tuple[str, ...] = ()  # cells that were read as empty
     line_channels: int | None = None  # where each line held a window of so many channels
+    wav_bits: int | None = None  # the scale that WAV samples were put on, if there were any
+    units: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as the files state them
     window: int | None = None  # the shortest recording's samples, where each is one example
     has_test_half: bool = False  # whether `read_like` finds other rows in the same source
     timeline: Floats | None = None  # set by a split: rows within 1 are never on both sides

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import JsonValue, model_validator
@@ -29,8 +29,9 @@ class Model(Part):
     label_column: str | None = None
     group_column: str | None = None
     recording_column: str | None = None
-    gap_markers: tuple[str, ...] = ()  # these two let later data be read as the training data was
+    gap_markers: tuple[str, ...] = ()  # these three let later data be read as the training data was
     line_channels: int | None = None
+    wav_bits: Literal[16] | None = None  # the scale of WAV samples; None takes them as stored
     front: AnyFront
     conversion: Conversion
     scorer: AnyScorer

@@ -76,7 +76,11 @@ def train_model(
         raise LufeError("--rate and --no-copies apply to raw samples", "Add --window, or drop them")
 
     def as_read(model: Model) -> Model:
-        return model.replace(gap_markers=table.gap_markers, line_channels=table.line_channels)
+        return model.replace(
+            gap_markers=table.gap_markers,
+            line_channels=table.line_channels,
+            wav_bits=table.wav_bits,
+        )
 
     keep_as_read = keep and (lambda model: keep(as_read(model)))
     if windowing is not None:

@@ -70,7 +70,7 @@ def relational(data):
 # A file for each recording: its ending, its writer, and the rate that it states.
 EACH = {
     "WAV": ("wav", wav, 250),
-    "24-bit WAV": ("WAV", lambda x: wav(x, 3), 250),
+    "24-bit WAV": ("WAV", lambda x: wav(256 * x, 3), 250),
     "Edge Impulse": ("json", edge_impulse, 250),
     "NumPy": ("npy", lambda x: written_by(np.save, x.astype(np.float32)), None),
     "NumPy, named": ("npz", lambda x: written_by(np.savez, signal=x, fs=250), 250),

@@ -126,7 +126,7 @@ def test_damage_anywhere_is_refused_or_harmless(damage, version, tmp_path):
         (lambda text: text[: len(text) // 2], "not whole JSON"),
         (lambda text: "[" * 100_000, "not whole JSON"),
         (lambda text: '{"a": 1}', "not a lufe-edge model"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 3'), "Upgrade"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 4'), "Upgrade"),
         (lambda text: text.replace('"rate": ', '"rate": 1'), "do not match its hash"),
         (lambda text: text.replace('"x2"', '"renamed"'), "do not match its checksum"),
         (lambda text: text.replace('"007"', '"+1"'), "a name twice"),

@@ -18,7 +18,7 @@ from lufe_edge.data.interpret.sources import Source, open_source
 from lufe_edge.data.interpret.sparse import matched_sparse
 from lufe_edge.data.interpret.tables import per_row, table_of
 from lufe_edge.data.interpret.windows import unfolded
-from lufe_edge.data.read import cells, limits
+from lufe_edge.data.read import cells, limits, units
 from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
@@ -50,7 +50,7 @@ class Wanted:
             model.columns,
             labelling_for(model.head.task, model.head.known_labels),
             *roles,
-            options.as_for(model),
+            _as_trained(options, model),
         )
 
     @classmethod
@@ -58,7 +58,9 @@ class Wanted:
         known = () if table.labels is None else tuple(np.unique(table.labels).tolist())
         roles = table.label_column, table.group_column, table.recording_column
         inputs = tuple(name for name in table.names if name not in table.privileged)
-        return cls(inputs, table.columns, labelling_for(task, known), *roles, options.as_for(table))
+        return cls(
+            inputs, table.columns, labelling_for(task, known), *roles, _as_trained(options, table)
+        )
 
     @property
     def names(self) -> list[str]:
@@ -69,6 +71,10 @@ class Wanted:
         options = self.options.expecting(self.names)
         opened = open_source(source, options, Known(self.labelling.known))
         return opened if y is None else replace(opened, labels=spell(per_row(y, "y", len(opened))))
+
+
+def _as_trained(options: ReadOptions, trained: Model | Table) -> ReadOptions:
+    return replace(options.as_for(trained), wav_as_stored=trained.wav_bits is None)
 
 
 @dataclass(frozen=True)
@@ -134,6 +140,9 @@ def read_unlabelled(source: Source, table: Table, options: ReadOptions = PLAIN) 
 
 def _with_columns_of(table: Table, opened: Sheet | Table, wanted: Wanted) -> Table:
     like = _matched(opened, replace(wanted, inputs=table.names), optional=table.privileged)
+    units.require_one_unit(
+        units.merged([table.units, like.units]), [*table.names, table.label_column]
+    )
     values = like.dense() if isinstance(table.values, np.ndarray) else like.values
     return replace(like, values=values, privileged=table.privileged, full_width=table.full_width)
 

@@ -9,6 +9,7 @@ from lufe_edge.data.interpret.columns.roles import numbered, recordings_in
 from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.formats.frames import to_column
 from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.read.units import require_one_unit
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import counted
 from lufe_edge.errors import LufeError
@@ -18,6 +19,7 @@ def table_of(
     sheet: Sheet, columns: dict[str, Floats], group: int | None, recording: int | None
 ) -> Table:
     """These values, with all that the sheet knows of its rows but their labels."""
+    require_one_unit(sheet.stated_units, [*columns, sheet.clock.column if sheet.clock else None])
     groups = None if group is None else numbered(sheet.columns[group])
     recordings = recordings_in(sheet, recording)
     return Table(
@@ -35,6 +37,8 @@ def table_of(
         row_numbers=sheet.lines,
         files=sheet.files,
         gap_markers=sheet.gap_markers,
+        wav_bits=sheet.wav_bits,
+        units=sheet.stated_units,
         window=sheet.window,
         has_test_half=sheet.has_test_half,
     )

@@ -36,7 +36,9 @@ def read_file(data: bytes, source: str, options: ReadOptions) -> Sheet | Table |
         return members_of_zip(archive, source)
     if is_parquet(data):
         return read_parquet(data, source, options.expected)
-    for matches, read in (is_wav, read_wav), (is_npy, read_npy), (is_matlab, read_matlab):
+    if is_wav(data):
+        return read_wav(data, source, options.wav_as_stored)
+    for matches, read in (is_npy, read_npy), (is_matlab, read_matlab):
         if matches(data):
             return read(data, source)
     text = Text.decode(data, source)

@@ -40,6 +40,7 @@ class ReadOptions:
     labels: str | None = None  # a file that gives the labels of files, or of ranges of time
     rename: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
     keep: tuple[str, ...] = ()  # globs of columns that are features, whatever is guessed of them
+    wav_as_stored: bool = False  # unscaled, for a model that does not state a scale
     expected: frozenset[str] = frozenset()  # folded names of columns, which help to find the header
 
     @classmethod

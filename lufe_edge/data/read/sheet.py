@@ -11,6 +11,7 @@ import numpy as np
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.cells import TEXT, Column, Mark
+from lufe_edge.data.read.units import Units
 from lufe_edge.data.table import Clock
 from lufe_edge.data.words import (
     argument,
@@ -36,6 +37,9 @@ class Sheet:
     files: Column | None = None  # in a folder, each row's file
     labels: Strings | None = None  # when they come from outside the columns, as file names do
     units: tuple[str, ...] = ()  # from a row below the header
+    units_of_parts: Units | None = None  # where several files or sheets make up this one
+    pages: Column | None = None  # in a workbook of several, each row's sheet
+    wav_bits: int | None = None  # the scale that WAV samples were put on
     times: Floats | None = None  # seconds, once they are known
     clock: Clock | None = None
     gap_markers: tuple[str, ...] = ()  # cells that count as empty, among numbers
@@ -83,8 +87,16 @@ class Sheet:
     def unit(self, place: int) -> str:
         return self.units[place] if place < len(self.units) else ""
 
+    @property
+    def stated_units(self) -> Units:
+        if self.units_of_parts is not None:
+            return self.units_of_parts
+        pairs = zip(self.names, map(tidy, self.units), strict=False)
+        return {fold(name): {unit: self.source} for name, unit in pairs if unit}
+
     def where(self, row: int) -> str:
-        return f"row {self.lines[row]} of {self.source if self.files is None else self.files[row]}"
+        places = self.pages if self.files is None else self.files
+        return f"row {self.lines[row]} of {self.source if places is None else places[row]}"
 
     def values(self, place: int) -> tuple[Floats, Bools]:
         """A column's numbers, and which of its cells are words."""
@@ -119,6 +131,7 @@ class Sheet:
             lines=self.lines[rows],
             blocks=self.blocks[rows],
             files=None if self.files is None else self.files[rows],
+            pages=None if self.pages is None else self.pages[rows],
             labels=None if self.labels is None else self.labels[rows],
             times=None if self.times is None else self.times[rows],
         )

@@ -5,12 +5,12 @@ left out, and `Content` is what a file holds. So the classes may change, if each
 translates between the two.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
-from lufe_edge.model.codecs import format1, format2
+from lufe_edge.model.codecs import format1, format2, format3, older
+from lufe_edge.model.codecs.older import MALFORMED as MALFORMED
 
 Parts = dict[str, Any]
 Content = dict[str, Any]
@@ -30,11 +30,8 @@ class Codec(Protocol):
         """Covers all but `training`, even keys that this release does not know."""
 
 
-CODECS: dict[int, Codec] = {1: format1, 2: format2}
+CODECS: dict[int, Codec] = {1: format1, 2: format2, 3: format3}
 NEWEST_VERSION = max(CODECS)
-
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
-"""What a codec raises for JSON of a shape that it does not expect."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +50,5 @@ class Encoded:
 
 def encode(parts: Parts) -> Encoded:
     """In the oldest format that loses nothing, which is how an old model keeps its hash."""
-    *older, newest = CODECS.values()
-    for codec in older:
-        with suppress(*MALFORMED):
-            if codec.decode(content := codec.encode(parts)) == parts:
-                return Encoded(codec.VERSION, content)
-    return Encoded(newest.VERSION, newest.encode(parts))
+    codec = older.holding(parts) or format3
+    return Encoded(codec.VERSION, codec.encode(parts))

@@ -63,9 +63,25 @@ def runnable_steps(pipeline: Any) -> list[Any]:
         raise LufeError(f"Cannot export the kernel {kernel!r}", "Use 'linear' or 'rbf'")
     if type(estimator) is SVR and not len(estimator.support_):
         raise LufeError("The SVR always gives one value", "Fit it with a smaller epsilon")
+    _require_whole_fit(estimator)
     if type(estimator) is SVC and estimator.break_ties and len(estimator.classes_) > 2:
         raise LufeError("Cannot export an SVC with break_ties=True", "Set it to False")
     return steps
+
+
+def _require_whole_fit(estimator: Any) -> None:
+    name = type(estimator).__name__
+    if getattr(estimator, "kernel", None) == "rbf" and not estimator._gamma > 0:
+        raise LufeError(
+            f"With gamma=0, the {name} gives every row the same answer",
+            "Fit it with a positive gamma, or with 'scale'",
+        )
+    is_short = type(estimator) is SVC and len(estimator.dual_coef_) < len(estimator.classes_) - 1
+    if is_short or not np.isfinite(estimator.intercept_).all():
+        raise LufeError(
+            f"The {name} has learnt nothing of one class, as when all its weights are zero",
+            "Fit it again without that class's rows, or give them some weight",
+        )
 
 
 def _flattened(step: Any) -> list[Any]:

@@ -14,6 +14,7 @@ from lufe_edge.data.read import limits
 from lufe_edge.data.read.archive import Member, is_zip, members_of_zip, open_zip
 from lufe_edge.data.read.file import read_file
 from lufe_edge.data.read.formats.edge_impulse import LABELS_FILE, read_labels
+from lufe_edge.data.read.formats.refusals import refuse_known_others
 from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.sheet import NoReadings, Sheet
 from lufe_edge.data.table import Table
@@ -21,6 +22,10 @@ from lufe_edge.data.words import listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
+
+_FILES_NAMED = (
+    6  # in a folder with no data, these are tried for a format that is known but not read
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ def read_folder(
 
 def _no_data(members: Sequence[Member], source: str, options: ReadOptions) -> LufeError:
     """With the cause, for the file that was likeliest to hold some."""
+    for member in members[:_FILES_NAMED]:
+        refuse_known_others(member.content(), member.source)
     likeliest = [file for kind in choosing.by_kind(members) for file in kind]
     if likeliest and not is_zip(content := likeliest[0].content()):
         with suppress(NoReadings):

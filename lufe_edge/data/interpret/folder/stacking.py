@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lufe_edge.data.read import units
 from lufe_edge.data.read.cells import TEXT, Column, holds, looks_numeric, number, texts
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import counted, quoted
@@ -22,6 +23,7 @@ _LABELS_APART = (
 def stacked(sheets: Sequence[Sheet], names: Sequence[str] | None, source: str) -> Sheet:
     """`names` gives each sheet's class, unless its format holds labels of its own."""
     first = next((sheet for sheet in sheets if sheet.header), sheets[0])
+    stated = units.merged(sheet.stated_units for sheet in sheets)
     sheets = [with_points(_aligned(sheet, first)) for sheet in sheets]
     lengths = [len(sheet) for sheet in sheets]
     first_blocks = np.cumsum([0] + [sheet.blocks[-1] + 1 for sheet in sheets[:-1]])
@@ -38,6 +40,8 @@ def stacked(sheets: Sequence[Sheet], names: Sequence[str] | None, source: str) -
         files=np.repeat(np.array([sheet.source for sheet in sheets], dtype=object), lengths),
         labels=labels,
         units=first.units,
+        units_of_parts=stated,
+        wav_bits=max(sheet.wav_bits or 0 for sheet in sheets) or None,
         times=np.concatenate(times) if len(times) == len(sheets) else None,
         clock=first.clock if len(times) == len(sheets) else None,
         window=min(sheet.window or 0 for sheet in sheets) or None,

@@ -1,6 +1,7 @@
 """MATLAB's `.mat`, up to version 7."""
 
 import io
+import re
 import struct
 import warnings
 import zlib
@@ -20,7 +21,17 @@ _COMPRESSED = 15  # the type of an element
 
 
 def is_matlab(data: bytes) -> bool:
-    return data.startswith(b"MATLAB ") and data[126:_HEADER_BYTES] in (b"IM", b"MI")
+    is_later = data.startswith(b"MATLAB ") and data[126:_HEADER_BYTES] in (b"IM", b"MI")
+    return is_later or _is_version_4(data)
+
+
+def _is_version_4(data: bytes) -> bool:
+    """It has no signature. It starts with a variable's type, its shape and its name."""
+    for order, first_type in ("<", 0), (">", 1000):
+        kind, _, _, is_complex, length = struct.unpack(f"{order}5I", data[:20].ljust(20))
+        if 0 <= kind - first_type <= 52 and is_complex <= 1 and 1 < length <= 256:
+            return bool(re.fullmatch(rb"[!-~]+\0+", data[20 : 20 + length]))
+    return False
 
 
 def read_matlab(data: bytes, source: str) -> Sheet:
@@ -29,7 +40,8 @@ def read_matlab(data: bytes, source: str) -> Sheet:
     if data.startswith(b"MATLAB 7.3"):
         raise LufeError(f"{source} is in MATLAB's format 7.3", "Save it again with save -v7")
     with parsing(source, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
-        _check_size(data, source)
+        if not _is_version_4(data):  # which has no compression
+            _check_size(data, source)
         arrays = dict(_arrays_in(loadmat(io.BytesIO(data), simplify_cells=True)))
     if not arrays:
         raise LufeError(

@@ -13,7 +13,10 @@ _NOT_READ = {  # by a pattern for their first bytes
     rb"PK\x03\x04.{26}mimetypeapplication/vnd.oasis": ("an OpenDocument file", SAVE_AS),
     rb"\x89HDF": ("an HDF5 file", SAVE_AS),
     rb"\x80[\x04\x05]\x95": ("a pickle, which could run code", SAVE_AS),
-    rb"\xa3\x69protected": ("in CBOR, and only Edge Impulse's JSON is read", SAVE_AS),
+    rb"[\xa3\xbf]\x69protected": (
+        "in CBOR, and only Edge Impulse's JSON is read",
+        "Convert it to JSON, or to CSV with a column for each sensor",
+    ),
     rb"SQLite format": ("an SQLite database", SAVE_AS),
     rb"fLaC[\0\x80]|OggS\0|ID3[\2-\4]|\0\0\0.ftyp": ("compressed sound", "Convert it to WAV"),
     rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar(\0|  \0)": ("an archive that is not a zip", _UNPACK),
