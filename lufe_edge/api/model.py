@@ -89,7 +89,9 @@ class Model:
         self, X: Source, *, use_float: bool = False, smooth: int = 1, **reading: Unpack[ReadFlags]
     ) -> pd.DataFrame:
         """What `lufe-edge predict` prints, indexed by the row that completed each answer."""
-        answers = self._answer(X, use_float, reading, smooth)
+        table = self._read(X, reading)
+        answers = answers_to(self._model, table, use_float=use_float, smooth=smooth)
+        rows = answers.rows if table.serials is None else table.serials[answers.rows]
         head = self._model.head
         cells = head.cells(answers.fields)
         columns = {
@@ -97,7 +99,7 @@ class Model:
             head.headings[0]: head.predictions(answers.fields),
             "flags": [" ".join(core.flag_names(flags)) for flags in answers.flags.tolist()],
         }
-        return pd.DataFrame(columns, index=answers.rows)
+        return pd.DataFrame(columns, index=rows)
 
     def score(self, X: Source, y: Any = None, **reading: Unpack[ReadFlags]) -> float:
         """The device's accuracy, R² or AUROC. `y` holds the truth, if no column of X does."""

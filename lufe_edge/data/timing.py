@@ -98,19 +98,6 @@ def how_read(table: Table) -> str:
     return f"{column}, {'in' if clock.stated else 'taken to be in'} {clock.unit}"
 
 
-def for_model_at(trained: float, table: Table) -> Table:
-    """Ended at its jumps as in training, with a warning if its rate is another."""
-    table = ended_at_jumps(table)
-    for rate, runs in by_rate(runs_of(table)).items():
-        if not same_rate(rate, trained) and not is_misread(table, rate, trained):
-            log.warning(
-                f"The rate of {names_of(runs, table)} is {hertz(rate)}, {how_read(table)}, but the "
-                f"model is for {hertz(trained)}, so its answers may be wrong. Record at "
-                f"{hertz(trained)}, or train again with --rate {rate:.5g}"
-            )
-    return table
-
-
 def is_misread(table: Table, rate: float, known: float) -> bool:
     """Whether a clock with no stated unit gives `known` in another unit, or only counts rows."""
     if table.clock is None or table.clock.stated or table.times is None:

@@ -73,14 +73,16 @@ def test_a_jump_in_the_clock_ends_a_recording(leap, caplog):
     assert "The clock jumps 1 time, first at row 121" in caplog.text
 
 
-def test_files_at_different_rates_are_named(two_rates, caplog):
-    table, _ = at_one_rate(two_rates, None)
-    assert len(table) == len(two_rates)
-    (warning,) = (record.message for record in caplog.records if record.levelname == "WARNING")
-    assert "100 Hz in" in warning
-    assert "left.csv; 50 Hz in" in warning
-    assert "right.csv" in warning
-    assert "--rate 50" in warning
+def test_files_at_different_rates_are_named_and_brought_to_the_lowest(two_rates, caplog):
+    table, rate = at_one_rate(two_rates, None)
+    assert (rate, table.rate, len(table)) == (50, 50, 200)
+    assert "left.csv; 50 Hz in" in caplog.text
+    assert "--rate sets another" in caplog.text
+
+
+def test_one_stray_recording_does_not_lower_the_rate():
+    table, rate = at_one_rate(table_of(tone(100, 10), tone(100, 10), tone(50, 1)), None)
+    assert (rate, len(table)) == (100, 2099)
 
 
 @pytest.mark.parametrize("rate", [30, 50, 100])
@@ -153,7 +155,7 @@ def test_bands_are_named_in_hertz():
 
 
 @pytest.mark.slow
-def test_a_model_keeps_its_rate_and_warns_of_another(tmp_path, caplog):
+def test_a_model_keeps_its_rate_and_resamples_another(tmp_path, caplog):
     def noisy(hertz):
         return lambda rng: (
             (it := tone(100, 0.64, hertz)) | {"ax": it["ax"] + rng.normal(0, 0.3, 64)}
@@ -169,9 +171,10 @@ def test_a_model_keeps_its_rate_and_warns_of_another(tmp_path, caplog):
     caplog.clear()
     assert len(model.predict(pd.DataFrame(tone(104, 1)))) == 2
     assert "WARNING" not in caplog.text
-    model.predict(pd.DataFrame(tone(50)))
+    answers = model.answers(pd.DataFrame(tone(50, hertz=10)))
+    assert answers["label"].to_dict() == dict.fromkeys([31, 47, 63, 79, 95], "low")
     assert "is 50 Hz" in caplog.text
-    assert "the model is for 100 Hz" in caplog.text
+    assert "resampled to the model's 100 Hz" in caplog.text
 
     jumping = pd.DataFrame(tone(100, 1))
     jumping.loc[50:, "timestamp"] += 1000

@@ -2,12 +2,14 @@
 
 import codecs
 import io
+import logging
 import os
 import stat
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from fractions import Fraction
 from itertools import chain
 
 import numpy as np
@@ -18,6 +20,7 @@ from lufe_edge.data.interpret.matching import (
     Wanted,
     locate,
     read_inputs,
+    with_clock,
     with_samples_as_rows,
 )
 from lufe_edge.data.interpret.sources import STANDARD_INPUT, Source, is_standard_input
@@ -36,20 +39,29 @@ from lufe_edge.data.read.header import Row, SheetLayout, find_layout
 from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.rows import SAMPLE_ROWS, RowFilter, report_bad_rows
 from lufe_edge.data.read.sheet import Sheet, no_rows, not_a_number, typed_sheet
+from lufe_edge.data.resampling import Resampler, factors_for_model
+from lufe_edge.data.table import Table
+from lufe_edge.data.timing import runs_of, same_rate
 from lufe_edge.data.words import fold
 from lufe_edge.errors import LufeError
-from lufe_edge.model import Model
+from lufe_edge.model import Model, Signal
+
+log = logging.getLogger(__name__)
 
 Batch = tuple[Floats, Bools]
+
+_SURE = 0.02  # the share by which an uneven clock may still be off, once its rate is settled
+_MOST_WATCHED, _MOST_WITHOUT_CLOCK = 1000, 100  # rows of a recording
 
 
 def iter_inputs(source: Source, model: Model, options: ReadOptions = PLAIN) -> Iterator[Batch]:
     """The rows of `read_inputs` in batches, each with its marks from `Table.starts`.
 
-    From a pipe or a terminal, a batch is whatever has arrived: no row waits for a later one.
+    From a pipe or a terminal, a batch is whatever has arrived: no row waits for a later one,
+    unless its clock has yet to show whether it must be resampled, or it is being resampled.
     """
     if is_standard_input(source) and _input_is_live():
-        return _arriving(_Lines(sys.stdin.fileno()), Wanted.by(model, options))
+        return _arriving(_Lines(sys.stdin.fileno()), Wanted.by(model, options), model)
     table = read_inputs(source, model, options=options)
     return iter([(table.dense(), table.starts())])
 
@@ -103,7 +115,7 @@ class _InputPicker:
         if options.channels is None and self._places:
             cells = np.array([[row.cells[place] for place in self._places.inputs]], dtype=TEXT)
         else:
-            sheet = replace(_as_sheet(row, self._layout), gap_markers=options.missing)
+            sheet = replace(_as_sheet([row], self._layout), gap_markers=options.missing)
             sheet = with_samples_as_rows(sheet, self._wanted)
             self._places = self._places or locate(sheet, self._wanted)
             cells = np.column_stack([sheet.columns[place] for place in self._places.inputs])
@@ -125,6 +137,14 @@ class _InputPicker:
         starts[0] = len(cells) > 1 or self._starts_anew(row, block, self._places)
         return np.array(values).reshape(cells.shape), starts
 
+    def clock_of(self, rows: list[Row]) -> Table:
+        """A table of no columns, with the times of these rows if they have any."""
+        assert self._places is not None
+        taken = {*self._places.inputs, self._places.label}
+        sheet = with_clock(_as_sheet(rows, self._layout), self._wanted, taken)
+        values = np.empty((len(rows), 0))
+        return Table(STANDARD_INPUT, (), values, times=sheet.times, clock=sheet.clock)
+
     def _starts_anew(self, row: Row, block: int, places: Places) -> bool:
         roles = places.label, places.group, places.recording
         before, blanks = self._roles, block - self._block
@@ -135,29 +155,96 @@ class _InputPicker:
         return self._roles != before or (places.recording is None and blanks > self._spacing)
 
 
-def _arriving(lines: _Lines, wanted: Wanted) -> Iterator[Batch]:
+class _Pacer:
+    """Holds the rows that have arrived, and gives them out at the model's rate.
+
+    A recording's first window waits for its clock to be read, since it gets no answer before then.
+    """
+
+    def __init__(self, model: Model, clock_of: Callable[[list[Row]], Table]) -> None:
+        self._rate, self._clock_of = model.front.sample_rate, clock_of
+        self._window = model.front.window if isinstance(model.front, Signal) else 1
+        self._none = np.empty((0, len(model.inputs)))
+        self._held: list[Floats] = []
+        self._ready: list[Batch] = []
+        self._watched: list[Row] | None = None  # the recording's rows, until its rate is settled
+        self._resampler: Resampler | None = None
+        self._is_first = True
+        self._has_told = False
+
+    def add(self, row: Row, batch: Batch) -> None:
+        values, starts = batch
+        if starts[0]:
+            self._advance(has_ended=True)
+            self._watched = [] if self._rate and len(values) == 1 else None
+            self._resampler, self._is_first = None, True
+        self._held.append(values)
+        if self._watched is not None and len(self._watched) < _MOST_WATCHED:
+            self._watched.append(row)
+
+    def release(self, *, has_ended: bool) -> Iterator[Batch]:
+        self._advance(has_ended)
+        if self._ready:
+            values, starts = zip(*self._ready, strict=True)
+            self._ready.clear()
+            yield np.concatenate(values), np.concatenate(starts)
+
+    def _advance(self, has_ended: bool) -> None:
+        if self._watched and self._must_wait(self._watched, has_ended):
+            return
+        values, self._held = np.vstack([self._none, *self._held]), []
+        if self._resampler is not None:
+            values = self._resampler.more(values, has_ended=has_ended)
+        if len(values):
+            self._ready.append((values, (np.arange(len(values)) == 0) & self._is_first))
+            self._is_first = False
+
+    def _must_wait(self, rows: list[Row], has_ended: bool) -> bool:
+        """Settles the rate, once the clock shows it."""
+        assert self._rate is not None
+        is_last_look = has_ended or len(rows) >= _MOST_WATCHED
+        if len(rows) < self._window and not is_last_look:
+            return True
+        table = self._clock_of(rows)
+        if table.times is None or (rate := runs_of(table)[0].rate) is None:
+            if is_last_look or (table.times is None and len(rows) >= _MOST_WITHOUT_CLOCK):
+                self._watched = None
+            return False
+        steps = np.diff(table.times[np.isfinite(table.times)])
+        is_sure = is_last_look or np.ptp(steps) < _SURE * steps.sum()
+        # A pause lowers the one rate, and bursts may raise the other.
+        agrees = any(same_rate(each, self._rate) for each in (rate, table.rate or rate))
+        if not is_sure:
+            return not agrees
+        if not agrees and (factor := self._factor(table, self._rate)):
+            self._resampler = Resampler(factor, self._none.shape[1])
+        self._watched = None
+        return False
+
+    def _factor(self, table: Table, rate: float) -> Fraction | None:
+        factors, notices = factors_for_model(rate, table)
+        if notices and not self._has_told:
+            log.log(*notices[0])
+            self._has_told = True
+        return factors.get(0)
+
+
+def _arriving(lines: _Lines, wanted: Wanted, model: Model) -> Iterator[Batch]:
     layout, separator, rows = _opening(lines, wanted)
     row_filter = RowFilter(layout, STANDARD_INPUT, wanted.options.skip_bad_rows)
     inputs = _InputPicker(wanted, layout, separator)
-    held: list[Batch] = []
-
-    def release() -> Iterator[Batch]:
-        if held:
-            values, starts = zip(*held, strict=True)
-            held.clear()
-            yield np.concatenate(values), np.concatenate(starts)
-
+    pacer = _Pacer(model, inputs.clock_of)
     try:
         for row in rows:
             data = row and row_filter.data_in(row)
             if data and (batch := inputs.of(data, row_filter.block)):
-                held.append(batch)
+                pacer.add(data, batch)
             if not lines.waiting:
-                yield from release()
+                yield from pacer.release(has_ended=False)
     except LufeError:
-        yield from release()  # the rows before a bad one still get their answers
+        yield from pacer.release(has_ended=True)  # the rows before a bad one still get answers
         raise
-    yield from release()
+    yield from pacer.release(has_ended=True)
     row_filter.finish()
 
 
@@ -206,6 +293,7 @@ def _is_reading(row: Row, n_inputs: int, below_header: bool) -> bool:
     return values >= max(n_inputs, words) or 2 * values > len(row.cells)
 
 
-def _as_sheet(row: Row, layout: SheetLayout) -> Sheet:
+def _as_sheet(rows: list[Row], layout: SheetLayout) -> Sheet:
     header = layout.header.cells[: layout.width] if layout.header else None
-    return typed_sheet(STANDARD_INPUT, header, list(np.array([row.cells], dtype=TEXT).T))
+    columns = zip(*(row.cells for row in rows), strict=False)
+    return typed_sheet(STANDARD_INPUT, header, [np.array(each, dtype=TEXT) for each in columns])

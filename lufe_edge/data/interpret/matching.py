@@ -21,8 +21,8 @@ from lufe_edge.data.interpret.windows import unfolded
 from lufe_edge.data.read import cells, limits, units
 from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.resampling import for_model_at
 from lufe_edge.data.table import Table
-from lufe_edge.data.timing import for_model_at
 from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
@@ -90,7 +90,7 @@ class Places:
 def read_inputs(
     source: Source, model: Model, y: Any = None, *, options: ReadOptions = PLAIN
 ) -> Table:
-    """The model's inputs, in its order, from every row; with labels if the data has them."""
+    """The model's inputs, in its order, and at its rate; with labels if the data has them."""
     wanted = Wanted.by(model, options)
     table = _labelled(_matched(wanted.open(source, y), wanted), wanted)
     limits.CELLS.check(len(table) * len(table.names), table.source)
@@ -177,9 +177,7 @@ def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table
     labels = None if sheet.labels is None else spell(sheet.labels, sheet.mark)
     if places.label is not None:
         labels = wanted.labelling.written(sheet, places.label)
-    measured = {*wanted.columns, *wanted.inputs} if sheet.header else set()
-    others = set(range(len(sheet.columns))) - {*found.values(), places.label}
-    sheet = timed(sheet, (place for place in sorted(others) if sheet.names[place] not in measured))
+    sheet = with_clock(sheet, wanted, {*found.values(), places.label})
     values = {name: values_at(found[name]) for name in wanted.inputs}
     return replace(
         table_of(sheet, values, places.group, places.recording),
@@ -188,6 +186,13 @@ def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table
         recording_column=wanted.recording,
         group_column=wanted.group,
     )
+
+
+def with_clock(sheet: Sheet, wanted: Wanted, taken: set[int | None]) -> Sheet:
+    """With its rows' times, if a column gives them that is neither `taken` nor a feature."""
+    measured = {*wanted.columns, *wanted.inputs} if sheet.header else set()
+    free = (place for place, name in enumerate(sheet.names) if name not in measured)
+    return timed(sheet, (place for place in free if place not in taken))
 
 
 def with_samples_as_rows(sheet: Sheet, wanted: Wanted) -> Sheet:
