@@ -13,6 +13,9 @@ _BOUNDARIES = "labels", "groups", "recordings", "stretches"
 _PER_ROW = *_BOUNDARIES, "targets", "times", "row_numbers", "files", "timeline", "ends", "serials"
 _LONGEST_STEP = 2.5  # usual steps; a longer one is a pause, and says nothing of the rate
 _RATE_DIGITS = 5
+# A radio link or a sensor's buffer hands over a few samples at a time, at least once a second.
+_FEWEST_BURSTS, _LARGEST_BURST = 4, 48
+_SHORTEST_WAIT, _LONGEST_WAIT, _LONGEST_STEP_IN_BURST = 0.005, 1.1, 0.0025  # seconds
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Table:
         """Rows a second, by the clock. For one recording's rate, `take` its rows first."""
         if self.times is None:
             return None
-        return rate_of(np.diff(self.times)[~self.starts()[1:]])
+        return rate_of(np.where(self.starts()[1:], np.nan, np.diff(self.times)))
 
     def where(self, row: int) -> str:
         number = row + 1 if self.row_numbers is None else self.row_numbers[row]
@@ -106,5 +109,22 @@ def rate_of(steps: Floats) -> float | None:
     """From the seconds between rows. By their mean, since a coarse clock gives 3, 3, 4 ms."""
     if not (steps > 0).any():
         return None
+    if len(waits := waits_between_bursts(steps)):
+        periods = np.add.reduceat(steps, waits)[:-1]  # NaN across a break
+        whole = (periods > 0) & (periods <= 2 * _LONGEST_STEP * np.median(steps[waits]))
+        if whole.any():
+            return float(f"{np.diff(waits)[whole].sum() / periods[whole].sum():.{_RATE_DIGITS}g}")
     usual = steps[(steps >= 0) & (steps <= _LONGEST_STEP * np.median(steps[steps > 0]))]
     return float(f"{1 / usual.mean():.{_RATE_DIGITS}g}")
+
+
+def waits_between_bursts(steps: Floats) -> Ints:
+    """Which steps lie between bursts, if rows were stamped as they arrived. Otherwise none."""
+    forwards, none = steps[steps >= 0], np.empty(0, np.int64)
+    if not len(forwards) or (usual := np.median(forwards)) > _LONGEST_STEP_IN_BURST:
+        return none
+    waits = np.flatnonzero(steps > max(5 * usual, _SHORTEST_WAIT))
+    if len(waits) < max(_FEWEST_BURSTS, len(forwards) // _LARGEST_BURST):
+        return none
+    wait, size = np.median(steps[waits]), np.median(np.diff(waits))
+    return waits if size * usual < wait <= _LONGEST_WAIT and size > 1 else none

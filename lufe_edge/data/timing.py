@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats
-from lufe_edge.data.table import Table
+from lufe_edge.data.table import Table, waits_between_bursts
 from lufe_edge.data.words import counted, listed, quoted
 
 log = logging.getLogger(__name__)
@@ -115,6 +115,8 @@ def _jumps(steps: Floats) -> Bools:
     if not len(forwards):
         return steps < 0
     long = np.quantile(forwards, _LONG_STEP, method="lower")
+    if len(waits := waits_between_bursts(steps)):
+        long = max(long, np.median(steps[waits]))
     return np.asarray((steps > _JUMP * long) | (steps < -long))
 
 
@@ -122,6 +124,8 @@ def _rate(times: Floats) -> float | None:
     """From tick to tick, so that a clock which is coarser than the samples gives it too."""
     timed = np.flatnonzero(~np.isnan(times))
     ticks = timed[1:][np.diff(times[timed]) > 0]
+    if len(waits := waits_between_bursts(np.diff(times))):
+        return float((waits[-1] - waits[0]) / (times[waits[-1]] - times[waits[0]]))
     if len(ticks) < _FEWEST_EVEN_TICKS or (steps := np.diff(times[ticks])).sum() <= 0:
         return None
     if len(ticks) < _FEWEST_TICKS and steps.max() > _SAME_RATE * steps.min():

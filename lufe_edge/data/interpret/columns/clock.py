@@ -19,6 +19,12 @@ _SURELY_TIME = re.compile(
     rf"(time|(.*[ _])?(time[ _]?stamp|date[ _]?time)|date|millis|micros|seconds_elapsed){_UNIT}"
 )
 _PERHAPS_TIME = re.compile(rf"(ts?|ms|zeit|epoch?|ticks?|seconds){_UNIT}|.*(time|elapsed).*")
+_IN_SECONDS = re.compile(r".*[\[(](s|secs?|seconds|[mnu\u03bc]s)[\])]")
+_COPY_NUMBER = re.compile(r"[ ._]?\(?\d+\)?$")  # as in X[s].1, time_2 and Time (3)
+_PACKED = re.compile(  # 20170224_145003, and the forms that file names take
+    r"((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-2]\d|3[01])[-_ T]?"
+    r"([01]\d|2[0-3])[-_.:]?([0-5]\d)[-_.:]?([0-5]\d)(?:[-_.,:](\d{1,9})|(\d{3}|\d{6}))?Z?"
+)
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,:]\d+)?")
 _DATE = re.compile(r"\d{1,4}([-./])\d\d?\1\d{1,4}([ T,]+\d\d?:\d\d.*)?")
 _UNITS = {  # seconds in each, and how it is written
@@ -30,6 +36,7 @@ _UNITS = {  # seconds in each, and how it is written
     "hours": (3600.0, r"h|hours"),
 }
 _DATES = "dates and times"  # in place of a unit
+_CLOCKS_AMONG = 16  # first columns, where one is looked for that another keeps time with
 _UNIX_TIMES = 1e9, 4e9  # seconds, from 2001 to 2096
 
 
@@ -38,24 +45,73 @@ def is_named_as_clock(name: str) -> bool:
 
 
 def is_written_as_time(cell: str) -> bool:
-    return bool(_TIME_OF_DAY.fullmatch(cell) or _DATE.fullmatch(cell))
+    return bool(_TIME_OF_DAY.fullmatch(cell) or _DATE.fullmatch(cell) or _PACKED.fullmatch(cell))
 
 
 def is_clock(sheet: Sheet, place: int, values: Floats) -> bool:
-    """By its name; by a likely name on values that run forwards; or first, and rising evenly."""
+    """By its name; by a likely name on values that run forwards; or first, and rising evenly.
+
+    A second clock is known by its name too, or by keeping time with the first.
+    """
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.diff(values)
-    if sheet.header:
-        name = fold(sheet.header[place])
-        if is_named_as_clock(name) or (_PERHAPS_TIME.fullmatch(name) and runs_on(steps)):
-            return True
-    if place or len(values) < ENOUGH_TO_JUDGE or np.mean(steps > 0) < 0.95:
+    if _is_named(sheet, place, steps):
+        return True
+    if (
+        len(values)
+        and values[0] > 1e13
+        and _PACKED.fullmatch(cells.first_filled(sheet.columns[place]))
+    ):
+        return runs_on(steps)
+    if len(values) < ENOUGH_TO_JUDGE or np.count_nonzero(steps > 0) < 0.95 * len(steps):
         return False
+    if place:
+        return _keeps_time(sheet, place, steps)
     if np.mean(steps == 1) >= 0.95:  # a row number
         return False
-    usual = np.nanmedian(steps)
-    even = np.mean(abs(steps - usual) <= usual / 4) >= 0.9
-    return bool(even or (values == np.round(values)).all() or np.nanmin(values) > _UNIX_TIMES[0])
+    is_whole = (values == np.round(values)).all()
+    return bool(_are_even(steps) or is_whole or np.nanmin(values) > _UNIX_TIMES[0])
+
+
+def _is_named(sheet: Sheet, place: int, steps: Floats) -> bool:
+    name = fold(sheet.header[place]) if sheet.header else ""
+    if is_named_as_clock(name):
+        return True
+    if _has_likely_name(name):
+        return runs_on(steps)
+    with_unit = (_COPY_NUMBER.sub("", name), f"[{fold(sheet.unit(place)).strip('[]()')}]")
+    return any(map(_IN_SECONDS.fullmatch, with_unit)) and runs_on(steps) and _are_even(steps)
+
+
+def _has_likely_name(name: str) -> bool:
+    names = fold(name), _COPY_NUMBER.sub("", fold(name))
+    is_sensor = re.fullmatch(r"(ts?|ms)[ _]?\d+", names[0])  # T1 is a temperature
+    return not is_sensor and any(is_named_as_clock(n) or _PERHAPS_TIME.fullmatch(n) for n in names)
+
+
+def _are_even(steps: Floats) -> bool:
+    steps = steps[~np.isnan(steps)]  # a slower sensor's column ends sooner
+    usual = np.median(steps)
+    return bool(np.mean(abs(steps - usual) <= usual / 4) >= 0.9)
+
+
+def _keeps_time(sheet: Sheet, place: int, steps: Floats) -> bool:
+    """Whether it gains as much as a column that is plainly a clock, in any unit from s to ns."""
+    for other in range(min(len(sheet.columns), _CLOCKS_AMONG)) if _are_even(steps) else ():
+        if other == place:
+            continue
+        values = sheet.values(other)[0]
+        is_text = np.isnan(values[0]) or values[0] > 1e13
+        if is_text and is_written_as_time(first := cells.first_filled(sheet.columns[other])):
+            values = _from_text(cells.texts(sheet.columns[other]), first)
+        elif not _is_named(sheet, other, np.diff(values)):
+            continue
+        theirs = np.diff(values)
+        both = (steps > 0) & (theirs >= 0) & (np.diff(sheet.blocks) == 0)
+        gains = theirs[both].sum() * 1000.0 ** np.arange(-3, 4)
+        if both.any() and np.isclose(gains, steps[both].sum(), rtol=0.02, atol=0).any():
+            return True
+    return False
 
 
 def runs_on(steps: Floats) -> bool:
@@ -91,9 +147,10 @@ def read_clock(sheet: Sheet, place: int) -> tuple[Floats, Clock] | None:
     """The column in seconds, if it is a clock that mostly runs forwards."""
     column, name = sheet.columns[place], sheet.names[place]
     first = cells.first_filled(column)
-    if is_written_as_time(first):
-        times, clock = _from_text(cells.texts(column), first), Clock(name, _DATES)
-    elif place == 0 or is_named_as_clock(name) or _PERHAPS_TIME.fullmatch(fold(name)):
+    dates = _from_text(cells.texts(column), first) if is_written_as_time(first) else None
+    if dates is not None and not (first.isdigit() and np.isnan(dates).mean() > 0.1):
+        times, clock = dates, Clock(name, _DATES)
+    elif place == 0 or _has_likely_name(name) or _IN_SECONDS.fullmatch(fold(name)):
         values, _ = sheet.values(place)
         values[np.isinf(values)] = np.nan
         if np.isnan(values).all() or not is_clock(sheet, place, values):
@@ -138,6 +195,10 @@ def _likely_unit(values: Floats) -> str:
 def _from_text(written: list[str], first: str) -> Floats:
     import pandas as pd
 
+    if _PACKED.fullmatch(first) and not _DATE.fullmatch(first):
+        found = map(_PACKED.fullmatch, map(str.strip, written))
+        written = [m.expand(r"\1-\2-\3T\4:\5:\6.\7\8").rstrip(".") if m else "" for m in found]
+        first = next(filter(None, written))
     series = pd.Series(written, dtype=object).str.strip()
     series = series.str.replace(r"(?<=:\d\d:\d\d)[,:](?=\d)", ".", regex=True)
     if _TIME_OF_DAY.fullmatch(first):
