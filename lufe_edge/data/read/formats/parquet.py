@@ -7,6 +7,7 @@ from lufe_edge.data.read import limits
 from lufe_edge.data.read.formats.frames import frame_sheet
 from lufe_edge.data.read.formats.refusals import parsing
 from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.errors import LufeError
 
 
 def is_parquet(data: bytes) -> bool:
@@ -14,7 +15,13 @@ def is_parquet(data: bytes) -> bool:
 
 
 def read_parquet(data: bytes, source: str, known: Collection[str]) -> Sheet:
-    from pyarrow.parquet import ParquetFile
+    try:
+        from pyarrow.parquet import ParquetFile
+    except ImportError as error:
+        raise LufeError(
+            f"{source} is Parquet, which needs the package pyarrow",
+            "Install it with pip install 'lufe-edge[parquet]', or save the data as CSV",
+        ) from error
 
     with parsing(source, "Parquet"):
         about = ParquetFile(io.BytesIO(data)).metadata
