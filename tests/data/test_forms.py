@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import sys
 import tarfile
 import zipfile
 
@@ -231,3 +232,48 @@ def test_any_text_is_read_or_refused_in_words(tmp_path_factory, pieces):
     except LufeError:
         return
     assert table.values.shape == (len(table.labels), len(table.names))
+
+
+def workbook(path, **pages):
+    book = openpyxl.Workbook()
+    for title, rows in pages.items():
+        page = book.create_sheet(title)
+        for row in rows:
+            page.append(row)
+    book.save(path)
+    return path
+
+
+def test_every_sheet_with_the_same_header_is_read(tmp_path, caplog):
+    names, rows = list(FRAME), FRAME.to_numpy().tolist()
+    path = workbook(
+        tmp_path / "days.xlsx",
+        About=[["Logged on the bench"]],
+        Mon=[names, *rows[:20]],
+        Means=[["accel", "count"], [1.5, 20]],
+        Tue=[["Second day"], [name.upper() for name in names], *rows[20:45]],
+        Wed=[row[::-1] for row in [names, *rows[45:]]],
+        Thu=[names],
+    )
+    table = read_table(path)
+    assert_clean(table)
+    assert np.bincount(table.recordings).tolist() == [20, 25, 15]
+    assert "the sheets 'Mon', 'Tue', 'Wed' of" in caplog.text
+    assert "'About', 'Means', 'Thu'" in caplog.text
+
+
+def test_a_fault_in_a_later_sheet_is_placed(tmp_path):
+    names, rows = list(FRAME), FRAME.to_numpy().tolist()
+    bad = [names, *rows[30:], ["ovf", *rows[0][1:]]]
+    with pytest.raises(LufeError, match="row 32 of the sheet 'Tue' of"):
+        read_table(workbook(tmp_path / "a.xlsx", Mon=[names, *rows[:30]], Tue=bad))
+    mon, tue = ([names, ["g", "dps", unit, "lx"], *rows] for unit in ("degC", "degF"))
+    with pytest.raises(LufeError, match=r"'degC' in the sheet 'Mon'.*'degF' in the sheet 'Tue'"):
+        read_table(workbook(tmp_path / "b.xlsx", Mon=mon, Tue=tue))
+
+
+def test_parquet_without_its_extra_names_it(tmp_path, monkeypatch):
+    FRAME.to_parquet(tmp_path / "data")
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(LufeError, match=r"lufe-edge\[parquet\]"):
+        read_table(tmp_path / "data")

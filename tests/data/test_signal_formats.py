@@ -75,6 +75,11 @@ EACH = {
     "NumPy": ("npy", lambda x: written_by(np.save, x.astype(np.float32)), None),
     "NumPy, named": ("npz", lambda x: written_by(np.savez, signal=x, fs=250), 250),
     "MATLAB": ("mat", lambda x: written_by(savemat, {"log": {"data": x, "Fs": 250.0}}), 250),
+    "MATLAB 4": (
+        "mat",
+        lambda x: written_by(savemat, {"data": 1.0 * x, "Fs": 250.0}, format="4"),
+        250,
+    ),
     "MATLAB vectors": (
         "mat",
         lambda x: written_by(savemat, dict(zip("xyzw", x.T, strict=False)), do_compression=True),
@@ -214,3 +219,13 @@ def test_the_limits_hold(tmp_path, monkeypatch, name, content, limit):
     monkeypatch.setattr(limits, limit, limits.Limit(10_000, "units", "Use less"))
     with pytest.raises(LufeError, match="past the limit of 10,000 units"):
         read_table(save(tmp_path / name, content))
+
+
+def test_a_folder_of_cbor_is_named_as_that(tmp_path):
+    for name in "jog", "sit":
+        save(tmp_path / f"{name}.1.cbor", b"\xa3\x69protected\xa2\x63ver\x62v1")
+    with pytest.raises(LufeError, match="is in CBOR"):
+        read_table(tmp_path)
+    for name, samples in zip(("jog", "sit"), recordings(), strict=False):
+        save(tmp_path / f"{name}.1.json", edge_impulse(samples))
+    assert len(read_table(tmp_path)) == 24

@@ -159,3 +159,21 @@ def test_other_widths_than_8_and_16_bits_are_refused():
     X, y, _ = problem(2, units=False)
     with pytest.raises(LufeError, match="bits cannot be 12"):
         from_sklearn(SVC().fit(X, y), bits=12)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize("unweighted", [0, 1, 2])
+def test_a_class_with_no_weight_is_refused_until_its_rows_go(kernel, unweighted):
+    y = np.arange(60) % 3
+    X, kept = np.random.default_rng(0).normal(size=(60, 3)) + y[:, None], y != unweighted
+    with pytest.raises(LufeError, match="learnt nothing of one class"):
+        from_sklearn(SVC(kernel=kernel).fit(X, y, sample_weight=1.0 * kept), sample=X)
+    assert len(from_sklearn(SVC(kernel=kernel).fit(X[kept], y[kept]), sample=X).classes) == 2
+
+
+def test_a_gamma_of_zero_is_refused():
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).normal(size=(60, 3)) + y[:, None]
+    with pytest.raises(LufeError, match="gamma=0"):
+        from_sklearn(SVC(gamma=0).fit(X, y), sample=X)
+    assert from_sklearn(SVC(gamma="scale").fit(X, y), sample=X).classes == ("0", "1")
