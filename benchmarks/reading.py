@@ -1,38 +1,37 @@
-"""How the time and memory of reading grow with the rows, beside pandas.read_csv."""
+"""The CPU time of reading a clean CSV file for training, beside pandas.read_csv."""
 
 import argparse
 import gzip
-import resource
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from lufe_edge.data import read_table
 
-REPEATS = 3
-READERS: dict[str, Callable[[Path], object]] = {
-    "lufe-edge": read_table,
-    "pandas.read_csv": pd.read_csv,
-}
+ROWS, REPEATS = 30_000, 3
 
 
-def read_once(reader: str, path: Path) -> tuple[float, float]:
-    """CPU seconds, and the megabytes by which the process's peak memory rose (on Linux)."""
-    peak, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    READERS[reader](path)
-    seconds = time.process_time() - start
-    return seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak) * 1024 / 1e6
+def made_up(digits: int | None) -> bytes:
+    """Six channels and a label, with that many decimals, or with all that a float has."""
+    rng = np.random.default_rng(0)
+    classes = rng.integers(0, 3, ROWS)
+    frame = pd.DataFrame(rng.normal(size=(ROWS, 6)) + classes[:, None], columns=list("abcdef"))
+    frame = frame if digits is None else frame.round(digits)
+    labels = np.array(["idle", "walk", "run"])[classes]
+    return frame.assign(label=labels).to_csv(index=False).encode()
 
 
-def measure(reader: str, path: Path) -> tuple[float, float]:
-    """The quickest of several runs, each in a fresh process."""
-    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
-        return min(pool.map(read_once, [reader] * REPEATS, [path] * REPEATS))
+def quickest(read: Callable[[Path], object], path: Path) -> float:
+    times = []
+    for _ in range(REPEATS):
+        start = time.process_time()
+        read(path)
+        times.append(time.process_time() - start)
+    return min(times)
 
 
 def main() -> None:
@@ -40,18 +39,18 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the data folder")
     original = parser.parse_args().data / "sensors" / "dsa.train.csv.gz"
     header, *rows = gzip.decompress(original.read_bytes()).splitlines(keepends=True)
-    print(f"| Reader | {len(rows):,} rows | {10 * len(rows):,} rows | Time | Memory |")
-    print("|---|---|---|---|---|")
+    files = {
+        "`dsa`, 227 columns": b"".join([header, *rows * (ROWS // len(rows))]),
+        "7 columns, 4 decimals": made_up(4),
+        "7 columns, 17 digits": made_up(None),
+    }
+    print(f"| {ROWS:,} rows | lufe-edge | `pandas.read_csv` | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
-        small.write_bytes(b"".join([header, *rows]))
-        large.write_bytes(b"".join([header, *rows * 10]))
-        for reader in READERS:
-            (t1, m1), (t10, m10) = measure(reader, small), measure(reader, large)
-            print(
-                f"| {reader} | {t1:.2f} s, {m1:.0f} MB | {t10:.2f} s, {m10:.0f} MB "
-                f"| {t10 / t1:.1f} times | {m10 / m1:.1f} times |"
-            )
+        path = Path(folder, "data.csv")
+        for name, content in files.items():
+            path.write_bytes(content)
+            ours, theirs = quickest(read_table, path), quickest(pd.read_csv, path)
+            print(f"| {name} | {ours:.3f} s | {theirs:.3f} s | {ours / theirs:.1f} |")
 
 
 if __name__ == "__main__":

@@ -2,13 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import TextIO
 
 from lufe_edge.model import Model, flag_names
 from lufe_edge.model.heads import Cell, Fields
 from lufe_edge.terminal import visible
 
+_LINES_AT_ONCE = 4096
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 # A spreadsheet may split at a semicolon or a tab, whichever separator was meant.
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
@@ -32,33 +35,47 @@ class AnswerWriter:
         more_headings: tuple[str, ...] = (),
     ) -> None:
         self._head, self._file = model.head, file
-        self._headings = (*model.head.headings, "flags", *more_headings)
-        self._line = self._json_line if json_lines else _csv_line
-        if not json_lines:
-            file.write(",".join(self._headings) + "\n")
+        headings = (*model.head.headings, "flags", *more_headings)
+        self._cell = _json_cell if json_lines else _csv_cell
+        if json_lines:
+            keys = (_json_cell(heading).replace("%", "%%") for heading in headings)
+            self._line = "{" + ", ".join(f"{key}: %s" for key in keys) + "}\n"
+        else:
+            self._line = ",".join(["%s"] * len(headings)) + "\n"
+            file.write(",".join(headings) + "\n")
 
     def write(self, fields: Fields, *more_columns: list[Cell]) -> None:
         cells = self._head.cells(fields)
         columns = [cells[heading] for heading in self._head.headings]
-        flags = map(flag_names, fields["flags"].tolist())
-        for row in zip(*columns, flags, *more_columns, strict=True):
-            self._file.write(visible(self._line(row)) + "\n")
+        flags = fields["flags"].tolist()
+        spelt = {value: self._cell(flag_names(value)) for value in set(flags)}
+        written = [
+            *map(self._written, columns),
+            map(spelt.__getitem__, flags),
+            *map(self._written, more_columns),
+        ]
+        lines = (self._line % row for row in zip(*written, strict=True))
+        while batch := "".join(islice(lines, _LINES_AT_ONCE)):
+            self._file.write(batch)
 
-    def _json_line(self, row: tuple[Cell | list[str], ...]) -> str:
-        return json.dumps(dict(zip(self._headings, row, strict=True)), ensure_ascii=False)
+    def _written(self, column: Iterable[Cell]) -> Iterator[str]:
+        """Labels and percentages repeat, so each is spelt once. Not floats, as -0.0 equals 0.0."""
+        spelt = lru_cache(maxsize=1024, typed=True)(self._cell)
+        return (self._cell(cell) if isinstance(cell, float) else spelt(cell) for cell in column)
 
 
-def _csv_line(row: tuple[Cell | list[str], ...]) -> str:
-    return ",".join(" ".join(cell) if isinstance(cell, list) else _csv_cell(cell) for cell in row)
+def _json_cell(cell: Cell | list[str]) -> str:
+    return visible(json.dumps(cell, ensure_ascii=False))
 
 
-def _csv_cell(cell: Cell) -> str:
+def _csv_cell(cell: Cell | list[str]) -> str:
+    if isinstance(cell, list):
+        return " ".join(cell)
     if isinstance(cell, str):
-        return _csv_text(cell)
+        return visible(_csv_text(cell))
     return "" if cell is None else str(cell)
 
 
-@lru_cache(maxsize=1024)
 def _csv_text(text: str) -> str:
     text = spreadsheet_safe(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

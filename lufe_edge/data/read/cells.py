@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lufe_edge.arrays import Bools, Floats
+from lufe_edge.arrays import Bools, Floats, Ints
 
 TEXT = np.dtypes.StringDType()
 Column = NDArray[Any]
@@ -28,6 +29,29 @@ _THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[,.]\d{3}")
 _HUNDREDS_AS_PROOF = 5  # different ones, since -999 may stand for a gap
 # As people write numbers, which is more ways than can be read safely: (5), 5-, 1 234,5.
 _NUMBER_LIKE = re.compile(r"[-+\u2212(]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?[-)]?")
+
+
+class ParsedColumns(Sequence[Column]):
+    """Columns of text, some of whose numbers are known already. The text is made on demand."""
+
+    @abstractmethod
+    def parsed(self, place: int) -> Floats | None: ...
+
+    @abstractmethod
+    def text(self, place: int) -> Column: ...
+
+    @abstractmethod
+    def rows(self, rows: Ints) -> Self: ...
+
+    def __getitem__(self, place: Any) -> Any:
+        places = range(len(self))[place]
+        return list(map(self.text, places)) if isinstance(place, slice) else self.text(places)
+
+    def values(self, place: int, gaps: Sequence[str]) -> tuple[Floats, Bools]:
+        """What `numbers` gives for that column."""
+        if gaps or (values := self.parsed(place)) is None:
+            return numbers(self[place], ".", gaps)
+        return values.copy(), _grouped_thousands(lambda: self[place], values, ".")
 
 
 def number(cell: str, mark: Mark = ".") -> float | None:
@@ -99,23 +123,26 @@ def _numbers(column: Column, mark: Mark) -> tuple[Floats, Bools]:
     if mark == "." and not holds(column, "_").any():
         with suppress(ValueError):
             values = column.astype(np.float64)
-            return values, _grouped_thousands(column, values, mark)
+            return values, _grouped_thousands(lambda: column, values, mark)
     read = [number(cell, mark) for cell in column.tolist()]
     values, words = np.array(read, dtype=np.float64), np.array([v is None for v in read], bool)
-    return values, words | _grouped_thousands(column, values, mark)
+    return values, words | _grouped_thousands(lambda: column, values, mark)
 
 
-def _grouped_thousands(column: Column, values: Floats, mark: Mark) -> Bools:
+def _grouped_thousands(text: Callable[[], Column], values: Floats, mark: Mark) -> Bools:
     """Marks 1.250 among 980 and 875: no program writes decimals like that, only thousands."""
-    unmarked = np.zeros(len(column), dtype=bool)
+    unmarked = np.zeros(len(values), dtype=bool)
     size = np.abs(values)
-    hundreds = (size >= 100) & (size == np.round(size))
-    if hundreds.sum() < _HUNDREDS_AS_PROOF or (size >= 1000).any():
+    if not 100 <= np.fmax.reduce(size, initial=0) < 1000:
         return unmarked
+    hundreds = (size >= 100) & (size == np.round(size))
+    if hundreds.sum() < _HUNDREDS_AS_PROOF:
+        return unmarked
+    column = text()
     marked = holds(column, mark)
     if len(np.unique(values[hundreds & ~marked])) < _HUNDREDS_AS_PROOF:
         return unmarked
-    written = map(str.strip, column[marked].tolist())
+    written = map(str.strip, column[marked])
     return marked if all(map(_THOUSANDS.fullmatch, written)) else unmarked
 
 
@@ -143,7 +170,7 @@ def decimal_mark(columns: Sequence[Column], separator: str | None) -> Mark | Non
 
 def texts(column: Column) -> list[str]:
     """A column as it would be written in a CSV file."""
-    written = column.astype(TEXT)
+    written = column.astype(TEXT, copy=False)
     if column.dtype.kind == "f":
         written[np.isnan(column)] = ""
     return list(written.tolist())

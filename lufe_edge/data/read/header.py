@@ -106,7 +106,7 @@ def commonest(widths: Iterable[int]) -> int:
 
 
 def _mostly_numbers(cells: Iterable[str]) -> bool:
-    return sum(looks_numeric(cell) - is_word(cell) for cell in cells) > 0
+    return sum(looks_numeric(cell) or -is_word(cell) for cell in cells) > 0
 
 
 def _merit(row: Row, known: Collection[str]) -> tuple[int, int]:

@@ -1,13 +1,14 @@
 """From rows of cells to a sheet, past blank lines, board resets and a cut-off end."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 
+from lufe_edge.arrays import Ints
 from lufe_edge.data.read import limits
-from lufe_edge.data.read.cells import TEXT, decimal_mark, is_word
+from lufe_edge.data.read.cells import TEXT, Column, Mark, ParsedColumns, decimal_mark, is_word
 from lufe_edge.data.read.header import Row, SheetLayout, find_layout
 from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.sheet import Sheet, no_rows
@@ -32,13 +33,21 @@ def to_sheet(
     *,
     at_most: int,
     separator: str | None = None,
+    short_cut: Callable[[SheetLayout], tuple[Sequence[Column], Ints, Ints] | None] | None = None,
 ) -> Sheet:
-    """`at_most` bounds the number of rows, so that too large a table is refused unread."""
+    """`at_most` bounds the number of rows, so that too large a table is refused unread.
+
+    `short_cut` may give the columns, with each row's line and block, once the layout is known.
+    """
     rows = (Row(row.line, []) if _is_rule(row, options) else row for row in rows)
     sample = _sample(rows)
     filled = [_with_gaps_as_nan(row, options) for row in sample if row.width]
     layout = find_layout(filled, source, options.expected)
     limits.check_shape(at_most - len(layout.preamble), layout.width, source)
+    if short_cut and (found := short_cut(layout)):
+        _report_titles(layout, source)
+        limits.check_shape(len(found[1]), layout.width, source)
+        return _sheet(source, layout, *found, ".")
     return laid_out(chain(sample, rows), layout, source, options, separator)
 
 
@@ -62,10 +71,20 @@ def laid_out(
         raise no_rows(source)
     columns = [np.concatenate([part[:, place] for part in parts]) for place in range(layout.width)]
     lines, blocks = np.concatenate(places).T
+    return _sheet(source, layout, columns, lines, blocks, decimal_mark(columns, separator) or ".")
+
+
+def _sheet(
+    source: str,
+    layout: SheetLayout,
+    columns: Sequence[Column],
+    lines: Ints,
+    blocks: Ints,
+    mark: Mark,
+) -> Sheet:
     if len(blocks) > 10 and np.diff(blocks).all():  # a double-spaced file
         blocks = blocks - np.arange(len(blocks))
     header = None if layout.header is None else tuple(layout.header.cells[: layout.width])
-    mark = decimal_mark(columns, separator) or "."
     return _without_total(Sheet(source, header, columns, lines, blocks, mark, units=layout.units))
 
 
@@ -113,12 +132,11 @@ class RowFilter:
         self._top = layout.preamble[-1].line if layout.preamble else 0
         header = layout.header
         self._names = [fold(cell) for cell in header.cells[: header.width]] if header else []
-        titles = [row for row in layout.preamble if row != header]
-        self._titles = {tuple(row.cells) for row in titles}
+        self._titles = {tuple(row.cells) for row in layout.preamble if row != header}
         self._misfits: list[Row] = []
         self._skips = skip_bad_rows
         self._n_bad, self._first_bad = 0, Row(0, [])
-        self._report_skipped(titles, "above the data")
+        _report_titles(layout, source)
 
     def data_in(self, row: Row) -> Row | None:
         width, filled = self._width, row.width
@@ -127,7 +145,7 @@ class RowFilter:
         if not filled:
             self.block += 1
         elif self._names and _ends_in_header(row.cells[:filled], self._names):
-            self._report_skipped(self._misfits, "before a repeated header")
+            _report_skipped(self._misfits, self._source, "before a repeated header")
             self._misfits.clear()
             self.block += 1
         elif self._skips and not filled <= width <= len(row.cells):
@@ -150,7 +168,7 @@ class RowFilter:
         readings = [row for row in self._misfits if row.has_number]
         if len(readings) > 1 or any(row.width > self._width for row in readings):
             raise self._ragged()
-        self._report_skipped(self._misfits, "cut off, or below the data", logging.WARNING)
+        _report_skipped(self._misfits, self._source, "cut off, or below the data", logging.WARNING)
 
     def _ragged(self) -> LufeError:
         row = self._misfits[0]
@@ -162,11 +180,17 @@ class RowFilter:
             + (_TOO_MANY_CELLS if count > self._width else ""),
         )
 
-    def _report_skipped(self, rows: list[Row], why: str, level: int = logging.INFO) -> None:
-        if rows:
-            line, text = rows[0].line, " ".join(rows[0].cells).strip()
-            span = f"row {line}" if len(rows) == 1 else f"{len(rows)} rows from row {line}"
-            log.log(level, f"Skipped {span} of {self._source} ({why}): {quoted(text)}")
+
+def _report_titles(layout: SheetLayout, source: str) -> None:
+    titles = [row for row in layout.preamble if row != layout.header]
+    _report_skipped(titles, source, "above the data")
+
+
+def _report_skipped(rows: list[Row], source: str, why: str, level: int = logging.INFO) -> None:
+    if rows:
+        line, text = rows[0].line, " ".join(rows[0].cells).strip()
+        span = f"row {line}" if len(rows) == 1 else f"{len(rows)} rows from row {line}"
+        log.log(level, f"Skipped {span} of {source} ({why}): {quoted(text)}")
 
 
 def report_bad_rows(count: int, first: str, text: str) -> None:
@@ -185,6 +209,8 @@ def _ends_in_header(cells: list[str], names: list[str]) -> bool:
 
 
 def _without_total(sheet: Sheet) -> Sheet:
+    if isinstance(sheet.columns, ParsedColumns) and sheet.columns.parsed(0) is not None:
+        return sheet
     first = sheet.columns[0]
     if fold(first[-1]) not in ("total", "totals", "grand total", "sum") or first[-1] in first[:-1]:
         return sheet

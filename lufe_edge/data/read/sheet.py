@@ -10,7 +10,7 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data.read import cells, limits
-from lufe_edge.data.read.cells import TEXT, Column, Mark
+from lufe_edge.data.read.cells import TEXT, Column, Mark, ParsedColumns
 from lufe_edge.data.read.units import Units
 from lufe_edge.data.table import Clock
 from lufe_edge.data.words import (
@@ -100,6 +100,8 @@ class Sheet:
 
     def values(self, place: int) -> tuple[Floats, Bools]:
         """A column's numbers, and which of its cells are words."""
+        if isinstance(self.columns, ParsedColumns):
+            return self.columns.values(place, self.gap_markers)
         return cells.numbers(self.columns[place], self.mark, self.gap_markers)
 
     def numbers(self, place: int) -> Floats:
@@ -125,9 +127,12 @@ class Sheet:
         return self if kept.all() else self.rows(np.flatnonzero(kept))
 
     def rows(self, rows: Ints) -> Self:
+        columns = self.columns
         return replace(
             self,
-            columns=[column[rows] for column in self.columns],
+            columns=columns.rows(rows)
+            if isinstance(columns, ParsedColumns)
+            else [column[rows] for column in columns],
             lines=self.lines[rows],
             blocks=self.blocks[rows],
             files=None if self.files is None else self.files[rows],

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Self
 
+import numpy as np
 from bs4.dammit import UnicodeDammit
 
 from lufe_edge.data.read import limits
@@ -26,9 +27,9 @@ class Text:
     @classmethod
     def decode(cls, data: bytes, source: str) -> Self:
         # Checked first, since decoded text can take four times the memory of its bytes.
-        n_lines = max(data.count(b"\n"), data.count(b"\r"))
+        n_lines = _most_of(b"\n\r", data)
         limits.ROWS.check(n_lines - 1, source)
-        limits.CELLS.check(n_lines + max(map(data.count, b",;\t")), source)
+        limits.CELLS.check(n_lines + _most_of(b",;\t", data), source)
         _check_line_lengths(data, source)
         if not data:  # which the decoder would complain of
             return cls(source, "", 0)
@@ -45,6 +46,16 @@ class Text:
     def lines(self) -> Iterator[str]:
         """One at a time, with their ends."""
         return (match[0] for match in _LINE.finditer(self.content))
+
+
+def _most_of(marks: bytes, data: bytes) -> int:
+    """The count of the commonest. NumPy counts several times quicker than `bytes` does."""
+    codes = np.frombuffer(data, np.uint8)
+    parts = np.array_split(codes, len(codes) // 2**18 + 1)
+    present = (mark for mark in marks if mark in data)
+    return max(
+        (sum(int(np.count_nonzero(p == mark)) for p in parts) for mark in present), default=0
+    )
 
 
 def _check_line_lengths(data: bytes, source: str) -> None:

@@ -3,9 +3,11 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from lufe_edge.data.read.cells import looks_numeric
 from lufe_edge.data.read.decorations import bare
+from lufe_edge.data.read.formats.clean import clean_rows
 from lufe_edge.data.read.header import Row
 from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.rows import to_sheet
@@ -23,7 +25,13 @@ def read_delimited(text: Text, options: ReadOptions) -> Sheet:
     sample = text.first_lines()
     separator = choose_separator(sample)
     rows = split(text.lines(), sample, separator, text.source)
-    return to_sheet(rows, text.source, options, at_most=text.n_lines, separator=separator)
+    is_plain = (
+        separator != " " and not _is_padded(sample, separator) and not _end_marks(sample, separator)
+    )
+    short_cut = partial(clean_rows, text.content, separator=separator) if is_plain else None
+    return to_sheet(
+        rows, text.source, options, at_most=text.n_lines, separator=separator, short_cut=short_cut
+    )
 
 
 def choose_separator(sample: Sequence[str]) -> str:
@@ -65,7 +73,7 @@ def split(
         lines = (line.rstrip(f"{marks} \r\n") + "\n" for line in lines)
     if separator == " ":
         lines = (line.strip() for line in lines)
-    padded = separator == " " or any(f'{separator} "' in line for line in sample)
+    padded = separator == " " or _is_padded(sample, separator)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded)
     line = 1
     try:
@@ -78,6 +86,10 @@ def split(
         raise LufeError(
             f"Cannot read row {line} of {source}: {error}", "Check the quotes in that row"
         ) from error
+
+
+def _is_padded(sample: Sequence[str], separator: str) -> bool:
+    return any(f'{separator} "' in line for line in sample)
 
 
 def _has_row_names(sample: Sequence[str], separator: str) -> bool:
