@@ -32,7 +32,7 @@ from lufe_edge.arrays import Floats
 from lufe_edge.codegen import c_sources
 from lufe_edge.data import labelling_for, read_table
 from lufe_edge.device.run.batch import Job
-from lufe_edge.device.run.running import usual_job
+from lufe_edge.device.run.running import plain_job
 from lufe_edge.training import TrainingOptions, train_model
 
 OURS, ENVELOPE, MIXTURE = "lufe-edge", "emlearn envelope", "emlearn mixture"
@@ -76,7 +76,7 @@ def run(folder: Path, name: str, seed: int) -> tuple[dict[str, float], dict[str,
         "False alarms": answers.classes[~truth].mean(),
         "Caught": answers.classes[truth].mean(),
     }
-    costs = {} if seed else {OURS: cost(Port(c_sources(model)), usual_job(model), rows)}
+    costs = {} if seed else {OURS: cost(Port(c_sources(model)), plain_job(model), rows)}
     scaler = StandardScaler().fit(train)
     for title, make in PEERS.items():
         peer = make(seed).fit(scaler.transform(train))

@@ -23,7 +23,7 @@ from lufe_edge.codegen import c_sources
 from lufe_edge.data import read_table
 from lufe_edge.device.build.toolchains import ToolFailed
 from lufe_edge.device.run.batch import Job, JobResult, bench
-from lufe_edge.device.run.running import run_on, usual_job
+from lufe_edge.device.run.running import plain_job, run_on
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Bits
 from lufe_edge.training import TrainingOptions, train_table
@@ -96,7 +96,7 @@ def contenders(X: Floats, y: Any) -> Iterator[tuple[str, Port | None, Job]]:
         yield f"{name}, m2cgen", with_m2cgen(svc, scaler) if few or kind == "linear" else None, JOB
         yield f"{name}, micromlgen", with_micromlgen(svc, scaler) if few else None, JOB
         imported = from_sklearn(make_pipeline(scaler, svc))
-        yield f"{name}, lufe-edge", Port(c_sources(imported)), usual_job(imported)
+        yield f"{name}, lufe-edge", Port(c_sources(imported)), plain_job(imported)
     for trees, depth in (10, None), (3, 6):
         forest = RandomForestClassifier(trees, max_depth=depth, random_state=0).fit(X, y)
         limit = f" of depth {depth}" if depth else ""
@@ -118,7 +118,7 @@ def whole_job(folder: Path, name: str, effort: Any) -> None:
         for part in (train, test)
     )
     kind = model.scorer.name
-    ours = f"**`--board uno`: {kind}, {model.bits} bits**", Port(c_sources(model)), usual_job(model)
+    ours = f"**`--board uno`: {kind}, {model.bits} bits**", Port(c_sources(model)), plain_job(model)
     lines: list[list[object]] = []
     for title, port, job in (ours, *contenders(X, y)):
         if port is None:

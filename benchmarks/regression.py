@@ -32,7 +32,7 @@ from lufe_edge.arrays import Floats
 from lufe_edge.codegen import c_sources
 from lufe_edge.data import labelling_for, read_inputs, read_table
 from lufe_edge.device.run.batch import Job
-from lufe_edge.device.run.running import usual_job
+from lufe_edge.device.run.running import plain_job
 from lufe_edge.model import Model, load, save
 from lufe_edge.report.evaluation import evaluate
 from lufe_edge.training import TrainingOptions, train_model
@@ -119,7 +119,7 @@ def run(folder: Path, name: str, seed: int, models: Path) -> Run:
         return scores, others, {}
     costs = {
         "Model": f"k = {len(model.features)}, {model.scorer.facts()['n_centres']} centres",
-        "Value": cost(Port(c_sources(model)), usual_job(model), rows),
+        "Value": cost(Port(c_sources(model)), plain_job(model), rows),
         "With interval and guard": cost(Port(c_sources(model)), WHOLE_ANSWER, rows),
         SMALL_FOREST: cost(ported(fitted[SMALL_FOREST], scaler), JOB, scaler.transform(new)),
         SMALL_SVR: cost(ported(fitted[SMALL_SVR], scaler), JOB, new),

@@ -26,8 +26,7 @@ class HeadInterface:
     fields: tuple[Field, ...]  # in the reply's order
     result_type: str
     row_call: str  # gives a result for (values, scores)
-    plain_field: str | None = None  # what model_predict returns, if the head has that call
-    plain_type: str = "int"  # holds the first field, as an integer
+    plain_type: str = "int"  # holds the first field, which model_predict returns, as an integer
 
     @property
     def names(self) -> list[str]:
@@ -47,7 +46,6 @@ HEAD_INTERFACES = {
         fields=(Field("classes", "label", "B"), Field("confidence", "confidence", "B"), _FLAGS),
         result_type="lufe_result_t",
         row_call="model_classify",
-        plain_field="classes",
     ),
     "anomaly": HeadInterface(
         reply_kind=0x86,
@@ -59,7 +57,6 @@ HEAD_INTERFACES = {
         ),
         result_type="lufe_anomaly_t",
         row_call="model_detect",
-        plain_field="classes",
     ),
     "value": HeadInterface(
         reply_kind=0x87,
@@ -70,7 +67,6 @@ HEAD_INTERFACES = {
         ),
         result_type="lufe_estimate_t",
         row_call="model_estimate",
-        plain_field="value",
         plain_type="int32_t",
     ),
 }

@@ -55,7 +55,7 @@ def with_guard(model: Model, table: Table, strata: Ints, budget: Budget, seed: i
     bare = Shape.of(model)
     while size.is_slow_beside(bare):
         size = replace(size, inputs=size.inputs - 1)
-    while not budget.allows_whole(size.added_to(bare, watching.front)):
+    while not budget.allows(size.added_to(bare, watching.front)):
         if size.inputs == size.channels == _FEWEST_CENTRES:
             log.warning(
                 "The budget has no room for a guard, so no answer will be flagged as unknown. "
@@ -133,7 +133,7 @@ class _Size:
         if self.inputs <= self.least or shape.front.keeps_samples:  # whose samples take the time
             return False
         guarded = self.added_to(shape, Columns())
-        slower, bare = (each.bound("avr", whole=True).time for each in (guarded, shape))
+        slower, bare = (each.bound("avr").time for each in (guarded, shape))
         return slower > _SLOWER * bare
 
     def added_to(self, shape: Shape, watching: Front) -> Shape:

@@ -45,7 +45,7 @@ def test_no_unknown_changes_nothing_but_the_flag(classifier):
 
 
 def test_a_budget_with_no_room_drops_it_aloud(classifier, caplog):
-    flash = model_bound(Shape.of(classifier._model), find_board("uno")).flash
+    flash = model_bound(Shape.of(classifier._model.replace(guard=None)), find_board("uno")).flash
     tight = lufe_edge.train(*blobs(rows=600, features=4, apart=8), max_flash=flash, **QUICK)
     assert tight._model.guard is None
     assert "no room for a guard" in caplog.text

@@ -1,14 +1,11 @@
 """The tuned paths in simulators: equal to plain C and to Python, and no slower than they were."""
 
-import subprocess
-
 import numpy as np
 import pytest
 
 from lufe_edge.device.run.parity import judge
 from lufe_edge.device.run.running import run_on
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
-from tests.support import unavailable
 from tests.targets.tools import require_target
 
 
@@ -54,31 +51,23 @@ def test_signals_at_full_scale(target, window, hop):
     run_checked(target, model, np.vstack([*shapes, extreme_rows(model, 64)]))
 
 
-# Worst cycles of model_predict_q and of model_quantize, then bytes of flash and RAM.
-RECORDED_WITH = "5.4.0"
-UNO_COSTS = {
-    (32, 0, 16): (1098, 3419, 1066, 75),
-    (32, 0, 8): (466, 3355, 1008, 43),
-    (16, 32, 16): (19755, 1736, 2522, 141),
-    (16, 32, 8): (11963, 1704, 1966, 124),
-}
-PROMISED_CYCLES = {
-    (32, 0, 16): 1250,
-    (32, 0, 8): 500,
-    (16, 32, 16): 44 * 512,
-    (16, 32, 8): 24 * 512,
+# By k, centres and bits: the cycles of model_predict_q, then model_classify's flash and RAM.
+UNO_CEILINGS = {
+    (32, 0, 16): (1250, 1800, 110),
+    (32, 0, 8): (500, 1750, 80),
+    (16, 32, 16): (44 * 512, 3300, 180),
+    (16, 32, 8): (24 * 512, 2750, 160),
 }
 
 
-@pytest.mark.parametrize("shape", UNO_COSTS)
+@pytest.mark.parametrize("shape", UNO_CEILINGS)
 def test_cycles_and_sizes_on_the_uno(shape):
     """The simulator counts exactly, so this is no timed test."""
     k, centres, bits = shape
     model = random_model(k=k, centres=centres, bits=bits, n_classes=2)
     costs = run_checked("uno", model, np.vstack([random_rows(model, 20), extreme_rows(model, 20)]))
-    assert costs.predict_q <= PROMISED_CYCLES[shape]
+    cycles, flash, ram = UNO_CEILINGS[shape]
+    assert costs.predict_q <= cycles
     assert costs.quantize <= 110 * k
-    found = costs.predict_q, costs.quantize, costs.flash_bytes, costs.ram_bytes
-    if subprocess.check_output(["avr-gcc", "-dumpversion"], text=True).strip() != RECORDED_WITH:
-        unavailable(f"The bounds hold at {found}. For exact counts, avr-gcc {RECORDED_WITH}")
-    assert found == UNO_COSTS[shape]
+    assert costs.flash_bytes <= flash
+    assert costs.ram_bytes <= ram

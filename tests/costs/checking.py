@@ -9,8 +9,7 @@ from lufe_edge.codegen.cost import Shape, firmware_bound
 from lufe_edge.codegen.cost.on_board import CYCLES_PER_UNIT
 from lufe_edge.device.build.firmware import build_firmware
 from lufe_edge.device.build.toolchains import cached
-from lufe_edge.device.heads import interface_of
-from lufe_edge.device.run.batch import Job, bench
+from lufe_edge.device.run.batch import bench
 from lufe_edge.device.run.probing import probing_rows
 from lufe_edge.device.run.running import QUANTIZE, usual_job
 from lufe_edge.device.run.targets import RUNNER, find_target
@@ -20,7 +19,7 @@ MEASURES = ("flash", "RAM", "stack", "time", "mean time")
 
 def measured(model, target, flags=()):
     """Kept on disk until the C or its compiler changes, so trying other bounds builds nothing."""
-    sources, job, rows = c_sources(model), _job(model), probing_rows(model)
+    sources, job, rows = c_sources(model), usual_job(model), probing_rows(model)
     command = [*find_target(target).compile_command(), *flags]
     built = Path(command[0]).stat().st_mtime
     tools = [*command, str(built), *sorted(RUNNER.glob("*.*")), Path(__file__)]
@@ -32,14 +31,6 @@ def measured(model, target, flags=()):
 
     ingredients = [*tools, *sources.values(), repr(job), rows.tobytes().hex()]
     return json.loads(cached("costs.json", ingredients, measure).read_text())
-
-
-def _job(model):
-    """A guard runs only in the whole answer, which for a table is not the usual call."""
-    if model.guard is None or model.front.keeps_samples:
-        return usual_job(model)
-    head = interface_of(model)
-    return Job(f"{head.row_call}(row, NULL).{head.fields[0].member}")
 
 
 def _measure(compiled, job, rows, front):
@@ -59,11 +50,11 @@ def _measure(compiled, job, rows, front):
 
 
 def bounds(model, target):
-    shape, chip, whole = Shape.of(model), find_target(target), model.guard is not None
-    bound = shape.bound(chip.cpu, whole=whole)
+    shape, chip = Shape.of(model), find_target(target)
+    bound = shape.bound(chip.cpu)
     scale = CYCLES_PER_UNIT[chip.cpu] if chip.unit == "cycles" else 1
     return {
-        "flash": sum(shape.tables(whole=whole).values()) + bound.code,
+        "flash": shape.table_bytes + bound.code,
         "RAM": bound.state + bound.stack,
         "stack": bound.stack,
         "time": scale * bound.time,

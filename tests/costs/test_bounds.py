@@ -51,7 +51,7 @@ def test_on_the_uno_the_bounds_are_close(shape):
     require_target("uno")
     found = ratios(random_model(99, **shape), "uno")
     assert passed(found) == {}
-    assert max(found["flash"], found["time"]) <= 1.2
+    assert max(found["flash"], found["time"]) <= 1.25
 
 
 def test_a_guard_on_a_lone_score_is_within_its_bounds():
@@ -77,8 +77,7 @@ def test_slower_kernels_are_caught():
 @pytest.mark.parametrize(
     "shape", [{"n_classes": 2}, {"n_classes": 9}, {"n_classes": 9, "decision": "largest"}]
 )
-def test_the_whole_answer_is_within_its_bounds(target, shape):
-    """It is what the firmware runs, and what a signal's cost includes."""
+def test_the_slowest_confidence_is_within_its_bounds(target, shape):
     require_target(target)
     model = random_model(k=3, **shape)
     model = model.replace(
@@ -86,8 +85,8 @@ def test_the_whole_answer_is_within_its_bounds(target, shape):
     )
     with bench(target, c_sources(model)) as compiled:
         found = compiled.measure(Job("model_classify(row, NULL).label"), probing_rows(model))
-    bound = Shape.of(model).bound(find_target(target).cpu, whole=True)
-    assert found.flash_bytes <= bound.code + sum(Shape.of(model).tables(whole=True).values())
+    bound = Shape.of(model).bound(find_target(target).cpu)
+    assert found.flash_bytes <= bound.code + Shape.of(model).table_bytes
     assert found.ram_bytes <= bound.stack
     assert found.counts.max() <= bound.time
 

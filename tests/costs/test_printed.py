@@ -7,14 +7,22 @@ import numpy as np
 import pytest
 from rich.console import Console
 
+import lufe_edge
 from lufe_edge.boards import find_board
+from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import Shape, model_bound
+from lufe_edge.codegen.packages import export
+from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.cost import model_cost
 from lufe_edge.device.run.parity import verify_target
+from lufe_edge.device.run.probing import probing_rows
 from lufe_edge.report import inspection, verification
 from lufe_edge.report.html import write_training_report
 from lufe_edge.report.training import describe_training
-from tests.models import random_model
+from tests.anomaly.models import as_detector, with_guard
+from tests.events.models import event_model
+from tests.models import random_model, random_signal_model
+from tests.regression.models import as_regressor
 from tests.targets.tools import require_target
 from tests.training.tables import table_of, train
 
@@ -69,7 +77,7 @@ def test_every_command_gives_the_same_cost(result, rows, tmp_path):
     trained = text_of(describe_training(result))
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     for text in trained, page, text_of(inspection.description(result.model)):
-        assert f"model_predict is {flash:,} bytes of flash and {ram} of RAM (measured" in text
+        assert f"model_classify is {flash:,} bytes of flash and {ram} of RAM (measured" in text
         assert f"at most {time / 16_000:.3g} ms for any input (a bound)" in text
     assert re.search(rf"\* linear softmax 8 \d+ {flash:,} B <= {time / 16_000:.3g} ms", trained)
     assert re.search(rf"\(chosen\).*<td>{flash:,}</td>", page)
@@ -93,3 +101,41 @@ def test_a_model_that_the_board_cannot_hold_is_not_built(caplog):
     model = random_model(k=64, centres=300)
     assert model_cost(model, UNO) == model_bound(Shape.of(model), UNO)
     assert caplog.text == ""
+
+
+FRONTS = {"table": random_model, "window": random_signal_model, "events": event_model}
+TASKS = {
+    "classify": lambda model: with_guard(model, 3),
+    "regress": lambda model: with_guard(as_regressor(model), 3),
+    "anomaly": as_detector,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("front", FRONTS)
+@pytest.mark.parametrize("task", TASKS)
+def test_the_cost_covers_the_calls_of_the_exported_example(front, task, tmp_path):
+    require_target("uno")
+    model = TASKS[task](FRONTS[front]())
+    export(model, tmp_path, format="arduino")
+    sketch = next(tmp_path.rglob("*.ino")).read_text()
+    push, answer = re.search(r"(?:if \((.*)\) )?printResult\((model_.*)\);", sketch).groups()
+    call = f"{push or 1} ? {answer}.flags : 0".replace("values", "row")
+    with bench("uno", c_sources(model)) as compiled:
+        found = compiled.measure(Job(call), probing_rows(model))
+    bound = model_bound(Shape.of(model), UNO)
+    assert bound.calls == " and ".join(re.findall(r"model_\w+", call))
+    assert found.counts.max() <= bound.cycles
+    assert found.flash_bytes <= bound.flash
+    assert found.ram_bytes <= bound.ram
+    assert model_cost(model, UNO).trial.slowest == pytest.approx(found.counts.max(), rel=0.02)
+
+
+@pytest.mark.slow
+def test_a_regressors_example_keeps_to_the_latency_limit(rows):
+    require_target("uno")
+    fixed = {"task": "regress", "kernel": "linear", "effort": "quick", "max_latency": 0.25}
+    model = lufe_edge.train(rows, rows.sum(axis=1), **fixed)._model
+    with bench("uno", c_sources(model)) as compiled:
+        found = compiled.measure(Job("model_estimate(row, NULL).flags"), probing_rows(model))
+    assert found.counts.max() <= 0.25 * 16_000

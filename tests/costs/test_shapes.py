@@ -40,7 +40,7 @@ def test_an_unknown_kind_of_part_is_an_error(part):
 def test_table_bytes_are_what_the_compiler_counts(bits, centres):
     require_target("native")
     model = random_model(k=7, n_classes=4, bits=bits, centres=centres)
-    tables = ["conversions", "weights", "biases", *["centres"] * bool(centres)]
+    tables = ["conversions", "weights", "biases", "percent", *["centres"] * bool(centres)]
     size = " + ".join(f"sizeof lufe_{table}" for table in tables)
     headers = {name: text for name, text in c_sources(model).items() if name.endswith(".h")}
     with bench("native", headers) as compiled:

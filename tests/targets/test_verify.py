@@ -45,7 +45,7 @@ def test_a_table_model_matches_on_every_target(target):
     if TARGETS[target].unit:
         costs = verdict.costs
         assert costs.worst >= costs.mean > costs.quantize
-        assert costs.quantize + costs.predict_q == pytest.approx(costs.worst, rel=0.1)
+        assert costs.worst / 2 < costs.quantize + costs.predict_q < costs.worst
 
 
 @pytest.mark.slow

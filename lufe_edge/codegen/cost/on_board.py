@@ -43,30 +43,30 @@ class Cost:
     trial: SimulatedRun | None = None  # without one, flash and RAM are bounds
 
 
-def model_bound(shape: Shape, board: Board, *, whole: bool = False) -> Cost:
-    """Of `shape.calls`: their code and the tables that they read. Or of a `whole` answer."""
-    return _cost(shape, board, whole, more_flash=0, more_ram=0)
+def model_bound(shape: Shape, board: Board) -> Cost:
+    """Of `shape.calls`: their code and the tables that they read."""
+    return _cost(shape, board, shape.calls, more_flash=0, more_ram=0)
 
 
 def firmware_bound(shape: Shape, board: Board) -> Cost:
-    """Of the whole answer and its labels, with the Arduino core and the serial loop."""
+    """Of the answer and its labels, with the Arduino core and the serial loop."""
     if board.cpu == "avr":
         flash, ram = _AVR_CORES.get(board.avr.mcu if board.avr else "", _AVR_CORE_WITH_USB)
     else:
         flash, ram = min(_OTHER_CORE[0], board.flash // 3), min(_OTHER_CORE[1], board.ram // 3)
     ram += 4 * shape.front.n_values + SERIAL_LOOP_STACK + shape.head.label_size
     ram += shape.label_bytes * board.tables_in_ram
-    return _cost(shape, board, whole=True, more_flash=flash + shape.label_bytes, more_ram=ram)
+    return _cost(shape, board, "the firmware", more_flash=flash + shape.label_bytes, more_ram=ram)
 
 
 def firmware_stack(shape: Shape, board: Board) -> int:
     """The most bytes of stack that the firmware takes."""
-    stack = math.ceil(shape.bound(board.cpu, whole=True).stack)
+    stack = math.ceil(shape.bound(board.cpu).stack)
     return stack + SERIAL_LOOP_STACK + shape.head.label_size
 
 
 def all_tables(shape: Shape) -> dict[str, int]:
-    return {**shape.tables(whole=True), "labels": shape.label_bytes}
+    return {**shape.tables, "labels": shape.label_bytes}
 
 
 def avr_table_breach(shape: Shape) -> str | None:
@@ -80,12 +80,12 @@ def avr_table_breach(shape: Shape) -> str | None:
     return None
 
 
-def _cost(shape: Shape, board: Board, whole: bool, more_flash: int, more_ram: int) -> Cost:
-    bound = shape.bound(board.cpu, whole=whole)
+def _cost(shape: Shape, board: Board, calls: str, more_flash: int, more_ram: int) -> Cost:
+    bound = shape.bound(board.cpu)
     cycles = math.ceil(bound.time * CYCLES_PER_UNIT[board.cpu])
-    tables = sum(shape.tables(whole=whole).values())
+    tables = shape.table_bytes
     return Cost(
-        calls="the firmware" if whole else shape.calls,
+        calls=calls,
         flash=tables + math.ceil(bound.code) + more_flash,
         ram=math.ceil(bound.state + bound.stack) + tables * board.tables_in_ram + more_ram,
         cycles=cycles,

@@ -57,10 +57,7 @@ class ScorerShape(Protocol):
 
 
 class HeadShape(Protocol):
-    """`whole` means the answer with all its fields, where `model_predict` gives only the first."""
-
-    row_call: ClassVar[str]  # the quickest C call from a row to an answer
-    row_call_is_whole: ClassVar[bool]
+    row_call: ClassVar[str]  # from a row to the whole answer; the exported examples make it
 
     @property
     def n_labels(self) -> int: ...
@@ -69,17 +66,19 @@ class HeadShape(Protocol):
     def label_size(self) -> int:
         """The bytes of the longest label with its terminator, or 0 if it has no labels."""
 
-    def tables(self, whole: bool) -> Tables: ...
+    @property
+    def tables(self) -> Tables: ...
 
-    def scores_computed(self, whole: bool) -> int:
+    @property
+    def scores_computed(self) -> int:
         """Scores are not stored, so one that is needed twice counts twice."""
 
-    def bound(self, cpu: str, whole: bool) -> Bound:
+    def bound(self, cpu: str) -> Bound:
         """From scores to the answer, without the scorer's work."""
 
 
 class ExtraShape(Protocol):
-    """A part that only the whole answer runs, such as a guard."""
+    """A part that a model may lack, such as a guard."""
 
     @property
     def tables(self) -> Tables: ...

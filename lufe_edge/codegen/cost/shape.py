@@ -46,7 +46,7 @@ _ENTRY = ByCpu(avr=Bound(code=70, stack=10, time=45), plain=Bound(code=50, stack
 
 @dataclass(frozen=True)
 class Shape:
-    """A model's cost is that of `calls`. With `whole`, it is that of an answer with every field."""
+    """A model's cost is that of `calls`, which give an answer with every field and flag."""
 
     front: FrontShape
     conversion: ConversionShape
@@ -70,37 +70,31 @@ class Shape:
 
     @property
     def table_bytes(self) -> int:
-        return sum(self.tables().values())
+        return sum(self.tables.values())
 
     @property
     def label_bytes(self) -> int:
         return self.head.n_labels * self.head.label_size
 
-    def tables(self, *, whole: bool = False) -> Tables:
-        whole = whole or self._calls_are_whole
-        parts = [self.front.tables, self.conversion.tables, self.scorer.tables]
-        parts += [self.head.tables(whole), *(extra.tables for extra in self.extras if whole)]
-        return sum(map(Counter, parts), Counter[str]())
+    @property
+    def tables(self) -> Tables:
+        parts = [self.front.tables, self.conversion.tables, self.scorer.tables, self.head.tables]
+        return sum(map(Counter, parts + [extra.tables for extra in self.extras]), Counter[str]())
 
-    def bound(self, cpu: str, *, whole: bool = False) -> Bound:
-        return self.front.bound(cpu) + self._answer(cpu, whole or self._calls_are_whole)
+    def bound(self, cpu: str) -> Bound:
+        return self.front.bound(cpu) + self._answer(cpu)
 
     def mean_time(self, cpu: str) -> float:
         """A bound on the time for each row or sample, averaged over a long run of them."""
-        answer = self._answer(cpu, self._calls_are_whole).time
-        return self.front.mean_time(cpu) + answer / self.front.rows_per_answer
+        return self.front.mean_time(cpu) + self._answer(cpu).time / self.front.rows_per_answer
 
-    @property
-    def _calls_are_whole(self) -> bool:
-        return self.front.keeps_samples or self.head.row_call_is_whole
-
-    def _answer(self, cpu: str, whole: bool) -> Bound:
+    def _answer(self, cpu: str) -> Bound:
         """From feature values to the answer."""
         conversion = self.conversion
         convert = conversion.from_integers if self.front.keeps_samples else conversion.from_floats
-        bound = _ENTRY[cpu] + convert(cpu) + self.head.bound(cpu, whole)
-        bound += self.scorer.bound(cpu, self.head.scores_computed(whole))
-        return sum((extra.bound(cpu) for extra in self.extras if whole), bound)
+        bound = _ENTRY[cpu] + convert(cpu) + self.head.bound(cpu)
+        bound += self.scorer.bound(cpu, self.head.scores_computed)
+        return sum((extra.bound(cpu) for extra in self.extras), bound)
 
 
 def front_shape(front: Front, n_features: int) -> FrontShape:

@@ -51,15 +51,21 @@ class TargetRun:
 
 
 def usual_job(model: Model) -> Job:
-    """The call whose cost is the model's: the cheapest from raw values to the first field."""
+    """The calls whose cost is the model's: those that the exported examples make for an answer."""
     head = interface_of(model)
     first = head.fields[0]
     if model.front.keeps_samples:
         answer = first.as_integer(f"model_result().{first.member}")
         call = f"model_push(row) ? {answer} : {_NO_ANSWER}"
         return Job(call, restart=_RESET, result=head.plain_type)
-    whole = f"{head.row_call}(row, NULL).{first.member}"
-    return _first_field(head, "model_predict(row)" if head.plain_field else whole)
+    return _first_field(head, f"{head.row_call}(row, NULL).{first.member}")
+
+
+def plain_job(model: Model) -> Job:
+    """The cheapest call from raw values to the first field, with no confidence or guard."""
+    if model.front.keeps_samples:
+        return usual_job(model)
+    return _first_field(interface_of(model), "model_predict(row)")
 
 
 def time_bound(shape: Shape, target: Target) -> int:
@@ -98,15 +104,14 @@ def run_on(
             fit.check_ram((whole.ram_bytes or 0) + row_bytes, board.ram, board.id)
 
         answers = _answers(compiled, model, values, starts)
-        other_calls, from_inputs = {}, None
-        if field := (head := interface_of(model)).plain_field:
-            inputs = answers.inputs.astype(f"int{model.bits}")
-            from_inputs = compiled.measure(_first_field(head, "model_predict_q(row)"), inputs)
-            usual = "model_push" if model.front.keeps_samples else "model_predict"
-            other_calls = {
-                usual: (field, whole.values[answers.rows]),
-                "model_predict_q": (field, from_inputs.values),
-            }
+        head, inputs = interface_of(model), answers.inputs.astype(f"int{model.bits}")
+        from_inputs = compiled.measure(_first_field(head, "model_predict_q(row)"), inputs)
+        if model.front.keeps_samples:
+            given = {"model_push": whole.values[answers.rows]}
+        else:
+            given = {"model_predict": compiled.measure(plain_job(model), values).values}
+        given["model_predict_q"] = from_inputs.values
+        other_calls = {call: (head.names[0], field) for call, field in given.items()}
         timed = compiled.target.unit and not model.front.keeps_samples
         quantize = compiled.measure(QUANTIZE, values) if timed else None
 

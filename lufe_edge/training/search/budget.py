@@ -43,11 +43,6 @@ class Budget:
     def allows(self, shape: Shape) -> bool:
         return not self._flags_needed(shape) and not (self.must_fit_board and self.misfit(shape))
 
-    def allows_whole(self, shape: Shape) -> bool:
-        """With the limits held against a whole answer, which is where a guard runs."""
-        limits = self._limits(shape, whole=True)
-        return self.allows(shape) and all(needed <= limit for _, needed, limit in limits)
-
     def misfit(self, shape: Shape) -> str | None:
         """Why the firmware would not fit the board with room for a sketch, if it would not."""
         cost, queued = self.firmware_cost(shape), self.queued(shape)
@@ -110,8 +105,8 @@ class Budget:
             f"The nearest budget that works is {' '.join(self._flags_needed(shape))}",
         )
 
-    def _limits(self, shape: Shape, whole: bool = False) -> list[tuple[str, float, float]]:
-        cost = model_bound(shape, self.board, whole=whole)
+    def _limits(self, shape: Shape) -> list[tuple[str, float, float]]:
+        cost = self.cost(shape)
         limits = (
             ("--max-flash", cost.flash, self.max_flash),
             ("--max-ram", cost.ram, self.max_ram),

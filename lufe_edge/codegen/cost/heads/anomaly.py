@@ -13,8 +13,7 @@ _ANSWER = ByCpu(avr=Bound(code=200, stack=24, time=150), plain=Bound(code=90, st
 
 @dataclass(frozen=True)
 class AnomalyShape:
-    row_call: ClassVar[str] = "model_predict"
-    row_call_is_whole: ClassVar[bool] = True
+    row_call: ClassVar[str] = "model_detect"
 
     n_labels: int = len(LABELS)
     label_size: int = max(map(len, LABELS)) + 1
@@ -23,11 +22,13 @@ class AnomalyShape:
     def of(cls, head: AnomalyHead) -> Self:
         return cls()
 
-    def tables(self, whole: bool) -> Tables:
+    @property
+    def tables(self) -> Tables:
         return {}
 
-    def scores_computed(self, whole: bool) -> int:
+    @property
+    def scores_computed(self) -> int:
         return 2
 
-    def bound(self, cpu: str, whole: bool) -> Bound:
+    def bound(self, cpu: str) -> Bound:
         return _ANSWER[cpu]

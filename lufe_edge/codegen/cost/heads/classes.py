@@ -28,8 +28,7 @@ _LONE_SCORE = ByCpu(avr=Bound(code=140), plain=Bound(code=60))
 
 @dataclass(frozen=True)
 class ClassShape:
-    row_call: ClassVar[str] = "model_predict"
-    row_call_is_whole: ClassVar[bool] = False
+    row_call: ClassVar[str] = "model_classify"
 
     n_labels: int
     label_size: int
@@ -50,24 +49,22 @@ class ClassShape:
     def n_scores(self) -> int:
         return score_count(self.decision, self.n_labels)
 
-    def tables(self, whole: bool) -> Tables:
-        return {"confidence curves": N_POINTS * self.n_curves} if whole else {}
+    @property
+    def tables(self) -> Tables:
+        return {"confidence curves": N_POINTS * self.n_curves}
 
-    def scores_computed(self, whole: bool) -> int:
-        if not (whole and self.n_curves):
+    @property
+    def scores_computed(self) -> int:
+        if not self.n_curves:
             return self.n_scores
         # The margin needs the winner's score against each rival again.
         return self.n_scores + self.n_labels - (self.decision == "votes")
 
-    def bound(self, cpu: str, whole: bool) -> Bound:
-        if not whole:
-            return self._winner(cpu)
+    def bound(self, cpu: str) -> Bound:
         winner = _LONE_SCORE[cpu] if self.n_scores == 1 else self._winner(cpu)
         return winner + _CONFIDENCE[cpu] + Bound(time=self.n_labels * _RIVAL_TIME[cpu])
 
     def _winner(self, cpu: str) -> Bound:
-        if self.n_scores == 1:
-            return Bound()  # the sign of the one score
         bound = _WINNER[self.decision][cpu] + Bound(time=self.n_scores * _SCORE_TIME[cpu])
         if self.decision == "votes":
             bound += Bound(stack=self.n_labels, time=self.n_labels * _TALLY_TIME[cpu])

@@ -23,8 +23,7 @@ _RESULT = ByCpu(avr=Bound(code=720, stack=64, time=320), plain=Bound(code=260, s
 
 @dataclass(frozen=True)
 class ValueShape:
-    row_call: ClassVar[str] = "model_predict"
-    row_call_is_whole: ClassVar[bool] = False
+    row_call: ClassVar[str] = "model_estimate"
 
     curved: bool
     n_scores: int = 2  # the second is for the interval
@@ -35,15 +34,15 @@ class ValueShape:
     def of(cls, head: ValueHead) -> Self:
         return cls(bool(head.knee_bits), head.n_scores)
 
-    def tables(self, whole: bool) -> Tables:
+    @property
+    def tables(self) -> Tables:
         return {}
 
-    def scores_computed(self, whole: bool) -> int:
-        return self.n_scores if whole else 1
+    @property
+    def scores_computed(self) -> int:
+        return self.n_scores
 
-    def bound(self, cpu: str, whole: bool) -> Bound:
+    def bound(self, cpu: str) -> Bound:
         number = _FLOAT[cpu] + _CURVE[cpu] if self.curved else _FLOAT[cpu]
-        if not whole:
-            return _LEVEL[cpu] + number
         n_numbers = 2 * self.n_scores - 1
         return _LEVEL[cpu].repeated(self.n_scores) + number.repeated(n_numbers) + _RESULT[cpu]
