@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import stat
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +16,21 @@ def packaged(name: Literal["boards", "firmware", "templates"]) -> Path:
     package = Path(__file__).parent
     # A wheel has it inside the package, and a checkout beside it.
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def is_read_only(path: Path) -> bool:
+    """By its mode too, since the system lets root write to anything."""
+    return not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
+
+
+def new_file(folder: Path, stem: str, suffix: str) -> Path:
+    """Create an empty file, with a number after `stem` if that name is taken."""
+    for number in count(1):
+        path = folder / f"{stem}{f'-{number}' * (number > 1)}{suffix}"
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    return path
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -1,13 +1,20 @@
 """What a command may write over: nothing, an empty file, or its own earlier output."""
 
+import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from lufe_edge.errors import LufeError
+from lufe_edge.files import is_read_only, new_file
+
+log = logging.getLogger(__name__)
+
+Draft = TypeVar("Draft")
 
 _BYTES_JUDGED = 64 * 2**20
 
@@ -62,6 +69,40 @@ def check_outputs(
             )
 
 
+@contextmanager
+def drafts_beside(
+    path: Path, save: Callable[[Draft, Path], None]
+) -> Iterator[Callable[[Draft], None]]:
+    """Gives a function that keeps the latest draft in a new file, until the block ends well.
+
+    It is on the disk at once, so that it outlasts a process that the system kills.
+    """
+    kept: list[Path] = []
+
+    def keep(draft: Draft) -> None:
+        if path.exists() and not path.is_file():  # nothing belongs beside a pipe or a device
+            return
+        with suppress(OSError, LufeError):  # the work may still succeed without one
+            path.parent.mkdir(parents=True, exist_ok=True)
+            kept[:] = kept or [new_file(path.parent, f"{path.stem}.draft", path.suffix)]
+            save(draft, kept[0])
+
+    try:
+        yield keep
+    except BaseException:
+        if kept and kept[0].is_file() and kept[0].stat().st_size:
+            log.warning(
+                "%s was not written. A draft, which may lack its guard and its measured "
+                "accuracy, is in %s",
+                path,
+                kept.pop(),
+            )
+        raise
+    finally:
+        for unwanted in kept:
+            unwanted.unlink(missing_ok=True)
+
+
 def _check_writable(path: Path) -> None:
     if path.is_dir():
         raise LufeError(f"Cannot write {path}: it is a folder", "Give the name of a file to write")
@@ -87,6 +128,8 @@ def _worth_keeping(path: Path, file_type: FileType, sources: list[Path]) -> str 
         return "something that is not a regular file"
     if any(source.exists() and path.samefile(source) for source in sources):
         return "the data or another file of this run"
+    if is_read_only(path):
+        return "a read-only file"
     with path.open("rb") as file:
         content = file.read(_BYTES_JUDGED)
     is_ours = bool(re.match(file_type.signature, content, re.DOTALL))

@@ -1,16 +1,20 @@
 """Where work runs: in this machine's processes, or on a Dask cluster."""
 
 import os
+import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
+from multiprocessing import resource_tracker
 from typing import Any, Protocol, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
 from lufe_edge.errors import LufeError
 from lufe_edge.threads import one_thread
@@ -38,7 +42,12 @@ def as_finished(
         raise LufeError("--jobs is 0", "Give a count of processes, or -1 for one on each core")
     else:
         run = Parallel(jobs, return_as="generator_unordered", batch_size=1, **_tied_to_us())
-        yield from run(delayed(work)(item) for item in items)
+        with ExitStack() as stack:
+            with _starting_processes() if effective_n_jobs(jobs) > 1 else nullcontext():
+                results = run(delayed(work)(item) for item in items)
+                # joblib ends its workers only if the interruption passes through it.
+                stack.push(lambda _, error, __: results.throw(error) if error else None)
+            yield from results
 
 
 class Workers(Protocol[Kept]):
@@ -57,13 +66,37 @@ def keeping(items: Sequence[Item], jobs: int, scheduler: str | None) -> Iterator
             yield _on_cluster(items, stack.enter_context(_client(scheduler)))
         elif (count := min(effective_n_jobs(jobs), len(items))) > 1:
             # A pool would give an item to whichever process is free, so each has its own.
-            processes = [ProcessPoolExecutor(1, **_tied_to_us()) for _ in range(count)]
-            for process in processes:
-                stack.callback(process.shutdown, kill_workers=True)
+            with _starting_processes():
+                processes = [ProcessPoolExecutor(1, **_tied_to_us()) for _ in range(count)]
+                for process in processes:
+                    stack.callback(process.shutdown, kill_workers=True)
+                    process.submit(int)  # which starts it
             yield _in_processes(items, processes)
         else:
             stack.enter_context(one_thread())
             yield lambda work: map(work, items)
+
+
+@contextmanager
+def _starting_processes() -> Iterator[None]:
+    """Put off Ctrl-C and SIGTERM, since a process that is left half started prints a traceback.
+
+    The new processes never hear Ctrl-C, even while they import. This one ends them.
+    """
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            heard: list[int] = []
+            stack.callback(lambda: signal.raise_signal(heard[0]) if heard else None)
+            for number in signal.SIGINT, signal.SIGTERM:
+                earlier = signal.signal(number, lambda number, _: heard.append(number))
+                stack.callback(signal.signal, number, earlier)
+        if sys.platform != "win32":
+            # A child inherits the mask, which each of these clears when it first starts.
+            resource_tracker.ensure_running()
+            loky_tracker.ensure_running()
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
 
 
 def _tied_to_us() -> dict[str, Any]:
@@ -77,6 +110,7 @@ def _end_with(parent: int) -> None:
             time.sleep(_WATCH_SECONDS)
         os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows has no mask to inherit
     if os.name == "posix":  # on Windows, a process keeps its dead parent's number
         threading.Thread(target=watch, daemon=True).start()
 

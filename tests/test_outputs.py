@@ -108,6 +108,18 @@ def test_python_refuses_as_the_commands_do(tmp_path):
     assert load(notes).hash == model.hash
 
 
+def test_a_read_only_model_is_replaced_only_by_force(tmp_path):
+    save(random_model(), path := tmp_path / "model.json")
+    path.chmod(0o444)
+    data, before = samples.save(tmp_path / "data.csv", samples.CLEAN), path.read_bytes()
+    assert "read-only" in lufe("train", data, "-o", path, status=2).stderr
+    with pytest.raises(LufeError, match=r"read-only.*--force"):
+        Model(TRAINED).save(path)
+    assert path.read_bytes() == before
+    Model(TRAINED).save(path, force=True)
+    assert load(path).hash == TRAINED.hash
+
+
 @pytest.mark.parametrize("format", Format)
 def test_an_edit_to_any_generated_file_stops_an_export(tmp_path, format):
     written = export(TRAINED, tmp_path, format=format)

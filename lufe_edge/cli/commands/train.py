@@ -1,6 +1,5 @@
 """`lufe-edge train`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,7 +17,7 @@ from lufe_edge.cli.flags import (
     Rename,
     SkipBadRows,
 )
-from lufe_edge.outputs import MODEL, PAGE, check_outputs
+from lufe_edge.outputs import MODEL, PAGE, check_outputs, drafts_beside
 
 
 def _option(panel: str, metavar: str, text: str, *flags: str) -> Any:
@@ -251,23 +250,28 @@ def train(
     )
     more = None if unlabelled is None else read_unlabelled(unlabelled, table, reading)
     err.print(describe_data(table, is_signal=bool(cutting or table.window)))
-    store = None if output.exists() and not output.is_file() else partial(save, path=output)
-    with progress_bar() as progress:
-        result = train_model(
-            table,
-            options,
-            cutting,
-            test=test_table,
-            unlabelled=more,
-            like=earlier,
-            progress=progress,
-            keep=store,
-        )
-    save(result.model, output)
-    out.print(describe_training(result))
+    with drafts_beside(output, save) as store:
+        with progress_bar() as progress:
+            result = train_model(
+                table,
+                options,
+                cutting,
+                test=test_table,
+                unlabelled=more,
+                like=earlier,
+                progress=progress,
+                keep=store,
+            )
+        store(result.model)
+        description = describe_training(result)
+        if report:
+            from lufe_edge.report.html import write_training_report
+
+            write_training_report(result, report, subject=Path(data).name)
+        # Last, so that a run that fails leaves the earlier model. Its file may have changed since.
+        check_outputs([(output, MODEL)], force=force)
+        save(result.model, output)
+    out.print(description)
     out.print(f"Wrote {output} (hash {result.model.hash})")
     if report:
-        from lufe_edge.report.html import write_training_report
-
-        write_training_report(result, report, subject=Path(data).name)
         out.print(f"Wrote {report}")
