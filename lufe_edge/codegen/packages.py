@@ -10,10 +10,11 @@ from pathlib import Path
 
 from lufe_edge.codegen import stamps
 from lufe_edge.codegen.examples import Example, PinScale
+from lufe_edge.codegen.interface import Interface
 from lufe_edge.codegen.rendering import render
 from lufe_edge.codegen.sources import c_sources, runtime_sources
 from lufe_edge.errors import LufeError
-from lufe_edge.files import write_atomically
+from lufe_edge.files import is_read_only, new_file, write_atomically
 from lufe_edge.model import Model
 
 log = logging.getLogger(__name__)
@@ -54,21 +55,26 @@ def export(
 ) -> list[Path]:
     """Write the model as C, with `name` before every identifier. Returns the files written.
 
-    It replaces what an earlier export wrote, apart from examples that have since been edited. If
-    any other file is in the way or has been edited, nothing is written. `force` replaces them all.
+    It replaces what an earlier export wrote, apart from examples that have since been edited.
+    Nothing is written if that model had other inputs, classes or rate, or if any other file is in
+    the way or has been edited. `force` replaces them all, and keeps a copy of each edited example.
     """
     folder = Path(folder)
     files = _package(model, name, format, scales)
     try:
+        if not force:
+            _check_same_interface(folder, files, name)
         files = _clear_of_other_models(folder, files, name)
-        for path in [path for path in files if (folder / path).exists()]:
-            if force or not _is_example(path):
+        present = [path for path in files if (folder / path).exists()]
+        edited = [path for path in present if _is_example(path) and _is_edited(folder / path)]
+        for path in present:
+            if force or path not in edited:
                 _check_replaceable(folder / path, force)
-            elif not (folder / path).is_file() or not stamps.is_as_stamped(_text_of(folder / path)):
-                log.warning(
-                    "Kept your changes to %s; check its inputs' order, or replace it with --force",
-                    folder / path,
-                )
+        for path in edited:
+            if force:
+                _set_aside(folder / path)
+            else:
+                log.warning("Kept your changes to %s; --force would replace it", folder / path)
                 del files[path]
         _write_together(folder, {path: stamps.stamped(text, path) for path, text in files.items()})
     except OSError as error:
@@ -100,10 +106,49 @@ def _text_of(path: Path) -> str:
     return path.read_text(encoding="utf-8", errors="replace")
 
 
+def _is_edited(path: Path) -> bool:
+    return not path.is_file() or not stamps.is_as_stamped(_text_of(path))
+
+
+def _set_aside(path: Path) -> None:
+    """Under an ending that no build compiles."""
+    copy = new_file(path.parent, path.name, ".old")
+    copy.write_bytes(path.read_bytes())
+    log.warning("Your version of %s is now %s", path.name, copy)
+
+
+def _check_same_interface(folder: Path, files: dict[str, str], name: str) -> None:
+    """The user's program would still compile, and give the new model the wrong values."""
+    header = next(path for path in files if Path(path).name == f"{name}.h")
+    if not (folder / header).is_file():
+        return
+    examples = (folder / path for layout in _LAYOUTS.values() for path in layout)
+    beside = "".join(_text_of(path) for path in examples if path.is_file())
+    old = Interface.read(name, _text_of(folder / header), beside)
+    new = Interface.read(name, files[header])
+    if old is None or new is None:
+        return
+    if differences := "; ".join(new.differences(old)):
+        raise LufeError(
+            f"This model differs from the one in {folder}, so nothing was written: {differences}",
+            "Train it with --like and the earlier model's file, to keep that model's inputs and "
+            "rate; or add --force, and change your program to match",
+        )
+    if old.rate is None and new.rate:
+        log.warning(
+            "The earlier export does not state its sample rate. This model needs %g Hz", new.rate
+        )
+
+
 def _check_replaceable(path: Path, force: bool) -> None:
     if not path.is_file():
         raise LufeError(
             f"{path} is not a regular file", "Move it away, or export to another folder"
+        )
+    if not force and is_read_only(path):
+        raise LufeError(
+            f"{path} is read-only, so nothing was written",
+            "Export to another folder, or add --force",
         )
     text = _text_of(path)
     if force or not text or stamps.is_as_stamped(text):
@@ -111,7 +156,7 @@ def _check_replaceable(path: Path, force: bool) -> None:
     if stamps.has_stamp(text):
         raise LufeError(
             f"{path} has been edited since it was exported, so nothing was written",
-            "Export to another folder, or add --force to lose your changes there, to examples too",
+            "Export to another folder, or add --force to lose your changes there",
         )
     # Version 0.1 stamped only the examples.
     if _SIGNATURE not in text[:_SIGNATURE_REACH].lower() and path.name not in runtime_sources():

@@ -185,12 +185,13 @@ def test_an_edited_example_is_kept_unless_forced(folder, caplog):
     export(awkward_table(), folder, format="arduino")
     sketch = folder / "examples" / "ReadSensors" / "ReadSensors.ino"
     sketch.write_bytes(edited := sketch.read_bytes().replace(b"A0", b"A3"))
-    export(model := random_model(), folder, format="arduino")
+    export(model := awkward_table(1), folder, format="arduino")
     assert sketch.read_bytes() == edited
     assert "Kept your changes" in caplog.text
     assert model.hash in (folder / "src" / "model.h").read_text()
     assert sketch in export(model, folder, format="arduino", force=True)
     assert sketch.read_bytes() != edited
+    assert sketch.with_name("ReadSensors.ino.old").read_bytes() == edited
 
 
 @pytest.mark.parametrize(
