@@ -10,17 +10,21 @@ from scipy.stats import rankdata
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data import Table
 from lufe_edge.data.interpret.label.classes import label_key
-from lufe_edge.data.words import listed
+from lufe_edge.data.interpret.label.labelling import EVERY_LABEL
+from lufe_edge.data.words import listed, words_in
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.intervals import Interval, share_interval
 
-_USUAL_NAMES = ("normal", "healthy", "ok", "good", "false", "0")
+_NORMAL_WORDS = ("normal", "healthy", "ok", "good")
+_NO, _YES = ("false", "0"), ("true", "1")
 
 
 def normal_labels(table: Table, named: Collection[str] = ()) -> tuple[str, ...]:
     """The table's labels that the user `named`, or else those that say so by themselves."""
     present = [] if table.labels is None else np.unique(table.labels).tolist()
     keys = set(map(label_key, present))
+    if EVERY_LABEL in named and EVERY_LABEL not in keys:
+        return tuple(filter(None, present))
     if unknown := [name for name in named if label_key(name) not in keys]:
         raise LufeError(
             f"--normal names {listed(unknown)}, but no row of {table.source} has such a label",
@@ -28,7 +32,10 @@ def normal_labels(table: Table, named: Collection[str] = ()) -> tuple[str, ...]:
             if present
             else "Name the column of labels with --label, or leave out --normal",
         )
-    wanted = set(map(label_key, named or _USUAL_NAMES))
+    # In a column called `fault`, 0 is normal, but in one called `healthy`, 1 is.
+    heading = [word for word in words_in(table.label_column or "") if word != "is"]
+    asks_if_normal = len(heading) == 1 and heading[0] in (*_NORMAL_WORDS, "pass", "passed")
+    wanted = set(map(label_key, named or (*_NORMAL_WORDS, *(_YES if asks_if_normal else _NO))))
     return tuple(name for name in present if label_key(name) in wanted)
 
 

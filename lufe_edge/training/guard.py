@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from lufe_edge.arrays import Floats, Ints
+from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, Shape, front_shape
 from lufe_edge.codegen.cost.centres import CentresShape
 from lufe_edge.codegen.cost.guard import GuardShape
@@ -17,13 +17,15 @@ from lufe_edge.evaluation.anomaly import threshold_for
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Fold, Splitter
 from lufe_edge.model import Bits, Columns, Front, Model, Scaling
+from lufe_edge.model.flags import Flag
 from lufe_edge.model.fronts import Features
 from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Guard, NoveltyDetector
 from lufe_edge.model.scaling import compand
 from lufe_edge.model.scorers import MAX_SCORE, largest
 from lufe_edge.model.scorers.nearest import Nearest
 from lufe_edge.training.fitting.clusters import fit_clusters_within
-from lufe_edge.training.fitting.scaling import CURVED_REACH
+from lufe_edge.training.fitting.scaling import CURVED_REACH, HUGE
+from lufe_edge.training.fitting.wild import tame_range
 from lufe_edge.training.quantise import linear_conversion
 from lufe_edge.training.quantise.nearest import round_centres
 from lufe_edge.training.search.budget import Budget
@@ -34,6 +36,7 @@ log = logging.getLogger(__name__)
 _FALSE_ALARMS = 0.01  # of held-out rows
 _CHANNEL_MARGIN = 1.5  # on that threshold, since the channels are watched only for gross faults
 _FOLDS = 4
+_MOST_WILD = 0.25  # of the answers; more are what this data is like
 _CENTRES_PER_STRATUM, _USUAL_CENTRES, _FEWEST_CENTRES = 3, 8, 2
 _CENTRE_BYTES = 400  # which keeps a usual guard within 1 KB, unless it needs one for each stratum
 _CHANNEL_CENTRES = 16
@@ -70,7 +73,9 @@ def with_guard(model: Model, table: Table, strata: Ints, budget: Budget, seed: i
 
     seen = features_of(table)
     strata = strata[seen.rows]
-    fitting = _Fitting(strata, _folds(model, table, seen, strata, seed), model.bits, seed)
+    folds = _folds(model, table, seen, strata, seed)
+    tame = _tame(seen, strata, model.floating.scaling.fill)
+    fitting = _Fitting(strata, folds, tame, model.bits, seed)
     moved = [] if seen.watched is None else [*map(features_of, remounted(table))]
     least = np.hypot(
         _LEAST_SHARE * seen.inputs.std(axis=0), _shift(seen, moved, attrgetter("inputs"))
@@ -80,6 +85,14 @@ def with_guard(model: Model, table: Table, strata: Ints, budget: Budget, seed: i
         least = _shift(seen, moved, attrgetter("watched"))
         guard = guard.replace(channels=fitting.channel_detector(seen.watched, least, size.channels))
     return watching.replace(guard=guard)
+
+
+def _tame(seen: Features, strata: Ints, fill: Floats) -> Bools:
+    """The answers to take as usual. At the end of a range, a wild value would hide all beyond."""
+    values = np.where(np.abs(seen.values) < HUGE, seen.values, fill)
+    low, high = tame_range(values, strata)
+    is_wild = ((values < low) | (values > high)).any(axis=1) & (seen.flags & Flag.SATURATED > 0)
+    return np.asarray(~is_wild | (is_wild.mean() > _MOST_WILD))
 
 
 def _shift(seen: Features, moved: list[Features], part: Callable[[Features], Ints]) -> Floats:
@@ -173,6 +186,7 @@ class _Fitting:
 
     strata: Ints
     folds: list[Fold]
+    tame: Bools
     bits: Bits
     seed: int
 
@@ -181,16 +195,20 @@ class _Fitting:
     ) -> NoveltyDetector:
         """Its threshold comes from the distances of rows that the centres were not fitted to."""
 
-        def fit(rows: Ints | slice) -> Nearest:
+        def fit(rows: Ints) -> Nearest:
+            rows = rows[self.tame[rows]] if self.tame[rows].any() else rows
             X, strata = inputs[rows].astype(np.float64), self.strata[rows]
             clusters = fit_clusters_within(X, strata, count, self.seed, least)
             return round_centres(clusters.centres, clusters.weights, self.bits, PLACE_BITS)
 
         def distances(fold: Fold) -> Floats:
             scorer = fit(fold.train)
-            return np.asarray(scorer.scores(inputs[fold.test])[:, 0] / scorer.unit)
+            return np.asarray(
+                scorer.scores(inputs[fold.test])[self.tame[fold.test], 0] / scorer.unit
+            )
 
-        held_out, scorer = np.concatenate([*map(distances, self.folds)]), fit(slice(None))
+        held_out = np.concatenate([*map(distances, self.folds)])
+        scorer = fit(np.arange(len(inputs)))
         threshold = margin * threshold_for(held_out, _FALSE_ALARMS) * scorer.unit
         return NoveltyDetector(scorer=scorer, threshold=min(max(1, round(threshold)), MAX_SCORE))
 

@@ -42,14 +42,14 @@ def relabelled(labels):
         ("reading", range(1, 61), "row number"),
         ("note", ["ok", "", "loose cable"] * 20, "text"),
         ("spare", [""] * 60, "empty"),
-        ("subject", [3] * 60, "not a measurement; to use it, add --group subject"),
-        ("runNo", RNG.integers(0, 5, 60), "not a measurement; to use it, add --group runNo"),
+        ("subject", [3] * 60, "not a measurement; to split by it, add --group subject"),
+        ("runNo", RNG.integers(0, 5, 60), "not a measurement; to split by it, add --group runNo"),
     ],
 )
 def test_what_is_not_a_measurement_is_left_out_with_a_notice(read, caplog, name, cells, why):
     table = read(with_column(name, cells))
     assert table.names == table.columns == NAMES
-    assert f"Left out '{name or 'x1'}' ({why})" in caplog.messages
+    assert f"Left out '{name or 'x1'}' ({why})" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_of_two_copies_the_one_that_a_device_can_read_stays(read):
 def test_a_giveaway_gets_a_warning(read, caplog):
     read(CLEAN)
     assert "WARNING" not in caplog.text
-    read(with_column("code", [7, 2, 4] * 20))
+    read(with_column("code", np.tile([7, 2, 4], 20) + RNG.random(60)))
     assert "'code' alone gives the label away" in caplog.text
 
 
@@ -296,7 +296,8 @@ def test_thousands_are_not_taken_for_decimals(read, mark):
 
 
 @pytest.mark.parametrize(
-    "cells", [["-999", "1.250", "2.375"] * 20, [f"{100 + n / 8:g}" for n in range(60, 0, -1)]]
+    "cells",
+    [["-999", "1.250", "2.375", "4.500"] * 15, [f"{100 + n / 8:g}" for n in range(60, 0, -1)]],
 )
 def test_decimals_among_whole_numbers_are_read(read, cells):
     assert read(with_column("lux", cells)).values[:, 0].tolist() == list(map(float, cells))

@@ -36,9 +36,9 @@ def test_what_may_be_a_clock_is_warned_of(caplog, clock):
     assert "'q' runs one way" in caplog.text
 
 
-def test_a_session_s_number_is_noticed_in_shuffled_rows(caplog):
-    read(caplog, np.random.default_rng(0).permutation(120), q=SESSION)
-    assert "'q' has each of its values in one class only" in caplog.text
+def test_a_session_s_number_is_left_out_of_shuffled_rows(caplog):
+    assert "q" not in read(caplog, np.random.default_rng(0).permutation(120), q=SESSION).names
+    assert "'q' (it has each of its values in one class only" in caplog.text
 
 
 COIN, OFFSET = np.random.default_rng(1).integers(0, 3, 120), np.random.default_rng(2).random(120)
@@ -49,10 +49,20 @@ COIN, OFFSET = np.random.default_rng(1).integers(0, 3, 120), np.random.default_r
     [
         {"p": 1 * (LABEL == 0), "q": 1 * (LABEL == 1), "r": 1 * (LABEL == 2)},
         {"p": LABEL % 2, "q": LABEL // 2},
+    ],
+    ids=["marks", "bits"],
+)
+def test_columns_that_each_mark_some_classes_are_left_out(caplog, columns):
+    assert read(caplog, **columns).names == ("a", "b", "c")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
         {"p": COIN, "q": (COIN + LABEL) % 3},
         {"p": 9 * OFFSET, "q": 9 * OFFSET + LABEL},
     ],
-    ids=["marks", "bits", "code", "difference"],
+    ids=["code", "difference"],
 )
 def test_columns_that_together_spell_the_label_are_named(caplog, columns):
     read(caplog, switch=np.random.default_rng(3).integers(0, 2, 120), **columns)

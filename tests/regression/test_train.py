@@ -169,12 +169,12 @@ def test_what_cannot_be_learnt_is_refused(target, options, named):
         lufe_edge.train(bumpy(60).assign(target=target), **options)
 
 
-def test_a_column_that_is_the_target_in_another_unit_is_warned_of(caplog):
+def test_a_column_that_is_the_target_in_another_unit_is_left_out():
     from lufe_edge.data import from_arrays, labelling_for
 
     table = bumpy(100)
-    from_arrays(table.assign(f=1.8 * table.target + 32), labelling=labelling_for("regress"))
-    assert "'f' alone gives the target away" in caplog.text
+    read = from_arrays(table.assign(f=1.8 * table.target + 32), labelling=labelling_for("regress"))
+    assert read.names == tuple(table.drop(columns="target"))
 
 
 @pytest.mark.parametrize("selector", [name for name in SELECTORS if name != "random"])

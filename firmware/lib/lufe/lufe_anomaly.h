@@ -12,6 +12,12 @@ static lufe_anomaly_t lufe_answer(const lufe_input_t *input, uint8_t flags, int3
 
     result.distance = (uint32_t)LUFE_SCORE(basis, 0);
     result.furthest = (uint16_t)LUFE_SCORE(basis, 1);
+#ifdef LUFE_SATURATED_DISTANCE
+    /* An input was taken at the end of its range, so the true distance may be any size. */
+    if ((flags & LUFE_FLAG_SATURATED) && result.distance < LUFE_SATURATED_DISTANCE) {
+        result.distance = LUFE_SATURATED_DISTANCE;
+    }
+#endif
     result.label = result.distance > LUFE_THRESHOLD;
     result.flags = flags;
     if (scores != NULL) {

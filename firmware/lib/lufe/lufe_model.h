@@ -16,14 +16,15 @@ LUFE_INLINE uint8_t lufe_convert_ints(const int32_t *readings, lufe_input_t *inp
     return lufe_from_ints(lufe_conversions, readings, input, LUFE_N_INPUTS, LUFE_INPUT_BITS);
 }
 
-/* `indices`, in flash, say where each feature stands in the row. */
-LUFE_INLINE void lufe_convert_row(const float *row, const uint32_t *indices, lufe_input_t *input)
+/* `indices`, in flash, say where each feature stands in the row. Returns the flags. */
+LUFE_INLINE uint8_t lufe_convert_row(const float *row, const uint32_t *indices, lufe_input_t *input)
 {
     uint8_t flags = 0;
     for (size_t i = 0; i < LUFE_N_INPUTS; i++) {
         const float value = row[lufe_flash_u32(&indices[i])];
         input[i] = (lufe_input_t)lufe_convert_float(&lufe_conversions[i], value, &flags);
     }
+    return flags;
 }
 
 /* A head adds these to its flags. A model with a guard has defined them already. */

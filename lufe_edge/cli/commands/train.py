@@ -181,7 +181,7 @@ def train(
     ] = None,
     normal: Annotated[
         list[str] | None,
-        _option(_ANOMALY, "NAME", "A label that is normal; the others are then known faults."),
+        _option(_ANOMALY, "NAME", "A label that is normal, or all; the others are known faults."),
     ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page to read in a browser.")

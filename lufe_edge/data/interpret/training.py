@@ -19,7 +19,7 @@ from lufe_edge.data.interpret.columns.roles import (
 )
 from lufe_edge.data.interpret.label.classes import spell
 from lufe_edge.data.interpret.label.column import named_classes
-from lufe_edge.data.interpret.label.labelling import CLASSES, Labelling
+from lufe_edge.data.interpret.label.labelling import CLASSES, Labelling, States
 from lufe_edge.data.interpret.sources import Source, open_source
 from lufe_edge.data.interpret.tables import per_row, table_of
 from lufe_edge.data.interpret.windows import channel_names, unfolded
@@ -42,6 +42,7 @@ class _Roles:
     labelling: Labelling
     ignored: frozenset[str] = frozenset()
     privileged: frozenset[str] = frozenset()
+    kept: frozenset[str] = frozenset()
 
 
 def read_table(
@@ -98,6 +99,9 @@ def from_arrays(
         roles = replace(
             roles, ignored=columns_matching(ignore, opened.names, opened.source, "--ignore")
         )
+    if isinstance(opened, Sheet):
+        kept = features.asked_to_keep(opened, options.keep, roles.ignored)
+        roles = replace(roles, kept=kept, ignored=roles.ignored - kept)
     marked = columns_matching(privileged, opened.names, opened.source, "--privileged")
     roles = replace(roles, privileged=marked - roles.ignored)
     if isinstance(opened, Sheet):
@@ -107,7 +111,8 @@ def from_arrays(
     if not set(table.names) - table.privileged:
         raise LufeError(
             f"{table.source} has no numeric column that varies and could be a device's input",
-            "Check its separator and its numbers, and what --ignore and --privileged match",
+            "Check its separator and its numbers, and what --ignore and --privileged match. If a "
+            "reading was left out, name it with --keep",
         )
     if "groups" in given:
         numbers, names = numbered(given["groups"][rows])
@@ -144,7 +149,9 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
         for place, name in enumerate(sheet.names)
         if place not in (group, recording) and name not in roles.ignored
     ]
-    inputs = [place for place in free if sheet.names[place] not in roles.privileged]
+    # Their part is settled, so they are not guessed to be labels, groups or recordings.
+    settled = roles.privileged | roles.kept
+    inputs = [place for place in free if sheet.names[place] not in settled]
     label = _label_place(sheet, roles, inputs)
     _say_where_labels_are(sheet, roles, label)
     if label is not None and label == group:
@@ -170,9 +177,12 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     if recording is None and "recordings" not in roles.given:
         recording = likely_recording(sheet, inputs)
     free = [place for place in free if place not in (label, group, recording)]
-    measured = features.measurements(sheet, free)
+    measured = features.measurements(sheet, free, roles.kept)
     sheet = timed(sheet, (place for place in free if sheet.names[place] not in measured))
-    kept = features.informative(measured, roles.privileged, classes)
+    is_detector = isinstance(roles.labelling, States)
+    kept = features.informative(
+        measured, roles.privileged, classes, roles.kept, watches_constants=is_detector
+    )
     table = replace(
         table_of(sheet, {name: measured[name] for name in kept}, group, recording),
         privileged=roles.privileged.intersection(kept),
@@ -183,8 +193,8 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     )
     if labels is not None:
         table = roles.labelling.attach(table, labels)
-    table = leaks.without_identifiers(table)
-    leaks.warn_of_giveaways(table)
+    table = leaks.without_leaks(table, roles.kept, is_detector=is_detector)
+    leaks.warn_of_giveaways(table, roles.kept)
     features.report_gaps(table)
     readable[readable] = rows
     return table, readable

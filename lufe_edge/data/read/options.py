@@ -71,11 +71,14 @@ class ReadOptions:
         )
 
     def as_for(self, trained: Model | Table | None) -> Self:
-        """With the markers and the channels that training's data was read with."""
+        """With the markers, channels and kept columns that training's data was read with."""
         if trained is None:
             return self
         missing = tuple(dict.fromkeys((*trained.gap_markers, *self.missing)))
-        return replace(self, missing=missing, channels=self.channels or trained.line_channels)
+        kept = None if isinstance(trained, Table) else trained.training.get("kept")
+        keep = (*self.keep, *map(str, kept if isinstance(kept, list) else ()))
+        channels = self.channels or trained.line_channels
+        return replace(self, missing=missing, channels=channels, keep=keep)
 
     def expecting(self, names: Iterable[str | None]) -> Self:
         return replace(self, expected=frozenset(fold(name) for name in names if name))

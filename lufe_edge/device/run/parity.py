@@ -68,7 +68,9 @@ def judge(
     rows, in_host, in_device = np.intersect1d(host.rows, device.rows, return_indices=True)
     compared = *host.fields, "inputs", "scores"
     pairs = {name: (getattr(host, name), getattr(device, name)) for name in compared}
-    pairs |= {call: (host.fields[field], given) for call, (field, given) in run.other_calls.items()}
+    unflagged = model.head.answer(host.scores, 0 * host.flags)  # converted inputs have no flags
+    for call, (field, given) in run.other_calls.items():
+        pairs[call] = (unflagged if call.endswith("_q") else host.fields)[field], given
 
     mismatches = {int(row): ["rows"] for row in np.setxor1d(host.rows, device.rows)}
     for name, (expected, actual) in pairs.items():

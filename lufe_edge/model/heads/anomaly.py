@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 from pydantic import Field, JsonValue
 
 from lufe_edge.arrays import Floats, Ints
+from lufe_edge.model.flags import Flag
 from lufe_edge.model.heads.base import Cell, Fields, Head
 from lufe_edge.model.scorers import MAX_SCORE
 
 LABELS = ("normal", "anomaly")
+SATURATED_SCORE = 2  # the least, since the true distance is not known
 _SCORE_DECIMALS = 4
 
 
@@ -25,6 +27,7 @@ class AnomalyHead(Head):
     kind: Literal["anomaly"] = "anomaly"
     threshold: int = Field(ge=1, le=MAX_SCORE)
     normal: tuple[str, ...] = ()  # the labels that `--normal` named; no answer depends on them
+    saturation_alarms: bool = False  # formats 1 and 2 go by the distance alone
 
     @property
     def n_scores(self) -> int:
@@ -40,6 +43,9 @@ class AnomalyHead(Head):
 
     def answer(self, scores: Ints, flags: Ints, exact: Floats | None = None) -> Fields:
         distance = scores[:, 0]
+        if self.saturation_alarms:
+            least = SATURATED_SCORE * self.threshold * (flags & Flag.SATURATED > 0)
+            distance = np.maximum(distance, least)
         return {
             "classes": (distance > self.threshold).astype(np.int64),
             "flags": flags,
@@ -71,4 +77,5 @@ class AnomalyHead(Head):
 
     def summary(self) -> dict[str, str]:
         normal = {"Normal": ", ".join(self.normal)} if self.normal else {}
-        return {"Alarm": f"at a distance above {self.threshold:,}, which is a score of 1", **normal}
+        alarm = f"at a distance above {self.threshold:,}, which is a score of 1"
+        return {"Alarm": alarm + ", or at an input out of range" * self.saturation_alarms, **normal}

@@ -68,8 +68,8 @@ def _normal(result: TrainingResult, alarms: AlarmScores) -> list[str]:
     assert isinstance(head, AnomalyHead)
     if not head.normal:
         return []
-    advice = "" if alarms.caught is not None else " If some labels are faults, give --normal."
-    return [f"It takes {listed(head.normal)} as normal.{advice}"]
+    others = "" if alarms.caught is None else ", and any other label as a fault"
+    return [f"It takes {listed(head.normal)} as normal{others}."]
 
 
 def _threshold(validation: DetectorScores, result: TrainingResult) -> str:

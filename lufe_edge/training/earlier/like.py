@@ -78,7 +78,8 @@ def columns_like(model: Model, table: Table) -> Table:
         raise LufeError(
             f"The model reads {listed(lacking)}, which {table.source} lacks, or holds only as a "
             "constant, a copy or a privileged column",
-            "Record every input of the model, or train without --like",
+            "Record every input of the model, name one that was left out with --keep, or train "
+            "without --like",
         )
     names = [name for name in model.columns if name in readable]
     names += [name for name in table.names if name in table.privileged]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lufe_edge.arrays import Floats, Ints
+from lufe_edge.arrays import Bools, Floats, Ints
 
-_MOST_SHARE = 0.05  # of a column, at each end
+MOST_SHARE = 0.05  # of a column, at each end
 _FEWEST_ROWS = 12
-_GAP = 3  # times the range of the other values
+GAP = 3  # times the range of the other values
 _TYPICAL_SHARE = 0.25  # of a stratum's rows; so many far values are what that stratum is like
 
 
@@ -19,16 +19,21 @@ def tame_range(values: Floats, strata: Ints) -> tuple[Floats, Floats]:
 
 
 def _tame_top(values: Floats, ordered: Floats, strata: Ints) -> Floats:
-    most = max(2, int(_MOST_SHARE * len(values)))
+    most = max(2, int(MOST_SHARE * len(values)))
     below, above = ordered[-most - 1 : -1], ordered[-most:]
     ranges = below - ordered[most]
-    is_gap = (above - below > _GAP * ranges) & (ranges > 0)
-    top, sizes = ordered[-1].copy(), np.bincount(strata)
+    is_gap = (above - below > GAP * ranges) & (ranges > 0)
+    top = ordered[-1].copy()
     for column in np.flatnonzero(is_gap.any(axis=0)):
         for edge in below[is_gap[:, column], column]:
-            far = np.bincount(strata[values[:, column] > edge], minlength=len(sizes))
-            is_typical = (far > _TYPICAL_SHARE * sizes).any() and far.max() > far.sum() / 2
-            if not is_typical:
+            if not is_typical(values[:, column] > edge, strata):
                 top[column] = edge
                 break
     return np.asarray(top)
+
+
+def is_typical(rows: Bools, strata: Ints) -> bool:
+    """Whether these rows show what one stratum is like, and are not scattered over them all."""
+    sizes = np.bincount(strata)
+    among = np.bincount(strata[rows], minlength=len(sizes))
+    return bool((among > _TYPICAL_SHARE * sizes).any() and among.max() > among.sum() / 2)

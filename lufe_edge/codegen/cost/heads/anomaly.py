@@ -7,8 +7,8 @@ from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.parts import Tables
 from lufe_edge.model.heads.anomaly import LABELS, AnomalyHead
 
-# Comparing with the threshold, and filling in the result.
-_ANSWER = ByCpu(avr=Bound(code=200, stack=24, time=150), plain=Bound(code=90, stack=40, time=40))
+# Raising a saturated distance, comparing with the threshold, and filling in the result.
+_ANSWER = ByCpu(avr=Bound(code=240, stack=24, time=170), plain=Bound(code=114, stack=40, time=48))
 
 
 @dataclass(frozen=True)

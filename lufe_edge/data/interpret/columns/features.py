@@ -3,13 +3,14 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Strings
 from lufe_edge.data.interpret.columns.clock import is_clock, is_written_as_time, runs_on
-from lufe_edge.data.interpret.columns.roles import flag_to_use
+from lufe_edge.data.interpret.columns.patterns import columns_matching, how_to_keep
+from lufe_edge.data.interpret.columns.roles import flag_to_use, names_a_setting
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.rows import report_bad_rows
@@ -28,23 +29,42 @@ _PERHAPS_ROW_NUMBER = re.compile(r"|#|i|n|no\.?|nr\.?|idx|index|row|sample|seq|c
 _DRESSED_NUMBER = re.compile(r"\s*([^\W\d]\w*\s*[:=]\s*)?[-+]?\d+([.,]\d+)?\D{0,6}")
 
 
-def measurements(sheet: Sheet, places: Iterable[int]) -> dict[str, Floats]:
+def asked_to_keep(sheet: Sheet, globs: Collection[str], ignored: frozenset[str]) -> frozenset[str]:
+    """The columns of numbers that --keep matches. Against --ignore, only a whole name wins."""
+    kept = set()
+    for name in sorted(columns_matching(globs, sheet.names, sheet.source, "--keep")):
+        is_named = fold(name) in map(fold, globs)
+        values, words = sheet.values(sheet.names.index(name))
+        has_numbers = 2 * words.sum() <= len(sheet) and not np.isnan(values).all()
+        if is_named and not has_numbers:
+            raise LufeError(
+                f"--keep names {quoted(name)}, but a device can read only a column of numbers",
+                "Write it as bare numbers, or leave out that flag",
+            )
+        if has_numbers and (is_named or name not in ignored):
+            kept.add(name)
+    return frozenset(kept)
+
+
+def measurements(sheet: Sheet, places: Iterable[int], keep: frozenset[str]) -> dict[str, Floats]:
     """The columns that hold readings. The others are left out, with a notice of why."""
     kept: dict[str, Floats] = {}
-    left_out: dict[str, list[str]] = {}
+    left_out: dict[tuple[str, bool], list[str]] = {}
     for place in places:
-        values, words = sheet.values(place)
-        why = bookkeeping(sheet, place, values) or _identifier(sheet, place, values)
+        name, (values, words), why = sheet.names[place], sheet.values(place), None
+        if name not in keep:
+            why = bookkeeping(sheet, place, values) or _identifier(sheet, place, values)
         if why is None and words.any():
             why = _text_or_refuse(sheet, place, words)
         if why is None:
             _refuse_infinite(sheet, place, values)
-            sheet.find(sheet.names[place])  # refuses a name that two columns share
-            kept[sheet.names[place]] = values
+            sheet.find(name)  # refuses a name that two columns share
+            kept[name] = values
         elif why != "empty" or (sheet.header and sheet.header[place].strip()):
-            left_out.setdefault(why, []).append(sheet.names[place])
-    for why, names in left_out.items():
-        log.info(f"Left out {listed(names)} ({why})")
+            is_readable = not (words.any() or np.isnan(values).all())
+            left_out.setdefault((why, is_readable), []).append(name)
+    for (why, is_readable), names in left_out.items():
+        log.info(f"Left out {listed(names)} ({why})" + f". {how_to_keep(names)}" * is_readable)
     return kept
 
 
@@ -100,9 +120,17 @@ def bookkeeping(sheet: Sheet, place: int, values: Floats) -> str | None:
 
 
 def informative(
-    columns: dict[str, Floats], expendable: frozenset[str], classes: Strings | None
+    columns: dict[str, Floats],
+    expendable: frozenset[str],
+    classes: Strings | None,
+    keep: frozenset[str],
+    *,
+    watches_constants: bool,
 ) -> list[str]:
-    """The columns that vary and copy no other. Of two copies, an expendable one goes."""
+    """The columns that vary and copy no other. Of two copies, an expendable one goes.
+
+    Where a change is itself the news, constants stay too, so long as some column varies.
+    """
     constant, copies = [], []
     originals: dict[bytes, str] = {}
     for name in sorted(columns, key=expendable.__contains__):
@@ -112,11 +140,16 @@ def informative(
             constant.append(name)
         elif originals.setdefault(hashlib.sha256(column.tobytes()).digest(), name) != name:
             copies.append(name)
-    for why, names in ("constant", constant), ("the same as another column", copies):
-        if names:
-            log.info(f"Left out {listed(names)} ({why})")
-    kept = set(originals.values())
-    return [name for name in columns if name in kept]
+    left_out = {"constant": constant, "the same as another column": copies}
+    if watches_constants and originals:
+        del left_out["constant"]
+        left_out["constant, and named like a setting"] = list(filter(names_a_setting, constant))
+    gone: set[str] = set()
+    for why, found in left_out.items():
+        if names := [name for name in found if name not in keep]:
+            log.info(f"Left out {listed(names)} ({why}). {how_to_keep(names)}")
+            gone.update(names)
+    return [name for name in columns if name not in gone]
 
 
 def _gaps_differ_by_class(column: Floats, classes: Strings | None) -> bool:
@@ -141,7 +174,7 @@ def _identifier(sheet: Sheet, place: int, values: Floats) -> str | None:
     name = sheet.names[place]
     if (flag := flag_to_use(name)) is None or (values > np.floor(values)).any():
         return None
-    return f"not a measurement; to use it, add {flag} {argument(name)}"
+    return f"not a measurement; to split by it, add {flag} {argument(name)}"
 
 
 def _holds_numbers(column: Column, unread: Bools) -> bool:

@@ -7,9 +7,10 @@ from itertools import compress
 import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
+from lufe_edge.data.interpret.columns.patterns import how_to_keep
 from lufe_edge.data.standardising import standardised
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import ENOUGH_TO_JUDGE, listed
+from lufe_edge.data.words import ENOUGH_TO_JUDGE, argument, listed, words_in
 
 log = logging.getLogger(__name__)
 
@@ -21,42 +22,110 @@ _MOST_ROWS = 5000
 _FEW_VALUES = 8
 _ROWS_TO_A_CODE = 5
 _SPELT = 0.97  # of each class's rows
+_TOLD = 0.9  # of the rows that have a class's value lie in the classes that keep to it
+_MOST_DECIMALS = 6
+_LABEL_WORDS = {"label", "class", "target", "truth", "anomaly", "fault", "faulty"}
 _EXACT = 1e-4  # of a sum's variance lies within the classes
 _UNIX_TIME = 1e9  # seconds, passed in 2001
+_SESSION = "a session's number; to keep each session whole, add --group"
 
 
-def without_identifiers(table: Table) -> Table:
-    """Leaves out clocks, counters and session numbers, whatever their names, with a notice."""
-    if (table.labels is None and table.targets is None) or len(table) < ENOUGH_TO_JUDGE:
+def without_leaks(table: Table, keep: frozenset[str], *, is_detector: bool) -> Table:
+    """Leaves out counters, session numbers and copies of the label, whatever their names."""
+    if len(table) < ENOUGH_TO_JUDGE:
         return table
     left_out: dict[str, list[str]] = {}
-    for name, column in zip(table.names, table.values.T, strict=True):
-        if name not in table.privileged and (why := _identifies(column, table.labels)):
+    for name, why in zip(table.names, _leaks(table, is_detector), strict=True):
+        if why and name not in table.privileged and name not in keep:
             left_out.setdefault(why, []).append(name)
     gone = {name for names in left_out.values() for name in names}
-    if not gone or gone | table.privileged == set(table.names):
+    if not gone or gone | table.privileged == set(table.names):  # with no other, they are meant
         return table
     for why, names in left_out.items():
-        argument = f" {listed(names[:1])}" * why.endswith("--group")
-        log.info(f"Left out {listed(names)} ({why}{argument})")
+        group = f" {argument(names[0])}" * why.endswith("--group")
+        log.info(f"Left out {listed(names)} ({why}{group}). {how_to_keep(names)}")
     kept = [name not in gone for name in table.names]
     return replace(table, names=tuple(compress(table.names, kept)), values=table.values[:, kept])
 
 
-def warn_of_giveaways(table: Table) -> None:
-    """What tells the classes apart without fail is more often the label again than a sensor."""
+def _leaks(table: Table, is_detector: bool) -> list[str | None]:
+    """For each column, why it is no reading; None if it may be one."""
+    classes = None if table.labels is None else np.unique(table.labels, return_inverse=True)[1]
+    spelt = np.zeros(len(table.names), bool)
+    if classes is not None:
+        spelt = _spelling(table.values, classes)
+    elif table.targets is not None:
+        spelt = _target_again(table.values, table.targets)
+
+    def leak(name: str, column: Floats, is_spelt: bool) -> str | None:
+        if why := _identifies(column, table.labels):
+            return why
+        if is_detector:
+            steps = np.diff(column[~np.isnan(column)])
+            if (steps >= 0).all() and np.count_nonzero(steps) >= ENOUGH_TO_JUDGE:
+                return "it only rises, like a total, so every later reading would raise an alarm"
+            # A switch that moves only in a fault spells the label too, and is the best alarm.
+            is_spelt = is_spelt and not _LABEL_WORDS.isdisjoint(words_in(name))
+        elif not is_spelt and classes is not None and _numbers_sessions(column, classes):
+            return f"it has each of its values in one class only, like {_SESSION}"
+        return f"it spells the {'target' if classes is None else 'label'}" if is_spelt else None
+
+    return list(map(leak, table.names, table.values.T, spelt.tolist()))
+
+
+def _spelling(values: Floats, classes: Ints) -> Bools:
+    """The columns in which each class keeps to one value, and not all to the same.
+
+    A sensor has noise, so however far apart it sets the classes, it is not among them.
+    """
+    usual, sizes, strays = [], [], []
+    for each in np.flatnonzero(np.bincount(classes) >= _ROWS_TO_A_CODE):
+        rows = np.sort(values[classes == each], axis=0)
+        sizes.append(np.count_nonzero(~np.isnan(rows), axis=0))
+        usual.append(np.take_along_axis(rows, sizes[-1][None] // 2, axis=0)[0])
+        strays.append(sizes[-1] - (rows == usual[-1]).sum(axis=0))
+    if not usual:
+        return np.zeros(values.shape[1], bool)
+    codes = np.where(np.array(sizes) >= _ROWS_TO_A_CODE, usual, np.nan)
+    spelt: Bools = (np.array(strays) <= (1 - _SPELT) * np.array(sizes)).all(axis=0)
+    spelt &= np.fmin.reduce(codes) < np.fmax.reduce(codes)
+    for place in np.flatnonzero(spelt):
+        own, column = codes[:, place], values[:, place]
+        right = np.array(sizes)[:, place] - np.array(strays)[:, place]
+        spelt[place] = all(right[own == c].sum() >= _TOLD * np.sum(column == c) for c in own)
+    return spelt
+
+
+def _target_again(values: Floats, targets: Floats) -> Bools:
+    """The columns that are the target in another unit, to the last digit that they show."""
+    rows = np.random.default_rng(0).permutation(len(values))[:_MOST_ROWS]
+    values, target = values[rows], standardised(targets[rows, None])[:, 0]
+    centred = values - values.mean(axis=0)
+    errors, spread = centred - np.outer(target, target @ centred / len(rows)), values.std(axis=0)
+    spread *= np.ptp(values, axis=0) > 0  # or it is only rounding
+    again: Bools = errors.std(axis=0) < _EXACT * spread
+    for place in np.flatnonzero(~again & (errors.std(axis=0) < 0.01 * spread)):
+        column = values[:, place]
+        shown = (n for n in range(_MOST_DECIMALS) if (column.round(n) == column).all())
+        # Whole numbers may be a quiet converter's, which errs by no more than rounding does.
+        if decimals := next(shown, 0):
+            again[place] = abs(errors[:, place]).max() <= 0.65 * 10.0**-decimals
+    return again
+
+
+def warn_of_giveaways(table: Table, keep: frozenset[str]) -> None:
+    """Of what may be the label again or a clock, but may as well be a good sensor."""
     if len(table) < ENOUGH_TO_JUDGE or not table.names:
         return
     classes = None if table.labels is None else np.unique(table.labels, return_inverse=True)[1]
     names = np.array(table.names)
-    free = np.array([name not in table.privileged for name in table.names])
+    free = ~np.isin(names, [*table.privileged, *keep])
     if classes is not None and (alone := free & _classes_apart(table.values, classes)).any():
         _warn(names[alone], "alone gives the label away")
         free &= ~alone
-    faults = np.array([_suspect(column, classes) for column in table.values.T])
-    for fault in dict.fromkeys(faults[free & (faults != "")].tolist()):
-        _warn(names[free & (faults == fault)], fault)
-    free &= faults == ""
+    if (one_way := free & list(map(_runs_one_way, table.values.T))).any():
+        _warn(names[one_way], "runs one way, like a clock or a counter")
+        free &= ~one_way
     if table.targets is not None and free.any():
         _warn_of_sum(names[free][_adding_up_to(table.targets, table.values[:, free])], "target")
     if classes is None or not free.any():
@@ -88,7 +157,6 @@ def _warn(names: Strings, fault: str) -> None:
 
 
 def _identifies(column: Floats, labels: Strings | None) -> str | None:
-    """Only what is surely no reading, since nothing brings a column back."""
     steps = np.diff(column)
     is_count = (column == np.round(column)).all() or column.min() > _UNIX_TIME
     if is_count and (steps > 0).all() and _are_even(steps):
@@ -99,7 +167,7 @@ def _identifies(column: Floats, labels: Strings | None) -> str | None:
     one_stretch_each = len(moves) + 1 == len(np.unique(column))
     in_step = steps[label_changes].all() and len(moves) >= len(np.unique(labels))
     if one_stretch_each and in_step and (label_changes.sum() >= 3 or (moves == 1).all()):
-        return "it looks like a session's number; to keep each session whole, add --group"
+        return f"it looks like {_SESSION}"
     return None
 
 
@@ -122,19 +190,19 @@ def _classes_apart(values: Floats, classes: Ints) -> Bools:
     return np.asarray((highs[:-1] < lows[1:]).all(axis=0))
 
 
-def _suspect(column: Floats, classes: Ints | None) -> str:
-    """What an identifier does, though a sensor might too; empty if nothing."""
+def _runs_one_way(column: Floats) -> bool:
     steps = np.diff(column)
     one_way = (steps >= 0).all() or (steps <= 0).all()
-    if _are_even(steps) or (one_way and np.count_nonzero(steps) >= _FEWEST_SESSIONS - 1):
-        return "runs one way, like a clock or a counter"
-    if classes is None or not _could_number_sessions(column):
-        return ""
+    return _are_even(steps) or bool(one_way and np.count_nonzero(steps) >= _FEWEST_SESSIONS - 1)
+
+
+def _numbers_sessions(column: Floats, classes: Ints) -> bool:
+    """Whatever the rows' order: each value has one class, and the classes take turns."""
+    if not _could_number_sessions(column):
+        return False
     by_value = np.argsort(column, kind="stable")
-    class_changes = np.diff(classes[by_value]) != 0
-    if np.diff(column[by_value])[class_changes].all() and class_changes.sum() > classes.max() + 1:
-        return "has each of its values in one class only, like an identifier for --group"
-    return ""
+    changes = np.diff(classes[by_value]) != 0
+    return bool(np.diff(column[by_value])[changes].all() and changes.sum() > classes.max() + 1)
 
 
 def _in_code(values: Floats, classes: Ints) -> list[int]:

@@ -1,12 +1,14 @@
-"""The columns that a pattern after --ignore or --privileged names."""
+"""The columns that a pattern after --ignore, --keep or --privileged names."""
 
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from lufe_edge.data.words import LABEL_NAMES, fold, listed, nearest_first, quoted
+from lufe_edge.data.words import LABEL_NAMES, argument, fold, listed, nearest_first, quoted
 from lufe_edge.errors import LufeError
 
 Globs = str | Iterable[str]
+
+_MOST_OFFERED = 3
 
 
 def columns_matching(globs: Globs, names: Sequence[str], source: str, flag: str) -> frozenset[str]:
@@ -19,6 +21,13 @@ def columns_matching(globs: Globs, names: Sequence[str], source: str, flag: str)
             )
         matched.update(found)
     return frozenset(matched)
+
+
+def how_to_keep(names: Sequence[str]) -> str:
+    """The end of a notice that these columns are no features."""
+    flags = " ".join(f"--keep {argument(name)}" for name in names[:_MOST_OFFERED])
+    more = " and so on" * (len(names) > _MOST_OFFERED)
+    return f"To read {'them' if len(names) > 1 else 'it'}, give {flags}{more}"
 
 
 def _matches(glob: str, names: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lufe_edge.arrays import Ints, Strings
+from lufe_edge.data.interpret.columns.patterns import how_to_keep
 from lufe_edge.data.read.cells import Column, texts
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import quoted, words_in
@@ -21,6 +22,11 @@ _GROUP = re.compile(rf"(group|subject|participant|user|person|patient){_NUMBER}?
 _RECORDING = re.compile(rf"recording{_NUMBER}?")
 _SESSION = re.compile(rf"(session|trial|take|run|experiment|file){_NUMBER}|session|trial")
 _IDENTIFIER = re.compile(rf"(batch|device|unit|machine|serial){_NUMBER}|.+ id")
+_SETTING = re.compile(
+    r"(.* )?(firmware|fw|version|ver|revision|rev|build|config|serial|sn|mac|address|addr|device"
+    r"|node|model|site|station|location|latitude|longitude|lat|lon|year|month|day|weekday|hour"
+    r"|setpoint|set point|gain|baud|odr|interval|sampl(e|ing) rate)( (no|nr|number|hz|ms|s))?"
+)
 
 
 class Numbered(NamedTuple):
@@ -42,6 +48,11 @@ def flag_to_use(name: str) -> str | None:
     return "--group" if says_who_or_when(name) or _IDENTIFIER.fullmatch(spelt) else None
 
 
+def names_a_setting(name: str) -> bool:
+    """Whether a constant of this name says how the logger was set up, and watches nothing."""
+    return bool(_SETTING.fullmatch(" ".join(words_in(name))))
+
+
 def says_who_or_when(name: str) -> bool:
     """Whether it is the name of a column of subjects, sessions or recordings."""
     spelt = " ".join(words_in(name))
@@ -54,16 +65,22 @@ def likely_group(sheet: Sheet, free: Sequence[int], labels: Strings | None) -> i
         groups = numbered(sheet.columns[place]).numbers.tolist()
         classes = [""] * len(groups) if labels is None else labels.tolist()
         if len(set(zip(classes, groups, strict=True))) > len(set(classes)):
-            log.info(f"Groups come from the column {quoted(sheet.names[place])}")
+            _say_role("Groups", sheet.names[place])
             return place
     return None
 
 
 def likely_recording(sheet: Sheet, free: Sequence[int]) -> int | None:
     for place in _dividing(sheet, free, _RECORDING):
-        log.info(f"Recordings come from the column {quoted(sheet.names[place])}")
+        _say_role("Recordings", sheet.names[place])
         return place
     return None
+
+
+def _say_role(role: str, name: str) -> None:
+    log.info(
+        f"{role} come from the column {quoted(name)}, so it is no feature. {how_to_keep([name])}"
+    )
 
 
 def _dividing(sheet: Sheet, free: Sequence[int], name: re.Pattern[str]) -> list[int]:

@@ -13,6 +13,8 @@ from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import Table
 from lufe_edge.errors import LufeError
 
+EVERY_LABEL = "all"  # after --normal
+
 
 class Labelling(Protocol):
     is_optional: ClassVar[bool]  # whether data with no labels can be trained and tested on
@@ -76,7 +78,7 @@ class States:
     names_sets: ClassVar[bool] = True
 
     def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
-        return likely_states(sheet, free, self.known)
+        return likely_states(sheet, free, [name for name in self.known if name != EVERY_LABEL])
 
     def written(self, sheet: Sheet, place: int) -> Strings:
         return classes.spell(sheet.columns[place], sheet.mark)

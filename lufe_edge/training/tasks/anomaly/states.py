@@ -7,6 +7,8 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Ints
 from lufe_edge.data import Table
+from lufe_edge.data.words import listed
+from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.anomaly import are_anomalies, normal_labels
 from lufe_edge.learn.multiclass import class_means
 
@@ -24,12 +26,12 @@ class KnownStates:
 
     @classmethod
     def of(cls, table: Table, named: tuple[str, ...]) -> Self:
-        """With nothing to say which labels are normal, all of them are."""
+        """A label is normal only if it is named, says so by itself, or is the only one."""
         normal = normal_labels(table, named)
         if table.labels is None:
             return cls(normal, has_faults=False, common=())
         names, counts = np.unique(table.labels, return_counts=True)
-        normal = normal or tuple(filter(None, names.tolist()))
+        normal = normal or _only_label(names.tolist(), table.source)
         common = names[counts >= _FEWEST_ROWS].tolist()
         has_faults = bool(are_anomalies(table.labels, normal).any())
         return cls(normal, has_faults, tuple(common) if len(common) <= _MOST_STRATA else ())
@@ -37,12 +39,25 @@ class KnownStates:
     def faults(self, table: Table) -> Bools:
         if table.labels is None:
             return np.zeros(len(table), bool)
-        return are_anomalies(table.labels, self.normal)
+        return are_anomalies(table.labels, self.normal or normal_labels(table))
 
     def strata(self, table: Table) -> Ints:
         if table.labels is None or len(self.common) < 2:
             return _recordings_as_states(table)
         return np.searchsorted(self.common, table.labels).clip(max=len(self.common) - 1)
+
+
+def _only_label(names: list[str], source: str) -> tuple[str, ...]:
+    """Rows with no label count as one more, since those that have one may be the faults."""
+    if len(names) > 1:
+        raise LufeError(
+            f"Nothing says which labels of {source} are normal: {listed(names)}",
+            "Name each normal one with --normal, and the others are known faults. If none is a "
+            "fault, give --normal all"
+            + ". If only the faults are labelled, give --normal ''"
+            * ("" in names),
+        )
+    return tuple(filter(None, names))
 
 
 def _recordings_as_states(table: Table) -> Ints:
