@@ -21,6 +21,7 @@ class Answered:
     fields: Fields
     features: Ints  # as the scorer took them
     novelty: Floats | None  # the guard's score
+    silent: Table  # the first row of each recording that started no event
 
     @classmethod
     def of(cls, model: Model, table: Table, *, use_float: bool = False, smooth: int = 1) -> Self:
@@ -28,9 +29,10 @@ class Answered:
         numbers = np.arange(len(table)) + 1 if table.row_numbers is None else table.row_numbers
         # Every boundary is marked first, since the rows either side of it may not be kept.
         marked = replace(table, row_numbers=numbers, stretches=np.cumsum(table.starts()))
-        return cls(
-            model, marked.take(answers.rows), answers.fields, answers.inputs, answers.novelty
-        )
+        table, firsts = marked.take(answers.rows), np.flatnonzero(table.starts())
+        is_silent = ~np.isin(np.arange(len(firsts)) + 1, np.asarray(table.stretches))
+        silent = marked.take(firsts[is_silent & model.front.is_triggered])
+        return cls(model, table, answers.fields, answers.inputs, answers.novelty, silent)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -73,7 +75,10 @@ class Answered:
             )
         fields = {name: values[known] for name, values in self.fields.items()}
         novelty = None if self.novelty is None else self.novelty[known]
-        return type(self)(self.model, self.table.take(known), fields, self.features[known], novelty)
+        table, silent = self.table.take(known), self.silent
+        if silent.labels is not None:
+            silent = silent.take(silent.labels != "")
+        return type(self)(self.model, table, fields, self.features[known], novelty, silent)
 
 
 def answers_to(model: Model, table: Table, *, use_float: bool = False, smooth: int = 1) -> Answers:

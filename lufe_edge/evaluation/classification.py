@@ -12,6 +12,7 @@ from lufe_edge.evaluation.intervals import Interval, effective_trials, wilson
 Metric = Literal["accuracy", "balanced"]
 
 PRECISE = 0.05  # an interval that reaches no further than this from its figure
+NO_ANSWER = -2  # to a recording that started no event; it equals no truth, not even -1
 
 
 def class_numbers(labels: Strings, classes: tuple[str, ...]) -> Ints:
@@ -62,7 +63,7 @@ class ClassScores:
     """A classifier's answers to rows that it has not seen, beside the true classes."""
 
     truth: Ints  # indices into the classes; -1 for a label that training did not see
-    answers: Ints
+    answers: Ints  # negative where there was none
     n_classes: int
     metric: Metric
     groups: Ints | None = None  # of rows that may be right or wrong together
@@ -119,9 +120,13 @@ class ClassScores:
     @property
     def confusion(self) -> Ints:
         """Rows of each true class (down) that were given each answer (across)."""
-        known = self.truth >= 0
+        known = (self.truth >= 0) & (self.answers >= 0)
         cells = self.truth[known] * self.n_classes + self.answers[known]
         return np.bincount(cells, minlength=self.n_classes**2).reshape(self.n_classes, -1)
+
+    @property
+    def n_silent(self) -> int:
+        return int(np.sum(self.answers == NO_ANSWER))
 
     def _trials(self) -> float:
         weights = row_weights(self.truth, self.metric == "balanced")
@@ -133,29 +138,26 @@ class ClassFigures:
     """A share is None where there is nothing to divide by."""
 
     name: str
-    answers: list[int]  # how many of its rows were given each class
+    n_rows: int  # with those that got no answer
     recall: float | None
     precision: float | None
     f1: float | None
     taken_for: str | None  # its commonest wrong answer
 
-    @property
-    def n_rows(self) -> int:
-        return sum(self.answers)
 
-
-def class_figures(confusion: Ints, names: tuple[str, ...]) -> list[ClassFigures]:
+def class_figures(scores: ClassScores, names: tuple[str, ...]) -> list[ClassFigures]:
     def share(part: int, whole: int) -> float | None:
         return part / whole if whole else None
 
-    figures = []
+    figures, confusion = [], scores.confusion
     for index, (name, answers) in enumerate(zip(names, confusion, strict=True)):
-        right, rows, answered = answers[index], answers.sum(), confusion[:, index].sum()
+        right, answered = answers[index], confusion[:, index].sum()
+        rows = int(np.sum(scores.truth == index))
         wrong = np.where(np.arange(len(names)) == index, 0, answers)
         figures.append(
             ClassFigures(
                 name,
-                answers.tolist(),
+                rows,
                 recall=share(right, rows),
                 precision=share(right, answered),
                 f1=share(2 * right, rows + answered),

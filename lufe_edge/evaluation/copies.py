@@ -24,6 +24,8 @@ _COMMON_READING = 10  # times the usual number of copies: a sensor at rest, not 
 _EXACT_SHARE, _NEAR_SHARE = 0.02, 0.075  # of a stratum's rows, beyond those that chance explains
 _SIGNIFICANCE = 0.002
 _SOME_CHANCE = 0.2  # expected, even where the shuffles show none
+_FEWEST_DISTINCT, _OWN_VALUES = 4, 0.8  # rows; and the share of them with a value of their own
+_VALUES_OF_A_RECORDING = 32  # different ones, which two groups do not share in order by chance
 _MOST_SHUFFLES, _ROWS_SHUFFLED = 10, 1000
 
 
@@ -31,14 +33,37 @@ def originals(table: Table, strata: Ints) -> Ints:
     """For each row, the first row that it is a copy of, or its own number.
 
     Coarse readings repeat by chance, and keeping those apart would understate the accuracy. So
-    a stratum has copies only if it repeats itself far more than with its columns shuffled.
+    a stratum has copies only if it repeats itself far more than with its columns shuffled,
+    or if the whole table is a few fine readings over and over.
     """
     first = np.arange(len(table))
     values = _readings(table)
+    are_few = _are_few_and_fine(values)
     for stratum in np.unique(strata):
         rows = np.flatnonzero(strata == stratum)
-        first[rows] = rows[_originals(values[rows])]
+        found = _originals(values[rows])
+        if are_few and np.array_equal(found, np.arange(len(rows))):
+            found = _first_equal(values[rows])
+        first[rows] = rows[found]
     return first
+
+
+def sharing_recordings(table: Table, groups: Ints) -> Ints:
+    """Pairs of groups, of which one holds an exact copy of a stretch of the other's rows."""
+    values = _readings(table)
+    first = _first_equal(values)
+    # What a group repeats by itself is a sensor at rest.
+    _, places, counts = np.unique(
+        first * (groups.max() + 1) + groups, return_inverse=True, return_counts=True
+    )
+    rows = np.flatnonzero((groups != groups[first]) & (counts[places] == 1))
+    pairs = np.column_stack([groups[rows], groups[first[rows]]])
+    steps = np.diff(np.column_stack([rows, first[rows], pairs]), axis=0)
+    stretches = np.split(np.arange(len(rows)), np.flatnonzero((steps != (1, 1, 0, 0)).any(1)) + 1)
+    telling = (s for s in stretches if len(s) * values.shape[1] >= _VALUES_OF_A_RECORDING)
+    return pairs[
+        [s[0] for s in telling if len(np.unique(values[rows[s]])) >= _VALUES_OF_A_RECORDING]
+    ]
 
 
 def repeated_in(test: Table, train: Table) -> Bools:
@@ -64,6 +89,15 @@ def _readings(*tables: Table) -> Floats:
     known = np.isfinite(values)
     means = np.where(known, values, 0).sum(axis=0) / known.sum(axis=0).clip(min=1)
     return np.where(known, values, means)
+
+
+def _are_few_and_fine(values: Floats) -> bool:
+    """Rows that repeat by chance are coarse, so they share values with the rows that differ."""
+    distinct, counts = np.unique(_first_equal(values), return_counts=True)
+    if len(distinct) < _FEWEST_DISTINCT or np.median(counts) < 2:
+        return False
+    levels = np.array([len(np.unique(column)) for column in values[distinct].T])
+    return bool(np.sum(levels > _OWN_VALUES * len(distinct)) >= max(2, np.sum(levels > 1) / 2))
 
 
 def _originals(values: Floats) -> Ints:

@@ -8,14 +8,16 @@ import numpy as np
 from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
 from lufe_edge.data.words import counted, listed, quoted
+from lufe_edge.evaluation.answered import names_by_number
 from lufe_edge.evaluation.blocks import lone_strata, time_blocks
-from lufe_edge.evaluation.copies import originals, repeated_in
+from lufe_edge.evaluation.copies import originals, repeated_in, sharing_recordings
 from lufe_edge.evaluation.drift import time_order
 from lufe_edge.evaluation.splits import Splitter
 
 log = logging.getLogger(__name__)
 
 _FEWEST_RECORDINGS = 3  # of each stratum: to train, to tune and to test on
+_MOST_NAMED = 3
 _SHORTEST_HOLD = 8  # rows, on average
 _SHORT_REACH = 2  # rows; a resemblance that ends so soon is no drift
 
@@ -26,6 +28,7 @@ class Separation:
     unit: str  # what a group is: "group", "recording", "block", "distinct row" or "row"
     reason: str  # a sentence that says which split this is, and why
     caution: str | None = None  # what even this split cannot show
+    joined: str | None = None  # a sentence that names the groups which count as one
 
 
 def separate(
@@ -86,25 +89,38 @@ def _are_enough(recordings: Ints, strata: Ints) -> bool:
 
 
 def _whole(table: Table, groups: Ints, unit: str, column: str | None, first: Ints) -> Separation:
-    merged = _merge_repeated(groups, first)
-    count, repeated = len(np.unique(merged)), len(np.unique(groups)) - len(np.unique(merged))
+    pairs = _mostly_copies(groups, first)
+    if unit == "group":
+        pairs = np.vstack([pairs, sharing_recordings(table, groups)])
+    joins = np.arange(groups.max() + 1)
+    for copy, original in pairs:
+        joins[joins == joins[copy]] = joins[original]
+    merged = joins[groups]
+    count = len(np.unique(merged))
     reason = f"Split by {unit}, keeping each of {count:,} whole, because "
     reason += (
         f"the column {quoted(column)} names them" if column else f"the rows of one {unit} are alike"
     )
-    if repeated:
-        reason += f". Another {repeated:,} repeat one of those, and stay with it"
-    return Separation(replace(table, groups=merged), unit, reason)
+    joined = _joined(joins, table.group_names if unit == "group" else table.recording_names)
+    reason += f". {joined}" if joined else ""
+    return Separation(replace(table, groups=merged), unit, reason, joined=joined)
 
 
-def _merge_repeated(groups: Ints, first: Ints) -> Ints:
-    """A group that is mostly a copy of another, such as a file saved twice, joins that one."""
-    sizes, joins = np.bincount(groups), np.arange(groups.max() + 1)
+def _mostly_copies(groups: Ints, first: Ints) -> Ints:
+    """Each group that is mostly a copy of another, such as a file saved twice, with that one."""
     pairs = np.column_stack([groups, groups[first]])[groups != groups[first]]
-    for (copy, original), count in zip(*np.unique(pairs, axis=0, return_counts=True), strict=True):
-        if 2 * count > sizes[copy]:
-            joins[joins == joins[copy]] = joins[original]
-    return joins[groups]
+    pairs, counts = np.unique(pairs, axis=0, return_counts=True)
+    return np.asarray(pairs[2 * counts > np.bincount(groups)[pairs[:, 0]]])
+
+
+def _joined(joins: Ints, names: tuple[str, ...]) -> str | None:
+    if not len(shared := np.flatnonzero(np.bincount(joins) > 1)):
+        return None
+    sets = [
+        listed(names_by_number(np.flatnonzero(joins == n), names)) for n in shared[:_MOST_NAMED]
+    ]
+    more = [f"and {len(shared) - len(sets):,} more"] * (len(shared) > len(sets))
+    return f"These share copied rows, and so count as one: {'; '.join(sets + more)}"
 
 
 def _by_time(

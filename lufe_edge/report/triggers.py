@@ -1,4 +1,4 @@
-"""Whether each recording got one answer from an event model, which no accuracy shows."""
+"""Whether each recording got one answer from an event model."""
 
 import numpy as np
 

@@ -100,6 +100,8 @@ def partition(
         seen, held_out = examples, task.examples(_separated(test, task, options, front).table)
         if test is not table:
             warn_of_repeats(test, table, front.unit)
+        if separation.joined is not None:
+            log.info(separation.joined)
 
     more = None
     if unlabelled is not None:
@@ -115,7 +117,7 @@ def partition(
     searched = seen.sample(effort.search_rows, seed)
     splits = search_splits(searched, settings, effort)
     if not splits:
-        raise _too_few_rows(examples, task, signal)
+        raise _too_few_rows(examples, separation, task, signal)
     if searched.splitter.n_groups and not searched.splitter.folds(effort.folds, seed):
         log.warning(
             f"There are too few {separation.unit}s to validate by, so the search compares its "
@@ -209,11 +211,11 @@ def _hold_out(
     if fold is None and separation.unit == "group":
         raise LufeError(
             f"With {counted(examples.splitter.n_groups, 'group')}, what is learnt from one group "
-            "cannot be tested on another",
+            "cannot be tested on another" + (f". {separation.joined}" if separation.joined else ""),
             f"{task.advice.too_few_groups}, give a --test file, or leave out --group",
         )
     if fold is None:
-        raise _too_few_rows(examples, task, signal)
+        raise _too_few_rows(examples, separation, task, signal)
     seen, held_out = examples.split(fold)
     if len(held_out) < _ENOUGH_ROWS or 0 < held_out.splitter.n_groups < _ENOUGH_GROUPS:
         return examples, None
@@ -223,7 +225,15 @@ def _hold_out(
     return seen, held_out
 
 
-def _too_few_rows(examples: Examples, task: Task, signal: Signal | None) -> LufeError:
+def _too_few_rows(
+    examples: Examples, separation: Separation, task: Task, signal: Signal | None
+) -> LufeError:
+    if separation.unit == "distinct row":
+        return LufeError(
+            f"{examples.table.source} has only {examples.splitter.n_groups:,} distinct rows, too "
+            "few to both train and test on",
+            f"{task.advice.too_few_rows}. If the repeats are separate readings, give --shuffled",
+        )
     if signal is not None:
         return LufeError(
             f"The recordings are too short to keep windows of {signal.window} samples for testing",

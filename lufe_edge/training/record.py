@@ -13,7 +13,7 @@ from lufe_edge.model import Model
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.result import TrainingResult
-from lufe_edge.training.tasks import Task
+from lufe_edge.training.tasks import Scores, Task
 from lufe_edge.training.tasks.classify.recipes import ClassifierRecipes
 
 log = logging.getLogger(__name__)
@@ -109,6 +109,14 @@ def _from_the_first_release(model: Model) -> dict[str, Any]:
     }
 
 
+def held_out_figures(scores: Scores, task: Task) -> dict[str, JsonValue]:
+    return {
+        "held_out_rows": scores.n_rows,
+        **task.summary(scores),
+        "interval": [round(end, 4) for end in scores.interval],
+    }
+
+
 def recorded(
     result: TrainingResult,
     task: Task,
@@ -147,9 +155,7 @@ def recorded(
         "seed": options.seed,
         "effort": options.effort,
         "metric": result.metric,
-        "held_out_rows": result.held_out.n_rows,
-        **task.summary(result.held_out),
-        "interval": [round(end, 4) for end in result.held_out.interval],
+        **held_out_figures(result.held_out, task),
         "float_agreement": round(result.fidelity, 4),
         "validation_score": next(round(c.score, 4) for c in result.candidates if c.chosen),
         **board,

@@ -7,6 +7,7 @@ from typing import Self
 from lufe_edge.boards import Board
 from lufe_edge.codegen.cost import Cost, Shape
 from lufe_edge.data.words import counted
+from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model
 from lufe_edge.training.search.budget import Budget
 from lufe_edge.training.signals.result import SignalResult
@@ -125,6 +126,7 @@ class TrainingResult:
     candidates: tuple[Candidate, ...]
     answers_per_second: float | None = field(default=None, kw_only=True)  # None with no clock
     signal: SignalResult | None = field(default=None, kw_only=True)  # where the rows are windows
+    on_test_file: Answered | None = field(default=None, kw_only=True)  # as `evaluate` has them
 
     @property
     def trade_off(self) -> list[Candidate]:

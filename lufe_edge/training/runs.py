@@ -17,6 +17,7 @@ from lufe_edge.threads import one_thread
 from lufe_edge.training.columns import unfit_for_floats, warn_of_wild_values, without
 from lufe_edge.training.cutting import Cutting
 from lufe_edge.training.earlier.like import columns_like, options_like, warn_of_changes
+from lufe_edge.training.figures import with_final_figures
 from lufe_edge.training.guard import with_guard
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.pipeline import Keep, train_table
@@ -105,12 +106,13 @@ def train_model(
         strata = task.examples(usual).splitter.strata
         with one_thread():
             model = with_guard(model, usual, strata, budget, options.seed)
-    return replace(
+    result = replace(
         result,
         model=model,
         fit=BoardFit.of(Shape.of(model), budget),
         answers_per_second=model.front.answer_rate(table.rate),
     )
+    return with_final_figures(result, task, table, test)
 
 
 def feature_windows(samples: Table, windowing: Windowing) -> WindowedSamples:

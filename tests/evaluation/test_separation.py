@@ -108,8 +108,30 @@ def test_a_recording_saved_twice_stays_with_its_twin(random):
     log = logs.table(logs.wander(random, 240, 4, 0.9), recordings % 2, recordings=recordings)
     log.values[200:220] = log.values[:20]
     separation, folds = split(log)
-    assert (separation.unit, "Another 1 repeat" in separation.reason) == ("recording", True)
+    assert (separation.unit, "count as one: '1', '11'" in separation.reason) == ("recording", True)
     assert never_divided(folds, np.where(recordings == 10, 0, recordings))
+
+
+@pytest.mark.parametrize("copied", [0, 10])
+def test_groups_that_share_a_copied_recording_are_one_and_are_named(random, copied):
+    people, names = np.arange(1200) // 200, ("ann", "bo", "cy", "di", "ed", "flo")
+    log = logs.table(
+        random.normal(size=(1200, 4)), np.arange(1200) // 10 % 2, groups=people, group_names=names
+    )
+    log.values[820 : 820 + copied] = log.values[220 : 220 + copied]
+    log.values[np.arange(1200) % 200 > 180] = 0  # everyone rests alike
+    separation, folds = split(log)
+    assert ("count as one: 'bo', 'ed'" in separation.reason) == bool(copied)
+    assert len(set(separation.table.groups)) == (5 if copied else 6)
+    assert never_divided(folds, np.where(people == 4, 1, people) if copied else people)
+
+
+@pytest.mark.parametrize(("distinct", "columns"), [(9, 5), (6, 2), (12, 3), (4, 8)])
+def test_a_few_distinct_rows_are_a_few_rows(random, distinct, columns):
+    which = random.permutation(7 * distinct) % distinct
+    log = logs.table(random.normal(size=(distinct, columns))[which], which % 3)
+    groups = split(log)[0].table.groups
+    assert len(set(groups)) == len(set(zip(groups, which, strict=True))) == distinct
 
 
 def test_windows_that_share_samples_are_never_on_both_sides(random):

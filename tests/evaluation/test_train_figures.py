@@ -1,6 +1,7 @@
 """What `train` reports of logs on which a random split would flatter."""
 
 import logging
+import re
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,48 @@ def test_columns_that_spell_the_label_are_warned_of(caplog):
     _, _, said = train(caplog, frame(random.normal(size=(240, 3)), labels, **marks), **LINEAR)
     assert "Together, 'is_0', 'is_1'" in said
     assert "give the label away" in said
+
+
+@pytest.mark.slow
+def test_nine_rows_of_noise_score_as_nine_rows(caplog):
+    random = np.random.default_rng(0)
+    which = random.permutation(63) % 9
+    log = frame(random.normal(size=(9, 5))[which], which % 3)
+    model, _, said = train(caplog, log, effort="quick")
+    assert "9 distinct rows" in said
+    assert model.inspect()["training"]["interval"][0] < 1 / 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("window", [None, 8])
+@pytest.mark.parametrize("task", ["classify", "regress", "anomaly"])
+def test_a_test_file_of_one_person_gets_the_interval_of_evaluate(task, window):
+    def log(seed, people):
+        random = np.random.default_rng(seed)
+        faulty = np.arange(240 * people) // 40 % 2
+        values = logs.wander(random, len(faulty), 2, 0.6) + 1.5 * faulty[:, None]
+        truth = values[:, 0] + random.normal(size=len(faulty))
+        label = truth if task == "regress" else np.array(["normal", "fault"])[faulty]
+        subject = [f"p{seed}{row // 240}" for row in range(len(faulty))]
+        return pd.DataFrame(values, columns=["a", "b"]).assign(subject=subject, label=label)
+
+    test, flags = log(1, 1), {} if task == "anomaly" else {"kernel": "linear"}
+    model = lufe_edge.train(
+        log(0, 3),
+        "label",
+        groups="subject",
+        test=test,
+        task=task,
+        window=window,
+        k=2,
+        effort="quick",
+        **flags,
+    )
+    evaluated = " ".join(model._findings(test, None, {}).sentences)
+    intervals = re.findall(r"-?[\d.]+%? to -?[\d.]+%?", evaluated)
+    assert intervals
+    for interval in intervals:
+        assert interval in " ".join(model.summary().split())
 
 
 def test_a_test_file_that_repeats_training_rows_is_called_out(caplog):

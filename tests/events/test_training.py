@@ -107,8 +107,25 @@ def test_evaluate_counts_the_recordings_that_start_no_event(swipes, tmp_path):
     later = recordings(swipe, ["left", "right", "idle"] * 4, seed=3).replace("idle", "left")
     later.to_csv(data := tmp_path / "later.csv", index=False)
     facts = json.loads(lufe("evaluate", model, data, "--json").stdout)
-    assert (facts["rows"], facts["accuracy"], facts["missed"], facts["extra"]) == (8, 1, 4, 0)
+    assert (facts["rows"], facts["accuracy"], facts["missed"], facts["extra"]) == (8, 8 / 12, 4, 0)
+    assert [each["recall"] for each in facts["by_class"]] == [0.5, 1]
     assert "4 of 12 recordings started no event" in lufe("predict", model, data).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_test", [False, True])
+def test_train_counts_the_recordings_that_start_no_event(has_test):
+    def faint(seed):
+        return recordings(swipe, [*SIDES * 2, "idle"] * 6, seed).replace("idle", "left")
+
+    test = faint(1) if has_test else None
+    model = lufe_edge.train(faint(0), "label", test=test, trigger=0.3, kernel="linear", **QUICK)
+    figures = model.inspect()["training"]
+    assert (figures["accuracy"], figures["held_out_rows"]) == (0.8, 30)
+    assert "counts as wrong 6 recordings that started no event" in " ".join(model.summary().split())
+    if has_test:
+        expected = model.evaluate(test)["accuracy_interval"]
+        assert figures["interval"] == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_trigger_lies_between_the_noise_and_the_weakest_event():

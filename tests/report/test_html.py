@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 from scipy.stats import binomtest
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+from sklearn.metrics import precision_recall_fscore_support
 
-from lufe_edge.evaluation.classification import class_figures
+from lufe_edge.evaluation.classification import ClassScores, class_figures
 from lufe_edge.model import load
 from tests.support import lufe, require
 
@@ -90,7 +90,9 @@ def test_a_report_never_overwrites_the_data(tmp_path):
 
 def test_class_figures_match_scikit_learns():
     truth, answers = [0, 0, 0, 1, 1, 2, 2], [0, 0, 3, 1, 0, 1, 1]
-    figures = class_figures(confusion_matrix(truth, answers, labels=range(5)), tuple("abcde"))
+    figures = class_figures(
+        ClassScores(np.array(truth), np.array(answers), 5, "accuracy"), tuple("abcde")
+    )
     ours = np.array([(each.precision, each.recall, each.f1) for each in figures], dtype=float)
     theirs = precision_recall_fscore_support(truth, answers, labels=range(5), zero_division=np.nan)
     np.testing.assert_allclose(ours.T, theirs[:3])

@@ -7,8 +7,9 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Ints
 from lufe_edge.data.words import counted, listed
-from lufe_edge.evaluation.anomaly import AlarmScores, are_anomalies, normal_beside
+from lufe_edge.evaluation.anomaly import AlarmScores, normal_beside
 from lufe_edge.evaluation.answered import Answered
+from lufe_edge.evaluation.judging import alarm_scores
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.report.evaluation.findings import (
     WORST,
@@ -16,7 +17,6 @@ from lufe_edge.report.evaluation.findings import (
     Findings,
     by_recording_and_group,
     details_of,
-    independent_units,
     measured_on,
     percent,
     section_of,
@@ -33,12 +33,8 @@ def findings(answered: Answered) -> Findings:
     assert isinstance(head, AnomalyHead)
     normal = () if labels is None else normal_beside(head.normal, answered.table)
     is_judged = labels is not None and bool(normal)
-    is_anomaly = np.zeros(len(answered), bool)
-    if labels is not None and is_judged:
-        is_anomaly = are_anomalies(labels, normal)
-    units = independent_units(answered, is_anomaly.astype(np.int64))
-    scores = AlarmScores(is_anomaly, head.score(answered.fields), 1, units.table.groups)
-    alarms = scores.alarms
+    scores, units = alarm_scores(answered)
+    alarms, is_anomaly = scores.alarms, scores.is_anomaly
     facts = {
         "alarms": float(alarms.mean()),
         "auroc": scores.auroc,

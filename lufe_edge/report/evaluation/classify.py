@@ -8,14 +8,14 @@ import numpy as np
 from lufe_edge.arrays import Ints, Strings
 from lufe_edge.data.words import counted, listed, quoted
 from lufe_edge.evaluation.answered import Answered
-from lufe_edge.evaluation.classification import ClassScores, class_figures, class_numbers
+from lufe_edge.evaluation.classification import ClassScores, class_figures
+from lufe_edge.evaluation.judging import class_scores
 from lufe_edge.report.evaluation.findings import (
     WORST,
     Facts,
     Findings,
     by_recording_and_group,
     details_of,
-    independent_units,
     measured_on,
     percent,
     section_of,
@@ -31,11 +31,9 @@ _ENOUGH_ANSWERS = 30
 def findings(answered: Answered) -> Findings:
     classes, labels = answered.model.classes, answered.table.labels
     assert labels is not None
-    truth = class_numbers(labels, classes)
-    units = independent_units(answered, np.unique(labels, return_inverse=True)[1])
-    scores = ClassScores(
-        truth, answered.fields["classes"], len(classes), "accuracy", units.table.groups
-    )
+    scores, units = class_scores(answered)
+    others = labels[scores.truth[: len(labels)] < 0]
+    labels = np.append(labels, np.asarray(answered.silent.labels))
     balanced = replace(scores, metric="balanced")
     facts = {
         "accuracy": scores.accuracy,
@@ -44,9 +42,11 @@ def findings(answered: Answered) -> Findings:
         "balanced_accuracy_interval": list(balanced.interval),
         "classes": list(classes),
         "confusion": scores.confusion.tolist(),
-        "other_labels": dict(Counter(labels[truth < 0].tolist())),
+        "other_labels": dict(Counter(others.tolist())),
         "by_class": _by_class(answered, scores),
-        **by_recording_and_group(answered, lambda rows: _part(scores, rows, labels, classes)),
+        **by_recording_and_group(
+            answered, lambda rows: _part(scores, rows, labels, classes), with_silent=True
+        ),
         "worst_mistakes": details_of(answered, _worst(answered, scores)),
     }
     sentences = _verdict(scores, balanced, measured_on(answered, units))
@@ -57,7 +57,7 @@ def findings(answered: Answered) -> Findings:
 def _by_class(answered: Answered, scores: ClassScores) -> list[Facts]:
     confidence = np.array(answered.model.head.cells(answered.fields)["confidence"], np.float64)
     found = []
-    for number, each in enumerate(class_figures(scores.confusion, answered.model.classes)):
+    for number, each in enumerate(class_figures(scores, answered.model.classes)):
         given = scores.answers == number
         stated = given.any() and np.isfinite(confidence).all()
         found.append(
@@ -67,7 +67,9 @@ def _by_class(answered: Answered, scores: ClassScores) -> list[Facts]:
                 "answers": int(given.sum()),
                 "recall": each.recall,
                 "precision": float(scores.right[given].mean()) if given.any() else None,
-                "confidence": float(confidence[given].mean() / 100) if stated else None,
+                "confidence": float(confidence[given[: len(answered)]].mean() / 100)
+                if stated
+                else None,
                 "taken_for": each.taken_for,
             }
         )
@@ -76,7 +78,7 @@ def _by_class(answered: Answered, scores: ClassScores) -> list[Facts]:
 
 def _part(scores: ClassScores, rows: Ints, labels: Strings, classes: tuple[str, ...]) -> Facts:
     right = scores.right[rows]
-    wrong = np.bincount(scores.answers[rows][~right])
+    wrong = np.bincount(scores.answers[rows][~right & (scores.answers[rows] >= 0)])
     present = np.unique(labels[rows]).tolist()
     return {
         "truth": present[0] if len(present) == 1 else None,
@@ -87,7 +89,7 @@ def _part(scores: ClassScores, rows: Ints, labels: Strings, classes: tuple[str, 
 
 def _worst(answered: Answered, scores: ClassScores) -> Ints:
     """The most confident first, but each kind of mistake in each recording before any repeats."""
-    wrong = np.flatnonzero(~scores.right)
+    wrong = np.flatnonzero(~scores.right[: len(answered)])
     wrong = wrong[np.argsort(-answered.fields["confidence"][wrong], kind="stable")]
     kinds = [scores.truth, scores.answers, answered.table.recordings]
     keys = np.column_stack([kind[wrong] for kind in kinds if kind is not None])
@@ -97,6 +99,8 @@ def _worst(answered: Answered, scores: ClassScores) -> Ints:
 
 def _verdict(scores: ClassScores, balanced: ClassScores, measured_on: str) -> list[str]:
     low, high = scores.interval
+    if scores.n_silent:
+        measured_on += f" and {counted(scores.n_silent, 'recording')} with no event"
     sentences = [
         f"Accuracy is {low:.1%} to {high:.1%} (95% interval): {scores.accuracy:.1%} of "
         f"{measured_on} are right.",

@@ -9,7 +9,7 @@ import numpy as np
 from lufe_edge.arrays import Ints
 from lufe_edge.data.words import counted
 from lufe_edge.evaluation.answered import Answered, names_by_number
-from lufe_edge.evaluation.separation import Separation, separate
+from lufe_edge.evaluation.separation import Separation
 from lufe_edge.report.tables import Section, printable
 
 if TYPE_CHECKING:
@@ -54,17 +54,6 @@ def with_common_findings(found: Findings, judged: Answered, n_answers: int) -> F
     return replace(found, facts=facts, sentences=sentences)
 
 
-def independent_units(answered: Answered, strata: Ints | None = None) -> Separation:
-    """Which answers may be right or wrong together, as the groups of an interval."""
-    table, overlap = answered.table, None
-    if table.groups is not None and not np.ptp(table.groups):
-        table = replace(table, groups=None)  # the figure is then for that group alone
-    if answered.model.front.keeps_samples:
-        values = answered.features.astype(np.float64)
-        table, overlap = replace(table, names=answered.model.features, values=values), 0
-    return separate(table, strata, overlap=overlap)
-
-
 def measured_on(answered: Answered, units: Separation) -> str:
     """Such as "240 windows in 12 recordings"."""
     words = counted(len(answered), answered.model.front.unit)
@@ -73,16 +62,21 @@ def measured_on(answered: Answered, units: Separation) -> str:
 
 
 def by_recording_and_group(
-    answered: Answered, figures: Callable[[Ints], Facts]
+    answered: Answered, figures: Callable[[Ints], Facts], *, with_silent: bool = False
 ) -> dict[str, list[Facts]]:
-    """`figures` of the answers of each, under "recordings" and "groups" if the data has them."""
-    table, found = answered.table, {}
+    """`figures` of the answers of each, under "recordings" and "groups" if the data has them.
+
+    `with_silent` numbers the recordings that started no event on from the answers.
+    """
+    table, silent, found = answered.table, answered.silent, {}
     recordings = table.recordings if "recording" in answered.details else None
-    for key, numbers, names in (
-        ("recordings", recordings, table.recording_names),
-        ("groups", table.groups, table.group_names),
+    for key, numbers, more, names in (
+        ("recordings", recordings, silent.recordings, table.recording_names),
+        ("groups", table.groups, silent.groups, table.group_names),
     ):
         if numbers is not None:
+            if with_silent and more is not None:
+                numbers = np.append(numbers, more)
             present, sizes = np.unique(numbers, return_counts=True)
             members = np.split(np.argsort(numbers, kind="stable"), np.cumsum(sizes)[:-1])
             found[key] = [

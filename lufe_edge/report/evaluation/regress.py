@@ -9,6 +9,7 @@ import numpy as np
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.evaluation.intervals import share_interval
+from lufe_edge.evaluation.judging import value_scores
 from lufe_edge.evaluation.regression import ValueScores
 from lufe_edge.model.heads.value import COVERAGE
 from lufe_edge.report.evaluation.findings import (
@@ -17,7 +18,6 @@ from lufe_edge.report.evaluation.findings import (
     Findings,
     by_recording_and_group,
     details_of,
-    independent_units,
     measured_on,
     percent,
     section_of,
@@ -31,11 +31,9 @@ _NOTABLE_BIAS = 0.5  # of the root mean square error
 
 
 def findings(answered: Answered) -> Findings:
-    truth, units = answered.table.targets, independent_units(answered)
-    assert truth is not None
-    cells = answered.model.head.cells(answered.fields)
-    values, low, high = (np.array(cells[name], np.float64) for name in ("value", "low", "high"))
-    scores = ValueScores(truth, values, units.table.groups)
+    scores, units = value_scores(answered)
+    truth, values, cells = scores.truth, scores.answers, answered.model.head.cells(answered.fields)
+    low, high = (np.array(cells[name], np.float64) for name in ("low", "high"))
     covered = None if np.isnan(low).any() else (low <= truth) & (truth <= high)
 
     def figures(rows: Ints) -> Facts:

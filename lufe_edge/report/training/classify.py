@@ -16,7 +16,7 @@ def verdict(result: TrainingResult) -> Verdict:
     assert isinstance(scores, ClassScores)
     scale = Scale("balanced accuracy" if scores.metric == "balanced" else "accuracy", is_share=True)
     low, high = scores.interval
-    classes, noun = class_figures(scores.confusion, model.classes), model.front.unit
+    classes, noun = class_figures(scores, model.classes), model.front.unit
     sections = [_each_class(classes, scores, noun)]
     if len(classes) <= LARGEST_MATRIX:
         sections.insert(0, matrix_section(list(model.classes), scores.confusion.tolist(), noun))
@@ -25,7 +25,12 @@ def verdict(result: TrainingResult) -> Verdict:
         answers=counted(len(classes), "class"),
         headline=f"{scale.heading} is {low:.1%} to {high:.1%} (95% interval).",
         warnings=_like_guessing(scores),
-        remarks=[*_more_to_record(result, scores), *_plain(scores), *_weakest(classes, noun)],
+        remarks=[
+            *_silent(scores),
+            *_more_to_record(result, scores),
+            *_plain(scores),
+            *_weakest(classes, noun),
+        ],
         svm="SVM",
         trivial=("Always the commonest class", scores.guessing),
         sections=sections,
@@ -55,6 +60,12 @@ def _more_to_record(result: TrainingResult, scores: ClassScores) -> list[str]:
     if noun and result.cross_validated:
         advice += f": {times * scores.n_units:,} in all"
     return [f"{advice}."]
+
+
+def _silent(scores: ClassScores) -> list[str]:
+    if not scores.n_silent:
+        return []
+    return [f"That counts as wrong {counted(scores.n_silent, 'recording')} that started no event."]
 
 
 def _plain(scores: ClassScores) -> list[str]:

@@ -109,7 +109,8 @@ def _say_what_was_found(samples: Table, onsets: Ints, front: Events) -> None:
         never = f" So there is no class {listed(lost)}: the device stays silent." if lost else ""
         log.warning(
             f"Left out for starting no event: {counted(len(silent), 'recording')}, namely "
-            f"{names_of(silent, samples)}.{never} If they hold events, lower --trigger"
+            f"{names_of(silent, samples)}.{never} An accuracy counts them as wrong. If they hold "
+            "events, lower --trigger; if they hold only rest, remove them"
         )
     several = [run for run, count in zip(runs, counts, strict=True) if count > 1]
     if several and (samples.labels is not None or samples.targets is not None):

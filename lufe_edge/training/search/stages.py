@@ -1,5 +1,6 @@
 """The search: each stage settles one choice, and only its best recipes go on to the next."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -143,16 +144,18 @@ class Search:
 
     def _narrowed(self, recipe: Recipe) -> tuple[list[Recipe], str | None]:
         """The 8-bit twin, if it is as accurate and surely faithful; or perhaps why it is not."""
-        n_rows = len(self._validator.predictions(recipe))
+        # Repeated folds test the same rows again, which makes nothing surer.
+        n_rows = min(len(self._validator.predictions(recipe)), len(self._space.rows.originals))
         narrow = replace(recipe, bits=8)
         if self._space.options.bits or recipe == narrow or _least_share(n_rows, n_rows) < FIDELITY:
             return [], None
         if not (self._space.allows(narrow) and self._validator.validate("Trying 8 bits", [narrow])):
             return [], None
         faithful = self._validator.predictions(narrow).faithful
-        if _least_share(int(faithful.sum()), n_rows) < FIDELITY:
+        strayed = math.ceil((~faithful).sum() * n_rows / len(faithful))
+        if _least_share(n_rows - strayed, n_rows) < FIDELITY:
             return [], (
-                f"Keeping 16 bits: at 8, {(~faithful).sum():,} of {n_rows:,} answers differed from "
+                f"Keeping 16 bits: at 8, {strayed:,} of {n_rows:,} answers differed from "
                 f"the float model's, too many to be sure of {FIDELITY:.1%} fidelity"
             )
         return ([narrow] if self.score(narrow) >= self.score(recipe) - _TIE else []), None
