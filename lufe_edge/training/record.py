@@ -1,6 +1,7 @@
 """What a model file keeps of its training: figures for people, and what it takes to repeat it."""
 
 import logging
+import math
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -113,7 +114,7 @@ def held_out_figures(scores: Scores, task: Task) -> dict[str, JsonValue]:
     return {
         "held_out_rows": scores.n_rows,
         **task.summary(scores),
-        "interval": [round(end, 4) for end in scores.interval],
+        "interval": [round(end, 4) if math.isfinite(end) else None for end in scores.interval],
     }
 
 
