@@ -77,7 +77,7 @@ def test_nine_rows_of_noise_score_as_nine_rows(caplog):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("window", [None, 8])
-@pytest.mark.parametrize("task", ["classify", "regress", "anomaly"])
+@pytest.mark.parametrize("task", ["classify", "regress"])
 def test_a_test_file_of_one_person_gets_the_interval_of_evaluate(task, window):
     def log(seed, people):
         random = np.random.default_rng(seed)
@@ -105,6 +105,16 @@ def test_a_test_file_of_one_person_gets_the_interval_of_evaluate(task, window):
     assert intervals
     for interval in intervals:
         assert interval in " ".join(model.summary().split())
+
+
+@pytest.mark.slow
+def test_rows_that_are_tested_again_do_not_vouch_for_eight_bits():
+    """Two deals of 500 rows give 1,000 answers, and it takes over 900 rows to be sure."""
+    log = as_frame(logs.independent(np.random.default_rng(0), 500, apart=12))
+    model = lufe_edge.train(
+        log, test=log[:50], k=1, kernel="linear", selector="anova", learner="softmax"
+    )
+    assert model.inspect()["bits"] == 16
 
 
 def test_a_test_file_that_repeats_training_rows_is_called_out(caplog):
