@@ -3,10 +3,11 @@
 import csv
 import io
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import portalocker
 
 from lufe_edge.errors import LufeError
 
@@ -66,20 +67,12 @@ def open_samples(path: Path) -> Iterator[SampleFile]:
 def _lock(file: io.FileIO, path: Path) -> None:
     """The system lets go of the lock however the process ends."""
     try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            file.seek(2**31 - 2)  # past the data, which others may still read
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError) as error:
+        portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+    except portalocker.AlreadyLocked as error:
         raise LufeError(
             f"Another recording is writing to {path}", "Stop it first, or record to another file"
         ) from error
-    except OSError:  # some network drives have no locks, which is no reason to refuse
+    except portalocker.LockException:  # some network drives have no locks, which is no fault
         return
 
 
