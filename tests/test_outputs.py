@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from lufe_edge import Model, load
-from lufe_edge.codegen import stamps
 from lufe_edge.codegen.packages import Format, export
 from lufe_edge.errors import LufeError
 from lufe_edge.model import save
@@ -133,16 +132,6 @@ def test_an_edit_to_any_generated_file_stops_an_export(tmp_path, format):
         export(TRAINED, tmp_path, format=format)
     written[0].write_bytes(PRECIOUS)
     export(TRAINED, tmp_path, format=format, force=True)
-    assert contents(tmp_path) == fresh
-
-
-def test_files_with_no_stamp_count_as_unedited(tmp_path):
-    written = export(TRAINED, tmp_path)
-    fresh = contents(tmp_path)
-    for path in written:
-        path.write_text(stamps.without_stamp(path.read_text()))
-    assert contents(tmp_path) != fresh
-    export(TRAINED, tmp_path)
     assert contents(tmp_path) == fresh
 
 

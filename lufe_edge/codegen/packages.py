@@ -12,15 +12,12 @@ from lufe_edge.codegen import stamps
 from lufe_edge.codegen.examples import Example, PinScale
 from lufe_edge.codegen.interface import Interface
 from lufe_edge.codegen.rendering import render
-from lufe_edge.codegen.sources import c_sources, runtime_sources
+from lufe_edge.codegen.sources import c_sources
 from lufe_edge.errors import LufeError
 from lufe_edge.files import is_read_only, new_file, write_atomically
 from lufe_edge.model import Model
 
 log = logging.getLogger(__name__)
-
-_SIGNATURE = "written by lufe-edge"  # near the top of each generated file
-_SIGNATURE_REACH = 300
 
 
 class Format(StrEnum):
@@ -158,12 +155,10 @@ def _check_replaceable(path: Path, force: bool) -> None:
             f"{path} has been edited since it was exported, so nothing was written",
             "Export to another folder, or add --force to lose your changes there",
         )
-    # Version 0.1 stamped only the examples.
-    if _SIGNATURE not in text[:_SIGNATURE_REACH].lower() and path.name not in runtime_sources():
-        raise LufeError(
-            f"{path} exists, and lufe-edge did not write it",
-            "Export to another folder or under another name, move that file away, or add --force",
-        )
+    raise LufeError(
+        f"{path} exists, and lufe-edge did not write it",
+        "Export to another folder or under another name, move that file away, or add --force",
+    )
 
 
 def _clear_of_other_models(folder: Path, files: dict[str, str], name: str) -> dict[str, str]:

@@ -9,9 +9,6 @@ from lufe_edge.device.run.cost import model_cost
 from lufe_edge.model import Model
 from lufe_edge.report.cost import cost_facts, cost_sentences
 
-# Every model has these keys. Those that its parts say nothing of are null.
-_ALWAYS = ("trigger", "decision", "calibrated", "unsure_below", "window", "hop")
-
 
 def facts(model: Model, board: Board | None = None) -> dict[str, object]:
     """The keys are public: add to them, and never change one."""
@@ -30,7 +27,7 @@ def facts(model: Model, board: Board | None = None) -> dict[str, object]:
         "n_columns": len(model.columns),
         "table_bytes": Shape.of(model).table_bytes,
         "cost": cost_facts(model_cost(model, board), board),
-        **dict.fromkeys(_ALWAYS),
+        **dict.fromkeys(("window", "hop", "trigger")),  # null for a front that has none
         **model.front.facts(),
         **model.scorer.facts(),
         **model.head.facts(),

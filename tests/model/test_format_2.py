@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
+from typer.testing import CliRunner
 
 import lufe_edge
+from lufe_edge.cli.app import app
 from lufe_edge.codegen import c_sources
 from lufe_edge.data import read_inputs
 from lufe_edge.model import load, save
@@ -20,7 +22,6 @@ from lufe_edge.model.fronts.window import STATISTICS
 from lufe_edge.model.heads import AnyHead
 from lufe_edge.model.scorers import AnyScorer
 from lufe_edge.training.record import SearchRecord
-from tests.release.probes import predictions
 
 FOLDER = Path(__file__).parent / "format-2"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.csv"))
@@ -32,6 +33,13 @@ def pinned(name):
 
 def saved(name):
     return load(FOLDER / f"{name}.json")
+
+
+def predictions(model, data, flags):
+    words = ["predict", str(model), str(data), *flags.split()]
+    result = CliRunner().invoke(app, words, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout.splitlines()
 
 
 def observed(name):
