@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 
-from lufe_edge.data import read_inputs, read_like, read_table
+from lufe_edge.data import ReadOptions, read_inputs, read_like, read_table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import load
 from tests.data.samples import HEADER, ROWS, save, text
@@ -117,3 +117,34 @@ def test_units_that_differ_stop_the_run_until_the_advice_is_followed(tmp_path, f
 )
 def test_one_unit_may_be_spelt_in_two_ways(tmp_path, first, second):
     assert len(read_table(months(tmp_path, first, second))) == 60
+
+
+def log_of(values):
+    return text("y,x,label", *(f"{n * 7 % 11},{v:.0f},{'ab'[n % 2]}" for n, v in enumerate(values)))
+
+
+@pytest.mark.parametrize("bits", [16, 24, 32])
+@pytest.mark.parametrize(("mean", "spread"), [(0, 6), (0, 500), (4000, 4000)])
+def test_a_lost_sign_stops_the_run_until_the_advice_is_followed(read, bits, mean, spread):
+    signed = np.random.default_rng(0).normal(mean, spread, 200).round() + 0
+    printed = signed % 2**bits
+    with pytest.raises(
+        LufeError, match=rf"(?s)'x' has lost its sign.*Subtract {2**bits}.*--keep x"
+    ):
+        read(log_of(printed))
+    mended = np.where(printed >= 2 ** (bits - 1), printed - 2**bits, printed)
+    assert read(log_of(mended)).values[:, 1].tolist() == signed.tolist()
+    kept = read(log_of(printed), options=ReadOptions(keep=("x",)))
+    assert kept.values[:, 1].tolist() == printed.tolist()
+
+
+def test_unsigned_readings_are_not_taken_for_signed(read):
+    rng = np.random.default_rng(0)
+    dark = rng.integers(0, 300, 200)
+    for values in (
+        rng.integers(0, 2**16, 200),
+        np.where(rng.random(200) < 0.1, 65535, dark),
+        np.where(rng.random(200) < 0.5, 60000 + dark, dark),
+        np.minimum(rng.lognormal(8, 2, 200).round(), 65535),
+    ):
+        assert read(log_of(values)).values[:, 1].tolist() == values.tolist()

@@ -1,15 +1,20 @@
-"""The units that files state in a row below their header, and whether they agree."""
+"""Whether a column's values are on one scale: by the units that its files state, and by sign."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from unicodedata import normalize
 
-from lufe_edge.data.words import fold, quoted
+import numpy as np
+
+from lufe_edge.arrays import Floats
+from lufe_edge.data.words import argument, fold, quoted
 from lufe_edge.errors import LufeError
 
 Units = Mapping[str, Mapping[str, str]]
 """By a column's folded name: each unit that is stated for it, and the first file to state it."""
 
+_WORD_SIZES = 16, 24, 32  # bits; a narrower converter often does swing from end to end
+_FEWEST_NEAR_ZERO = 5  # different values each side, since 65535 alone may stand for a gap
 _SPELLINGS = {
     r"[\s\[\]()^*]": "",
     r"degrees?|°": "deg",
@@ -53,3 +58,28 @@ def _spelt(unit: str) -> str:
     for form, plain in _SPELLINGS.items():
         unit = re.sub(form, plain, unit)
     return unit
+
+
+def require_sign(name: str, column: Floats, where: Callable[[int], str]) -> None:
+    """Refuses a signed reading that was printed as unsigned, so that -3 became 65533."""
+    if (column > 2**15).any() and not (column < 0).any() and (bits := _wrapped_at(column)):
+        row, whole = int(np.argmax(column >= 2 ** (bits - 1))), 2**bits
+        raise LufeError(
+            f"Column {quoted(name)} has lost its sign: {column[row]:.0f} in {where(row)} is how "
+            f"{column[row] - whole:.0f} looks as an unsigned {bits}-bit number",
+            f"Subtract {whole} from each value of {whole // 2} or more, in every such column, and "
+            "have the sketch read the sensor as signed. If the values are right as they are, add "
+            f"--keep {argument(name)}",
+        )
+
+
+def _wrapped_at(column: Floats) -> int | None:
+    """The word size at both of whose ends the values crowd, with few between."""
+    seen = np.unique(column[~np.isnan(column)])
+    bits = next((bits for bits in _WORD_SIZES if seen[-1] < 2**bits), None)
+    if bits is None or (seen != np.round(seen)).any():
+        return None
+    eighths = np.bincount((seen / 2 ** (bits - 3)).astype(np.int64), minlength=8)
+    ends_meet = seen[0] + 2**bits - seen[-1] < 2**bits / 64
+    crowded = min(eighths[0], eighths[-1]) >= max(_FEWEST_NEAR_ZERO, 4 * eighths[3:5].sum())
+    return bits if ends_meet and crowded else None

@@ -15,6 +15,7 @@ from lufe_edge.data.read import cells
 from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.rows import report_bad_rows
 from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.read.units import require_sign
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import ENOUGH_TO_JUDGE, argument, counted, fold, listed, quoted
 from lufe_edge.errors import LufeError
@@ -58,6 +59,8 @@ def measurements(sheet: Sheet, places: Iterable[int], keep: frozenset[str]) -> d
             why = _text_or_refuse(sheet, place, words)
         if why is None:
             _refuse_infinite(sheet, place, values)
+            if name not in keep:
+                require_sign(name, values, sheet.where)
             sheet.find(name)  # refuses a name that two columns share
             kept[name] = values
         elif why != "empty" or (sheet.header and sheet.header[place].strip()):
