@@ -1,6 +1,7 @@
 """Columns that tell the label without measuring anything, found by their values."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
 
@@ -18,6 +19,7 @@ _FEWEST_SESSIONS = 4
 _SHORTEST_SESSION = 3
 _EVEN_STEPS = 0.9  # of a clock's steps lie within a quarter of the usual one
 _MOST_COLUMNS = 256  # that are tried together
+_COLUMNS_AT_ONCE = 8
 _MOST_ROWS = 5000
 _FEW_VALUES = 8
 _ROWS_TO_A_CODE = 5
@@ -70,7 +72,7 @@ def _leaks(table: Table, is_detector: bool) -> list[str | None]:
             return f"it has each of its values in one class only, like {_SESSION}"
         return f"it spells the {'target' if classes is None else 'label'}" if is_spelt else None
 
-    return list(map(leak, table.names, table.values.T, spelt.tolist()))
+    return list(map(leak, table.names, _by_column(table.values), spelt.tolist()))
 
 
 def _spelling(values: Floats, classes: Ints) -> Bools:
@@ -123,7 +125,7 @@ def warn_of_giveaways(table: Table, keep: frozenset[str]) -> None:
     if classes is not None and (alone := free & _classes_apart(table.values, classes)).any():
         _warn(names[alone], "alone gives the label away")
         free &= ~alone
-    if (one_way := free & list(map(_runs_one_way, table.values.T))).any():
+    if (one_way := free & list(map(_runs_one_way, _by_column(table.values)))).any():
         _warn(names[one_way], "runs one way, like a clock or a counter")
         free &= ~one_way
     if table.targets is not None and free.any():
@@ -171,13 +173,21 @@ def _identifies(column: Floats, labels: Strings | None) -> str | None:
     return None
 
 
+def _by_column(values: Floats) -> Iterator[Floats]:
+    """Each column, side by side in memory, where it is several times quicker to work on."""
+    for start in range(0, values.shape[1], _COLUMNS_AT_ONCE):
+        yield from values[:, start : start + _COLUMNS_AT_ONCE].copy().T.copy()
+
+
 def _are_even(steps: Floats) -> bool:
+    if max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) < _EVEN_STEPS * len(steps):
+        return False  # which spares most columns the median
     usual = np.median(steps)
     return bool(usual and np.mean(abs(steps - usual) <= abs(usual) / 4) >= _EVEN_STEPS)
 
 
 def _could_number_sessions(column: Floats) -> bool:
-    if not (column == np.round(column)).all():
+    if column[0] != np.round(column[0]) or not (column == np.round(column)).all():
         return False
     return _FEWEST_SESSIONS <= len(np.unique(column)) <= len(column) / _SHORTEST_SESSION
 
