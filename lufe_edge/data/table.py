@@ -52,6 +52,8 @@ class Table:
     group_guessed: bool = False  # by its column's name, with no flag
     gap_markers: tuple[str, ...] = ()  # cells that were read as empty
     line_channels: int | None = None  # where each line held a window of so many channels
+    path_pattern: str | None = None  # by which a folder's paths were read
+    renames: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
     wav_bits: int | None = None  # the scale that WAV samples were put on, if there were any
     units: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as the files state them
     window: int | None = None  # the shortest recording's samples, where each is one example

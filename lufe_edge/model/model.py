@@ -29,9 +29,11 @@ class Model(Part):
     label_column: str | None = None
     group_column: str | None = None
     recording_column: str | None = None
-    gap_markers: tuple[str, ...] = ()  # these three let later data be read as the training data was
+    gap_markers: tuple[str, ...] = ()  # these let later data be read as the training data was
     line_channels: int | None = None
     wav_bits: Literal[16] | None = None  # the scale of WAV samples; None takes them as stored
+    path_pattern: str | None = None  # what --path was
+    renames: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
     front: AnyFront
     conversion: Conversion
     scorer: AnyScorer

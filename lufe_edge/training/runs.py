@@ -73,6 +73,12 @@ def train_model(
             replace(options, rate=rate),
             (cutting or Windowing.of_examples(table)).settled(table),
         )
+    elif table.wav_bits and like is None:
+        raise LufeError(
+            f"{table.source} holds sound, and a single sample says nothing of it",
+            "Give --window with the number of samples for each answer, such as --window 256; or "
+            "--events, if each file holds one short sound",
+        )
     elif options.rate is not None or options.no_copies:
         raise LufeError("--rate and --no-copies apply to raw samples", "Add --window, or drop them")
 
@@ -81,6 +87,8 @@ def train_model(
             gap_markers=table.gap_markers,
             line_channels=table.line_channels,
             wav_bits=table.wav_bits,
+            path_pattern=table.path_pattern,
+            renames=table.renames,
         )
 
     keep_as_read = keep and (lambda model: keep(as_read(model)))

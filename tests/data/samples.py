@@ -1,7 +1,9 @@
 """One small table, and the forms in which people save it."""
 
 import gzip
+import io
 import re
+import zipfile
 
 import numpy as np
 
@@ -90,3 +92,11 @@ FORMS = {
     "no header, torn first line": text("7,walk", *ROWS),
     "no header, spaces": text(*ROWS).replace(",", "  "),
 }
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, each in files.items():
+            archive.writestr(name, each)
+    return content.getvalue()

@@ -11,7 +11,7 @@ import pytest
 from lufe_edge.data import ReadOptions, read_inputs, read_like, read_table
 from lufe_edge.data.read import limits
 from lufe_edge.errors import LufeError
-from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text, with_column
+from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text, with_column, zipped
 from tests.models import random_model
 
 N = 30
@@ -24,27 +24,6 @@ def values(seed, columns=3):
 def log(seed, header="x,y,z", clock=None):
     rows = [",".join(map(str, row)) for row in values(seed)]
     return text(header, *(rows if clock is None else map("{},{}".format, clock, rows)))
-
-
-def zipped(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, each in files.items():
-            archive.writestr(name, each)
-    return content.getvalue()
-
-
-@pytest.fixture(params=["folder", "zip"])
-def lay_out(request, tmp_path):
-    def lay_out(files):
-        if request.param == "zip":
-            inside = {f"export/{name}": content for name, content in files.items()}
-            return save(tmp_path / "data.zip", zipped(inside | {"__MACOSX/._a.csv": b"\0\5"}))
-        for name, content in files.items():
-            save(tmp_path / "data" / name, content)
-        return tmp_path / "data"
-
-    return lay_out
 
 
 UNIX_NS = 17 * 10**17 + np.arange(N) * 10**7

@@ -12,7 +12,7 @@ from lufe_edge.arrays import Floats
 from lufe_edge.data.interpret.columns.clock import timed
 from lufe_edge.data.interpret.columns.features import bookkeeping, readable_rows
 from lufe_edge.data.interpret.folder import Known
-from lufe_edge.data.interpret.label.classes import labelled, spell
+from lufe_edge.data.interpret.label.classes import labelled, renamed, spell
 from lufe_edge.data.interpret.label.labelling import Labelling, labelling_for
 from lufe_edge.data.interpret.sources import Source, open_source
 from lufe_edge.data.interpret.sparse import matched_sparse
@@ -159,7 +159,8 @@ def _matched(
 def _labelled(table: Table, wanted: Wanted) -> Table:
     if table.labels is None:
         return table
-    return wanted.labelling.attach(replace(table, labels=None), table.labels)
+    labels = renamed(table.labels, wanted.options.renames)
+    return wanted.labelling.attach(replace(table, labels=None), labels)
 
 
 def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table:
@@ -175,7 +176,8 @@ def _from_sheet(sheet: Sheet, wanted: Wanted, optional: frozenset[str]) -> Table
         return np.full(len(sheet), np.nan) if place is None else sheet.numbers(place)
 
     labels = None if sheet.labels is None else spell(sheet.labels, sheet.mark)
-    if places.label is not None:
+    by_column = wanted.label is not None and wanted.options.labels is None  # as in training
+    if places.label is not None and (by_column or not sheet.naming.is_asked):
         labels = wanted.labelling.written(sheet, places.label)
     sheet = with_clock(sheet, wanted, {*found.values(), places.label})
     values = {name: values_at(found[name]) for name in wanted.inputs}

@@ -8,8 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from lufe_edge.data.interpret.folder import Known, as_sensors_file, read_folder, with_rows_joined
-from lufe_edge.data.read.archive import content_at, content_of, members_of_folder
+from lufe_edge.data.interpret.folder import (
+    Known,
+    as_sensors_file,
+    read_folder,
+    with_listed_labels,
+    with_rows_joined,
+)
+from lufe_edge.data.read.archive import content_at, content_of, members_beside, members_of_folder
 from lufe_edge.data.read.cells import marked_values
 from lufe_edge.data.read.file import read_file
 from lufe_edge.data.read.formats.frames import in_memory
@@ -36,11 +42,15 @@ def open_source(source: Source, options: ReadOptions, known: Known | None = None
     if isinstance(source, str | os.PathLike):
         opened = _open_path(source, options, known)
     else:
+        if known is None and (options.path or options.labels):
+            raise LufeError("--path and --labels apply to files", "Give the labels as y")
         opened = in_memory(source, IN_MEMORY, options.expected)
     if isinstance(opened, Table) and options.missing:
         values = opened.values.copy()
         values.data[np.isin(values.data, marked_values(options.missing))] = np.nan
         opened = replace(opened, values=values)
+    if isinstance(opened, Sheet):
+        opened = replace(opened, skips_bad_rows=options.skip_bad_rows)
     return replace(opened, gap_markers=options.missing)
 
 
@@ -55,7 +65,10 @@ def _open_path(source: Source, options: ReadOptions, known: Known | None) -> She
         )
         if isinstance(found, Sheet):
             found = as_sensors_file(found, path.stem, options.expected)
-            return with_rows_joined(found, options.expected, for_training=known is None)
+            if known is None and options.path is not None:
+                raise LufeError(f"--path applies to a folder, and {name} is one file", "Drop it")
+            found = with_rows_joined(found, options.expected, for_training=known is None)
+            return with_listed_labels(found, [] if piped else members_beside(path), options)
         if isinstance(found, Table):
             return found
         whole = read_folder(found, name, options, known, zipped=True)

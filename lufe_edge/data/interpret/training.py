@@ -17,12 +17,12 @@ from lufe_edge.data.interpret.columns.roles import (
     numbered,
     require_groups,
 )
-from lufe_edge.data.interpret.label.classes import spell
+from lufe_edge.data.interpret.label.classes import renamed, spell
 from lufe_edge.data.interpret.label.column import named_classes
 from lufe_edge.data.interpret.label.labelling import CLASSES, Labelling, States
 from lufe_edge.data.interpret.sources import Source, open_source
-from lufe_edge.data.interpret.tables import per_row, table_of
-from lufe_edge.data.interpret.windows import channel_names, unfolded
+from lufe_edge.data.interpret.tables import per_row, table_of, with_people_settled
+from lufe_edge.data.interpret.windows import channel_names, check_label_is_last, unfolded
 from lufe_edge.data.read.formats.svmlight import compact
 from lufe_edge.data.read.options import PLAIN, ReadOptions
 from lufe_edge.data.read.sheet import Sheet
@@ -91,6 +91,8 @@ def from_arrays(
     }
     if "y" in given:
         opened = replace(opened, labels=spell(given.pop("y")))
+        if isinstance(opened, Sheet):
+            opened = replace(opened, naming=replace(opened.naming, doubt=None))
     roles = _Roles(label, group, recording, frozenset(given), labelling)
     if options.channels is not None:
         opened, roles = _with_samples_as_rows(opened, roles, options.channels, ignore)
@@ -105,9 +107,9 @@ def from_arrays(
     marked = columns_matching(privileged, opened.names, opened.source, "--privileged")
     roles = replace(roles, privileged=marked - roles.ignored)
     if isinstance(opened, Sheet):
-        table, rows = _from_sheet(opened, roles, options.skip_bad_rows)
+        table, rows = _from_sheet(opened, roles, options)
     else:
-        table, rows = _from_sparse(opened, roles)
+        table, rows = _from_sparse(opened, roles, options)
     if not set(table.names) - table.privileged:
         raise LufeError(
             f"{table.source} has no numeric column that varies and could be a device's input",
@@ -120,7 +122,12 @@ def from_arrays(
     if "recordings" in given:
         numbers, names = numbered(given["recordings"][rows])
         table = replace(table, recordings=numbers, recording_names=names)
-    return replace(table, line_channels=options.channels)
+    return replace(
+        table,
+        line_channels=options.channels,
+        path_pattern=None if table.files is None else options.pattern,
+        renames=tuple(options.renames.items()),
+    )
 
 
 def _with_samples_as_rows(
@@ -135,12 +142,14 @@ def _with_samples_as_rows(
     named += [p for p, name in enumerate(opened.names) if name in ignored or flag_to_use(name)]
     label = _label_place(opened, roles, sorted(set(range(len(opened.names))) - set(named)))
     if label is not None:
+        if roles.label is None:
+            check_label_is_last(opened, label, channels)
         _say_where_labels_are(opened, roles, label)
         roles, named = replace(roles, label=opened.names[label]), [*named, label]
     return unfolded(opened, channels, set(named)), replace(roles, ignored=ignored)
 
 
-def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table, Bools]:
+def _from_sheet(sheet: Sheet, roles: _Roles, options: ReadOptions) -> tuple[Table, Bools]:
     """The table, and which of the sheet's rows it holds."""
     group = None if roles.group is None else sheet.require(roles.group, "groups")
     recording = None if roles.recording is None else sheet.require(roles.recording, "recordings")
@@ -153,17 +162,22 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     settled = roles.privileged | roles.kept
     inputs = [place for place in free if sheet.names[place] not in settled]
     label = _label_place(sheet, roles, inputs)
+    if label is None and sheet.naming.doubt:
+        raise sheet.naming.doubt
     _say_where_labels_are(sheet, roles, label)
+    if label is None and sheet.naming.is_asked:  # a column of other labels is still no feature
+        free = [place for place in free if fold(sheet.names[place]) not in LABEL_NAMES]
     if label is not None and label == group:
         raise LufeError(
             f"Column {quoted(sheet.names[label])} cannot be both the label and the group",
             "Give --group the column of subjects, devices or batches",
         )
     readable = np.ones(len(sheet), bool)
-    if skip_bad_rows:
+    if options.skip_bad_rows:
         readable = features.readable_rows(sheet, (place for place in free if place != label))
         sheet = sheet.take(readable)
     labels, origin = _labels(sheet, label, roles.labelling)
+    labels = _renamed(labels, options)
     rows = _usable(roles.labelling, labels, origin, sheet)
     labels = None if labels is None else labels[rows]
     sheet = sheet.take(rows)
@@ -172,8 +186,10 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     classes = labels if roles.labelling.names_sets else None
     if group is not None:
         require_groups(sheet, group)
-    elif "groups" not in roles.given:
+    elif "groups" not in roles.given and not sheet.naming.groups_are_asked:
         group = likely_group(sheet, inputs, classes)
+    sheet = with_people_settled(sheet, classes, group is not None or "groups" in roles.given)
+    is_guessed = bool(sheet.naming.groups) and not sheet.naming.groups_are_asked
     if recording is None and "recordings" not in roles.given:
         recording = likely_recording(sheet, inputs)
     free = [place for place in free if place not in (label, group, recording)]
@@ -186,7 +202,7 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
     table = replace(
         table_of(sheet, {name: measured[name] for name in kept}, group, recording),
         privileged=roles.privileged.intersection(kept),
-        group_guessed=group is not None and roles.group is None,
+        group_guessed=is_guessed or (group is not None and roles.group is None),
         label_column=None if label is None else sheet.names[label],
         full_width=tuple(name for name in measured if name not in roles.privileged),
         stretches=np.cumsum(~rows, dtype=np.int64)[rows],
@@ -203,7 +219,7 @@ def _from_sheet(sheet: Sheet, roles: _Roles, skip_bad_rows: bool) -> tuple[Table
 def _label_place(sheet: Sheet, roles: _Roles, free: list[int]) -> int | None:
     if roles.label is not None:
         return sheet.require(roles.label, "labels")
-    if sheet.labels is not None and sheet.files is None:
+    if sheet.labels is not None and (sheet.files is None or sheet.naming.is_asked):
         return None
     place = next((place for name in LABEL_NAMES if (place := sheet.find(name)) in free), None)
     if place is not None:
@@ -214,7 +230,8 @@ def _label_place(sheet: Sheet, roles: _Roles, free: list[int]) -> int | None:
 
 
 def _say_where_labels_are(sheet: Sheet, roles: _Roles, place: int | None) -> None:
-    if roles.label is not None or (sheet.labels is not None and sheet.files is None):
+    is_in_format = sheet.labels is not None and sheet.files is None and not sheet.naming.origin
+    if roles.label is not None or is_in_format:
         return
     if place is not None:
         name, is_last = sheet.names[place], place == len(sheet.names) - 1
@@ -224,10 +241,17 @@ def _say_where_labels_are(sheet: Sheet, roles: _Roles, place: int | None) -> Non
             which = "the last column," if is_last else "the column"
             log.info(f"Labels come from {which} {quoted(name)}; --label names another")
     elif sheet.labels is not None:
-        names = sorted(set(sheet.labels.tolist()))
-        log.info(f"Labels come from the names in {sheet.source}: {listed(names)}")
+        names = sorted(set(sheet.labels.tolist()) - {""})
+        origin = sheet.naming.origin or f"the names in {sheet.source}"
+        log.info(f"Labels come from {origin}: {listed(names)}")
     if sheet.header is None:
         log.info(f"{sheet.source} has no header, so its columns are {listed(sheet.names, 3)}")
+
+
+def _renamed(labels: Strings | None, options: ReadOptions) -> Strings | None:
+    if labels is None:
+        return None
+    return renamed(labels, options.renames, required=[old for old, _ in options.rename])
 
 
 def _usable(
@@ -244,11 +268,12 @@ def _labels(sheet: Sheet, place: int | None, labelling: Labelling) -> tuple[Stri
     return labelling.written(sheet, place), origin
 
 
-def _from_sparse(table: Table, roles: _Roles) -> tuple[Table, Bools]:
+def _from_sparse(table: Table, roles: _Roles, options: ReadOptions) -> tuple[Table, Bools]:
     if roles.label or roles.group or roles.recording:
         raise LufeError(
             f"{table.source} has no named columns", "Leave out --label, --group and --recording"
         )
+    table = replace(table, labels=_renamed(table.labels, options))
     rows = _usable(roles.labelling, table.labels, table.source, table)
     table = table.keeping(rows)
     if table.labels is not None:

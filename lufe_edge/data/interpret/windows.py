@@ -10,6 +10,8 @@ from lufe_edge.data.read.cells import TEXT, texts
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.errors import LufeError
 
+_KS_AT_ONE_PERCENT = 1.63
+
 
 def channel_names(channels: int) -> tuple[str, ...]:
     return tuple(f"channel{number}" for number in range(1, channels + 1))
@@ -42,6 +44,26 @@ def unfolded(sheet: Sheet, channels: int, aside: Collection[int]) -> Sheet:
         clock=None,
         window=window,
     )
+
+
+def check_label_is_last(sheet: Sheet, label: int, channels: int) -> None:
+    """With no header, the label may as well come first. It is the end less like the samples."""
+    last = len(sheet.columns) - 1
+    if sheet.header or label != last or last < 2 * channels or not _holds_samples(sheet, 0):
+        return
+
+    def unlikeness(place: int, other: int) -> float:
+        """Kolmogorov and Smirnov's distance from the next sample of the same channel."""
+        pair = [np.sort(sheet.values(each)[0]) for each in (place, other)]
+        ranks = [np.searchsorted(each, np.concatenate(pair), "right") for each in pair]
+        return float(np.abs(ranks[0] - ranks[1]).max() / len(sheet))
+
+    by_chance = min(_KS_AT_ONE_PERCENT * np.sqrt(2 / len(sheet)), 0.9)
+    if unlikeness(0, channels) > max(unlikeness(last, last - channels), by_chance):
+        raise LufeError(
+            f"The first value on each line of {sheet.source} looks more like a label than the last",
+            f"Give --label {sheet.names[0]} if it is, and --label {sheet.names[last]} if not",
+        )
 
 
 def _holds_samples(sheet: Sheet, place: int) -> bool:

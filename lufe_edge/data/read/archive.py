@@ -101,6 +101,15 @@ def members_of_folder(folder: Path) -> list[Member]:
     ]
 
 
+def members_beside(path: Path) -> list[Member]:
+    """Where Audacity saves a recording's labels: under the same name, ending in .txt."""
+    other = path.with_suffix(".txt")
+    if other == path or not other.is_file():
+        return []
+    size = other.stat().st_size
+    return [Member(PurePosixPath(other.name), str(other), size, partial(content_at, other))]
+
+
 def _files_in(folder: Path, depth: int) -> Iterator[Path]:
     for path in folder.iterdir():
         if _is_hidden(path.name):

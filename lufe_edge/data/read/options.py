@@ -40,6 +40,9 @@ class ReadOptions:
     labels: str | None = None  # a file that gives the labels of files, or of ranges of time
     rename: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
     keep: tuple[str, ...] = ()  # globs of columns that are features, whatever is guessed of them
+    trained_path: str | None = None  # these three say how training's data was read
+    trained_rename: tuple[tuple[str, str], ...] = ()
+    trained_on: frozenset[str] = frozenset()  # its files, where `labels` was given for those
     wav_as_stored: bool = False  # unscaled, for a model that does not state a scale
     expected: frozenset[str] = frozenset()  # folded names of columns, which help to find the header
 
@@ -71,14 +74,38 @@ class ReadOptions:
         )
 
     def as_for(self, trained: Model | Table | None) -> Self:
-        """With the markers, channels and kept columns that training's data was read with."""
+        """With all that training's data was read with, and that later data needs too."""
         if trained is None:
             return self
-        missing = tuple(dict.fromkeys((*trained.gap_markers, *self.missing)))
-        kept = None if isinstance(trained, Table) else trained.training.get("kept")
-        keep = (*self.keep, *map(str, kept if isinstance(kept, list) else ()))
-        channels = self.channels or trained.line_channels
-        return replace(self, missing=missing, channels=channels, keep=keep)
+        path, keep, files = self.path, self.keep, frozenset[str]()
+        if isinstance(trained, Table):  # the same flags were meant for training's data first
+            path = None if path == trained.path_pattern else path
+            if self.labels is not None:
+                files = frozenset([trained.source] if trained.files is None else trained.files)
+        elif isinstance(kept := trained.training.get("kept"), list):
+            keep = (*keep, *map(str, kept))
+        return replace(
+            self,
+            missing=tuple(dict.fromkeys((*trained.gap_markers, *self.missing))),
+            channels=self.channels or trained.line_channels,
+            path=path,
+            keep=keep,
+            trained_path=trained.path_pattern,
+            trained_rename=trained.renames,
+            trained_on=files,
+        )
+
+    @property
+    def pattern(self) -> str | None:
+        return self.trained_path if self.path is None else self.path
+
+    @property
+    def renames(self) -> dict[str, str]:
+        """Training's, then the user's, who may give a class by the name that it had before."""
+        before = dict(self.trained_rename)
+        more = {old: new for old, new in self.rename if before.get(old) != new}
+        more = {o: n if n in before.values() else before.get(n, n) for o, n in more.items()}
+        return {old: more.get(new, new) for old, new in before.items()} | more
 
     def expecting(self, names: Iterable[str | None]) -> Self:
         return replace(self, expected=frozenset(fold(name) for name in names if name))

@@ -1,8 +1,8 @@
 """Cells in named columns, before anything is known of what they mean."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -27,6 +27,17 @@ from lufe_edge.errors import LufeError
 
 
 @dataclass(frozen=True)
+class Naming:
+    """What the paths in a folder, or a file of labels, say besides the labels themselves."""
+
+    origin: str | None = None  # the file of labels
+    is_asked: bool = False  # the labels come by a flag, so no column is preferred to them
+    doubt: LufeError | None = None  # why the labels cannot be used until a flag settles them
+    groups: Mapping[str, str] = field(default_factory=dict)  # each file's person
+    groups_are_asked: bool = False
+
+
+@dataclass(frozen=True)
 class Sheet:
     source: str
     header: tuple[str, ...] | None
@@ -45,6 +56,8 @@ class Sheet:
     gap_markers: tuple[str, ...] = ()  # cells that count as empty, among numbers
     window: int | None = None  # the shortest recording's samples, where each is one example
     has_test_half: bool = False
+    naming: Naming = Naming()
+    skips_bad_rows: bool = False  # so that no refusal advises the flag
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -114,7 +127,8 @@ class Sheet:
     def stray_word(self, place: int, words: Bools) -> LufeError:
         row = int(words.argmax())
         column = self.columns[place]
-        return not_a_number(column[row], self.names[place], self.where(row), set(column.tolist()))
+        name, others = self.names[place], set(column.tolist())
+        return not_a_number(column[row], name, self.where(row), others, self.skips_bad_rows)
 
     def at_rate(self, rate: float) -> Self:
         """With the times that its format states, in samples a second."""
@@ -191,7 +205,9 @@ def no_rows(source: str) -> LufeError:
     return NoReadings(f"{source} has no rows of data", "Check that it was saved in full")
 
 
-def not_a_number(cell: str, column: str, where: str, others: Collection[str] = ()) -> LufeError:
+def not_a_number(
+    cell: str, column: str, where: str, others: Collection[str] = (), skipping: bool = False
+) -> LufeError:
     cause = f"Column {quoted(column)} holds {quoted(cell.strip())} in {where}"
     if cells.look_hexadecimal({cell, *others}):
         return LufeError(
@@ -202,6 +218,11 @@ def not_a_number(cell: str, column: str, where: str, others: Collection[str] = (
         return LufeError(
             f"{cause}, which could be read as more than one number",
             "Write numbers like -1234.5, with one kind of decimal mark and no thousands separator",
+        )
+    if skipping:
+        return LufeError(
+            f"{cause}, which is not a number",
+            f"Correct that column, or add --missing {argument(cell.strip())} if it marks a gap",
         )
     return LufeError(
         f"{cause}, which is not a number",

@@ -16,7 +16,7 @@ from lufe_edge.model.fronts.events import MAX_THRESHOLD, Trigger
 from lufe_edge.model.fronts.window.gaps import last_readings
 from lufe_edge.model.recordings import rows_around
 from lufe_edge.training.events.rests import between_rests, margin, readings
-from lufe_edge.training.signals.recordings import warn_of_odd_scales
+from lufe_edge.training.signals.recordings import check_scales
 from lufe_edge.training.signals.windowing import Windowing
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class EventWindowing(Windowing):
         return cls(front.window, front.hop, max_channels, thresholds=front.thresholds, **timing)
 
     def check(self, samples: Table, *, needs_every_label: bool = True) -> None:
-        warn_of_odd_scales(runs_of(samples), samples)
+        check_scales(runs_of(samples), samples)
 
     def front(self, bank: Signal) -> Events:
         sizes = np.array([self.thresholds.get(name, 0) for name in bank.channels])

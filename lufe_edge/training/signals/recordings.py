@@ -16,12 +16,14 @@ log = logging.getLogger(__name__)
 _FAR = 8  # times the size of every usual recording; g against m/s² is the nearest slip of a unit
 _FEWEST_TO_COMPARE = 4
 _MOST_ODD_SHARE = 0.2
+_SURELY_A_UNIT = 100  # times; within one class, no take is so much stronger than another
+_GRAVITY = 8.5, 11.5  # the ratio of m/s² to g, give or take the movement
 
 
 def check_recordings(samples: Table, window: int, *, needs_every_label: bool = True) -> None:
     runs = runs_of(samples)
     _check_lengths(runs, samples, window, needs_every_label)
-    warn_of_odd_scales([run for run in runs if len(run.rows) >= window], samples)
+    check_scales([run for run in runs if len(run.rows) >= window], samples)
 
 
 def _check_lengths(runs: list[Run], samples: Table, window: int, needs_every_label: bool) -> None:
@@ -50,9 +52,10 @@ def _check_lengths(runs: list[Run], samples: Table, window: int, needs_every_lab
     )
 
 
-def warn_of_odd_scales(runs: list[Run], samples: Table) -> None:
+def check_scales(runs: list[Run], samples: Table) -> None:
     """Against the recordings with the same label, since one class may well be far louder."""
     values, labels = samples.dense(), samples.labels
+    _refuse_two_units(runs, samples)
     alike: dict[str, list[Run]] = {}
     for run in runs:
         alike.setdefault("" if labels is None else labels[run.rows.start], []).append(run)
@@ -64,12 +67,44 @@ def warn_of_odd_scales(runs: list[Run], samples: Table) -> None:
         odd += [(ratio, members[place]) for place, ratio in _far_from_the_rest(sizes).items()]
     for is_larger in (True, False):
         if found := [(ratio, run) for ratio, run in odd if (ratio > 1) == is_larger]:
-            factor = max(found[0][0], 1 / found[0][0])
             log.warning(
                 f"The readings in {names_of([run for _, run in found], samples)} are about "
-                f"{float(f'{factor:.2g}'):,.0f} times {'larger' if is_larger else 'smaller'} than "
-                "those of the other recordings. If the unit differs, convert them or leave them out"
+                f"{_times(found[0][0])} than those of the other recordings. If the unit differs, "
+                "convert them or leave them out"
             )
+
+
+def _refuse_two_units(runs: list[Run], samples: Table) -> None:
+    """A gap in size that runs through a class. One between classes is what tells them apart."""
+    if samples.labels is None or samples.files is None or samples.wav_bits:
+        return
+    every = samples.dense()
+    sized = [(_size(every[run.rows.start : run.rows.stop]), run) for run in runs]
+    sized = sorted((each for each in sized if each[0] > 0), key=lambda each: each[0])
+    sizes, firsts = np.array([size for size, _ in sized]), [run.rows.start for _, run in sized]
+    labels, files = samples.labels[firsts], samples.files[firsts]
+    for cut in np.flatnonzero(sizes[1:] > _FAR * sizes[:-1]) + 1:
+        sides = slice(cut), slice(cut, None)
+        odd, usual = sorted(sides, key=lambda side: (len(set(labels[side])), len(sizes[side])))
+        if not set(labels[odd]) <= set(labels[usual]) or set(files[odd]) & set(files[usual]):
+            continue
+        peers = np.isin(labels[usual], labels[odd])
+        ratio = float(np.median(sizes[odd]) / np.median(sizes[usual][peers]))
+        factor, named = max(ratio, 1 / ratio), [run for _, run in sized[odd]]
+        # Gravity gives a steady level, which no stronger movement would multiply.
+        level = np.nanmedian(every[named[0].rows.start : named[0].rows.stop], axis=0)
+        is_steady = 2 * np.nanmax(np.abs(level)) > sizes[odd][0]
+        if factor >= _SURELY_A_UNIT or (is_steady and _GRAVITY[0] < factor < _GRAVITY[1]):
+            raise LufeError(
+                f"The readings in {names_of(named, samples)} are about {_times(ratio)} than those "
+                "of the same class in other files, so their unit seems to differ",
+                "Convert them or move them away. If they are right, make them a class of their own",
+            )
+
+
+def _times(ratio: float) -> str:
+    factor = float(f"{max(ratio, 1 / ratio):.2g}")
+    return f"{factor:,.0f} times {'larger' if ratio > 1 else 'smaller'}"
 
 
 def _size(values: Floats) -> float:

@@ -8,6 +8,8 @@ from pathlib import PurePosixPath
 from statistics import median
 from typing import NamedTuple
 
+import numpy as np
+
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.archive import Member
 from lufe_edge.data.read.sheet import Sheet
@@ -32,6 +34,7 @@ _ROLE_LAST = re.compile(rf"(?:(?P<rest>.*)[-_. ])?{_ROLE}", re.I)
 _ROLE_FIRST = re.compile(rf"{_ROLE}[-_. ](?P<rest>.+)", re.I)
 _REMARK_BYTES = 500  # the most that a file of marks beside a recording usually holds
 _LINES_JUDGED = 200
+_MOST_COMPARED = 50  # files that start and end alike
 
 
 def without_ending(path: PurePosixPath) -> PurePosixPath:
@@ -132,6 +135,31 @@ def strangers(sheets: dict[PurePosixPath, Sheet]) -> list[PurePosixPath]:
         return len(sheet.names) not in widths
 
     return [path for path in doubtful if others and is_unlike(sheets[path])]
+
+
+def twins(sheets: dict[PurePosixPath, Sheet]) -> dict[PurePosixPath, PurePosixPath]:
+    """Files that were saved twice, with their originals: the same values under a longer name."""
+
+    def numbers(sheet: Sheet) -> bytes:
+        return b"".join(sheet.values(place)[0].tobytes() for place in range(len(sheet.columns)))
+
+    def is_copy(path: PurePosixPath, other: PurePosixPath) -> bool:
+        named_after = len(path.parts) == len(other.parts) and all(
+            theirs in ours for ours, theirs in zip(path.parts, other.parts, strict=True)
+        )
+        return named_after and numbers(sheets[path]) == numbers(sheets[other])
+
+    alike: dict[tuple[int, bytes], list[PurePosixPath]] = {}
+    found = {}
+    for path in sorted(sheets, key=lambda path: len(str(path))):
+        if len(sheet := sheets[path]) >= ENOUGH_TO_JUDGE:
+            ends = numbers(sheet.rows(np.array([0, len(sheet) // 2, -1])))
+            others = alike.setdefault((len(sheet), ends), [])
+            if original := next((o for o in others[:_MOST_COMPARED] if is_copy(path, o)), None):
+                found[path] = original
+            else:
+                others.append(path)
+    return found
 
 
 def report_skipped(names: Sequence[str], source: str) -> None:

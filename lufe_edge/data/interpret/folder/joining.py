@@ -39,7 +39,7 @@ def joined(sensors: dict[str, Sheet], expected: Collection[str]) -> Sheet:
     header, columns = [], []
     covered = np.ones(len(base), bool)
     for sensor, sheet in sensors.items():
-        rows, heard = _latest(sheet, base)
+        rows, heard = latest(sheet, base)
         if 2 * rates[sensor] >= max(rates.values()):  # a slow one has gaps instead
             covered &= heard
         for place in measured[sensor]:
@@ -91,7 +91,7 @@ def _measured(sheet: Sheet, repeated: Collection[str]) -> list[int]:
     ]
 
 
-def _latest(sheet: Sheet, base: Sheet) -> tuple[Ints, Bools]:
+def latest(sheet: Sheet, base: Sheet) -> tuple[Ints, Bools]:
     """For each row of `base`: the sheet's latest row or -1, and whether its sensor was running."""
     if sheet.times is None or base.times is None or np.array_equal(sheet.times, base.times, True):
         if len(sheet) != len(base):

@@ -1,14 +1,12 @@
 """Classes from the names of files and folders."""
 
-import logging
 import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from lufe_edge.data.words import fold, listed
-
-log = logging.getLogger(__name__)
 
 _DATE = r"\d{4}[-_.]?\d\d[-_.]?\d\d(?:[-_ T]*\d\d(?:[-_.:]?\d\d){0,2})?"
 _TAKE_WORD = r"[-_ ](?:take|trial|rep|rec|recording|sample|session|part|copy)"
@@ -21,13 +19,31 @@ _TAKE = re.compile(
 _DOUBTFUL_WORD = re.compile(r"(?<=[^-_ ])[-_ ]+(?:run|test|t|r)$", re.I)
 _TAKE_FIRST = re.compile(rf"(?P<number>{_DATE}|\d{{1,19}})[-_ ]+(?P<name>[^\W\d].*)")
 _TAKE_WITHIN = re.compile(r"(?P<name>\D*[^\W\d_])[-_ ]*(?P<number>\d{1,19})(?P<tail>[-_ ].*)")
-_SESSION = re.compile(  # who recorded, or when
-    r"(?<![^-_ ])(?:s|p|sub|subj|subject|user|participant|person)[-_ ]?\d{1,4}(?![^-_ ])"
-    rf"|^(?:(?:session|day|trial|take|run)[-_ ]?\d{{1,4}}|{_DATE})$",
+_PERSON = re.compile(
+    r"(?<![^-_ ./])(?:s|p|sub|subj|subject|user|participant|person|patient|speaker|volunteer)"
+    r"[-_ ]?\d{1,4}(?![^-_ ./])",
     re.I,
 )
+_SESSION = re.compile(  # who recorded, or when
+    rf"{_PERSON.pattern}|^(?:(?:session|day|trial|take|run)[-_ ]?\d{{1,4}}|{_DATE})$", re.I
+)
+_DECIMAL = r"-?\d+\.\d{1,3}"
+_UNIT = r"[^\W\d_]{0,3}"
+_DECIMAL_FIRST = re.compile(rf"{_DECIMAL}(?:{_UNIT}(?=\.|[-_ ]\d)|\D*$)")
+_TO_FIRST_DOT = re.compile(rf"(?:(?<![^-_ ]){_DECIMAL}{_UNIT}(?=[-_ ])|[^.])*")
 _QUANTITIES_APART = 5  # takes are counted in ones; motor_100 and motor_200 are not takes
 _TIMESTAMP_DIGITS = 6
+
+
+class Names(NamedTuple):
+    names: list[str]  # of each path's class
+    notices: list[str]  # of the guesses that gave them
+
+
+def person_in(path: PurePosixPath) -> str | None:
+    """subject1 for subject1/walk, walk/subject1 and walk_Subject1_2."""
+    person = _PERSON.search(str(path))
+    return person and fold(person[0])
 
 
 def wrapping(paths: Sequence[PurePosixPath], known: Collection[str], zipped: bool) -> int:
@@ -35,9 +51,9 @@ def wrapping(paths: Sequence[PurePosixPath], known: Collection[str], zipped: boo
     depth = 0
     while all(len(path.parts) > depth + 1 for path in paths):
         tops = {path.parts[depth] for path in paths}
-        inner = {_unnumbered(re.sub(r"^\d+(\..*)?$|\..*", "", p.parts[depth + 1])) for p in paths}
+        inner = {unnumbered(re.sub(r"^\d+(\..*)?$|\..*", "", p.parts[depth + 1])) for p in paths}
         holds_takes = len(inner) == 1 and all(len(path.parts) == depth + 2 for path in paths)
-        if len(tops) > 1 or _among(tops.pop(), known) or (holds_takes and not zipped):
+        if len(tops) > 1 or among(tops.pop(), known) or (holds_takes and not zipped):
             break
         depth += 1
     return depth
@@ -45,15 +61,16 @@ def wrapping(paths: Sequence[PurePosixPath], known: Collection[str], zipped: boo
 
 def class_names(
     paths: Sequence[PurePosixPath], known: Collection[str], keep_numbers: bool
-) -> list[str]:
+) -> Names:
     """The class of each path, which has no ending. `known` holds a trained model's classes."""
     names = [_class_in(path) for path in paths]
     shortened = [_class_in(_without_session(path)) for path in paths]
     if known:
         pairs = zip(names, shortened, strict=True)
-        return [_among(name, known) or _among(other, known) or name for name, other in pairs]
+        return Names([among(one, known) or among(other, known) or one for one, other in pairs], [])
+    notices = []
     if not keep_numbers and _recur_in_sessions(names, shortened):
-        log.info(
+        notices.append(
             f"The people or sessions in {listed(sorted(set(names)), 3)} are not taken as classes. "
             "If they are, add --keep-numbers"
         )
@@ -63,15 +80,23 @@ def class_names(
         for path, name in zip(paths, names, strict=True)
     )
     merged = None if keep_numbers or has_ids else _without_takes(sorted(set(names)))
-    return names if merged is None else [merged[name] for name in names]
+    if merged is None:
+        return Names(names, notices)
+    takes = [name for name in merged if merged[name] != name]
+    classes = dict.fromkeys(merged[name] for name in takes)
+    notices.append(
+        f"Taking {listed(takes, 3)} as takes of {listed(classes)}. "
+        "If each is a class of its own, add --keep-numbers"
+    )
+    return Names([merged[name] for name in names], notices)
 
 
 def _class_in(path: PurePosixPath) -> str:
-    """Edge Impulse names its files label.id, but 0.5 is a class of its own."""
+    """Edge Impulse names its files label.id, but the point in 2.5.id or load_2.5_1 is decimal."""
     if len(path.parts) != 1:
         return path.parts[0] if path.parts else ""
-    stem = path.name
-    return stem if re.fullmatch(r"-?\d+\.\d{1,3}\D*", stem) else stem.partition(".")[0]
+    found = _DECIMAL_FIRST.match(path.name) or _TO_FIRST_DOT.match(path.name)
+    return found[0] if found else path.name
 
 
 def _without_session(path: PurePosixPath) -> PurePosixPath:
@@ -88,7 +113,7 @@ def _recur_in_sessions(names: list[str], shortened: list[str]) -> bool:
     sessions = [session[0] for name in names if (session := _SESSION.search(name))]
     if len(sessions) < len(names) or not all(re.search(r"[^\W\d_]", name) for name in shortened):
         return False
-    classes = list(map(_unnumbered, shortened))
+    classes = list(map(unnumbered, shortened))
     counts = len(set(sessions)), len(set(classes))
     return min(counts) > 1 and len(set(zip(sessions, classes, strict=True))) > max(counts)
 
@@ -102,20 +127,20 @@ def _number(take: re.Match[str]) -> int:
     return int(re.sub(r"\D", "", take["number"]))
 
 
-def _unnumbered(name: str) -> str:
+def unnumbered(name: str) -> str:
     return take["name"] if (take := _take(name)) else name
 
 
-def _among(name: str, known: Collection[str]) -> str | None:
+def among(name: str, known: Collection[str]) -> str | None:
     """The one class that a name can mean, with or without a take's number."""
     if name in known:
         return name
-    within, unnumbered = _TAKE_WITHIN.fullmatch(name), _unnumbered(name)
-    forms = name, unnumbered, _DOUBTFUL_WORD.sub("", unnumbered), within["name"] if within else name
+    within, bare = _TAKE_WITHIN.fullmatch(name), unnumbered(name)
+    forms = name, bare, _DOUBTFUL_WORD.sub("", bare), within["name"] if within else name
     # Training on one take of each class leaves them named jog_1 and sit_1.
     are_firsts = all((take := _take(each)) and _number(take) <= 1 for each in known)
     for form in map(fold, forms):
-        meant = [each for each in known if fold(_unnumbered(each) if are_firsts else each) == form]
+        meant = [each for each in known if fold(unnumbered(each) if are_firsts else each) == form]
         if len(meant) == 1:
             return meant[0]
     return None
@@ -130,13 +155,6 @@ def _without_takes(names: list[str]) -> dict[str, str] | None:
     merged = next((way for way in ways if way and len(set(way.values())) < len(names)), None)
     if all(take and re.match(_DATE, take["number"]) for take in last.values()):
         merged = merged or ways[0]  # a date is no part of a class, even with one take of each
-    if merged is not None:
-        takes = [name for name in names if merged[name] != name]
-        classes = dict.fromkeys(merged[name] for name in takes)
-        log.info(
-            f"Taking {listed(takes, 3)} as takes of {listed(classes)}. "
-            "If each is a class of its own, add --keep-numbers"
-        )
     return merged
 
 

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from lufe_edge.data.interpret.folder.joining import joined, with_times
+from lufe_edge.data.interpret.folder.long_logs import with_column_for_each_sensor
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import fold, listed, quoted
@@ -33,15 +34,20 @@ _SENSOR_COLUMN = re.compile(r"sensor([ _]?(type|name))?|type")
 _MOST_SENSORS = 32
 
 
-def with_sensors_joined(sheets: Sheets, expected: Collection[str]) -> Sheets:
-    """A sheet for each recording, by its path with the sensors' names taken out."""
-    recordings = (
+Recordings = dict[PurePosixPath, dict[str, Sheet]]
+"""The sheets of each one's sensors, by its path with the sensors' names taken out."""
+
+
+def by_recording(sheets: Sheets, expected: Collection[str]) -> Recordings | None:
+    """None if each file is a recording of its own."""
+    return (
         _by_sensor_names(sheets, expected, whole_name=True)
         or _by_sensor_names(sheets, expected, whole_name=False)
         or _by_folder(sheets, expected)
     )
-    if not recordings:
-        return sheets
+
+
+def with_sensors_joined(recordings: Recordings, expected: Collection[str]) -> Sheets:
     counts = Counter(fold(sensor) for sensors in recordings.values() for sensor in sensors)
     shared = {sensor for sensor, count in counts.items() if count == len(recordings)}
     if not shared:
@@ -69,6 +75,12 @@ def as_sensors_file(sheet: Sheet, name: str, expected: Collection[str]) -> Sheet
 
 def with_rows_joined(sheet: Sheet, expected: Collection[str], for_training: bool) -> Sheet:
     """Where a column says which sensor each row is from, a row for each moment instead."""
+    sheet = _with_axes_joined(sheet, expected, for_training)
+    return with_column_for_each_sensor(sheet, expected, for_training)
+
+
+def _with_axes_joined(sheet: Sheet, expected: Collection[str], for_training: bool) -> Sheet:
+    """Each row holds all the axes of a sensor that is known by its name."""
     if (place := _sensor_column(sheet)) is None or fold(sheet.names[place]) in expected:
         return sheet
     column = np.strings.strip(sheet.columns[place].astype(cells.TEXT))
@@ -106,7 +118,7 @@ def _sensor_column(sheet: Sheet) -> int | None:
 
 def _by_sensor_names(
     sheets: Sheets, expected: Collection[str], whole_name: bool
-) -> dict[PurePosixPath, dict[str, Sheet]] | None:
+) -> Recordings | None:
     """As in jog/Accelerometer.csv, jog_1_gyro.csv or acc/jog.csv.
 
     Without `whole_name`, what follows the sensor is passed over, as its rate is in jog_acc_50Hz.
@@ -115,7 +127,7 @@ def _by_sensor_names(
     if not any(re.search(_MOTION, str(path), re.I) for path in sheets if found[path]):
         return None
     folders = {path.parent for path in sheets if _SENSOR.fullmatch(path.name)}
-    recordings: dict[PurePosixPath, dict[str, Sheet]] = {}
+    recordings: Recordings = {}
     others: Sheets = {}
     for path, sheet in sheets.items():
         if path.parent in folders and not re.search(r"\d", path.name):
@@ -142,11 +154,9 @@ def _by_sensor_names(
     return recordings if asked or (len(recordings) < len(sheets) and not alone) else None
 
 
-def _by_folder(
-    sheets: Sheets, expected: Collection[str]
-) -> dict[PurePosixPath, dict[str, Sheet]] | None:
+def _by_folder(sheets: Sheets, expected: Collection[str]) -> Recordings | None:
     """Files of any names that recur in each folder, if they differ in kind or ran at one time."""
-    folders: dict[PurePosixPath, dict[str, Sheet]] = {}
+    folders: Recordings = {}
     for path, sheet in sheets.items():
         folders.setdefault(path.parent, {})[path.name] = sheet
     first = next(iter(folders.values()))

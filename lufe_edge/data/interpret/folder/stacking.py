@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lufe_edge.arrays import Strings
 from lufe_edge.data.read import units
 from lufe_edge.data.read.cells import TEXT, Column, holds, looks_numeric, number, texts
 from lufe_edge.data.read.sheet import Sheet
@@ -20,14 +21,13 @@ _LABELS_APART = (
 )
 
 
-def stacked(sheets: Sequence[Sheet], names: Sequence[str] | None, source: str) -> Sheet:
-    """`names` gives each sheet's class, unless its format holds labels of its own."""
+def stacked(sheets: Sequence[Sheet], labels: Strings | None, source: str) -> Sheet:
+    """`labels` has one for each row, and is used unless the format holds labels of its own."""
     first = next((sheet for sheet in sheets if sheet.header), sheets[0])
     stated = units.merged(sheet.stated_units for sheet in sheets)
     sheets = [with_points(_aligned(sheet, first)) for sheet in sheets]
     lengths = [len(sheet) for sheet in sheets]
     first_blocks = np.cumsum([0] + [sheet.blocks[-1] + 1 for sheet in sheets[:-1]])
-    labels = None if names is None else np.repeat(names, lengths)
     if len(own := [sheet.labels for sheet in sheets if sheet.labels is not None]) == len(sheets):
         labels = np.concatenate(own)
     times = [sheet.times for sheet in sheets if sheet.times is not None]

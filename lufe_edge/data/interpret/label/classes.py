@@ -2,13 +2,13 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
 from lufe_edge.arrays import Bools, Strings
 from lufe_edge.data.read.cells import Column, Mark, number, texts
-from lufe_edge.data.words import counted, fold, listed, quoted, tidy
+from lufe_edge.data.words import counted, fold, listed, nearest_first, quoted, tidy
 from lufe_edge.errors import LufeError
 from lufe_edge.model.fields import MAX_CLASSES
 
@@ -40,6 +40,24 @@ def spell(column: Column, mark: Mark = ".") -> Strings:
             _NAME_THE_LABEL,
         )
     return np.array([spelt[cell] for cell in cells], dtype=np.str_)
+
+
+def renamed(labels: Strings, renames: Mapping[str, str], required: Collection[str] = ()) -> Strings:
+    """Each label is renamed once, so two may swap. The old names in `required` must occur."""
+    if not renames:
+        return labels
+    seen, places = np.unique(labels, return_inverse=True)
+    names = seen.tolist()
+    # An old name that no label has exactly stands for those that are spelt like it.
+    loose = {label_key(old): new for old, new in renames.items() if old not in names}
+    keys = set(map(label_key, names))
+    if absent := [old for old in required if label_key(old) not in keys]:
+        raise LufeError(
+            f"--rename names {listed(absent)}, which no row has as its label",
+            f"Choose among {listed(nearest_first(absent[0], list(filter(None, names))))}",
+        )
+    new = (renames.get(name) or loose.get(label_key(name), name) for name in names)
+    return np.array(list(new), dtype=np.str_)[places]
 
 
 def labelled(labels: Strings, where: Callable[[int], str]) -> Bools:
@@ -143,7 +161,7 @@ def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None
     if len(classes) > MAX_CLASSES:
         raise LufeError(
             f"{origin} has {len(classes):,} classes, past the limit of {MAX_CLASSES}",
-            f"{_NAME_THE_LABEL}, or merge some",
+            f"{_NAME_THE_LABEL}, or merge some with --rename",
         )
 
 
@@ -155,5 +173,5 @@ def _point_out_lookalikes(classes: list[str]) -> None:
         if len(names) > 1:
             log.warning(
                 f"The labels {listed(names)} differ only in case, spaces or notation, and are "
-                "kept as separate classes. If they are one, spell them alike"
+                "kept as separate classes. If they are one, merge them with --rename"
             )

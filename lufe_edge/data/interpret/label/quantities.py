@@ -47,7 +47,10 @@ class Quantities:
         if bad.any():
             remedy = "Correct it, or give that text to --missing if it stands for no reading"
             if 2 * bad.sum() > len(bad):
-                remedy = f"{_NAME_THE_TARGET}. For classes, drop --task regress"
+                remedy = (
+                    f"{_NAME_THE_TARGET}, or its place in the files' names with --path. "
+                    "For classes, drop --task regress"
+                )
             raise LufeError(_first_fault(written, bad, where), remedy)
         rows = labelled(np.where(np.isnan(values), "", written), where)
         distinct = np.unique(values[rows])

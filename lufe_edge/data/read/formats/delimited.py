@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from lufe_edge.data.read.cells import looks_numeric
@@ -17,11 +18,14 @@ from lufe_edge.errors import LufeError
 
 _SEPARATORS = "\t;|,"  # a comma loses ties, since it may be a decimal mark
 _COMMENT_MARK = re.compile(r"^# (?=[^\W\d])")  # numpy.savetxt puts it before the header
+_INFLUX_NOTE = re.compile(r"^#(group|datatype|default),[^\r\n]*", re.MULTILINE)
 _CHARACTERS_JUDGED = 500  # of each line
 _END_MARK = re.compile(r"(?:[,;|]|(?<=[\d ])[#*$!])[ \t]*$")
 
 
 def read_delimited(text: Text, options: ReadOptions) -> Sheet:
+    if _INFLUX_NOTE.match(text.content):  # true and false in them would pass for a row of data
+        text = replace(text, content=_INFLUX_NOTE.sub("", text.content))
     sample = text.first_lines()
     separator = choose_separator(sample)
     rows = split(text.lines(), sample, separator, text.source)

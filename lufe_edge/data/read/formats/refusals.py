@@ -29,6 +29,10 @@ def refuse_known_others(data: bytes, source: str) -> None:
             raise LufeError(f"{source} is {what}", remedy)
 
 
+class Damaged(LufeError):
+    """A file that its format's parser cannot read, as when it is cut off."""
+
+
 @contextmanager
 def parsing(source: str, form: str) -> Iterator[None]:
     """Parsers fail on a damaged file with errors of every type, and all mean the same."""
@@ -38,7 +42,7 @@ def parsing(source: str, form: str) -> Iterator[None]:
         raise
     except Exception as error:
         reason = " ".join(str(error).split()).rstrip(".")[:200]
-        raise LufeError(
+        raise Damaged(
             f"Cannot read {source} as {form}: {reason!r}",
             "Check that it is whole, or save it again as CSV",
         ) from error

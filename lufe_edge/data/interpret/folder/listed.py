@@ -1,0 +1,266 @@
+"""Finding the files of labels among the data, and the recording that each entry means."""
+
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+import numpy as np
+
+from lufe_edge.arrays import Strings
+from lufe_edge.data.interpret.folder.choosing import by_kind, without_ending
+from lufe_edge.data.interpret.folder.listings import COLUMNS, Entry, IsFile, read_entries
+from lufe_edge.data.interpret.folder.ranges import labels_in_ranges
+from lufe_edge.data.read import limits
+from lufe_edge.data.read.archive import Member, content_at
+from lufe_edge.data.read.options import ReadOptions
+from lufe_edge.data.read.sheet import Sheet
+from lufe_edge.data.words import counted, fold, listed, quoted, words_in
+from lufe_edge.errors import LufeError
+
+log = logging.getLogger(__name__)
+
+_TEXT = re.compile(r"\.(csv|tsv|tab|txt|json|lab|labels)(\.gz)?$", re.I)
+_SAYS_LABELS = re.compile(r"[-_. ]*(labels?|annotations?)(?![a-z])", re.I)
+_UPLOAD = re.compile(r"^[0-9a-f]{8}-")  # Label Studio puts it before a file's name
+_TOP_BYTES = 4096
+
+_Key = tuple[str, ...]
+
+
+@dataclass
+class Listed:
+    """What files of labels say."""
+
+    sources: list[str] = field(default_factory=list)  # of those files
+    entries: dict[str, list[Entry]] = field(default_factory=dict)  # by the sources of the data
+    is_asked: bool = False  # by --labels
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether a file that is not listed has no label. Edge Impulse goes by its name."""
+        return not all(source.endswith(".labels") for source in self.sources)
+
+    def is_test(self, source: str) -> bool | None:
+        return next((entry.is_test for entry in self.entries.get(source, ())), None)
+
+    def of(self, sources: Iterable[str]) -> list[Entry]:
+        """Those of one recording, which may have a file for each sensor."""
+        return list(dict.fromkeys(e for source in sources for e in self.entries.get(source, ())))
+
+
+def labels_of(sheet: Sheet, entries: Sequence[Entry]) -> Strings | None:
+    """For each sample. None if the entries do not say."""
+    if ranges := [entry for entry in entries if entry.range]:
+        entries = [entry for entry in entries if entry.label or entry.range]
+    stated = {entry.label: entry for entry in entries if entry.label and not entry.range}
+    if len(stated) + bool(ranges) > 1:
+        first, second = [*stated.values(), *ranges][:2]
+        raise LufeError(
+            f"{sheet.source} is {quoted(first.label or '')} by {first.where}, and "
+            f"{quoted(second.label or '')} by {second.where}",
+            "Give it one label, or give each label a start and an end",
+        )
+    if ranges:
+        return labels_in_ranges(sheet, ranges)
+    if all(entry.label is None for entry in entries):
+        return None
+    return np.repeat(next(iter(stated), ""), len(sheet))
+
+
+def find_listed(members: Sequence[Member], source: str, options: ReadOptions) -> Listed:
+    """From the file that --labels names, or else from any among the members."""
+    sources = [member.source for member in members]
+    if options.labels is not None:
+        asked = _asked(options.labels, sources, options.trained_on)
+        if asked.entries:
+            return asked
+        if not options.trained_on:
+            raise _names_no_file(options.labels, source, sources)
+    index, found, n_bytes = _Index(sources), {}, 0
+    for member in members:
+        is_named = bool(_SAYS_LABELS.search(member.path.name))
+        if _TEXT.search(member.path.name) or (is_named and member.path.suffix == ".xlsx"):
+            try:
+                content = member.content()
+            except LufeError:
+                continue  # the step that reads the data reports it, or skips it
+            limits.BYTES.check(n_bytes := n_bytes + len(content), source)
+            if entries := _found_in(content, member.source, index, is_named):
+                found[member.source] = _in_half(entries, member.path.name)
+    data = [file.source for kind in by_kind(members) for file in kind if file.source not in found]
+    whole, index = Listed(), _Index(data)
+    for listing, entries in found.items():
+        if meant := _resolved(listing, entries, index, is_asked=False):
+            whole.sources.append(listing)
+            for file, its in meant.items():
+                whole.entries.setdefault(file, []).extend(its)
+        elif data and entries[0].file and _SAYS_LABELS.search(Path(listing).name):
+            raise _names_no_file(listing, source, data)
+    return whole
+
+
+def _names_no_file(listing: str, source: str, files: list[str]) -> LufeError:
+    return LufeError(
+        f"{listing} names no file of {source}",
+        f"Write the names as they are there, such as {quoted(Path(files[0]).name)}",
+    )
+
+
+def _in_half(entries: list[Entry], name: str) -> list[Entry]:
+    """test.csv and test_labels.csv list the files to test on."""
+    if {"test", "testing"}.isdisjoint(words_in(name)) or entries[0].is_test is not None:
+        return entries
+    return [replace(entry, is_test=entry.file is not None) for entry in entries]
+
+
+def _asked(name: str, sources: list[str], trained_on: Collection[str]) -> Listed:
+    """Test data has those entries that do not mean the training data."""
+    own = [source for source in sources if _absolute(source) == _absolute(name)]
+    here = set(sources) - set(own)
+    index = _Index([*here, *(set(trained_on) - here)])
+    entries = read_entries(content_at(Path(name)), name, index.has, surely=True)
+    if not entries:
+        raise LufeError(f"No labels of files or of ranges were found in {name}", COLUMNS)
+    if set(trained_on) - here:
+        entries = [e for e in entries if e.file and here.issuperset(index.find(e.file, name)[1])]
+    meant = _resolved(name, entries, index, is_asked=True) if entries else {}
+    return Listed(own or [name], {s: each for s, each in meant.items() if s in here}, is_asked=True)
+
+
+def _found_in(content: bytes, source: str, index: "_Index", is_named: bool) -> list[Entry]:
+    """Only a file whose top looks like labels is read whole, so that data is not parsed twice."""
+
+    def is_other(cell: str) -> bool:
+        return index.has(cell) and source not in index.find(cell, source)[1]
+
+    if source.endswith(("info.labels", "structured_labels.labels")):
+        return read_entries(content, source, is_other, surely=True)
+    has_partner = bool(index.partners(source))
+    try:
+        if not is_named and not _starts_as_labels(content, source, is_other, has_partner):
+            return []
+        entries = read_entries(content, source, is_other, surely=is_named)
+    except LufeError:
+        if is_named or (has_partner and source.lower().endswith(".txt")):
+            raise
+        return []
+    labels = {entry.label for entry in entries}
+    files = Counter(entry.file or "" for entry in entries if not entry.range)
+    # Data may name its own file in row after row, and a key may give each class a number.
+    is_data = not is_named and files.total() > 2 * len(files)
+    is_key = len(labels) == files.total() and not any("." in name for name in files)
+    return [] if is_data or is_key or not any(labels) else entries
+
+
+def _starts_as_labels(content: bytes, source: str, is_file: IsFile, has_partner: bool) -> bool:
+    top = content[:_TOP_BYTES]
+    if re.match(rb'\W{0,9}\{\s*"', top):
+        return b'"payload"' not in top and bool(re.search(rb"label|annotation|choice", top))
+    lines = top.replace(b"\0", b"").splitlines()
+    n_worded = sum(bool(re.search(rb"[a-zA-Z]{2}", line)) for line in lines)
+    if (
+        2 * n_worded <= sum(bool(line.strip(b",;|\t ")) for line in lines)
+        and not has_partner
+        and not re.search(rb"(?i)start|begin|onset", top)
+    ):
+        return False
+    if len(content) == len(top) or b'[{""' in top:
+        return True
+    whole_lines = b"\n".join(lines[:-1]).decode("ascii", "ignore").encode()
+    return bool(read_entries(whole_lines, source, is_file, surely=False))
+
+
+def _resolved(
+    listing: str, entries: list[Entry], index: "_Index", is_asked: bool
+) -> dict[str, list[Entry]]:
+    """The entries by the files that they mean. Each file goes to the name that fits it best."""
+    if entries[0].file is None:
+        partners = index.partners(listing) or index.beside(listing, anywhere=is_asked)
+        return dict.fromkeys(partners, entries)
+    found = {name: index.find(name, listing) for name in {entry.file or "" for entry in entries}}
+    best: dict[str, int] = {}
+    for fit, files in found.values():
+        best |= {file: max(fit, best.get(file, 0)) for file in files}
+    meant: dict[str, list[Entry]] = {}
+    absent: dict[str, None] = {}
+    for entry in entries:
+        fit, named = found[entry.file or ""]
+        named = [file for file in named if best[file] == fit]
+        if len(folders := sorted({str(Path(file).parent) for file in named})) > 1:
+            raise LufeError(
+                f"{quoted(entry.file or '')} ({entry.where}) could be in {listed(folders, 3)}",
+                "Write each file's folder before its name",
+            )
+        for file in named:
+            meant.setdefault(file, []).append(entry)
+        absent |= {} if named else {entry.file or "": None}
+    if absent and meant:
+        log.warning(f"{listing} lists {counted(len(absent), 'absent file')}: {listed(absent)}")
+    return meant
+
+
+def _key(path: str) -> _Key:
+    """Label Studio writes an underscore for a space."""
+    parts = [fold(part).replace(" ", "_") for part in re.split(r"[/\\]", path) if part.strip(".")]
+    return without_ending(PurePosixPath(*parts)).parts if parts else ()
+
+
+def _absolute(source: str) -> str:
+    """By its name alone, since a zip's members are on no disk."""
+    return os.path.normpath(Path(source).absolute())
+
+
+@lru_cache(maxsize=16)  # a listing's is asked for with each of its entries
+def _key_at(source: str) -> _Key:
+    return _key(_absolute(source))
+
+
+class _Index:
+    """The data's files, and their folders, by every end of their paths."""
+
+    def __init__(self, sources: Sequence[str]) -> None:
+        self._keys = {source: _key_at(source) for source in sorted(sources)}
+        self._files: dict[_Key, list[str]] = {}
+        self._folders: dict[_Key, list[str]] = {}
+        for source, key in self._keys.items():
+            for start in range(len(key)):
+                self._files.setdefault(key[start:], []).append(source)
+                self._folders.setdefault(key[start:-1], []).append(source)
+
+    def has(self, name: str) -> bool:
+        return self.find(name, "")[0] > 0
+
+    def find(self, name: str, listing: str) -> tuple[int, list[str]]:
+        """How many parts of the name fit, and the files. Those nearest the listing come first."""
+        if not (key := _key(unquote(name).rpartition("?d=")[2])):
+            return 0, []
+        home = _key_at(listing)[:-1]
+        for each in key, (*key[:-1], _UPLOAD.sub("", key[-1])):
+            for form in (home + each, *(each[start:] for start in range(len(each)))):
+                if files := self._files.get(form):
+                    near = [file for file in files if self._keys[file][: len(home)] == home]
+                    return len(form), near or files
+        in_folder = self._folders.get(key, [])  # a recording with a file for each sensor
+        return 0, [file for file in in_folder if self._keys[file][:-1] != home]
+
+    def partners(self, listing: str) -> set[str]:
+        """shop1.wav for shop1.txt, shop1_labels.csv or labels/shop1.txt."""
+        *home, stem = _key_at(listing)
+        name = _key(_SAYS_LABELS.sub("", re.sub(r"\.lab$", "", stem)).strip("-_."))
+        files = set(self._files.get((*home, *name), ())) - {listing} if name else set()
+        elsewhere = set(self._files.get(name, ())) - {listing}
+        is_apart = any(map(_SAYS_LABELS.search, home[-1:])) or len(self._keys) == 1
+        return files or (elsewhere if is_apart and len(elsewhere) == 1 else set())
+
+    def beside(self, listing: str, anywhere: bool) -> set[str]:
+        """The files that ranges with no file's name can be for."""
+        if anywhere:
+            return set(self._keys)
+        files = set(self._folders.get(_key_at(listing)[:-1], ()))
+        return files if len(files) == 1 or _SAYS_LABELS.search(Path(listing).name) else set()
