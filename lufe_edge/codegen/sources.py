@@ -40,6 +40,7 @@ def check_name(name: str) -> None:
 def model_sources(model: Model, name: str = "model") -> dict[str, str]:
     """The generated files, by name."""
     check_name(name)
+    shape = Shape.of(model)
     context = {
         "name": name,
         "NAME": name.upper(),
@@ -47,7 +48,8 @@ def model_sources(model: Model, name: str = "model") -> dict[str, str]:
         "input_constants": input_constants(model, name),
         "window_plan": window_plan,
         "shift_arguments": shift_arguments,
-        "avr_breach": avr_table_breach(Shape.of(model)),
+        "tables": shape.tables,
+        "avr_breach": avr_table_breach(shape),
         "runtime_format": RUNTIME_FORMAT,
     }
     return {

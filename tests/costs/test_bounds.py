@@ -6,6 +6,7 @@ import pytest
 from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import Shape
+from lufe_edge.codegen.tables import total_size
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.probing import probing_rows
 from lufe_edge.device.run.targets import find_target
@@ -110,7 +111,7 @@ def test_every_path_of_the_conversion_is_within_its_bounds(target, exponent, cur
         ]:
             found = compiled.measure(Job(f"{call}(row, q)", prelude), values.repeat(16, axis=1))
             assert found.counts.max() <= bound.time, call
-            assert found.flash_bytes <= bound.code + sum(shape.tables.values()), call
+            assert found.flash_bytes <= bound.code + total_size(shape.tables), call
 
 
 def test_the_firmware_is_within_its_bounds(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Every part and CPU has a cost, and the tables are counted exactly."""
 
+import re
 from typing import get_args
 
 import numpy as np
@@ -36,13 +37,25 @@ def test_an_unknown_kind_of_part_is_an_error(part):
         Shape.of(model.model_copy(update={part: novel}))
 
 
-@pytest.mark.parametrize(("bits", "centres"), [(8, 0), (16, 0), (8, 5), (16, 5)])
-def test_table_bytes_are_what_the_compiler_counts(bits, centres):
+@pytest.mark.parametrize("kind", VARIED)
+def test_table_bytes_are_what_the_compiler_counts(kind):
+    """Of every array in the C but those that hold names."""
     require_target("native")
-    model = random_model(k=7, n_classes=4, bits=bits, centres=centres)
-    tables = ["conversions", "weights", "biases", "percent", *["centres"] * bool(centres)]
-    size = " + ".join(f"sizeof lufe_{table}" for table in tables)
+    model = varied_model(kind, 1)
     headers = {name: text for name, text in c_sources(model).items() if name.endswith(".h")}
+    arrays = re.findall(r"(?m)^static const (?!char)\w+ (\w+)\[", headers["model_tables.h"])
+    size = " + ".join(f"sizeof {array}" for array in arrays)
+    size = size.replace("sizeof lufe_cuts", "sizeof lufe_cuts / sizeof *lufe_cuts * 8")  # on an AVR
     with bench("native", headers) as compiled:
         found = compiled.measure(Job(size, '#include "model_tables.h"'), np.zeros((1, 1)))
     assert found.values.tolist() == [Shape.of(model).table_bytes]
+
+
+def test_models_of_one_shape_have_equal_tables_with_their_own_values():
+    first, second = (random_model(seed, centres=4) for seed in (1, 2))
+    tables, wider = Shape.of(first).tables, random_model(centres=5)
+    assert tables == Shape.of(second).tables != Shape.of(wider).tables
+    weights = next(table for table in tables if table.name == "lufe_weights")
+    assert np.array_equal(weights.values(second), second.scorer.weights)
+    with pytest.raises(ValueError, match="reshape"):
+        weights.values(wider)

@@ -8,6 +8,7 @@ from lufe_edge.codegen.cost import Shape, pace
 from lufe_edge.codegen.cost.bound import Bound
 from lufe_edge.codegen.cost.fronts.window import WindowShape
 from lufe_edge.codegen.cost.fronts.window_needs import needs
+from lufe_edge.codegen.tables import total_size
 from lufe_edge.model.fronts.window import STATISTICS
 from tests.models import model_on
 from tests.targets.tools import require_target
@@ -29,7 +30,7 @@ def test_needs_add_up_to_about_the_bound(window, hop):
     estimate, bound = sum(union.values(), Bound()), shape.bound("avr")
     assert estimate.time == pytest.approx(shape.mean_time("avr"), rel=0.15)
     assert estimate.state + estimate.stack == pytest.approx(bound.state + bound.stack, rel=0.15)
-    assert estimate.code == pytest.approx(bound.code + sum(shape.tables.values()), rel=0.15)
+    assert estimate.code == pytest.approx(bound.code + total_size(shape.tables), rel=0.15)
 
 
 def vibration():

@@ -1,10 +1,16 @@
 """The cost of lufe_centres.h, which anomaly detectors and guards share."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Self
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
+from lufe_edge.codegen.cost.parts import Tables
 from lufe_edge.codegen.cost.sums import Loop
+from lufe_edge.codegen.tables import (
+    Table,
+    unsigned,
+)
 from lufe_edge.model import Bits
 from lufe_edge.model.scorers.nearest import Nearest
 
@@ -40,13 +46,15 @@ class CentresShape:
     def of(cls, scorer: Nearest) -> Self:
         return cls(len(scorer.scale), len(scorer.centres), scorer.place_bits, scorer.bits)
 
-    @property
-    def centre_bytes(self) -> int:
-        return self.n_centres * self.n_inputs * self.place_bits // 8
-
-    @property
-    def scale_bytes(self) -> int:
-        return 2 * self.n_inputs
+    def tables(self, prefix: str, path: str, *, flat: bool = False) -> Tables:
+        """Of the scorer at this path in a model. The guard's C takes its centres as one row."""
+        k, n = self.n_inputs, self.n_centres
+        scales, centres = attrgetter(f"{path}.scale"), attrgetter(f"{path}.centres")
+        place, dimensions = unsigned(self.place_bits), (n * k,) if flat else (n, k)
+        return [
+            Table(f"{prefix}_scales", "spreads", unsigned(16), (k,), scales),
+            Table(f"{prefix}_centres", "centres", place, dimensions, centres),
+        ]
 
     def bound(self, cpu: str) -> Bound:
         """Scaling the inputs, and then the distance to every centre."""

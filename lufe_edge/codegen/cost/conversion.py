@@ -1,13 +1,16 @@
 """The cost of lufe_convert.h: from feature values to inputs."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Self
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.codegen.tables import (
+    conversion_table,
+)
 from lufe_edge.model import Bits, Conversion
 
-CONVERSION_BYTES = 12  # a lufe_conversion_t in the portable C
 _PADDING = ByCpu(avr=2, plain=0, dsp=4)  # the most bytes that a tuned path adds to each
 
 _CALL = ByCpu(avr=Bound(stack=14, time=50), plain=Bound(stack=32, time=14))
@@ -41,7 +44,8 @@ class ConversionShape:
 
     @property
     def tables(self) -> Tables:
-        return {"input scales": self.n_inputs * CONVERSION_BYTES}
+        n, names = self.n_inputs, attrgetter("features")
+        return [conversion_table("lufe_conversions", "input scales", n, "conversion", names)]
 
     def from_floats(self, cpu: str) -> Bound:
         each = _FLOAT[cpu] + _FLOAT_CURVE[cpu] if self.n_curved else _FLOAT[cpu]

@@ -7,6 +7,8 @@ from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.centres import CentresShape
 from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.codegen.tables import conversion_table
+from lufe_edge.model import Model
 from lufe_edge.model.guard import Guard
 
 # One of the guard's two functions: its call and its saved registers.
@@ -28,11 +30,16 @@ class GuardShape:
 
     @property
     def tables(self) -> Tables:
-        size = self.inputs.centre_bytes + self.inputs.scale_bytes
-        if self.channels is not None:
-            conversion, centres = self.channels
-            size += sum(conversion.tables.values()) + centres.centre_bytes + centres.scale_bytes
-        return {"guard's tables": size}
+        tables = self.inputs.tables("lufe_guard", "guard.inputs.scorer", flat=True)
+        if self.channels is None:
+            return tables
+        conversion, centres = self.channels
+        n, path = conversion.n_inputs, "guard.channels.conversion"
+        return [
+            *tables,
+            conversion_table("lufe_watch_conversions", "guard's scales", n, path, _watched_names),
+            *centres.tables("lufe_watch", "guard.channels.scorer", flat=True),
+        ]
 
     def bound(self, cpu: str) -> Bound:
         bound = _DETECTOR[cpu] + self.inputs.bound(cpu)
@@ -40,3 +47,7 @@ class GuardShape:
             return bound
         conversion, centres = self.channels
         return bound + _DETECTOR[cpu] + conversion.from_integers(cpu) + centres.bound(cpu)
+
+
+def _watched_names(model: Model) -> list[str]:
+    return [f"{channel} {what}" for channel in model.inputs for what in ("level", "spread")]

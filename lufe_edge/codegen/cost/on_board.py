@@ -65,17 +65,18 @@ def firmware_stack(shape: Shape, board: Board) -> int:
     return stack + SERIAL_LOOP_STACK + shape.head.label_size
 
 
-def all_tables(shape: Shape) -> dict[str, int]:
-    return {**shape.tables, "labels": shape.label_bytes}
+def table_sizes(shape: Shape) -> tuple[str, int, int]:
+    """The largest table's noun and bytes, and the bytes of all. The labels count as one."""
+    sizes = [*((table.noun, table.size) for table in shape.tables), ("labels", shape.label_bytes)]
+    return *max(sizes, key=lambda each: each[1]), sum(size for _, size in sizes)
 
 
 def avr_table_breach(shape: Shape) -> str | None:
     """Why an AVR cannot address the tables, if it cannot."""
-    tables = all_tables(shape)
-    name, size = max(tables.items(), key=lambda table: table[1])
+    name, size, total = table_sizes(shape)
     if size > AVR_MAX_TABLE:
         return f"its {name} take {size:,} bytes, and one table on an AVR at most {AVR_MAX_TABLE:,}"
-    if (total := sum(tables.values())) > AVR_TABLE_ROOM:
+    if total > AVR_TABLE_ROOM:
         return f"its tables take {total:,} bytes, and an AVR reads only the first 64 KiB"
     return None
 

@@ -1,12 +1,13 @@
 """What the shape of each part answers. A shape holds only what is known before training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
 from lufe_edge.codegen.cost.bound import Bound
+from lufe_edge.codegen.tables import Table
 
-Tables = Mapping[str, int]
-"""The exact bytes of each table in flash, by a plural name that a message can use."""
+Tables = list[Table]
+"""Those that an answer reads, each in flash."""
 
 
 class Feeding(NamedTuple):

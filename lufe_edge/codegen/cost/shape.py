@@ -1,6 +1,5 @@
 """All that a model's size and speed depend on. A new kind of part joins a registry here."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
@@ -19,6 +18,7 @@ from lufe_edge.codegen.cost.scorers.linear import LinearShape
 from lufe_edge.codegen.cost.scorers.nearest import NearestShape
 from lufe_edge.codegen.cost.scorers.rbf import RbfShape
 from lufe_edge.codegen.cost.scorers.rbf_linear import RbfLinearShape
+from lufe_edge.codegen.tables import total_size
 from lufe_edge.model import Front, Model
 
 T = TypeVar("T")
@@ -70,7 +70,7 @@ class Shape:
 
     @property
     def table_bytes(self) -> int:
-        return sum(self.tables.values())
+        return total_size(self.tables)
 
     @property
     def label_bytes(self) -> int:
@@ -78,8 +78,8 @@ class Shape:
 
     @property
     def tables(self) -> Tables:
-        parts = [self.front.tables, self.conversion.tables, self.scorer.tables, self.head.tables]
-        return sum(map(Counter, parts + [extra.tables for extra in self.extras]), Counter[str]())
+        parts = self.front.tables + self.conversion.tables + self.scorer.tables + self.head.tables
+        return parts + [table for extra in self.extras for table in extra.tables]
 
     def bound(self, cpu: str) -> Bound:
         return self.front.bound(cpu) + self._answer(cpu)

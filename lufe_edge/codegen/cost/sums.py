@@ -1,9 +1,14 @@
 """The cost of the two inner loops in lufe_sums.h, which scorers are built from."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.codegen.tables import (
+    Table,
+    signed,
+)
 from lufe_edge.model import Bits
 
 
@@ -40,7 +45,11 @@ def weighted_sum(cpu: str, n_terms: int, bits: Bits) -> Bound:
 
 
 def weighted_sum_tables(n_scores: int, n_terms: int, bits: Bits) -> Tables:
-    return {"weights": n_scores * n_terms * bits // 8, "biases": 4 * n_scores}
+    weights, biases = attrgetter("scorer.weights"), attrgetter("scorer.biases")
+    return [
+        Table("lufe_weights", "weights", signed(bits), (n_scores, n_terms), weights),
+        Table("lufe_biases", "biases", signed(32), (n_scores,), biases),
+    ]
 
 
 def distance(cpu: str, n_inputs: int, bits: Bits) -> Bound:

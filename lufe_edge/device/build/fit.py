@@ -5,7 +5,7 @@ from lufe_edge.codegen.cost.on_board import (
     AVR_MAX_TABLE,
     AVR_TABLE_REACH,
     AVR_TABLE_ROOM,
-    all_tables,
+    table_sizes,
 )
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Model
@@ -43,9 +43,7 @@ def check_avr_reach(tables_end: int) -> None:
 
 def check_avr_tables(model: Model, flash: int, board: str) -> None:
     """Refuse at once the tables that would not even compile or link."""
-    tables = all_tables(Shape.of(model))
-    name, size = max(tables.items(), key=lambda table: table[1])
-    total = sum(tables.values())
+    name, size, total = table_sizes(Shape.of(model))
     if size <= AVR_MAX_TABLE and total <= AVR_TABLE_ROOM:
         return  # it can be built, which gives an exact figure
     if total > flash:

@@ -28,7 +28,7 @@ class ColumnsShape:
 
     @property
     def tables(self) -> Tables:
-        return {}
+        return []
 
     def bound(self, cpu: str) -> Bound:
         return Bound()

@@ -9,7 +9,8 @@ from typing import Self
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.fronts.window import FROM_AVR, WindowShape
 from lufe_edge.codegen.cost.parts import Feeding, Tables
-from lufe_edge.model import Events
+from lufe_edge.codegen.tables import Table, unsigned
+from lufe_edge.model import Events, Model
 
 # On an AVR. The time is for a sample during an event. The code includes lufe_take's share.
 _TRIGGER = Bound(code=620, state=8, stack=20, time=260)
@@ -17,6 +18,7 @@ _CHANNEL = Bound(state=4, stack=2, time=190)
 # The trigger's ring stands before the stores, which puts them beyond the 64 bytes that an AVR
 # reaches from the state's address. So each track, and each call on a sample, works out its own.
 _FAR_ADDRESS = ByCpu(avr=14, plain=0)  # bytes of flash
+_NEVER = 2**32 - 1  # as a threshold
 _FILL_ROW, _FILL_CELL = 30, 14  # cycles to fill the baseline with the first sample after a reset
 
 
@@ -30,7 +32,9 @@ class EventsShape(WindowShape):
 
     @property
     def tables(self) -> Tables:
-        return {**super().tables, "thresholds": 4 * self.n_values}
+        n = self.n_values
+        thresholds = Table("lufe_thresholds", "thresholds", unsigned(32), (n,), _thresholds, _sizes)
+        return [*super().tables, thresholds]
 
     def bound(self, cpu: str) -> Bound:
         """The first sample after a reset fills the baseline, but never has a window's work too."""
@@ -54,3 +58,19 @@ class EventsShape(WindowShape):
     @property
     def _trigger(self) -> Bound:
         return sum([_CHANNEL] * self.n_values, _TRIGGER)
+
+
+def _thresholds(model: Model) -> list[int]:
+    """In steps, times the baseline's length."""
+    assert isinstance(model.front, Events)
+    trigger = model.front.trigger
+    return [steps * trigger.baseline or _NEVER for steps in trigger.thresholds]
+
+
+def _sizes(model: Model) -> list[str]:
+    assert isinstance(model.front, Events)
+    sizes = model.front.thresholds
+    return [
+        f"{name}: {sizes[name]:.4g}" if name in sizes else f"{name} starts no event"
+        for name in model.inputs
+    ]

@@ -1,16 +1,23 @@
 """The cost of a sliding window: the sum of the prices of the calls that make up its C."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from statistics import fmean
 from typing import ClassVar, Self
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
-from lufe_edge.codegen.cost.conversion import CONVERSION_BYTES, ConversionShape
+from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.cost.fronts import window_prices as prices
 from lufe_edge.codegen.cost.parts import Feeding, Tables
+from lufe_edge.codegen.tables import (
+    Element,
+    Table,
+    conversion_table,
+    unsigned,
+)
 from lufe_edge.codegen.window import Plan, shift_arguments, window_plan
 from lufe_edge.codegen.window.arithmetic import MAGNITUDE
 from lufe_edge.model import Signal
@@ -23,6 +30,7 @@ FROM_AVR = ByCpu(
     plain=Bound(code=1, state=4 / 3, stack=2, time=0.7),
 )
 
+_CUT = Element("lufe_cut_t", prices.CUT_BYTES)
 _CUT_PADDING = ByCpu(avr=0, plain=8)
 _SLOT_FLAGS = ByCpu(avr=1, plain=2)  # bytes, with their padding
 
@@ -51,12 +59,15 @@ class WindowShape:
 
     @property
     def tables(self) -> Tables:
-        return {
-            "channel scales": CONVERSION_BYTES * self.n_values,
-            "longest gaps": 2 * len(self.signal.longest_gaps),
-            "cuts": prices.CUT_BYTES * (len(self._plan.cuts) + 1),
-            "lists of bins": sum(map(len, self._plan.tables.values())),
-        }
+        n, names = self.n_values, attrgetter("inputs")
+        tables = [conversion_table("lufe_channels", "channel scales", n, "front.conversion", names)]
+        if self.signal.longest_gaps:
+            gaps = attrgetter("front.longest_gaps")
+            tables.append(Table("lufe_longest_gaps", "longest gaps", unsigned(16), (n,), gaps))
+        cuts = [f"LUFE_CUT({cut.phase}, {cut.array.name}, {cut.items})" for cut in self._plan.cuts]
+        tables.append(_planned("lufe_cuts", "cuts", _CUT, [*cuts, "{LUFE_NO_PHASE, 0, 0, 0}"]))
+        bins = self._plan.tables.items()
+        return tables + [_planned(name, "lists of bins", unsigned(8), each) for name, each in bins]
 
     def bound(self, cpu: str) -> Bound:
         factor, avr = FROM_AVR[cpu], self._on_avr
@@ -173,3 +184,8 @@ class WindowShape:
 
     def _time(self, calls: Iterable[Hashable]) -> float:
         return prices.of_calls(calls, self._plan.places).time
+
+
+def _planned(name: str, noun: str, element: Element, items: Sequence[int] | Sequence[str]) -> Table:
+    """A table that follows from the features alone, so that training does not change it."""
+    return Table(name, noun, element, (len(items),), lambda _: items)

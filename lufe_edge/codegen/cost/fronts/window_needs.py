@@ -7,8 +7,9 @@ the sum over the union of their needs. `WindowShape` gives the bound for the set
 from collections.abc import Hashable, Iterable, Iterator
 
 from lufe_edge.codegen.cost.bound import Bound
-from lufe_edge.codegen.cost.conversion import CONVERSION_BYTES, ConversionShape
+from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.cost.fronts import window_prices as prices
+from lufe_edge.codegen.tables import CONVERSION
 from lufe_edge.codegen.window import arithmetic, spectrum
 from lufe_edge.codegen.window.calls import Call, Routine, Sample, walk
 from lufe_edge.codegen.window.plan import formula
@@ -43,7 +44,7 @@ def _always() -> Iterator[Need]:
 
 def _track(track: Track) -> Iterator[Need]:
     with_one, with_none = (ConversionShape(n, 16).from_floats("avr") for n in (1, 0))
-    conversion = Bound(code=CONVERSION_BYTES, stack=2, time=with_one.time - with_none.time)
+    conversion = Bound(code=CONVERSION.size, stack=2, time=with_one.time - with_none.time)
     yield from ((("channel", channel), conversion + prices.HOLD_CHANNEL) for channel in track)
     yield ("track", track), prices.TRACK
     if len(track) == 3:

@@ -24,7 +24,7 @@ class AnomalyShape:
 
     @property
     def tables(self) -> Tables:
-        return {}
+        return []
 
     @property
     def scores_computed(self) -> int:

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import ClassVar, Self
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.codegen.tables import (
+    Table,
+    unsigned,
+)
 from lufe_edge.model import ClassHead
 from lufe_edge.model.heads.confidence import N_POINTS
 from lufe_edge.model.heads.decision import Decision, score_count
@@ -51,7 +56,9 @@ class ClassShape:
 
     @property
     def tables(self) -> Tables:
-        return {"confidence curves": N_POINTS * self.n_curves}
+        length, percent = N_POINTS * self.n_curves, attrgetter("head.calibration.percent")
+        curves = Table("lufe_percent", "confidence curves", unsigned(8), (length,), percent)
+        return [curves] if self.n_curves else []
 
     @property
     def scores_computed(self) -> int:

@@ -36,7 +36,7 @@ class ValueShape:
 
     @property
     def tables(self) -> Tables:
-        return {}
+        return []
 
     @property
     def scores_computed(self) -> int:

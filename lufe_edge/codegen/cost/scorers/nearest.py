@@ -33,7 +33,7 @@ class NearestShape:
 
     @property
     def tables(self) -> Tables:
-        return {"centres": self.centres.centre_bytes, "spreads": self.centres.scale_bytes}
+        return self.centres.tables("lufe", "scorer")
 
     def bound(self, cpu: str, n_computed: int) -> Bound:
         furthest = _FURTHEST[self.centres.place_bits][cpu].repeated(self.centres.n_inputs)

@@ -1,11 +1,16 @@
 """The cost of an RBF scorer: lufe_rbf.h, then a weighted sum of the kernel's values."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Self
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu
 from lufe_edge.codegen.cost.parts import Tables
 from lufe_edge.codegen.cost.sums import distance, weighted_sum, weighted_sum_tables
+from lufe_edge.codegen.tables import (
+    Table,
+    signed,
+)
 from lufe_edge.model import Bits
 from lufe_edge.model.scorers import Rbf
 
@@ -45,10 +50,11 @@ class RbfShape:
 
     @property
     def tables(self) -> Tables:
-        return {
-            "centres": self.n_centres * self.n_inputs * self.bits // 8,
-            **weighted_sum_tables(self.n_scores, self.n_terms, 16),
-        }
+        dimensions, centres = (self.n_centres, self.n_inputs), attrgetter("scorer.kernel.centres")
+        return [
+            Table("lufe_centres", "centres", signed(self.bits), dimensions, centres),
+            *weighted_sum_tables(self.n_scores, self.n_terms, 16),
+        ]
 
     def bound(self, cpu: str, n_computed: int) -> Bound:
         return self.kernel(cpu) + weighted_sum(cpu, self.n_terms, 16).repeated(n_computed)
