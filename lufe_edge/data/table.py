@@ -38,6 +38,8 @@ class Table:
     groups: Ints | None = None
     recordings: Ints | None = None  # numbered by a column, by file, or by blank lines
     privileged: frozenset[str] = frozenset()  # names that exist only at training time
+    kept: frozenset[str] = frozenset()  # names that --keep vouches for
+    still: tuple[str, ...] = ()  # set by a detector: columns that normal running never moves
     label_column: str | None = None
     recording_column: str | None = None
     group_column: str | None = None

@@ -8,7 +8,8 @@ import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
-from lufe_edge.data.words import counted, listed, quoted
+from lufe_edge.data.interpret.columns.patterns import how_to_keep
+from lufe_edge.data.words import argument, counted, listed, quoted
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.training.fitting.scaling import HUGE, TINY
@@ -35,16 +36,16 @@ def unfit_for_floats(table: Table) -> list[str]:
     lost = [
         column
         for column in np.flatnonzero(is_lost & (low < high))
-        if table.names[column] not in table.privileged
+        if table.names[column] not in table.privileged and table.names[column] not in table.kept
     ]
     for column in lost[:_NAMED]:
         why, remedy = _loss(low[column], middle[column], high[column])
         cause = f"The column {quoted(table.names[column])} does not survive a 32-bit float: {why}"
         if len(lost) + len(table.privileged) == len(table.names):
             raise LufeError(cause, remedy)
-        log.warning(f"{cause}, so it is left out. {remedy}")
+        log.warning(f"{cause}, so it is left out. {remedy}. {how_to_keep([table.names[column]])}")
     if others := [table.names[column] for column in lost[_NAMED:]]:
-        log.warning(f"The same goes for {listed(others)}")
+        log.warning(f"The same goes for {listed(others)}. {how_to_keep(others)}")
     return [table.names[column] for column in lost]
 
 
@@ -73,11 +74,19 @@ def warn_of_wild_values(table: Table, inputs: tuple[str, ...], strata: Ints) -> 
     for name in names[:_NAMED]:
         far = _far_values(table, _column(table, name), found[name])
         log.warning(
-            f"The column {quoted(name)} has {far}. The input's range ignores such values. "
+            f"The column {quoted(name)} has {far}. "
             "If they are error codes, give them to --missing, and have your sketch pass NAN"
         )
     if others := names[_NAMED:]:
         log.warning(f"There are such values in {listed(others)} too")
+
+
+def warn_of_unread_alarms(table: Table, inputs: tuple[str, ...]) -> None:
+    if unread := [name for name in table.still if name not in inputs]:
+        log.warning(
+            f"The model has no room for {listed(unread)}, so it will miss a change there. Raise "
+            f"-k or the limits, or leave out settings, as with --ignore {argument(table.still[0])}"
+        )
 
 
 def _far_values(table: Table, values: Floats, rows: Ints) -> str:

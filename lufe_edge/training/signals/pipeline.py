@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from lufe_edge.arrays import Bools
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model, Signal
@@ -70,7 +71,7 @@ def windowed(
     progress("Computing window features", 0, 1)
     named_at = options.rate if options.like is None else options.like.rate
     bank, names = whole_bank(samples, windowing.window, windowing.hop, named_at)
-    wanted = TASKS[options.task].candidates(bank)
+    wanted = _with_still_levels(TASKS[options.task].candidates(bank), bank, samples.still)
     bank = bank.replace(rate=options.rate, features=[*compress(bank.features, wanted)])
     names = tuple(compress(names, wanted))
     bank = windowing.front(bank)
@@ -95,6 +96,17 @@ def windowed(
 
     is_limited = limit < len(selectable)
     return WindowedSamples(bank, names, cut, table, test, copier, narrow if is_limited else None)
+
+
+def _with_still_levels(wanted: Bools, bank: Signal, still: tuple[str, ...]) -> list[bool]:
+    """Of a channel that never moves, the level says all that there is to say."""
+    places = {bank.channels.index(name) for name in still}
+    return [
+        (feature.statistic, feature.part, len(feature.channels)) == ("mean", None, 1)
+        if feature.channels & places
+        else is_wanted
+        for feature, is_wanted in zip(bank.features, wanted.tolist(), strict=True)
+    ]
 
 
 def _unlabelled_windows(samples: Table, windowing: Windowing, like: WindowedSamples) -> Table:

@@ -46,6 +46,13 @@ def rank(
     return np.concatenate([showing, ranking[len(showing) :]])
 
 
+def in_turn(still: Ints, ranking: Ints) -> Ints:
+    """A still column, then one that varies, and so on: neither kind can crowd the other out."""
+    varying = ranking[~np.isin(ranking, still)]
+    turns = np.concatenate([np.arange(len(still)), np.arange(len(varying))])
+    return np.asarray(np.concatenate([still, varying])[np.argsort(turns, kind="stable")])
+
+
 def _showing_faults(normal: Floats, faults: Floats, most: int) -> Ints:
     """Adds whichever column best sets the faults further from normal rows than other normal rows.
 

@@ -70,6 +70,12 @@ class Classify:
         no_model="Check that the features tell the classes apart",
     )
 
+    @staticmethod
+    def prepared(
+        table: Table, options: "TrainingOptions", *, is_signal: bool
+    ) -> tuple[Table, "TrainingOptions"]:
+        return table, options
+
     @classmethod
     def of(cls, table: Table, options: "TrainingOptions") -> Self:
         if table.labels is None:

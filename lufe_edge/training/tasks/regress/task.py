@@ -59,6 +59,12 @@ class Regress:
         no_model="Check that the target varies, and that the features follow it",
     )
 
+    @staticmethod
+    def prepared(
+        table: Table, options: "TrainingOptions", *, is_signal: bool
+    ) -> tuple[Table, "TrainingOptions"]:
+        return table, options
+
     @classmethod
     def of(cls, table: Table, options: "TrainingOptions") -> Self:
         if table.targets is None:
