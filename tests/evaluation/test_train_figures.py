@@ -77,7 +77,7 @@ def test_nine_rows_of_noise_score_as_nine_rows(caplog):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("window", [None, 8])
-@pytest.mark.parametrize("task", ["classify", "regress"])
+@pytest.mark.parametrize("task", ["classify", "regress", "anomaly"])
 def test_a_test_file_of_one_person_gets_the_interval_of_evaluate(task, window):
     def log(seed, people):
         random = np.random.default_rng(seed)

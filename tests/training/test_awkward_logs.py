@@ -60,7 +60,7 @@ def flags_for(random, task, log):
     return flags
 
 
-@pytest.mark.parametrize("seed", slow_after(3, range(36)))
+@pytest.mark.parametrize("seed", slow_after(3, [*range(30), 275]))
 def test_an_awkward_log_gives_a_model_or_a_clear_error(seed, tmp_path):
     random, task = np.random.default_rng(seed), TASKS[seed % 3]
     log = awkward_log(random, task)

@@ -47,6 +47,15 @@ def test_the_inputs_stay_even_where_others_would_now_do_better(earlier):
     assert model.inspect()["training"]["accuracy"] < 0.5
 
 
+@pytest.mark.slow
+def test_the_earlier_groups_are_kept_where_the_data_has_them():
+    rigs = [f"r{row // 15}" for row in range(90)]
+    flags = {"k": 2, "kernel": "linear", "effort": "quick"}
+    old = lufe_edge.train(log(0).assign(bench=rigs), "kind", groups="bench", **flags)
+    assert "Split by group" in lufe_edge.train(log(1).assign(bench=rigs), like=old).summary()
+    assert "Split by group" not in lufe_edge.train(log(1), like=old).summary()
+
+
 def test_a_new_class_is_announced(earlier, caplog):
     lufe_edge.train(log(1).replace({"kind": {0: 7}}), like=earlier)
     assert "The classes are now '1', '2', '7'" in caplog.text

@@ -187,7 +187,9 @@ def _from_sheet(sheet: Sheet, roles: _Roles, options: ReadOptions) -> tuple[Tabl
     if group is not None:
         require_groups(sheet, group)
     elif "groups" not in roles.given and not sheet.naming.groups_are_asked:
-        group = likely_group(sheet, inputs, classes)
+        group = sheet.find(options.trained_group) if options.trained_group else None
+        if group not in inputs:
+            group = likely_group(sheet, inputs, classes)
     sheet = with_people_settled(sheet, classes, group is not None or "groups" in roles.given)
     is_guessed = bool(sheet.naming.groups) and not sheet.naming.groups_are_asked
     if recording is None and "recordings" not in roles.given:

@@ -43,6 +43,7 @@ class ReadOptions:
     trained_path: str | None = None  # these three say how training's data was read
     trained_rename: tuple[tuple[str, str], ...] = ()
     trained_on: frozenset[str] = frozenset()  # its files, where `labels` was given for those
+    trained_group: str | None = None  # the column of its groups, which this data may have too
     wav_as_stored: bool = False  # unscaled, for a model that does not state a scale
     expected: frozenset[str] = frozenset()  # folded names of columns, which help to find the header
 
@@ -93,6 +94,7 @@ class ReadOptions:
             trained_path=trained.path_pattern,
             trained_rename=trained.renames,
             trained_on=files,
+            trained_group=trained.group_column,
         )
 
     @property

@@ -6,6 +6,7 @@ import numpy as np
 
 from lufe_edge.data.words import counted, listed
 from lufe_edge.evaluation.anomaly import AlarmScores
+from lufe_edge.evaluation.judging import alarm_scores
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.report.evaluation.anomaly import charts_of
 from lufe_edge.report.training.verdict import Scale, Verdict
@@ -22,6 +23,8 @@ def verdict(result: TrainingResult) -> Verdict:
     assert isinstance(validation, DetectorScores)
     assert isinstance(held_out, DetectorScores)
     alarms = held_out.at(validation.threshold)
+    if result.on_test_file is not None:
+        alarms, _ = alarm_scores(result.on_test_file)
     simulated = held_out.simulated_caught(validation.threshold)
     return Verdict(
         scale=_SCALE,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lufe_edge.data import Table
-from lufe_edge.data.words import argument, listed
+from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.learners import OF_UNLABELLED
 from lufe_edge.model import Model
@@ -101,5 +101,5 @@ def warn_of_changes(old: Model, new: Model) -> None:
     if old.group_column is not None and new.group_column is None:
         log.warning(
             "The earlier model was measured on groups that it had not seen, and this one was not. "
-            f"If the data has that column, give --group {argument(old.group_column)}"
+            f"Add the column {listed([old.group_column])}, or name another with --group"
         )

@@ -113,6 +113,11 @@ class DetectAnomalies:
     def model(
         self, fitted: Detector, validation: Predictions, table: Table, options: "TrainingOptions"
     ) -> Model:
+        if not (validation.truth == 0).any():
+            raise LufeError(
+                f"{table.source} has too few normal rows to both train on and set a threshold by",
+                self.advice.too_few_rows,
+            )
         threshold = math.ceil(self.scores(validation).threshold * fitted.usual)
         head = AnomalyHead(threshold=min(max(1, threshold), MAX_SCORE), normal=self.states.normal)
         return assemble(table, fitted.columns, fitted.floating, fitted.integer, head)
