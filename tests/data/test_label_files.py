@@ -38,6 +38,8 @@ TABLES = {
     "utf16.tsv": TABLE.replace(",", "\t").encode("utf-16"),
     "capitals.csv": TABLE.replace("filename,label", "File Name,LABEL").replace("clip", "CLIP"),
     "titled.csv": "Labels for the clips, March\n\n" + TABLE.replace("\n", "\r\n,\r\n"),
+    "headed.csv": "Labels,March\nDate,2025-03-01\n" + TABLE,
+    "kinds.csv": TABLE.replace("label", "kind"),
     "headless.csv": TABLE.partition("\n")[2],
     "german.csv": TABLE.replace("filename,label", "Datei,Klasse"),
     "no endings.csv": TABLE.replace(".csv", ""),
@@ -54,6 +56,12 @@ def test_a_table_of_files_is_found_however_it_was_saved(lay_out, name):
     np.testing.assert_array_equal(table.values, np.vstack([values(n) for n in range(4)]))
 
 
+def test_targets_with_decimal_commas(lay_out):
+    source = lay_out(FILES | {"labels.csv": text("file;kg", *(f"clip{n};{n},5" for n in range(4)))})
+    table = read_table(source, labelling=labelling_for("regress"))
+    assert table.targets[::N].tolist() == [0.5, 1.5, 2.5, 3.5]
+
+
 def test_absent_and_unlisted_files_are_named(lay_out, caplog):
     table = read_table(lay_out(FILES | {"labels.csv": TABLE.replace("clip3", "clip9")}))
     assert table.labels[::N].tolist() == ["hum", "whine", "hum"]
@@ -67,6 +75,7 @@ def test_absent_and_unlisted_files_are_named(lay_out, caplog):
         (TABLE + "clip0.csv,whine\n", "is 'hum' by row 2 .* and 'whine' by row 6"),
         (TABLE.replace("clip", "take"), "names no file"),
         (TABLE + "clip0.csv,hum,whine\n", "3 cells in row 6"),
+        (TABLE.replace("label", "kind").replace("\n", ",a\n"), "no column of it is plainly"),
         ("start,end,label\n0,1,hum\n", "does not say which"),
     ],
 )
@@ -93,6 +102,12 @@ def test_trainings_labels_are_not_given_to_test_files_of_the_same_names(tmp_path
     options = ReadOptions.of(labels=save(tmp_path / "key.csv", TABLE))
     table = read_table(tmp_path / "first", options=options)
     assert set(read_like(tmp_path / "later", table, options=options).labels) == {"whine"}
+
+
+def test_readings_that_equal_a_files_name_do_not_make_a_table_of_files(lay_out):
+    rows = [f"{n * 7 % 31},{n % 4},{['hum', 'whine'][n % 2]}" for n in range(N)]
+    source = lay_out({f"{n}.csv": text("adc,b,label", *rows[n:]) for n in (1, 2, 3)})
+    assert len(read_table(source)) == 3 * N - 6
 
 
 def test_a_key_to_the_classes_numbers_labels_nothing(lay_out):
@@ -122,6 +137,11 @@ def export(**label):
 
 RANGES = {
     "shop.txt": AUDACITY,
+    "shop.lab": AUDACITY.replace("\t", " "),
+    "shop.wav.txt": "0\t0.05\t\n0.05\t0.1\t\n0.2\t0.3\t\n" + AUDACITY,
+    "SHOP.TXT": spans(
+        "No\tView\tLow\tBegin Time (s)\tEnd Time (s)\tAnnotation", "1\ta\t5\t{}\t{}\t{}".format
+    ),
     "labels/shop.txt": AUDACITY.replace(".", ","),
     "shop_labels.csv": spans("Start;End;Label", "{};{};{}".format),
     "ranges.csv": spans("label,file,onset,duration", lambda s, e, c: f"{c},shop.wav,{s},0.1"),

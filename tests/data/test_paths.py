@@ -70,6 +70,15 @@ def test_two_meanings_stop_and_each_offered_pattern_gives_its_classes(lay_out, f
     assert_means(read_like(source, table), expected)
 
 
+@pytest.mark.parametrize("people", ["ann ann bo cy cy di di", "01 01 02 03 03 04 04"])
+def test_people_need_not_each_have_every_class(lay_out, people):
+    paths = map(
+        "{}/{}".format, people.split(), ["walk", "run", "walk", "run", "sit", "sit", "walk"]
+    )
+    with pytest.raises(LufeError, match=r"'\{group\}/\{label\}' for the classes 'run', 'sit'"):
+        read_table(lay_out(logs(*paths)))
+
+
 def test_digits_by_speaker_offer_their_pattern(tmp_path):
     for path, content in logs(*crossed("{c}_{p}_{n}", classes="012")).items():
         save(tmp_path / path, content)

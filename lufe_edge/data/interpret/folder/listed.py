@@ -18,6 +18,7 @@ from lufe_edge.data.interpret.folder.listings import COLUMNS, Entry, IsFile, rea
 from lufe_edge.data.interpret.folder.ranges import labels_in_ranges
 from lufe_edge.data.read import limits
 from lufe_edge.data.read.archive import Member, content_at
+from lufe_edge.data.read.cells import looks_numeric
 from lufe_edge.data.read.options import ReadOptions
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import counted, fold, listed, quoted, words_in
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 _TEXT = re.compile(r"\.(csv|tsv|tab|txt|json|lab|labels)(\.gz)?$", re.I)
 _SAYS_LABELS = re.compile(r"[-_. ]*(labels?|annotations?)(?![a-z])", re.I)
 _UPLOAD = re.compile(r"^[0-9a-f]{8}-")  # Label Studio puts it before a file's name
+_FILE_NAME = re.compile(r'[^\s,;|"]{1,200}\.[a-zA-Z]{3,4}\b')
 _TOP_BYTES = 4096
 
 _Key = tuple[str, ...]
@@ -142,32 +144,43 @@ def _found_in(content: bytes, source: str, index: "_Index", is_named: bool) -> l
     if source.endswith(("info.labels", "structured_labels.labels")):
         return read_entries(content, source, is_other, surely=True)
     has_partner = bool(index.partners(source))
+    surely = is_named or (has_partner and source.lower().endswith(".txt"))
+
+    def names_files() -> bool:
+        top = content[:_TOP_BYTES].replace(b"\0", b"").decode(errors="ignore")
+        return sum(map(is_other, set(_FILE_NAME.findall(top)))) > 1
+
     try:
-        if not is_named and not _starts_as_labels(content, source, is_other, has_partner):
+        if not surely and not _starts_as_labels(content, source, is_other):
             return []
-        entries = read_entries(content, source, is_other, surely=is_named)
+        entries = read_entries(content, source, is_other, surely=surely)
     except LufeError:
-        if is_named or (has_partner and source.lower().endswith(".txt")):
+        if surely or names_files():
             raise
         return []
-    labels = {entry.label for entry in entries}
+    if is_named and not entries and names_files():
+        raise LufeError(f"{source} names files, but no column of it is plainly the label", COLUMNS)
     files = Counter(entry.file or "" for entry in entries if not entry.range)
-    # Data may name its own file in row after row, and a key may give each class a number.
-    is_data = not is_named and files.total() > 2 * len(files)
-    is_key = len(labels) == files.total() and not any("." in name for name in files)
-    return [] if is_data or is_key or not any(labels) else entries
+    # Data may hold its file's name in each row, and readings that are other files' names.
+    is_data = not is_named and (files.total() > 2 * len(files) or any(map(looks_numeric, files)))
+    return [] if is_data or _is_key(entries) or not any(e.label for e in entries) else entries
 
 
-def _starts_as_labels(content: bytes, source: str, is_file: IsFile, has_partner: bool) -> bool:
+def _is_key(entries: list[Entry]) -> bool:
+    """Whether it only gives each class a number, as in "0 jog" and "1 sit"."""
+    pairs = [sorted((entry.file or "", entry.label or "")) for entry in entries if not entry.range]
+    are_numbered = all(number.isdigit() and not re.search(r"[\d.]", name) for number, name in pairs)
+    return are_numbered and 0 < len(pairs) == len({entry.label for entry in entries})
+
+
+def _starts_as_labels(content: bytes, source: str, is_file: IsFile) -> bool:
     top = content[:_TOP_BYTES]
     if re.match(rb'\W{0,9}\{\s*"', top):
         return b'"payload"' not in top and bool(re.search(rb"label|annotation|choice", top))
     lines = top.replace(b"\0", b"").splitlines()
     n_worded = sum(bool(re.search(rb"[a-zA-Z]{2}", line)) for line in lines)
-    if (
-        2 * n_worded <= sum(bool(line.strip(b",;|\t ")) for line in lines)
-        and not has_partner
-        and not re.search(rb"(?i)start|begin|onset", top)
+    if 2 * n_worded <= sum(bool(line.strip(b",;|\t ")) for line in lines) and not re.search(
+        rb"(?i)start|begin|onset", top
     ):
         return False
     if len(content) == len(top) or b'[{""' in top:

@@ -45,7 +45,7 @@ _START, _END, _LENGTH = (
     rf"(t|time|{_UNIT})?({words})(t|time(stamp)?|date(time)?|at)?(in)?({_UNIT})?"
     for words in ("start|begin|onset|from", "end|stop|offset|to|until|finish", "duration|length")
 )
-_FILE = r".*(file|path|clip|audio|wav|csv|url).*|recording(id|name)?|fname"
+_FILE = r"(?!profile)(.*(file|path|url)|clip|audio|sound|wav|csv|recording)(id|name)?|fname"
 _GROUP = r"(group|subject|participant|user|person|patient|speaker)(id|no|number|name)?"
 _HALF = r"split|set|subset|partition"
 _IS_TEST = {"train": False, "training": False, "test": True, "testing": True}
@@ -147,7 +147,16 @@ def _text_rows(text: Text) -> list[Row]:
         return sum(row.width > 1 for row in rows)
 
     rows = max(map(split, "\t;|,"), key=merit)  # a comma loses ties, since it may be a decimal mark
-    return rows if 2 * merit(rows) > sum(row.width > 0 for row in rows) else split(" ")
+    if 2 * merit(rows) > sum(row.width > 0 for row in rows):
+        return rows
+    # After a start and an end, the rest of the line is the label.
+    return [
+        Row(
+            line,
+            [*row[:2], " ".join(row[2:])] if row[2:] and None not in map(_time, row[:2]) else row,
+        )
+        for line, row in split(" ")
+    ]
 
 
 def _workbook_rows(data: bytes, source: str) -> list[Row]:
@@ -173,7 +182,7 @@ def _table(rows: list[Row], source: str, is_file: IsFile, surely: bool) -> list[
     # Audacity puts a label's frequencies on the next line, after a backslash.
     rows = [Row(line, list(map(tidy, row))) for line, row in rows if row[:1] != ["\\"]]
     rows = [row for row in rows if row.width]
-    top = next((n for n, row in enumerate(rows[:_TOP_ROWS]) if _is_header(row, is_file)), None)
+    top = _header_place(rows[:_TOP_ROWS], is_file)
     if top is None:
         body = _below_titles(rows, is_file)
         columns = _by_content(body, is_file)
@@ -183,7 +192,12 @@ def _table(rows: list[Row], source: str, is_file: IsFile, surely: bool) -> list[
         columns = _by_names(rows[top].cells, body, is_file, surely)
     if columns is None:
         return []
-    width = len(columns.names) or commonest(row.width for row in body)
+    width = len(columns.names) or _width(body)
+    if all(cells.number(row.cell(columns.label), ",") is not None for row in body):
+        for row in body:  # targets with decimal commas
+            row.cells[columns.label : columns.label + 1] = [
+                row.cell(columns.label).replace(",", ".")
+            ]
     entries: list[Entry] = []
     for row in body:
         where = f"row {row.line} of {source}"
@@ -200,16 +214,17 @@ def _is(form: str, name: str) -> bool:
     return bool(re.fullmatch(form, "".join(words_in(name))))
 
 
-def _is_header(row: Row, is_file: IsFile) -> bool:
+def _header_place(rows: list[Row], is_file: IsFile) -> int | None:
+    """The last row with the most known names, since a title may have one too."""
     forms = "|".join((*_LABEL, _FILE, _START, _END))
-    n_known = sum(_is(forms, cell) for cell in row.cells if " " not in cell or len(cell) < 20)
-    is_data = row.has_number or any("." in cell and is_file(cell) for cell in row.cells)
-    return row.width > 1 and n_known > 0 and not is_data and not _is_title(row, n_known)
-
-
-def _is_title(row: Row, n_known: int) -> bool:
-    """As in "Labels for the clips, March"."""
-    return n_known == 1 and any(len(cell.split()) > 2 for cell in row.cells)
+    best, most = None, 1
+    for place, row in enumerate(rows):
+        if any(map(is_file, row.cells)) or sum(_time(cell) is not None for cell in row.cells) > 1:
+            break
+        n_known = sum(_is(forms, cell) for cell in row.cells if len(cell.split()) < 4)
+        if row.width > 1 and n_known >= most and not row.has_number:
+            best, most = place, n_known
+    return best
 
 
 def _file_column(body: list[Row], places: Sequence[int], is_file: IsFile) -> int | None:
@@ -231,8 +246,9 @@ def _by_names(names: list[str], body: list[Row], is_file: IsFile, surely: bool) 
     file = _file_column(body, likely, is_file)
     file = next(iter(likely), _file_column(body, free, is_file)) if file is None else file
     others = [p for p in free if p != file and names[p]]
-    if label is None and len(others) == 1 and (surely or start is not None):
-        label = others[0]
+    if label is None and len(others) == 1 and body:
+        is_plain = surely or start is not None or cells.is_word(body[0].cell(others[0]))
+        label = others[0] if is_plain else None
     if label is None or not body or (file is None and start is None):
         return None
     if not surely and len(others) > (2 if file is None else _MOST_OTHERS):  # they are features
@@ -248,9 +264,15 @@ def _below_titles(rows: list[Row], is_file: IsFile) -> list[Row]:
     return rows[next((n for n, row in enumerate(rows) if is_entry(row)), len(rows)) :]
 
 
+def _width(body: list[Row]) -> int:
+    """With the cells that are empty, as are those of Audacity's unnamed ranges."""
+    usual = commonest(len(row.cells) for row in body) if body else 0
+    return min(usual, max((row.width for row in body), default=0))
+
+
 def _by_content(body: list[Row], is_file: IsFile) -> _Columns | None:
     """A file and a label; or a start, an end and a label, perhaps with a file."""
-    width = commonest(row.width for row in body) if body else 0
+    width = _width(body)
     places = list(range(width))
     times = [p for p in places if 2 * sum(_time(r.cell(p)) is not None for r in body) > len(body)]
     if width in (2, 4):

@@ -91,11 +91,12 @@ def other_meanings(
         return None
     fields = list(_fields(paths))
     within = [field for field in fields if _count(classes, field.values) == _count(classes)]
+    # A word such as walk need only recur, to rival the folders that hold it.
     rivals = [
         field
         for field in fields
         if field.level and _are_names(field.values)
-        if _cross(field.values, classes, _CROSSED_FOLDERS)
+        if _cross(field.values, classes, _CROSSED_FOLDERS if _may_be_people(field.values) else 0)
     ]
     pairs = [
         pair
@@ -125,22 +126,23 @@ def other_meanings(
 def _readings(paths: Sequence[PurePosixPath], fields: list[_Field]) -> dict[object, str]:
     """A line for each set of classes that a pattern can select."""
     depth, patterns = len(paths[0].parts), []
-    people = sorted((f for f in fields if _may_be_people(f.values)), key=lambda f: f.level)
+    folders = [f for f in fields if f.level < depth - 1 and not _mostly(_CLASS_WORD, f.values)]
+    people = folders + [field for field in fields if _may_be_people(field.values)]
     for label in fields:
-        others = (f for f in people if _cross(f.values, label.values, _CROSSED_FOLDERS))
-        group = next(others, None)
+        group = next((field for field in people if _cross(field.values, label.values, 0)), None)
         patterns.append(_pattern(depth, label=label, group=group))
-    patterns += [_pattern(depth, group=group) for group in people[:1]] + [_pattern(depth)]
+    patterns += [_pattern(depth, group=group) for group in folders[:1]] + [_pattern(depth)]
     readings: dict[object, str] = {}
     for pattern in patterns:
         parts = list(filter(None, matched(pattern, paths)))
         if len(parts) < len(paths):
             continue
         usual = class_names([each.rest for each in parts], (), False).names
-        classes = sorted({each.label or name for each, name in zip(parts, usual, strict=True)})
+        names = [each.label or name for each, name in zip(parts, usual, strict=True)]
+        classes = sorted(set(names))
         groups = sorted({each.group for each in parts if each.group})
         has_takes = "{label}" in pattern and len(set(map(unnumbered, classes))) < len(classes)
-        is_mixed = "{group}" in pattern and len(classes) > max(_count(f.values) for f in fields)
+        is_mixed = groups and not _cross(names, [each.group or "" for each in parts], 0)
         if len(classes) > 1 and not has_takes and not is_mixed:
             line = f"  --path {argument(pattern)} for the classes {listed(classes, 4)}"
             line += f", and the groups {listed(groups, 3)}" if groups else ""
