@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
-from multiprocessing import resource_tracker
+from multiprocessing import active_children, resource_tracker
 from typing import Any, Protocol, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -67,10 +67,14 @@ def keeping(items: Sequence[Item], jobs: int, scheduler: str | None) -> Iterator
         elif (count := min(effective_n_jobs(jobs), len(items))) > 1:
             # A pool would give an item to whichever process is free, so each has its own.
             with _starting_processes():
+                others = active_children()
                 processes = [ProcessPoolExecutor(1, **_tied_to_us()) for _ in range(count)]
                 for process in processes:
-                    stack.callback(process.shutdown, kill_workers=True)
+                    stack.callback(process.shutdown)
                     process.submit(int)  # which starts it
+                # loky's own kill_workers prints a traceback if any work is still waiting.
+                for child in set(active_children()).difference(others):
+                    stack.callback(child.terminate)
             yield _in_processes(items, processes)
         else:
             stack.enter_context(one_thread())

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import nullcontext, suppress
 from itertools import count
@@ -13,6 +14,7 @@ import pytest
 
 from lufe_edge.cli.commands import train as command
 from lufe_edge.model import file, load
+from lufe_edge.workers import keeping
 from tests.data.samples import CLEAN, HEADER, ROWS, save, text
 from tests.models import random_model
 
@@ -82,6 +84,15 @@ def test_a_report_that_fails_leaves_the_finished_model_as_the_draft(tmp_path, mo
         command.train(str(data), tmp_path / "model.json", report=tmp_path / "a.html", **RECIPE)
     assert (tmp_path / "model.json").read_bytes() == earlier
     assert load(tmp_path / "model.draft.json").guard is not None
+
+
+def test_workers_that_have_work_waiting_end_quietly(monkeypatch):
+    failures = []
+    monkeypatch.setattr(threading, "excepthook", failures.append)
+    with suppress(KeyboardInterrupt), keeping([0] + [600] * 19, 2, None) as workers:
+        next(workers(time.sleep))
+        raise KeyboardInterrupt
+    assert failures == []
 
 
 def running_in(group):
