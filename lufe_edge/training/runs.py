@@ -114,6 +114,7 @@ def train_model(
         strata = task.examples(usual).splitter.strata
         with one_thread():
             model = with_guard(model, usual, strata, budget, options.seed)
+    budget.check_build(model)
     result = replace(
         result,
         model=model,

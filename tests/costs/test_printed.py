@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -139,3 +140,13 @@ def test_a_regressors_example_keeps_to_the_latency_limit(rows):
     with bench("uno", c_sources(model)) as compiled:
         found = compiled.measure(Job("model_estimate(row, NULL).flags"), probing_rows(model))
     assert found.counts.max() <= 0.25 * 16_000
+
+
+@pytest.mark.slow
+def test_a_build_that_passes_its_bound_and_a_limit_stops_training(rows, monkeypatch):
+    require_target("uno")
+    slower = partial(bench, flags=["-DLUFE_PORTABLE"])  # as a poorer compiler would be
+    monkeypatch.setattr("lufe_edge.device.run.cost.bench", slower)
+    fixed = {"task": "regress", "kernel": "linear", "effort": "quick", "k": 8, "bits": 16}
+    with pytest.raises(lufe_edge.CheckFailed, match=r"builds it.*needs --max-latency 0\.[3-9]"):
+        lufe_edge.train(rows, rows.sum(axis=1), max_latency=0.28, no_unknown=True, **fixed)

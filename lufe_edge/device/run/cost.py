@@ -1,6 +1,7 @@
 """The one cost that is printed for a model: measured where it can be built, and bounded if not."""
 
 import logging
+import math
 from dataclasses import replace
 
 from lufe_edge.boards import Board
@@ -46,7 +47,11 @@ def model_cost(model: Model, board: Board) -> Cost:
         )
     trial = SimulatedRun(target.name, slowest, target.unit)
     ram = found.ram_bytes + shape.table_bytes * board.tables_in_ram
-    return replace(bound, flash=found.flash_bytes, ram=ram, trial=trial)
+    cost = replace(bound, flash=found.flash_bytes, ram=ram, trial=trial)
+    if not is_slower:
+        return cost
+    cycles = math.ceil(bound.cycles * (slowest or 0) / time_bound(shape, target))
+    return replace(cost, cycles=cycles, milliseconds=1000 * cycles / board.clock_hz)
 
 
 def _nearest_target(board: Board) -> Target:

@@ -9,7 +9,9 @@ from lufe_edge.boards import Board, find_board
 from lufe_edge.codegen.cost import Cost, Shape, firmware_bound, firmware_stack, model_bound
 from lufe_edge.codegen.cost.on_board import avr_table_breach
 from lufe_edge.codegen.cost.queue import Pace, pace
+from lufe_edge.device.run.cost import model_cost
 from lufe_edge.errors import CheckFailed
+from lufe_edge.model import Model
 from lufe_edge.training.options import TrainingOptions
 
 SKETCH_RAM = 512  # bytes left for the user's own code
@@ -41,7 +43,8 @@ class Budget:
         return firmware_bound(shape, self.board)
 
     def allows(self, shape: Shape) -> bool:
-        return not self._flags_needed(shape) and not (self.must_fit_board and self.misfit(shape))
+        is_over = self._flags_needed(self.cost(shape))
+        return not is_over and not (self.must_fit_board and self.misfit(shape))
 
     def misfit(self, shape: Shape) -> str | None:
         """Why the firmware would not fit the board with room for a sketch, if it would not."""
@@ -102,11 +105,20 @@ class Budget:
         return CheckFailed(
             f"The {model} is over budget: it may take {cost.flash:,} bytes of flash, "
             f"{cost.ram:,} of RAM and {cost.milliseconds:.3g} ms on the {self.board.name}",
-            f"The nearest budget that works is {' '.join(self._flags_needed(shape))}",
+            f"The nearest budget that works is {' '.join(self._flags_needed(cost))}",
         )
 
-    def _limits(self, shape: Shape) -> list[tuple[str, float, float]]:
-        cost = self.cost(shape)
+    def check_build(self, model: Model) -> None:
+        """Another compiler may pass the bounds that the search went by, and with them a limit."""
+        if not (self.max_flash or self.max_ram or self.max_latency):
+            return
+        if needed := self._flags_needed(model_cost(model, self.board)):
+            raise CheckFailed(
+                "As the installed compiler builds it, the model is over budget",
+                f"It needs {' '.join(needed)}. Raise that limit, or lower -k or --centres",
+            )
+
+    def _limits(self, cost: Cost) -> list[tuple[str, float, float]]:
         limits = (
             ("--max-flash", cost.flash, self.max_flash),
             ("--max-ram", cost.ram, self.max_ram),
@@ -114,15 +126,15 @@ class Budget:
         )
         return [(flag, needed, limit) for flag, needed, limit in limits if limit is not None]
 
-    def _flags_needed(self, shape: Shape) -> list[str]:
+    def _flags_needed(self, cost: Cost) -> list[str]:
         return [
             f"{flag} {math.ceil(needed * 1000) / 1000:.10g}"
-            for flag, needed, limit in self._limits(shape)
+            for flag, needed, limit in self._limits(cost)
             if needed > limit
         ]
 
     def _excess(self, shape: Shape) -> tuple[float, int]:
-        ratios = (needed / limit for _, needed, limit in self._limits(shape))
+        ratios = (needed / limit for _, needed, limit in self._limits(self.cost(shape)))
         return max(ratios, default=0), self.cost(shape).flash
 
 
