@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lufe_edge.data import from_arrays, read_table
+from lufe_edge.errors import LufeError
 from lufe_edge.model import Flag
 from lufe_edge.training.signals.recordings import check_recordings
 from tests.signals.recordings import takes, trained
@@ -59,6 +60,10 @@ def test_a_file_in_other_units_is_named(factor, said, tmp_path, caplog):
     for name, recording in takes(makers, 6).groupby("take"):
         scaled = recording[["ax"]] * (factor if name == "walk3" else 1)
         scaled.to_csv(tmp_path / f"{name[:-1]}.{name[-1]}.csv", index=False)
+    if factor == 8192:
+        with pytest.raises(LufeError, match=r"walk\.3\.csv are about .* larger"):
+            read_table(tmp_path)
+        return
     samples = read_table(tmp_path)
     caplog.clear()
     check_recordings(samples, 30)
