@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from pydantic import JsonValue
 
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.data import Table
@@ -14,7 +15,12 @@ from lufe_edge.model import Model
 from lufe_edge.model.fronts.window import MAX_CHANNELS
 from lufe_edge.progress import Progress, silent
 from lufe_edge.threads import one_thread
-from lufe_edge.training.columns import unfit_for_floats, warn_of_wild_values, without
+from lufe_edge.training.columns import (
+    unfit_for_floats,
+    warn_of_unread_alarms,
+    warn_of_wild_values,
+    without,
+)
 from lufe_edge.training.cutting import Cutting
 from lufe_edge.training.earlier.like import columns_like, options_like, warn_of_changes
 from lufe_edge.training.figures import with_final_figures
@@ -64,8 +70,10 @@ def train_model(
         test and trimmed(test),
         unlabelled and trimmed(unlabelled),
     )
+    is_signal = cutting is not None or (like is None and table.window is not None)
+    table, options = TASKS[options.task].prepared(table, options, is_signal=is_signal)
     windowing = None
-    if cutting is not None or (like is None and table.window is not None):
+    if is_signal:
         (table, rate), asked = at_one_rate(table, options.rate), options.rate
         at_that_rate = partial(like_training, rate=rate, resample=asked is not None)
         test, unlabelled = test and at_that_rate(test), unlabelled and at_that_rate(unlabelled)
@@ -83,7 +91,9 @@ def train_model(
         raise LufeError("--rate and --no-copies apply to raw samples", "Add --window, or drop them")
 
     def as_read(model: Model) -> Model:
+        kept: list[JsonValue] = [name for name in model.inputs if name in table.kept]
         return model.replace(
+            training=model.training | ({"kept": kept} if kept else {}),
             gap_markers=table.gap_markers,
             line_channels=table.line_channels,
             wav_bits=table.wav_bits,
@@ -103,6 +113,7 @@ def train_model(
     task = TASKS[options.task].of(table, replace(options, metric=result.metric))
     strata = task.examples(table).splitter.strata
     warn_of_wild_values(table, result.model.inputs, strata)
+    warn_of_unread_alarms(table, result.model.inputs)
     warn_of_drifting_input(result.model, table)
     if like is not None:
         warn_of_changes(like, result.model)

@@ -57,12 +57,13 @@ def test_a_session_s_number_is_not_learnt(caplog):
 
 
 @pytest.mark.slow
-def test_columns_that_spell_the_label_are_warned_of(caplog):
+def test_columns_that_spell_the_label_are_left_out(caplog):
     random, labels = np.random.default_rng(0), np.random.default_rng(1).integers(0, 3, 240)
     marks = {f"is_{each}": (labels == each).astype(int) for each in range(3)}
-    _, _, said = train(caplog, frame(random.normal(size=(240, 3)), labels, **marks), **LINEAR)
-    assert "Together, 'is_0', 'is_1'" in said
-    assert "give the label away" in said
+    log = frame(random.normal(size=(240, 3)), labels, **marks)
+    _, accuracy, said = train(caplog, log, **LINEAR)
+    assert accuracy < 0.5
+    assert "--keep is_0" in said
 
 
 @pytest.mark.slow

@@ -204,6 +204,7 @@ def _from_sheet(sheet: Sheet, roles: _Roles, options: ReadOptions) -> tuple[Tabl
     table = replace(
         table_of(sheet, {name: measured[name] for name in kept}, group, recording),
         privileged=roles.privileged.intersection(kept),
+        kept=roles.kept.intersection(kept),
         group_guessed=is_guessed or (group is not None and roles.group is None),
         label_column=None if label is None else sheet.names[label],
         full_width=tuple(name for name in measured if name not in roles.privileged),

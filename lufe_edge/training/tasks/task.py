@@ -96,6 +96,12 @@ class Task(Protocol):
     takes_copies: ClassVar[bool]  # whether it learns from changed copies of a signal's windows
     advice: ClassVar[Advice]
 
+    @staticmethod
+    def prepared(
+        table: Table, options: "TrainingOptions", *, is_signal: bool
+    ) -> tuple[Table, "TrainingOptions"]:
+        """The rows or samples to learn from, and the options with what those settle."""
+
     @classmethod
     def of(cls, table: Table, options: "TrainingOptions") -> Self:
         """Refuses a table whose target does not suit the task."""

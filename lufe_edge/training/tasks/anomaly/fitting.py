@@ -4,18 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lufe_edge.arrays import Floats, Ints
-from lufe_edge.model import FloatModel
+from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.model import FloatModel, Scaling
+from lufe_edge.model.flags import Flag
 from lufe_edge.model.scorers.nearest import FloatNearest
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.clusters import fit_clusters
 from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
-from lufe_edge.training.fitting.scaling import CURVED_REACH
+from lufe_edge.training.fitting.scaling import CURVED_REACH, HUGE
 from lufe_edge.training.fitting.training_set import TrainingSet
 from lufe_edge.training.quantise import Quantised, TooFewBits, quantise
+from lufe_edge.training.quantise.conversion import inverse
+from lufe_edge.training.tasks.anomaly.health import far_values
 
 _HEADROOM = 6  # standard deviations beyond the normal range, in which a fault can still grow
+_STILL, _STILL_AT_ZERO = 1e-5, 1e-6  # a still column's range: as a share of it, and at least
 _FAITHFUL = 0.05  # of a usual distance, or of a longer one
 _SHARE_CHANGED = (0.05, 0.5)  # of the columns, in a simulated fault
 _OFFSET = 3  # times the usual difference between two rows
@@ -27,25 +31,32 @@ class Detector:
     floating: FloatModel
     integer: Quantised
     usual: float  # the mean distance of its own rows, in the integer model's units
+    nudges: Floats  # by which a simulated fault moves each still column; 0 for the others
 
     def predict(self, examples: Examples) -> Predictions:
         """Answers are distances, as multiples of `usual`.
 
-        The evidence is the same for a copy of each row with a simulated fault.
+        The evidence has three columns: whether the row saturates, and then the distance and the
+        same for a copy of it with a simulated fault.
         """
         values = examples.values(self.columns)
+        faults = with_faults(values, self.columns, self.nudges)
         distances = self._distances(values)
         exact = self.floating.scores(values)[:, 0] * self.integer.scorer.unit / self.usual
+        evidence = self._saturates(values), self._distances(faults), self._saturates(faults)
         return Predictions(
             examples.targets,
             distances,
-            self._distances(with_faults(values, self.columns)),
+            np.column_stack(evidence),
             np.abs(distances - exact) <= _FAITHFUL * np.maximum(1, exact),
             examples.splitter.groups,
         )
 
     def _distances(self, values: Floats) -> Floats:
         return self.integer.scores(values)[:, 0] / self.usual
+
+    def _saturates(self, values: Floats) -> Bools:
+        return np.asarray(self.integer.conversion.from_floats(values)[1] & Flag.SATURATED > 0)
 
 
 def fit_detector(recipe: Recipe, rows: TrainingSet) -> Detector | None:
@@ -54,25 +65,74 @@ def fit_detector(recipe: Recipe, rows: TrainingSet) -> Detector | None:
     if not is_normal.any():
         return None
     scaling, columns = rows.scaling.take(selected), rows.columns[selected]
-    spread = np.divide(1, scaling.scale, out=np.zeros(len(selected)), where=scaling.scale > 0)
-    reach = scaling.reach + _HEADROOM * spread
-    scaling = scaling.replace(reach=np.where(scaling.knee > 0, reach.clip(max=CURVED_REACH), reach))
-
+    signal, is_still = rows.settings.signal, np.isin(selected, still_places(rows))
     normal = rows.examples.values(columns)[is_normal]
+    known = np.where(np.abs(normal) < HUGE, normal, scaling.fill)
+    normal = np.where(is_still, resting := np.median(known, axis=0), normal)
+
+    overlap = 0 if signal is None else signal.overlapping
+    judged = np.where(is_still, resting, known)
+    has_far, is_wild = far_values(judged, rows.strata[is_normal], overlap)
+    normal = normal[~is_wild] if is_wild.mean() < 1 / 2 else normal
+    scaling = _with_headroom(scaling, normal, has_far)
+    # A window's level is a whole number.
+    reach = np.maximum(_STILL * np.abs(resting), _STILL_AT_ZERO) if signal is None else 0.5
+    scaling = _where(is_still, scaling, fill=resting, knee=0, centre=resting, reach=reach, scale=0)
+
     clusters = fit_clusters(scaling.apply(normal), recipe.centres, rows.settings.seed)
+    scaling = scaling.replace(scale=scaling.scale * clusters.weights)
+    # A still column's end lies as far out as any, so that it is named as the cause.
+    furthest = max(_HEADROOM, (scaling.reach * scaling.scale).max())
     floating = FloatModel(
-        scaling=scaling.replace(scale=scaling.scale * clusters.weights),
+        scaling=_where(is_still, scaling, scale=furthest / scaling.reach),
         scorer=FloatNearest(centres=clusters.centres * clusters.weights),
     )
     try:
         integer = quantise(floating, recipe.bits)
     except TooFewBits:
         return None
-    sample = normal[:: len(normal) // 1000 + 1]
-    return Detector(columns, floating, integer, float(integer.scores(sample)[:, 0].mean()) + 1)
+    usual = float(integer.scores(normal[:: len(normal) // 1000 + 1])[:, 0].mean()) + 1
+    return Detector(columns, floating, integer, usual, 2 * scaling.reach * is_still)
 
 
-def with_faults(values: Floats, columns: Ints) -> Floats:
+def still_places(rows: TrainingSet) -> Ints:
+    """Among `rows.columns`, those that normal running never moves. Any that a fault did lead."""
+
+    def find() -> Ints:
+        table, signal = rows.examples.table, rows.settings.signal
+        names = [
+            table.names[each]
+            if signal is None
+            else signal.channels[min(signal.features[each].channels)]
+            for each in rows.columns.tolist()
+        ]
+        place_of = {name: place for place, name in enumerate(names)}
+        places = np.array([place_of[name] for name in table.still if name in place_of], np.int64)
+        is_fault, scaled = rows.examples.targets == 1, rows.scaled[:, places]
+        moved = (scaled[is_fault] != np.median(scaled[~is_fault], axis=0)).sum(axis=0)
+        return np.asarray(places[np.argsort(-moved, kind="stable")])
+
+    return rows.once("still", find)
+
+
+def _with_headroom(scaling: Scaling, normal: Floats, has_far: Bools) -> Scaling:
+    """A column with far values takes its range from these rows: all of them, and no others."""
+    offsets = scaling.offsets(normal).clip(-HUGE, HUGE)
+    low, high = offsets.min(axis=0), offsets.max(axis=0)
+    has_far = has_far & (low < high)
+    centre, reach = scaling.centre + (low + high) / 2, (high - low) / 2
+    spread = np.where(has_far, offsets.std(axis=0), inverse(scaling.scale))
+    reach = np.where(has_far, reach, scaling.reach) + _HEADROOM * spread
+    reach = np.where(scaling.knee > 0, reach.clip(max=CURVED_REACH), reach)
+    return _where(has_far, scaling.replace(reach=reach), centre=centre)
+
+
+def _where(columns: Bools, scaling: Scaling, **fields: Floats | float) -> Scaling:
+    changed = {name: np.where(columns, new, getattr(scaling, name)) for name, new in fields.items()}
+    return scaling.replace(**changed)
+
+
+def with_faults(values: Floats, columns: Ints, nudges: Floats | float = 0) -> Floats:
     """Each row with some columns changed: to suit another row's others, or by a plain offset.
 
     A column gets the same changes whichever others are selected, so all recipes meet one test.
@@ -84,4 +144,4 @@ def with_faults(values: Floats, columns: Ints) -> Floats:
     towards_another = np.nan_to_num(finite[rng.permutation(n_rows)] - finite)
     offset = _OFFSET * np.abs(towards_another).mean(axis=0) * rng.choice([-1, 1], (n_rows, 1))
     changes = np.where(rng.random((n_rows, 1)) < 0.5, towards_another, offset)
-    return np.asarray(values + changes * (draws < share).T)
+    return np.asarray(values + (changes + nudges) * (draws < share).T)

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -28,7 +28,13 @@ from lufe_edge.training.fitting.predictions import Predictions
 from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.fitting.training_set import TrainingSet
 from lufe_edge.training.tasks.anomaly import selection
-from lufe_edge.training.tasks.anomaly.fitting import Detector, fit_detector, with_faults
+from lufe_edge.training.tasks.anomaly.fitting import (
+    Detector,
+    fit_detector,
+    still_places,
+    with_faults,
+)
+from lufe_edge.training.tasks.anomaly.health import examined
 from lufe_edge.training.tasks.anomaly.recipes import LEARNER, DetectorRecipes
 from lufe_edge.training.tasks.anomaly.scores import DetectorScores, paired_test
 from lufe_edge.training.tasks.anomaly.states import KnownStates
@@ -67,6 +73,15 @@ class DetectAnomalies:
         no_model="Check that the sensors were connected, and that the normal rows vary",
     )
 
+    @staticmethod
+    def prepared(
+        table: Table, options: "TrainingOptions", *, is_signal: bool
+    ) -> tuple[Table, "TrainingOptions"]:
+        """`--normal all` becomes the labels, so that --like never takes a new one as normal."""
+        states = DetectAnomalies.of(table, options).states
+        table = examined(table, ~states.faults(table), states.strata(table), is_signal=is_signal)
+        return table, replace(options, normal=options.normal and states.normal)
+
     @classmethod
     def of(cls, table: Table, options: "TrainingOptions") -> Self:
         if options.kernel is not None:
@@ -100,8 +115,10 @@ class DetectAnomalies:
         if not is_normal.any():
             return np.arange(counts[-1])  # no detector will be fitted to these rows
         first = np.flatnonzero([] if signal is None else selection.strengths(signal)[rows.columns])
-        seed = rows.settings.seed
-        return selection.rank(selector, rows.scaled, is_normal, first, counts[-1], seed, discounts)
+        seed, still, k = rows.settings.seed, still_places(rows), counts[-1]
+        X = np.where(np.isin(np.arange(len(rows.columns)), still), 0, rows.scaled)
+        ranking = selection.rank(selector, X, is_normal, first, k, seed, discounts)
+        return selection.in_turn(still, ranking)[:k]
 
     def shape(self, recipe: Recipe, front: FrontShape, conversion: ConversionShape) -> Shape:
         scorer = NearestShape(CentresShape(recipe.k, recipe.centres, recipe.bits, recipe.bits))
@@ -119,7 +136,11 @@ class DetectAnomalies:
                 self.advice.too_few_rows,
             )
         threshold = math.ceil(self.scores(validation).threshold * fitted.usual)
-        head = AnomalyHead(threshold=min(max(1, threshold), MAX_SCORE), normal=self.states.normal)
+        head = AnomalyHead(
+            threshold=min(max(1, threshold), MAX_SCORE),
+            normal=self.states.normal,
+            saturation_alarms=True,
+        )
         return assemble(table, fitted.columns, fitted.floating, fitted.integer, head)
 
     def scores(self, predictions: Predictions) -> DetectorScores:
@@ -128,7 +149,11 @@ class DetectAnomalies:
     def failed(self, examples: Examples) -> Predictions:
         zeros, size = np.zeros(len(examples)), len(examples)
         return Predictions(
-            examples.targets, zeros, zeros, np.ones(size, bool), examples.splitter.groups
+            examples.targets,
+            zeros,
+            np.zeros((size, 3)),
+            np.ones(size, bool),
+            examples.splitter.groups,
         )
 
     def paired_test(self, first: Predictions, second: Predictions) -> PairedTest:
