@@ -62,7 +62,7 @@ def test_a_file_in_other_units_is_named(factor, said, tmp_path, caplog):
         scaled.to_csv(tmp_path / f"{name[:-1]}.{name[-1]}.csv", index=False)
     if factor == 8192:
         with pytest.raises(LufeError, match=r"walk\.3\.csv are about .* larger"):
-            read_table(tmp_path)
+            check_recordings(read_table(tmp_path), 30)
         return
     samples = read_table(tmp_path)
     caplog.clear()
