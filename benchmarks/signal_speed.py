@@ -16,7 +16,7 @@ import lufe_edge
 from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import Shape, pace
-from lufe_edge.codegen.cost.queue import MAX_SLOTS
+from lufe_edge.codegen.cost.on_board import MAX_SLOTS
 from lufe_edge.data import Table, read_inputs
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.parity import verify_target

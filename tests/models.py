@@ -13,10 +13,9 @@ from lufe_edge.model import (
     Scaling,
     Signal,
 )
-from lufe_edge.model.conversion import Conversion
+from lufe_edge.model.conversion import Conversion, compand, expand
 from lufe_edge.model.fronts.window import STATISTICS
-from lufe_edge.model.heads.decision import score_count
-from lufe_edge.model.scaling import compand, expand
+from lufe_edge.model.heads.classes import score_count
 from lufe_edge.training.quantise import quantise
 
 

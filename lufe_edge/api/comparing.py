@@ -18,9 +18,8 @@ from lufe_edge.data import (
     from_arrays,
     labelling_for,
 )
-from lufe_edge.report.compare import sections
+from lufe_edge.report.compare import sections, verdict
 from lufe_edge.report.compare_files import ComparisonFiles
-from lufe_edge.report.compare_verdict import verdict
 from lufe_edge.training import Windowing, task_of
 
 _LISTS = "C", "privileged_reg", "delta", "gamma_scale", "privileged_gamma_scale"

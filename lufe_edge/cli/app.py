@@ -1,4 +1,4 @@
-"""The `lufe-edge` program."""
+"""The `lufe-edge` program: its commands, its help, and the one place that catches errors."""
 
 import atexit
 import gc
@@ -9,27 +9,51 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from lufe_edge.cli.commands.boards import boards
-from lufe_edge.cli.commands.compare import compare
-from lufe_edge.cli.commands.demo import demo
-from lufe_edge.cli.commands.doctor import doctor
-from lufe_edge.cli.commands.evaluate import evaluate
-from lufe_edge.cli.commands.export import export
-from lufe_edge.cli.commands.flash import flash
-from lufe_edge.cli.commands.inspect import inspect
-from lufe_edge.cli.commands.predict import predict
-from lufe_edge.cli.commands.record import record
-from lufe_edge.cli.commands.simulate import simulate
-from lufe_edge.cli.commands.stream import stream
-from lufe_edge.cli.commands.train import train
-from lufe_edge.cli.commands.verify import verify
+from lufe_edge.cli.compare import compare
 from lufe_edge.cli.console import Notices, err
-from lufe_edge.cli.help import Command, Program
+from lufe_edge.cli.demo import demo
+from lufe_edge.cli.devices import boards, doctor, flash, simulate, verify
+from lufe_edge.cli.live import record, stream
+from lufe_edge.cli.models import evaluate, export, inspect, predict
+from lufe_edge.cli.train import train
 from lufe_edge.errors import LufeError
+
+# For an option that names no metavar of its own, by the type that Typer would show.
+_PLACEHOLDERS = {"int": "N", "float": "NUMBER", "path": "PATH", "str": "TEXT"}
+
+
+class Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return [_in_plain_words(parameter, ctx) for parameter in super().get_params(ctx)]
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (each for each in self.params if each.param_type_name == "argument")
+        return ["[OPTIONS]", *(each.metavar or str(each.name).upper() for each in arguments)]
+
+
+class Program(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return [_in_plain_words(parameter, ctx) for parameter in super().get_params(ctx)]
+
+
+def _in_plain_words(parameter: Any, ctx: Any) -> Any:
+    if parameter.param_type_name == "argument":
+        parameter.display_type_rich = lambda ctx: None  # its name says enough
+    elif parameter.is_flag:
+        parameter.metavar = ""
+    elif parameter.metavar is None:
+        shown = parameter.display_type(ctx).strip("<>").removesuffix(" range")
+        parameter.metavar = _PLACEHOLDERS.get(shown, shown)
+    return parameter
+
+
+# The `lufe-edge` program.
+
 
 app = typer.Typer(
     cls=Program, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False

@@ -5,17 +5,48 @@ import os
 import shutil
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from lufe_edge.codegen import stamps
-from lufe_edge.codegen.examples import Example, PinScale
+from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.interface import Interface
 from lufe_edge.codegen.rendering import render
-from lufe_edge.codegen.sources import c_sources
+from lufe_edge.codegen.sources import c_sources, input_constants
 from lufe_edge.errors import LufeError
 from lufe_edge.files import is_read_only, new_file, write_atomically
 from lufe_edge.model import Model
+
+_RATE_IF_UNKNOWN, _RATE_OF_ROWS = 100, 2  # a second
+_LATE_SHARE = 0.05  # of a window, which samples may be taken late without changing its look
+
+
+class PinScale(NamedTuple):
+    """An input is `zero + step * analogRead(pin)`."""
+
+    zero: float
+    step: float
+
+
+@dataclass(frozen=True)
+class Example:
+    constants: list[str]  # the macro for each input's place
+    period: int  # microseconds between readings
+    most_late: int  # periods by which a reading may be late; any more is an overrun
+    scales: Sequence[PinScale] = ()  # one for each input, or none where they are plain counts
+
+    @classmethod
+    def of(cls, model: Model, name: str, scales: Sequence[PinScale] = ()) -> Self:
+        front = model.front
+        rate = front.sample_rate or (_RATE_IF_UNKNOWN if front.keeps_samples else _RATE_OF_ROWS)
+        most_late = max(1, int(_LATE_SHARE * Shape.of(model).front.rows_in_answer))
+        return cls(input_constants(model, name), max(1, round(1e6 / rate)), most_late, scales)
+
+
+# A model's C as a folder to drop into a project: plain files, or a library with an example.
+
 
 log = logging.getLogger(__name__)
 

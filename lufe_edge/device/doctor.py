@@ -17,8 +17,7 @@ from packaging.requirements import Requirement
 from lufe_edge.boards import all_boards, find_board
 from lufe_edge.device.build.project import PLATFORMIO, platformio_environment
 from lufe_edge.device.build.toolchains import ROSETTA, arduino_core, find_tool, run_tool
-from lufe_edge.device.drives import bootloader_drives
-from lufe_edge.device.link.ports import UsbPort, no_permission, usb_ports
+from lufe_edge.device.link.ports import UsbPort, bootloader_drives, no_permission, usb_ports
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.simulator import simulate
 from lufe_edge.device.run.targets import TARGETS, Target

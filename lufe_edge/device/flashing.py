@@ -10,12 +10,13 @@ from lufe_edge.boards import Board
 from lufe_edge.device.build.firmware import Build
 from lufe_edge.device.build.project import Toolchain
 from lufe_edge.device.build.toolchains import cache_folder, has_avr_tools
-from lufe_edge.device.drives import bootloader_drives, copy_to_drive
 from lufe_edge.device.link.client import connect
 from lufe_edge.device.link.ports import (
     UsbPort,
+    bootloader_drives,
     check_profile,
     choose_port,
+    copy_to_drive,
     follow_port,
     usb_port_named,
     usb_ports,

@@ -11,7 +11,23 @@ from sklearn.neighbors import NearestNeighbors
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.data.standardising import standardised
-from lufe_edge.evaluation.columns import telling_columns
+
+_MOST_COLUMNS = 1024
+_MOST_CELLS = 20_000_000
+
+
+def telling_columns(table: Table) -> Ints:
+    """Those that a model may read. Of too many, the ones that are least often zero."""
+    columns = np.flatnonzero([name not in table.privileged for name in table.names])
+    most = min(_MOST_COLUMNS, max(8, _MOST_CELLS // len(table)))
+    if len(columns) <= most:
+        return columns
+    filled = np.ravel((table.values != 0).sum(axis=0))[columns]
+    return np.sort(columns[np.argsort(-filled, kind="stable")[:most]])
+
+
+# Finding rows that repeat other rows, exactly or nearly.
+
 
 _NEAR = 0.25  # of the distance to the next row that is no copy
 _FAIRLY_NEAR = 0.4  # the same, once it is known that there are near copies

@@ -5,7 +5,7 @@ from scipy import fft, stats
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.data import Table
-from lufe_edge.evaluation.columns import telling_columns
+from lufe_edge.evaluation.copies import telling_columns
 
 _RESEMBLES = 0.3  # a rank correlation between neighbours
 _FADED = 0.15

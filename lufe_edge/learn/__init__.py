@@ -15,8 +15,7 @@ from lufe_edge.learn.selectors import SELECTORS, SelectFeatures, rank_features
 from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM, CollapseWarning
 from lufe_edge.learn.svr import SVRPlus
-from lufe_edge.learn.teaching.mimic import Mimic
-from lufe_edge.learn.teaching.student import Taught
+from lufe_edge.learn.teaching import Mimic, Taught
 
 __all__ = [
     "DEPLOYABLE",

@@ -15,8 +15,7 @@ from lufe_edge.learn.privileged import (
 from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM
 from lufe_edge.learn.svr import SVR, Ridge, SVRPlus
-from lufe_edge.learn.teaching.mimic import Mimic
-from lufe_edge.learn.teaching.student import SelfTaught, Taught, Untaught
+from lufe_edge.learn.teaching import Mimic, SelfTaught, Taught, Untaught
 
 LEARNERS: dict[str, Any] = {
     "svm": SVM,

@@ -10,7 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from lufe_edge.arrays import Floats
 from lufe_edge.learn import selectors, validation
 from lufe_edge.learn.learners import LEARNERS, make_learner
-from lufe_edge.learn.selectors.estimator import check_k
+from lufe_edge.learn.selectors.registry import check_k
 
 
 def _learner_has(method: str) -> Any:

@@ -1,14 +1,11 @@
 """The deployable model, its integer arithmetic (the reference for the C) and its file format."""
 
-from lufe_edge.model.answers import Answers
-from lufe_edge.model.conversion import Conversion
+from lufe_edge.model.conversion import Conversion, Scaling
 from lufe_edge.model.file import load, save
 from lufe_edge.model.flags import Flag, flag_names
-from lufe_edge.model.floating import FloatModel
 from lufe_edge.model.fronts import Columns, Events, Front, Signal
 from lufe_edge.model.heads import Calibration, ClassHead, Head
-from lufe_edge.model.model import Model
-from lufe_edge.model.scaling import Scaling
+from lufe_edge.model.model import Answers, FloatModel, Model
 from lufe_edge.model.scorers import Bits, FloatLinear, FloatRbf, Scorer
 
 __all__ = [

@@ -1,6 +1,7 @@
-"""The deployable model: a front, a conversion, a scorer and a head, with names for its columns."""
+"""The deployable model: a front, a conversion, a scorer and a head, and what it answers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
 
@@ -9,16 +10,53 @@ from pydantic import JsonValue, model_validator
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.model import codecs
-from lufe_edge.model.answers import Answers
-from lufe_edge.model.conversion import Conversion
+from lufe_edge.model.conversion import Conversion, Scaling
 from lufe_edge.model.fields import Part, require
 from lufe_edge.model.flags import Flag
-from lufe_edge.model.floating import FloatModel
 from lufe_edge.model.fronts import AnyFront
 from lufe_edge.model.guard import Guard
-from lufe_edge.model.heads import AnyHead
+from lufe_edge.model.heads import AnyHead, Fields
 from lufe_edge.model.rounding import nearest
-from lufe_edge.model.scorers import MAX_SCORE, AnyScorer, Bits
+from lufe_edge.model.scorers import MAX_SCORE, AnyFloatScorer, AnyScorer, Bits
+
+
+class FloatModel(Part):
+    scaling: Scaling
+    scorer: AnyFloatScorer
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(self.scorer.n_inputs == len(self.scaling.scale), "the scorer has the wrong width")
+        return self
+
+    def scores(self, values: Floats) -> Floats:
+        return self.scorer.scores(self.scaling.apply(values))
+
+
+# What a model, or a device that runs it, answers.
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One answer for each row, or for each window of a signal."""
+
+    rows: Ints  # the input row that completed each answer
+    fields: Fields  # the head's, which are also attributes: `answers.flags`
+    inputs: Ints  # answers x features, quantised
+    scores: Ints  # answers x scores
+    novelty: Floats | None = None  # the guard's score, which only the host reports
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getattr__(self, name: str) -> Ints:
+        if name == "fields" or name not in self.fields:
+            raise AttributeError(name)
+        return self.fields[name]
+
+
+# The deployable model: a front, a conversion, a scorer and a head, with names for its columns.
+
 
 _ROWS_AT_ONCE = 2048  # bounds the memory that kernel values take
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from lufe_edge.arrays import Floats
-from lufe_edge.report.compare_words import method_name, metric_name
+from lufe_edge.report.compare import method_name, metric_name
 from lufe_edge.study import Comparison, Method
 from lufe_edge.study.settings import ALL_FEATURES
 from lufe_edge.study.tasks import TASKS

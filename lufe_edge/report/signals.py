@@ -1,7 +1,7 @@
 """What training on raw samples adds to the result, in plain sentences."""
 
 from lufe_edge.codegen.cost import Shape
-from lufe_edge.codegen.cost.queue import pace
+from lufe_edge.codegen.cost.on_board import pace
 from lufe_edge.data.timing import hertz
 from lufe_edge.model import Signal
 from lufe_edge.report.training.verdict import Scale

@@ -1,12 +1,17 @@
-"""Runs methods on data sets: in parallel, with progress, and from where it last stopped."""
+"""Runs methods on data sets: in parallel, with progress, and from where a journal left off."""
 
+import contextlib
+import hashlib
+import json
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
 
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.splits import Fold
@@ -15,11 +20,67 @@ from lufe_edge.learn.learners import STUDENTS
 from lufe_edge.progress import Progress, silent
 from lufe_edge.study.comparison import Comparison
 from lufe_edge.study.dataset import Dataset, splitter
-from lufe_edge.study.journal import Journal, key_of
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.tasks import TASKS, truth_of
 from lufe_edge.study.trial import Trial, TrialResult
 from lufe_edge.workers import as_finished
+
+_HEADER = b'{"journal": "lufe-edge compare"}'
+_VERSION = version("lufe-edge")
+
+
+def key_of(trial: Trial, method: Method) -> str:
+    """Covers all that a result depends on, so one journal can serve many different runs."""
+    numbers_alike = [float(part) if isinstance(part, int) else part for part in astuple(method)]
+    parts = _VERSION, trial.dataset.digest, trial.procedure, trial.fold, numbers_alike
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def default_journal(datasets: Sequence[Dataset], grid: MethodGrid, procedure: Procedure) -> Path:
+    """A file in the user's cache, where the same comparison will look again."""
+    parts = [dataset.digest for dataset in datasets], grid, procedure
+    name = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    return user_cache_path("lufe-edge") / f"compare-{name}.jsonl"
+
+
+class Journal:
+    """With no path, results are kept in memory only."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self.outcomes: dict[str, TrialResult] = {}
+        if path is None:
+            return
+        self._append(b"")
+        lines = path.read_bytes().splitlines()
+        if not lines:
+            self._append(_HEADER)
+        elif lines[0] != _HEADER:
+            raise LufeError(f"{path} is not a comparison's journal", "Give --journal a new file")
+        for line in lines[1:]:
+            with contextlib.suppress(ValueError):  # cut off when a run was killed
+                self.outcomes.update(json.loads(line))
+
+    def record(self, outcomes: dict[str, TrialResult]) -> None:
+        self.outcomes.update(outcomes)
+        self._append(b"\n" + json.dumps(outcomes).encode())
+
+    def _append(self, text: bytes) -> None:
+        if self._path is None:
+            return
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("ab") as file:
+                file.write(text)
+        except OSError as error:
+            raise LufeError(
+                f"Cannot write {self._path}: {error.strerror}",
+                "Give --journal a path that you can write to",
+            ) from error
+
+
+# Runs methods on data sets: in parallel, with progress, and from where it last stopped.
+
 
 log = logging.getLogger(__name__)
 

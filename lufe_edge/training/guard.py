@@ -10,17 +10,17 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, Shape, front_shape
-from lufe_edge.codegen.cost.centres import CentresShape
 from lufe_edge.codegen.cost.guard import GuardShape
+from lufe_edge.codegen.cost.scorers import CentresShape
 from lufe_edge.data import Table
 from lufe_edge.evaluation.anomaly import threshold_for
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Fold, Splitter
 from lufe_edge.model import Bits, Columns, Front, Model, Scaling
+from lufe_edge.model.conversion import compand
 from lufe_edge.model.flags import Flag
 from lufe_edge.model.fronts import Features
 from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Guard, NoveltyDetector
-from lufe_edge.model.scaling import compand
 from lufe_edge.model.scorers import MAX_SCORE, largest
 from lufe_edge.model.scorers.nearest import Nearest
 from lufe_edge.training.fitting.clusters import fit_clusters_within

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from lufe_edge.model.conversion import Scaling, compand
 from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Guard, NoveltyDetector
 from lufe_edge.model.heads.anomaly import AnomalyHead
-from lufe_edge.model.scaling import Scaling, compand
 from lufe_edge.model.scorers.base import largest
 from lufe_edge.model.scorers.nearest import FloatNearest
 from lufe_edge.training.quantise import quantise

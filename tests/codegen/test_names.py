@@ -2,7 +2,7 @@ import re
 import subprocess
 
 from lufe_edge.codegen import c_sources
-from lufe_edge.codegen.names import input_constants
+from lufe_edge.codegen.sources import input_constants
 from tests.models import random_model
 from tests.support import require
 

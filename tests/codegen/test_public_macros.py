@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from lufe_edge.codegen import c_sources
-from lufe_edge.codegen.names import input_constants
+from lufe_edge.codegen.sources import input_constants
 from tests.models import random_model, random_signal_model
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -9,7 +9,7 @@ import pytest
 from lufe_edge.codegen import c_sources
 from lufe_edge.errors import LufeError
 from lufe_edge.model.fronts.window import MAX_WINDOW
-from lufe_edge.model.heads.decision import decide
+from lufe_edge.model.heads.classes import decide
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
 from tests.support import require, slow_after
 

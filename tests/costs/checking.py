@@ -10,7 +10,7 @@ from lufe_edge.codegen.cost.on_board import CYCLES_PER_UNIT
 from lufe_edge.device.build.firmware import build_firmware
 from lufe_edge.device.build.toolchains import cached
 from lufe_edge.device.run.batch import bench
-from lufe_edge.device.run.probing import probing_rows
+from lufe_edge.device.run.cost import probing_rows
 from lufe_edge.device.run.running import QUANTIZE, usual_job
 from lufe_edge.device.run.targets import RUNNER, find_target
 

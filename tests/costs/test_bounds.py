@@ -8,7 +8,7 @@ from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.tables import total_size
 from lufe_edge.device.run.batch import Job, bench
-from lufe_edge.device.run.probing import probing_rows
+from lufe_edge.device.run.cost import probing_rows
 from lufe_edge.device.run.targets import find_target
 from tests.anomaly.models import with_guard
 from tests.codegen.test_conversion import (

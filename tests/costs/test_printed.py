@@ -14,9 +14,8 @@ from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import Shape, model_bound
 from lufe_edge.codegen.packages import export
 from lufe_edge.device.run.batch import Job, bench
-from lufe_edge.device.run.cost import model_cost
+from lufe_edge.device.run.cost import model_cost, probing_rows
 from lufe_edge.device.run.parity import verify_target
-from lufe_edge.device.run.probing import probing_rows
 from lufe_edge.report import inspection, verification
 from lufe_edge.report.html import write_training_report
 from lufe_edge.report.training import describe_training

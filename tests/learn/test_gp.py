@@ -6,8 +6,8 @@ from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from lufe_edge.learn.gp import GPCPlus, likelihood, propagation
-from lufe_edge.learn.gp.evidence import BIAS_VARIANCE, Labelled
+from lufe_edge.learn import gp
+from lufe_edge.learn.gp import BIAS_VARIANCE, GPCPlus, Labelled, average
 from tests.learn import oracles
 
 X, y, Z = oracles.two_classes()
@@ -73,7 +73,7 @@ def test_the_moments_match_sums_over_a_fine_grid(label, means, variances):
     mass = prior * norm.cdf(label * f / np.exp(g / 2))
     first, second = ((grid**power * mass).sum(axis=(1, 2)) / mass.sum() for power in (1, 2))
 
-    found = likelihood.average(np.array([label]), means[:, None], variances[:, None])
+    found = average(np.array([label]), means[:, None], variances[:, None])
     assert_allclose(found.log_chance, np.log(mass.sum()), atol=1e-4)
     assert_allclose(means + variances * found.slope[:, 0], first, atol=1e-3)
     assert_allclose(variances - variances**2 * found.curvature[:, 0], second - first**2, atol=2e-3)
@@ -81,7 +81,7 @@ def test_the_moments_match_sums_over_a_fine_grid(label, means, variances):
 
 @pytest.mark.parametrize("count", [1, 2.5])
 def test_the_gradient_matches_differences_of_the_evidence(count, monkeypatch):
-    monkeypatch.setattr(propagation, "_TOLERANCE", 1e-9)
+    monkeypatch.setattr(gp, "_TOLERANCE", 1e-9)
     X, y, Z = noisy_labels(60, seed=0)
     labelled, variances = Labelled(X, y, Z, np.where(y > 0, count, 1)), np.array([2, 0.3])
     differences = [

@@ -5,9 +5,7 @@ from sklearn.preprocessing import scale
 
 from lufe_edge.learn import make_learner, rank_features
 from lufe_edge.learn.softmax import fit_softmax
-from lufe_edge.learn.teaching.soft_rows import StudentRows
-from lufe_edge.learn.teaching.synthetic import SyntheticRows
-from lufe_edge.learn.teaching.teacher import Teacher
+from lufe_edge.learn.teaching import StudentRows, SyntheticRows, Teacher
 from tests.training.tables import blobs, rings
 
 

@@ -11,8 +11,7 @@ import pytest
 from lufe_edge.boards import find_board
 from lufe_edge.data import read_table
 from lufe_edge.device.build.firmware import build_sketch
-from lufe_edge.device.record.recording import Recorder
-from lufe_edge.device.record.sample_file import open_samples
+from lufe_edge.device.record import Recorder, open_samples
 from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged

@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from lufe_edge.model import Calibration, Flag
-from lufe_edge.model.conversion import Conversion
-from lufe_edge.model.heads.decision import decide, margins
+from lufe_edge.model.conversion import Conversion, compand, expand
+from lufe_edge.model.heads.classes import decide, margins
 from lufe_edge.model.rounding import nearest, shift_down
-from lufe_edge.model.scaling import compand, expand
 from lufe_edge.model.scorers.rbf import RbfKernel, input_bound
 from tests.models import extreme_rows, random_model, random_rows
 

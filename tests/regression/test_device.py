@@ -14,8 +14,8 @@ from lufe_edge.device.run.parity import verify_target
 from lufe_edge.device.run.running import run_on
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import load, save
+from lufe_edge.model.conversion import expand
 from lufe_edge.model.heads.value import MAX_DECIMALS, MAX_GAIN, MAX_LEVEL, MIN_DECIMALS, Spread
-from lufe_edge.model.scaling import expand
 from tests.anomaly.models import with_guard
 from tests.anomaly.test_device import mixed_rows
 from tests.codegen.test_runtime import SANITIZED

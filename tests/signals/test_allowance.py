@@ -3,7 +3,7 @@ import pytest
 
 from lufe_edge.boards import find_board
 from lufe_edge.codegen.cost import Shape
-from lufe_edge.codegen.cost.queue import pace
+from lufe_edge.codegen.cost.on_board import pace
 from lufe_edge.errors import CheckFailed
 from lufe_edge.learn.selectors import RANKERS, SelectionProblem, rank
 from tests.signals.recordings import takes, trained

@@ -11,7 +11,7 @@ from matplotlib.image import imread
 from typer import Typer
 from typer.testing import CliRunner
 
-from lufe_edge.cli.commands.compare import compare
+from lufe_edge.cli.compare import compare
 from lufe_edge.errors import LufeError
 from tests.study.tables import save, table
 from tests.support import lufe

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 from lufe_edge.errors import LufeError
 from lufe_edge.learn import LEARNERS, LUFeClassifier, SVMPlus, kernels, selectors
-from lufe_edge.report.compare_words import learner_name
+from lufe_edge.report.compare import learner_name
 from lufe_edge.study import Dataset, Method, MethodGrid, Procedure, compare, default_k, tuning
 from lufe_edge.study.dataset import sample
 from lufe_edge.study.settings import CONTROLS

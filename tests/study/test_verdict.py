@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from lufe_edge.report.compare import sections
-from lufe_edge.report.compare_verdict import verdict
+from lufe_edge.report.compare import sections, verdict
 from lufe_edge.study import Comparison, MethodGrid
 from tests.study.tables import QUICK, dataset
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lufe_edge.device.build import toolchains
-from lufe_edge.device.build.elf import footprint
+from lufe_edge.device.build.fit import footprint
 from lufe_edge.device.build.toolchains import MissingTool, ToolFailed
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.targets import TARGETS

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from lufe_edge.boards import find_board
-from lufe_edge.device import doctor, drives, flashing
+from lufe_edge.device import doctor, flashing
 from lufe_edge.device.build.firmware import Build
 from lufe_edge.device.build.project import Project, Toolchain
-from lufe_edge.device.link import transport
+from lufe_edge.device.link import ports, transport
 from lufe_edge.device.link.client import connect
 from lufe_edge.device.link.ports import UsbPort
 from lufe_edge.errors import LufeError
@@ -26,7 +26,7 @@ CATERINA = replace(SKETCH, usb_id="2341:0036")
 def mount(tmp_path, monkeypatch):
     """Mounts a drive as a Pico's boot ROM shows it."""
     mounted = [SimpleNamespace(mountpoint=tmp_path)]
-    monkeypatch.setattr(drives, "disk_partitions", lambda: mounted)
+    monkeypatch.setattr(ports, "disk_partitions", lambda: mounted)
 
     def mount(name, board_id="RPI-RP2"):
         (drive := tmp_path / name).mkdir()

@@ -7,7 +7,7 @@ import pytest
 from typer import Typer
 from typer.testing import CliRunner
 
-from lufe_edge.cli.commands.verify import verify
+from lufe_edge.cli.devices import verify
 from lufe_edge.codegen import c_sources
 from lufe_edge.device.run import running
 from lufe_edge.device.run.parity import judge, verify_target

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from lufe_edge.cli.commands import train as command
+from lufe_edge.cli import train as command
 from lufe_edge.model import file, load
 from lufe_edge.workers import keeping
 from tests.data.samples import CLEAN, HEADER, ROWS, save, text

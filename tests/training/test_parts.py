@@ -9,8 +9,8 @@ from lufe_edge.evaluation.classification import mcnemar
 from lufe_edge.learn.selectors import RANKERS, SelectionProblem, rank
 from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.softmax import fit_softmax
-from lufe_edge.learn.teaching.mimic import mimic
-from lufe_edge.model.heads.decision import decide
+from lufe_edge.learn.teaching import mimic
+from lufe_edge.model.heads.classes import decide
 from lufe_edge.training.fitting.centres import CentreSettings, _Network, learn_centres
 from lufe_edge.training.fitting.moving_kernel import RIDGE
 from lufe_edge.training.fitting.predictions import Predictions

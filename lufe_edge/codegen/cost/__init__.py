@@ -3,16 +3,17 @@
 `python benchmarks/bounds.py` checks the bounds against builds.
 """
 
+from lufe_edge.codegen.cost.bound import FrontShape
 from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.cost.on_board import (
     Cost,
+    Pace,
     SimulatedRun,
     firmware_bound,
     firmware_stack,
     model_bound,
+    pace,
 )
-from lufe_edge.codegen.cost.parts import FrontShape
-from lufe_edge.codegen.cost.queue import Pace, pace
 from lufe_edge.codegen.cost.shape import Shape, front_shape
 
 __all__ = [

@@ -1,15 +1,14 @@
-"""The cost of lufe_convert.h: from feature values to inputs."""
+"""The cost of lufe_convert.h, from feature values to inputs, and of a table's front."""
 
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Self
+from typing import ClassVar, Self
 
-from lufe_edge.codegen.cost.bound import Bound, ByCpu
-from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.codegen.cost.bound import Bound, ByCpu, Feeding, Tables
 from lufe_edge.codegen.tables import (
     conversion_table,
 )
-from lufe_edge.model import Bits, Conversion
+from lufe_edge.model import Bits, Columns, Conversion
 
 _PADDING = ByCpu(avr=2, plain=0, dsp=4)  # the most bytes that a tuned path adds to each
 
@@ -59,3 +58,38 @@ class ConversionShape:
     def _call(self, cpu: str) -> Bound:
         results = self.n_inputs * self.bits // 8
         return _CALL[cpu] + Bound(code=self.n_inputs * _PADDING[cpu], stack=results)
+
+
+# A table's front costs nothing: the row holds the features already.
+
+
+@dataclass(frozen=True)
+class ColumnsShape:
+    keeps_samples: ClassVar[bool] = False
+
+    n_values: int
+
+    @classmethod
+    def of(cls, front: Columns, n_features: int) -> Self:
+        return cls(n_features)
+
+    @property
+    def rows_per_answer(self) -> int:
+        return 1
+
+    @property
+    def rows_in_answer(self) -> int:
+        return 1
+
+    @property
+    def tables(self) -> Tables:
+        return []
+
+    def bound(self, cpu: str) -> Bound:
+        return Bound()
+
+    def mean_time(self, cpu: str) -> float:
+        return 0
+
+    def feeding(self, cpu: str) -> Feeding:
+        return Feeding(interrupt=0, slot_bytes=4 * self.n_values, times=[0])

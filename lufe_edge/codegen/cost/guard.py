@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from lufe_edge.codegen.cost.bound import Bound, ByCpu
-from lufe_edge.codegen.cost.centres import CentresShape
+from lufe_edge.codegen.cost.bound import Bound, ByCpu, Tables
 from lufe_edge.codegen.cost.conversion import ConversionShape
-from lufe_edge.codegen.cost.parts import Tables
+from lufe_edge.codegen.cost.scorers import CentresShape
 from lufe_edge.codegen.tables import conversion_table
 from lufe_edge.model import Model
 from lufe_edge.model.guard import Guard

@@ -4,20 +4,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
-from lufe_edge.codegen.cost.bound import Bound, ByCpu
-from lufe_edge.codegen.cost.conversion import ConversionShape
-from lufe_edge.codegen.cost.fronts.columns import ColumnsShape
-from lufe_edge.codegen.cost.fronts.events import EventsShape
-from lufe_edge.codegen.cost.fronts.window import WindowShape
+from lufe_edge.codegen.cost.bound import (
+    Bound,
+    ByCpu,
+    ExtraShape,
+    FrontShape,
+    HeadShape,
+    ScorerShape,
+    Tables,
+)
+from lufe_edge.codegen.cost.conversion import ColumnsShape, ConversionShape
+from lufe_edge.codegen.cost.events import EventsShape
 from lufe_edge.codegen.cost.guard import GuardShape
-from lufe_edge.codegen.cost.heads.anomaly import AnomalyShape
-from lufe_edge.codegen.cost.heads.classes import ClassShape
-from lufe_edge.codegen.cost.heads.value import ValueShape
-from lufe_edge.codegen.cost.parts import ExtraShape, FrontShape, HeadShape, ScorerShape, Tables
-from lufe_edge.codegen.cost.scorers.linear import LinearShape
-from lufe_edge.codegen.cost.scorers.nearest import NearestShape
-from lufe_edge.codegen.cost.scorers.rbf import RbfShape
-from lufe_edge.codegen.cost.scorers.rbf_linear import RbfLinearShape
+from lufe_edge.codegen.cost.heads import AnomalyShape, ClassShape, ValueShape
+from lufe_edge.codegen.cost.scorers import LinearShape, NearestShape, RbfLinearShape, RbfShape
+from lufe_edge.codegen.cost.window import WindowShape
 from lufe_edge.codegen.tables import total_size
 from lufe_edge.model import Front, Model
 

@@ -10,7 +10,7 @@ from lufe_edge.codegen import model_sources
 from lufe_edge.codegen.cost import Shape, firmware_bound, firmware_stack
 from lufe_edge.device.build import fit
 from lufe_edge.device.build.diagnosis import explain_build, explain_upload
-from lufe_edge.device.build.elf import footprint
+from lufe_edge.device.build.fit import footprint
 from lufe_edge.device.build.project import Project, Toolchain, copy_sources
 from lufe_edge.device.build.toolchains import find_tool, keep_log
 from lufe_edge.device.link.transport import DEFAULT_BAUD

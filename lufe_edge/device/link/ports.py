@@ -1,13 +1,45 @@
-"""Which serial port a board is on, before an upload and after it, and why it will not open."""
+"""Which serial port or USB drive a board is on, before an upload and after it."""
 
 import os
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from psutil import disk_partitions
 from serial.tools import list_ports
 
 from lufe_edge.boards import Board, all_boards
 from lufe_edge.errors import LufeError
+
+_ABOUT = "INFO_UF2.TXT"
+
+
+def bootloader_drives(board: Board) -> list[Path]:
+    """The mounted drives that say they are this board's."""
+    if board.uf2_id is None:
+        return []
+    found = []
+    for mount in (Path(partition.mountpoint) for partition in disk_partitions()):
+        with suppress(OSError):
+            if f"Board-ID: {board.uf2_id}".encode() in (mount / _ABOUT).read_bytes():
+                found.append(mount)
+    return found
+
+
+def copy_to_drive(image: Path, drive: Path) -> None:
+    try:
+        shutil.copyfile(image, drive / "firmware.uf2")
+    except OSError as error:
+        # The board restarts on the last block, so the drive may go before the file is closed.
+        if (drive / _ABOUT).exists():
+            raise LufeError(
+                f"Cannot write to {drive}: {error.strerror}", "Check that it is not read-only"
+            ) from error
+
+
+# Which serial port a board is on, before an upload and after it, and why it will not open.
 
 
 @dataclass(frozen=True)

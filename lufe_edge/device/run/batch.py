@@ -10,7 +10,7 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Ints
 from lufe_edge.device.build import fit
-from lufe_edge.device.build.elf import Footprint, footprint
+from lufe_edge.device.build.fit import Footprint, footprint
 from lufe_edge.device.build.toolchains import ToolFailed, run_tool
 from lufe_edge.device.run.targets import RUNNER, Target, find_target
 from lufe_edge.files import write_atomically

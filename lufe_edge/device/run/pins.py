@@ -8,8 +8,7 @@ import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.boards import Board
-from lufe_edge.codegen.examples import Example, PinScale
-from lufe_edge.codegen.packages import export
+from lufe_edge.codegen.packages import Example, PinScale, export
 from lufe_edge.device.build.firmware import Build, build_sketch
 from lufe_edge.device.run.simulator import simulated_chip
 from lufe_edge.errors import LufeError

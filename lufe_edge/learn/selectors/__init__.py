@@ -1,7 +1,6 @@
 """Feature selectors. Each ranks the columns, so the unselected ones have an order too."""
 
-from lufe_edge.learn.selectors.estimator import SelectFeatures
-from lufe_edge.learn.selectors.problem import Discounts, SelectionProblem, no_discounts
+from lufe_edge.learn.selectors.filters import Discounts, SelectionProblem, no_discounts
 from lufe_edge.learn.selectors.registry import (
     RANKERS,
     SELECTORS,
@@ -9,6 +8,7 @@ from lufe_edge.learn.selectors.registry import (
     SELECTORS_FOR_ONE_K,
     SELECTORS_USING_K,
     WITHOUT_TEACHER,
+    SelectFeatures,
     rank,
     rank_features,
     rank_with,

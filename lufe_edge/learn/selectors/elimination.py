@@ -13,8 +13,7 @@ from sklearn.tree import ExtraTreeClassifier
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.hsic import backward_elimination
 from lufe_edge.learn.kernels import sample_rows
-from lufe_edge.learn.selectors.filters import anova, f_scores
-from lufe_edge.learn.selectors.problem import SelectionProblem
+from lufe_edge.learn.selectors.filters import SelectionProblem, anova, f_scores
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.svm import SVM
 

@@ -8,9 +8,8 @@ from scipy.special import softmax
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
-from lufe_edge.learn.selectors.filters import best_first
-from lufe_edge.learn.selectors.problem import Discounts, SelectionProblem, no_discounts
-from lufe_edge.learn.teaching.mimic import teacher_scores
+from lufe_edge.learn.selectors.filters import Discounts, SelectionProblem, best_first, no_discounts
+from lufe_edge.learn.teaching import teacher_scores
 
 _RIDGE = 1e-3  # against columns of unit length
 _TEACHER_RIDGE = 0.003

@@ -14,9 +14,8 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.hsic import backward_elimination
 from lufe_edge.learn.selectors import filters
 from lufe_edge.learn.selectors.elimination import by_trees, by_weights
-from lufe_edge.learn.selectors.filters import best_first
+from lufe_edge.learn.selectors.filters import Discounts, SelectionProblem, best_first, no_discounts
 from lufe_edge.learn.selectors.greedy import rank_by_scores
-from lufe_edge.learn.selectors.problem import Discounts, SelectionProblem, no_discounts
 from lufe_edge.learn.selectors.registry import rank
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import softmax
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.learn.selectors.problem import SelectionProblem
+from lufe_edge.learn.selectors.filters import SelectionProblem
 from lufe_edge.learn.softmax import fit_softmax
-from lufe_edge.learn.teaching.soft_rows import Sight, SoftLabels, StudentRows
+from lufe_edge.learn.teaching import Sight, SoftLabels, StudentRows
 
 _C = 5.0
 _STEPS = 5  # after each change of columns; the model goes on from where it was

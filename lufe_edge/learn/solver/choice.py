@@ -5,10 +5,7 @@ from typing import Literal
 import numpy as np
 
 from lufe_edge.learn.solver import libsvm
-from lufe_edge.learn.solver.dual import Dual
-from lufe_edge.learn.solver.interior import minimise
-from lufe_edge.learn.solver.optional import has_cvxopt
-from lufe_edge.learn.solver.primal import Primal
+from lufe_edge.learn.solver.interior import Dual, Primal, has_cvxopt, minimise
 from lufe_edge.learn.solver.problem import FLAT, Problem, Solution
 
 _CHEAP_STEP = 1e9  # operations; a second attempt this small is always worth making

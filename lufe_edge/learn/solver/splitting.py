@@ -1,22 +1,58 @@
-"""SVM+ on a whole kernel matrix, by operator splitting (ADMM): a step costs only rows^2.
+"""SVM+ on a whole kernel matrix, by operator splitting (ADMM) with Anderson acceleration."""
 
-The dual's variables are alpha and total = alpha + beta. Its objective is one quadratic in each,
-and its bounds tie them together only row by row: 0 <= alpha <= total <= (1 + delta) cost. So a step
-minimises each quadratic through an inverse that is rarely remade, and clips each row to its bounds.
-The last digits come slowly, so `active_set` is asked to finish after each round of steps.
-"""
-
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import numpy as np
 from scipy.linalg.blas import dsymv, ssymv
-from scipy.linalg.lapack import spotrf, spotri
+from scipy.linalg.lapack import dposv, spotrf, spotri
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.solver import active_set
-from lufe_edge.learn.solver.anderson import accelerated
 from lufe_edge.learn.solver.problem import FLAT, Problem, Solution
+
+_MEMORY = 20
+_RELAXATION = 1.6
+_SETBACK = 4.0  # an extrapolation may raise the squared residual to this many times its least
+
+
+def accelerated(
+    residual: Callable[[Floats], Floats], point: Floats
+) -> Iterator[tuple[Floats, Floats]]:
+    """Points that approach residual(point) = 0, each with its residual, without end.
+
+    Adding the residual must never lengthen it, since that is the step to fall back on.
+    """
+    moves, changes = np.zeros((2, _MEMORY, len(point)))
+    products = np.zeros((_MEMORY, _MEMORY))
+    current, steps = residual(point), 0
+    least = np.inf
+    while True:
+        yield point, current
+        least = min(least, float(current @ current))
+        step = plain = _RELAXATION * current
+        if known := min(steps, _MEMORY):
+            system = products[:known, :known]
+            system = system + 1e-8 * np.trace(system) * np.eye(known)
+            _, mix, singular = dposv(system, changes[:known] @ current)
+            step = plain if singular else plain - mix @ moves[:known]
+        following = residual(point + step)
+        if step is not plain and following @ following > _SETBACK * least:
+            step, following = plain, residual(point + plain)
+        slot = steps % _MEMORY
+        changes[slot] = following - current
+        moves[slot] = step + _RELAXATION * changes[slot]
+        products[slot] = products[:, slot] = changes @ changes[slot]
+        point, current, steps = point + step, following, steps + 1
+
+
+# SVM+ on a whole kernel matrix, by operator splitting (ADMM): a step costs only rows^2.
+#
+# The dual's variables are alpha and total = alpha + beta. Its objective is one quadratic in each,
+# and its bounds tie them together only row by row: 0 <= alpha <= total <= (1 + delta) cost. So a
+# step minimises each quadratic through an inverse that is rarely remade, and clips each row to its
+# bounds. The last digits come slowly, so `active_set` is asked to finish after each round of steps.
+
 
 Inverse = Callable[[Floats], Floats]
 

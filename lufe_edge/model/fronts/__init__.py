@@ -4,8 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lufe_edge.model.fronts.base import Features, Feed, Front
-from lufe_edge.model.fronts.columns import Columns
+from lufe_edge.model.fronts.base import Columns, Features, Feed, Front
 from lufe_edge.model.fronts.events import Events
 from lufe_edge.model.fronts.window import Signal
 

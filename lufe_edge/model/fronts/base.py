@@ -1,8 +1,8 @@
-"""What every front does: rows or samples in, feature values out."""
+"""What every front does: rows or samples in, feature values out. A table's is the plainest."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -103,3 +103,36 @@ class Front(KindOfPart):
     @abstractmethod
     def needed_for_an_answer(self) -> str:
         """Completes "The data has no ..."."""
+
+
+# The front of a table's model: each row holds the features already.
+
+
+class Columns(Front):
+    unit: ClassVar[str] = "row"
+    row_name: ClassVar[str] = "row"
+    keeps_samples: ClassVar[bool] = False
+
+    kind: Literal["columns"] = "columns"
+
+    def extract(self, values: Floats, starts: Bools, conversion: Conversion) -> Features:
+        return Features(self.due(values, starts), values, *conversion.from_floats(values))
+
+    def due(self, values: Floats, starts: Bools) -> Ints:
+        return np.arange(len(starts))
+
+    def first_needed(self, taken: Floats) -> int:
+        return len(taken)
+
+    def input_names(self, features: tuple[str, ...]) -> tuple[str, ...]:
+        return features
+
+    def input_conversion(self, conversion: Conversion) -> Conversion:
+        return conversion
+
+    def gives(self, n_features: int) -> bool:
+        return True
+
+    @property
+    def needed_for_an_answer(self) -> str:
+        return "rows"

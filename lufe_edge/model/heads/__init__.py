@@ -6,8 +6,7 @@ from pydantic import Field
 
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.model.heads.base import Cell, Fields, Head
-from lufe_edge.model.heads.classes import ClassHead, typed_labels
-from lufe_edge.model.heads.confidence import Calibration
+from lufe_edge.model.heads.classes import Calibration, ClassHead, typed_labels
 from lufe_edge.model.heads.value import ValueHead
 
 AnyHead = Annotated[ClassHead | AnomalyHead | ValueHead, Field(discriminator="kind")]

@@ -1,6 +1,7 @@
 """The head of a classifier: a class, and the chance that it is right."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -9,11 +10,99 @@ from pydantic import Field, JsonValue, model_validator
 
 from lufe_edge.arrays import Floats, Ints, Strings
 from lufe_edge.errors import LufeError
-from lufe_edge.model.fields import MAX_CLASSES, require
+from lufe_edge.model.fields import MAX_CLASSES, IntVector, Part, require, within
 from lufe_edge.model.flags import Flag
 from lufe_edge.model.heads.base import Cell, Fields, Head
-from lufe_edge.model.heads.confidence import Calibration
-from lufe_edge.model.heads.decision import Decision, class_support, decide, margins, score_count
+from lufe_edge.model.rounding import shift_down
+
+Decision = Literal["votes", "largest"]
+"""`votes`: a score for each pair of classes, in the order (0, 1), (0, 2) ... (1, 2) ...; above zero
+is a vote for the second, otherwise for the first. Two classes have one such score.
+`largest`: a score for each class."""
+
+
+def score_count(decision: Decision, n_classes: int) -> int:
+    return n_classes if decision == "largest" else n_classes * (n_classes - 1) // 2
+
+
+def decide(scores: NDArray[Any], decision: Decision, n_classes: int) -> Ints:
+    """The winning class of each row."""
+    if decision == "largest":
+        return np.asarray(scores.argmax(axis=1), dtype=np.int64)
+    first, second = _pairs(n_classes)
+    ballots = np.where(scores > 0, second, first) + n_classes * np.arange(len(scores))[:, None]
+    votes = np.bincount(ballots.ravel(), minlength=n_classes * len(scores))
+    return np.asarray(votes.reshape(-1, n_classes).argmax(axis=1), dtype=np.int64)
+
+
+def margins(scores: NDArray[Any], decision: Decision, n_classes: int) -> NDArray[Any]:
+    """The winner's lead over its nearest rival, or zero where it lost one of its pairs."""
+    if decision == "largest":
+        ordered = np.sort(scores, axis=1)
+        return np.asarray(ordered[:, -1] - ordered[:, -2])
+    winner = decide(scores, decision, n_classes)[:, None]
+    first, second = _pairs(n_classes)
+    leads = np.where(second == winner, scores, -scores)[(first == winner) | (second == winner)]
+    return np.asarray(leads.reshape(-1, n_classes - 1).min(axis=1).clip(min=0))
+
+
+def class_support(scores: Floats, decision: Decision, n_classes: int) -> Floats:
+    """A score for each class. Under votes, that is how it did against its hardest rival."""
+    if decision == "largest":
+        return scores
+    first, second = _pairs(n_classes)
+    leads = (
+        np.where(second == own, scores, -scores)[:, (first == own) | (second == own)]
+        for own in range(n_classes)
+    )
+    return np.column_stack([lead.min(axis=1) for lead in leads])
+
+
+@lru_cache(maxsize=4)
+def _pairs(n_classes: int) -> tuple[Ints, ...]:
+    """The first and the second class of each score."""
+    return np.triu_indices(n_classes, 1)
+
+
+# From the winner's margin to the chance, in percent, that it is right.
+
+
+N_POINTS = 17
+STEP_BITS = 4
+
+
+class Calibration(Part):
+    """Rising lines through 17 points. Point i stands at a margin of `i * 2**(shift + 4)`."""
+
+    shift: int = Field(ge=0, le=24)
+    percent: IntVector  # one curve after another
+    n_curves: int = Field(default=1, ge=1)  # one for each class, or one for them all
+    unsure_below: int = Field(default=0, ge=0, le=100)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        needed = self.n_curves * N_POINTS
+        require(len(self.percent) == needed, f"percent needs {needed} points")
+        require(
+            within(self.percent, 0, 100) and (np.diff(self._curves) >= 0).all(),
+            "percent must rise, from 0 to 100",
+        )
+        return self
+
+    def confidence(self, margins: Ints, winners: Ints) -> Ints:
+        position = (margins >> self.shift).clip(max=(N_POINTS - 1) << STEP_BITS)
+        point, between = np.divmod(position, 1 << STEP_BITS)
+        place = winners % self.n_curves, point
+        rises = np.diff(self._curves, append=self._curves[:, -1:])
+        return np.asarray(self._curves[place] + shift_down(rises[place] * between, STEP_BITS))
+
+    @property
+    def _curves(self) -> Ints:
+        return self.percent.reshape(-1, N_POINTS)
+
+
+# The head of a classifier: a class, and the chance that it is right.
+
 
 _RIVAL_LEAD = 0.99  # at most, of the winner's lead over an even share
 

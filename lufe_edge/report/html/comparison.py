@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from lufe_edge.report.compare import sections
-from lufe_edge.report.compare_verdict import verdict
+from lufe_edge.report.compare import sections, verdict
 from lufe_edge.report.html.page import write_page
 from lufe_edge.report.plots import comparison_figures
 from lufe_edge.study import Comparison

@@ -12,7 +12,7 @@ from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data import Table
 from lufe_edge.data.words import quoted
 from lufe_edge.errors import LufeError
-from lufe_edge.model.fronts.events.trigger import departures
+from lufe_edge.model.fronts.events import departures
 from lufe_edge.training.events.rests import readings, resting_noise
 from lufe_edge.training.signals.samples import three_axis_sensors
 

@@ -8,7 +8,7 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.model import Scaling
-from lufe_edge.model.scaling import compand
+from lufe_edge.model.conversion import compand
 from lufe_edge.training.fitting.absence import telling_fills
 from lufe_edge.training.fitting.wild import tame_range
 

@@ -11,7 +11,7 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import privileged_factor
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.selectors import SELECTORS_BLIND_TO_COSTS, SELECTORS_FOR_ONE_K, no_discounts
-from lufe_edge.learn.teaching.soft_rows import StudentRows
+from lufe_edge.learn.teaching import StudentRows
 from lufe_edge.model import Scaling, Signal
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.predictions import Fitted

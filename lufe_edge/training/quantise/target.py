@@ -7,6 +7,7 @@ import numpy as np
 
 from lufe_edge.arrays import Floats
 from lufe_edge.errors import LufeError
+from lufe_edge.model.conversion import compand
 from lufe_edge.model.heads.value import (
     MAX_DECIMALS,
     MAX_GAIN,
@@ -15,7 +16,6 @@ from lufe_edge.model.heads.value import (
     Spread,
     ValueHead,
 )
-from lufe_edge.model.scaling import compand
 
 _FEWEST_STEPS = 1000  # in a spread of the target, or up to its knee
 _FINEST = 2.0**-21  # of the largest value; a spread of this is a few steps of a float

@@ -7,8 +7,7 @@ from typing import Self
 
 from lufe_edge.boards import Board, find_board
 from lufe_edge.codegen.cost import Cost, Shape, firmware_bound, firmware_stack, model_bound
-from lufe_edge.codegen.cost.on_board import avr_table_breach
-from lufe_edge.codegen.cost.queue import Pace, pace
+from lufe_edge.codegen.cost.on_board import Pace, avr_table_breach, pace
 from lufe_edge.device.run.cost import model_cost
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Model

@@ -10,9 +10,8 @@ from pydantic import JsonValue
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
-from lufe_edge.codegen.cost.centres import CentresShape
-from lufe_edge.codegen.cost.heads.anomaly import AnomalyShape
-from lufe_edge.codegen.cost.scorers.nearest import NearestShape
+from lufe_edge.codegen.cost.heads import AnomalyShape
+from lufe_edge.codegen.cost.scorers import CentresShape, NearestShape
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.anomaly import auroc

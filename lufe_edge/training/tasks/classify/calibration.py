@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.model import Calibration
-from lufe_edge.model.heads.confidence import N_POINTS, STEP_BITS
+from lufe_edge.model.heads.classes import N_POINTS, STEP_BITS
 from lufe_edge.model.rounding import nearest
 from lufe_edge.training.fitting.predictions import Predictions
 

@@ -10,11 +10,9 @@ from sklearn.exceptions import ConvergenceWarning
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.learn.learners import STUDENTS, is_sound, make_learner, parameters_of
 from lufe_edge.learn.softmax import as_scores
-from lufe_edge.learn.teaching.mimic import teacher_scores
-from lufe_edge.learn.teaching.soft_rows import SoftLabels
-from lufe_edge.learn.teaching.student import fit_student
+from lufe_edge.learn.teaching import SoftLabels, fit_student, teacher_scores
 from lufe_edge.model import FloatLinear, FloatModel, FloatRbf
-from lufe_edge.model.heads.decision import Decision, decide, margins, score_count
+from lufe_edge.model.heads.classes import Decision, decide, margins, score_count
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.fitting.basis import WhitenedBasis
 from lufe_edge.training.fitting.centres import Centres, learn_centres

@@ -8,7 +8,7 @@ from lufe_edge.learn.kernels import KERNELS, Kernel
 from lufe_edge.learn.learners import STUDENTS, WITH_TEACHER
 from lufe_edge.learn.selectors import WITHOUT_TEACHER
 from lufe_edge.model import Signal
-from lufe_edge.model.heads.decision import Decision, score_count
+from lufe_edge.model.heads.classes import Decision, score_count
 from lufe_edge.training.effort import effort_of
 from lufe_edge.training.fitting.centres import CentreSettings
 from lufe_edge.training.fitting.recipe import Recipe

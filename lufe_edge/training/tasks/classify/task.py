@@ -11,9 +11,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
-from lufe_edge.codegen.cost.heads.classes import ClassShape
-from lufe_edge.codegen.cost.scorers.linear import LinearShape
-from lufe_edge.codegen.cost.scorers.rbf import RbfShape
+from lufe_edge.codegen.cost.heads import ClassShape
+from lufe_edge.codegen.cost.scorers import LinearShape, RbfShape
 from lufe_edge.data import Table
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError

@@ -9,9 +9,8 @@ from sklearn.linear_model import Ridge
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
-from lufe_edge.codegen.cost.heads.value import ValueShape
-from lufe_edge.codegen.cost.scorers.linear import LinearShape
-from lufe_edge.codegen.cost.scorers.rbf_linear import RbfLinearShape
+from lufe_edge.codegen.cost.heads import ValueShape
+from lufe_edge.codegen.cost.scorers import LinearShape, RbfLinearShape
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.splits import Splitter

@@ -1,0 +1,118 @@
+"""The commands that read a board's port as it runs: record, stream."""
+
+import signal
+import sys
+import threading
+from contextlib import ExitStack, nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lufe_edge.cli.console import err, out
+from lufe_edge.cli.flags import Channels, Labels, Missing, PathPattern, Rename, SkipBadRows
+from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, open_serial
+
+
+def record(
+    port: Annotated[str, typer.Option(help="The board's serial port, or a pyserial URL.")],
+    label: Annotated[str, typer.Option(metavar="NAME", help="The class being recorded.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The CSV file to append to.")
+    ],
+    baud: Annotated[int, typer.Option(help="The sketch's baud rate.")] = DEFAULT_BAUD,
+    columns: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Names for the values on each line.")
+    ] = None,
+    samples: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
+    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
+    timeout: Annotated[
+        float,
+        typer.Option(min=0.1, help="Seconds to wait for the first reading, or each of --samples."),
+    ] = DEFAULT_TIMEOUT,
+) -> None:
+    """Collect labelled samples from a sketch that prints its readings, until Ctrl-C."""
+    from rich.live import Live
+
+    from lufe_edge.device.record import Recorder, open_samples
+
+    names = [name.strip() for name in columns.split(",")] if columns else []
+
+    def progress() -> str:
+        done = recorder.so_far
+        return (
+            f"{done.samples:,} samples, {done.rate:.1f} a second; lines skipped: {done.skipped:,}"
+        )
+
+    # A flag, not an exception, so that Ctrl-C cannot fall between reading a line and saving it.
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with ExitStack() as held:
+        # The file comes first, since opening the port may reset the board.
+        recorder = Recorder(held.enter_context(open_samples(output)), label, names)
+        transport = held.enter_context(open_serial(port, baud))
+        err.print(f"Recording {label} from {port}. Press Ctrl-C to stop.")
+        display = Live(console=err, get_renderable=progress, transient=True, redirect_stdout=False)
+        with display if err.is_terminal else nullcontext():
+            recorder.run(transport, stop.is_set, samples=samples, seconds=seconds, timeout=timeout)
+    out.print(f"Added to {output}: {progress()}.")
+
+
+# `lufe-edge stream`.
+
+
+def stream(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model that the board runs.")],
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
+    ],
+    port: Annotated[str, typer.Option(help="The board's serial port, or a pyserial URL.")],
+    baud: Annotated[int, typer.Option(help="The firmware's baud rate.")] = DEFAULT_BAUD,
+    timeout: Annotated[
+        float, typer.Option(min=0.1, help="Seconds that the board may go without answering.")
+    ] = DEFAULT_TIMEOUT,
+    json_lines: Annotated[bool, typer.Option("--json", help="Print JSON lines, not CSV.")] = False,
+    live: Annotated[
+        bool | None,
+        typer.Option(
+            help="Show label, confidence, rate and latency. On when output is redirected."
+        ),
+    ] = None,
+    missing: Missing = None,
+    skip_bad_rows: SkipBadRows = False,
+    channels: Channels = None,
+    path: PathPattern = None,
+    labels: Labels = None,
+    rename: Rename = None,
+) -> None:
+    """Send rows to a flashed board, and print each answer as it arrives."""
+    from rich.live import Live
+
+    from lufe_edge.data import ReadOptions, iter_inputs
+    from lufe_edge.device.link.client import connect
+    from lufe_edge.model import load
+    from lufe_edge.report.answers import AnswerWriter
+    from lufe_edge.report.live import StreamView
+
+    loaded = load(model)
+    reading = ReadOptions.of(
+        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
+    )
+    batches = iter_inputs(data, loaded, reading)
+    if live is None:
+        # Unasked, it keeps out of the way of answers that scroll by and of rows being typed.
+        live = err.is_terminal and not (sys.stdout.isatty() or (data == "-" and sys.stdin.isatty()))
+    with connect(port, loaded, baud=baud, timeout=timeout) as device:
+        view = StreamView(device)
+        # Answers bound for the same terminal must pass through the view, to scroll above it.
+        shared = err.is_terminal and sys.stdout.isatty()
+        display = Live(view, console=err, transient=err.is_terminal, redirect_stdout=shared)
+        with display if live else nullcontext():
+            writer = AnswerWriter(loaded, sys.stdout, json_lines=json_lines)
+            sys.stdout.flush()
+            for answer in device.stream(batches):
+                writer.write(answer.fields)
+                sys.stdout.flush()
+                view.add(answer)
+    err.print(view.summary(), style="dim")

@@ -1,0 +1,169 @@
+"""The commands that use a saved model on this computer: inspect, predict, evaluate, export."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from lufe_edge.cli.console import err, out
+from lufe_edge.cli.flags import (
+    Channels,
+    Force,
+    Labels,
+    Missing,
+    PathPattern,
+    Rename,
+    SkipBadRows,
+    Smooth,
+)
+from lufe_edge.outputs import PAGE, check_outputs
+from lufe_edge.terminal import visible
+
+
+def inspect(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    board: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Give the cost on this board, not the one trained for."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Show what a model reads, computes, answers and costs."""
+    from lufe_edge.boards import find_board
+    from lufe_edge.model import load
+    from lufe_edge.report.inspection import description, facts
+
+    loaded, chosen = load(model), None if board is None else find_board(board)
+    if as_json:
+        print(json.dumps(facts(loaded, chosen), indent=2))
+    else:
+        out.print(description(loaded, chosen))
+
+
+# `lufe-edge predict`.
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
+    ],
+    use_float: Annotated[
+        bool, typer.Option("--float", help="Answer with the float model, not the device's.")
+    ] = False,
+    json_lines: Annotated[bool, typer.Option("--json", help="Print JSON lines, not CSV.")] = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add each answer's row, recording and true label.")
+    ] = False,
+    smooth: Smooth = 1,
+    missing: Missing = None,
+    skip_bad_rows: SkipBadRows = False,
+    channels: Channels = None,
+    path: PathPattern = None,
+    labels: Labels = None,
+    rename: Rename = None,
+) -> None:
+    """Print the answer that the device would give to each row, as CSV."""
+    from lufe_edge.data import ReadOptions, read_inputs
+    from lufe_edge.evaluation.answered import Answered
+    from lufe_edge.model import load
+    from lufe_edge.report.answers import AnswerWriter
+    from lufe_edge.report.triggers import trigger_sentences
+
+    loaded = load(model)
+    reading = ReadOptions.of(
+        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
+    )
+    table = read_inputs(data, loaded, options=reading)
+    answered = Answered.of(loaded, table, use_float=use_float, smooth=smooth)
+    if len(table) and not len(answered):
+        err.print(f"warning: No recording has a {loaded.front.needed_for_an_answer}")
+    elif sentences := trigger_sentences(answered, table):
+        err.print(f"warning: {' '.join(sentences)}")
+    more = answered.details if details else {}
+    writer = AnswerWriter(loaded, sys.stdout, json_lines=json_lines, more_headings=tuple(more))
+    writer.write(answered.fields, *more.values())
+
+
+# `lufe-edge evaluate`.
+
+
+def evaluate(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="Labelled data that the model has not seen.")
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page to read in a browser.")
+    ] = None,
+    normal: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="For an anomaly detector, a label that is normal."),
+    ] = None,
+    smooth: Smooth = 1,
+    missing: Missing = None,
+    skip_bad_rows: SkipBadRows = False,
+    channels: Channels = None,
+    path: PathPattern = None,
+    labels: Labels = None,
+    rename: Rename = None,
+    force: Force = False,
+) -> None:
+    """Measure how well the device would answer labelled data, and show where it goes wrong."""
+    from lufe_edge.data import ReadOptions, read_inputs
+    from lufe_edge.model import load
+    from lufe_edge.report import evaluation
+
+    check_outputs([(report, PAGE)], [model, data, labels], force=force)
+    loaded = load(model)
+    reading = ReadOptions.of(
+        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
+    )
+    table = read_inputs(data, loaded, options=reading)
+    findings = evaluation.evaluate(loaded, table, normal or (), smooth)
+    if as_json:
+        print(visible(json.dumps(findings.facts, indent=2, ensure_ascii=False)))
+    else:
+        out.print(findings.as_text())
+    if report:
+        from lufe_edge.report.html.evaluation import write_evaluation_report
+
+        write_evaluation_report(findings, report, subject=Path(data).name)
+        err.print(f"Wrote {report}")
+
+
+# `lufe-edge export`.
+
+
+_NEXT_STEPS = {
+    "c": "Compile {name}.c with your program, and include {name}.h.",
+    "arduino": "Put the folder in your sketchbook's libraries/, then open its ReadSensors example.",
+    "platformio": "Put the folder in your project's lib/, and include {name}.h.",
+    "esp-idf": "Put the folder in your project's components/, and include {name}.h.",
+}
+
+
+def export(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
+    ],
+    name: Annotated[
+        str, typer.Option(help="Begins each file and identifier, so that models can share a build.")
+    ] = "model",
+    format: Annotated[
+        Literal["c", "arduino", "platformio", "esp-idf"],
+        typer.Option(help="Plain C files, or a library with an example."),
+    ] = "c",
+    force: Force = False,
+) -> None:
+    """Write a model as C for your own program."""
+    from lufe_edge.codegen import packages
+    from lufe_edge.model import load
+
+    written = packages.export(load(model), output, name, format, force=force)
+    out.print(f"Wrote {len(written)} files to {output}.")
+    out.print(_NEXT_STEPS[format].format(name=name))

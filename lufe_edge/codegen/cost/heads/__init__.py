@@ -1,1 +1,0 @@
-"""The shape and cost of each kind of head."""

@@ -1,1 +1,0 @@
-"""Recording labelled samples from a sketch that prints its readings."""

@@ -1,1 +1,0 @@
-"""Learning from a teacher: a large model of every feature, which never leaves the host."""
