@@ -67,9 +67,6 @@ class Scaling(Part):
         return type(self)(**{name: field[inputs] for name, field in self})
 
 
-# From sensor units to integer inputs, exactly as the C core does it.
-
-
 GAIN_BITS = 16
 KNEE_BITS = 13  # a curved input bends at 2**13, and gains 2**13 with each doubling
 MAX_EXPONENT = 120  # keeps subnormal floats rounding to zero, and infinity out of range

@@ -1,4 +1,4 @@
-"""The deployable model: a front, a conversion, a scorer and a head, and what it answers."""
+"""A front, a conversion, a scorer and a head, and what it answers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,9 +33,6 @@ class FloatModel(Part):
         return self.scorer.scores(self.scaling.apply(values))
 
 
-# What a model, or a device that runs it, answers.
-
-
 @dataclass(frozen=True)
 class Answers:
     """One answer for each row, or for each window of a signal."""
@@ -55,13 +52,12 @@ class Answers:
         return self.fields[name]
 
 
-# The deployable model: a front, a conversion, a scorer and a head, with names for its columns.
-
-
 _ROWS_AT_ONCE = 2048  # bounds the memory that kernel values take
 
 
 class Model(Part):
+    """A front, a conversion, a scorer and a head, with names for its columns."""
+
     columns: tuple[str, ...]  # every feature column of the training data, in order
     features: tuple[str, ...]  # the selected ones, in the order that the device takes them
     label_column: str | None = None

@@ -5,8 +5,8 @@ import numpy as np
 from lufe_edge.codegen import c_sources
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.model import Conversion, Signal
+from lufe_edge.model.fronts.statistics import FRAMES
 from lufe_edge.model.fronts.window import SAMPLE_LIMIT, STATISTICS, WindowFeature
-from lufe_edge.model.fronts.window.statistics.spectrum import FRAMES
 from tests.models import model_on
 
 TRACKS = [(0,), (1,), (2,), (0, 1, 2)]

@@ -6,8 +6,7 @@ import pytest
 from lufe_edge.boards import find_board
 from lufe_edge.codegen.cost import Shape, pace
 from lufe_edge.codegen.cost.bound import Bound
-from lufe_edge.codegen.cost.window import WindowShape
-from lufe_edge.codegen.cost.window_needs import needs
+from lufe_edge.codegen.cost.window import WindowShape, needs
 from lufe_edge.codegen.tables import total_size
 from lufe_edge.model.fronts.window import STATISTICS
 from tests.models import model_on

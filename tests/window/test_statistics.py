@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from lufe_edge.model.fronts.window import MAX_WINDOW, STATISTICS
-from lufe_edge.model.fronts.window.feature import compute
-from lufe_edge.model.fronts.window.statistics.arithmetic import logarithm
-from lufe_edge.model.fronts.window.statistics.spectrum import FRAMES, frame_starts, powers
+from lufe_edge.model.fronts.statistics import FRAMES, frame_starts, logarithm, powers
+from lufe_edge.model.fronts.window import MAX_WINDOW, STATISTICS, compute
 from tests.window.signals import feature, full_scale
 
 

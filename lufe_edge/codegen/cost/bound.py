@@ -65,9 +65,6 @@ class ByCpu(Generic[T]):
         return {"avr": self.avr, "plain": self.plain, "dsp": dsp}[family(cpu)]
 
 
-# What the shape of each part answers. A shape holds only what is known before training.
-
-
 Tables = list[Table]
 """Those that an answer reads, each in flash."""
 

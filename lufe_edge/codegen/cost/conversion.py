@@ -60,11 +60,10 @@ class ConversionShape:
         return _CALL[cpu] + Bound(code=self.n_inputs * _PADDING[cpu], stack=results)
 
 
-# A table's front costs nothing: the row holds the features already.
-
-
 @dataclass(frozen=True)
 class ColumnsShape:
+    """A table's front costs nothing: the row holds the features already."""
+
     keeps_samples: ClassVar[bool] = False
 
     n_values: int

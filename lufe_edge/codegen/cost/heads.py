@@ -15,15 +15,14 @@ from lufe_edge.model.heads.anomaly import LABELS, AnomalyHead
 from lufe_edge.model.heads.classes import N_POINTS, Decision, score_count
 from lufe_edge.model.heads.value import ValueHead
 
-# The cost of an anomaly detector's head: lufe_anomaly.h.
-
-
 # Raising a saturated distance, comparing with the threshold, and filling in the result.
 _ANSWER = ByCpu(avr=Bound(code=240, stack=24, time=170), plain=Bound(code=114, stack=40, time=48))
 
 
 @dataclass(frozen=True)
 class AnomalyShape:
+    """Of lufe_anomaly.h."""
+
     row_call: ClassVar[str] = "model_detect"
 
     n_labels: int = len(LABELS)
@@ -45,9 +44,6 @@ class AnomalyShape:
         return _ANSWER[cpu]
 
 
-# The cost of a classifier's head: lufe_class.h and lufe_confidence.h.
-
-
 # lufe_winner's call and saved registers, and then its work for each score and each class.
 _WINNER = {
     "votes": ByCpu(Bound(code=270, stack=22, time=140), Bound(code=210, stack=56, time=40)),
@@ -66,6 +62,8 @@ _LONE_SCORE = ByCpu(avr=Bound(code=140), plain=Bound(code=60))
 
 @dataclass(frozen=True)
 class ClassShape:
+    """Of lufe_class.h and lufe_confidence.h."""
+
     row_call: ClassVar[str] = "model_classify"
 
     n_labels: int
@@ -111,9 +109,6 @@ class ClassShape:
         return bound
 
 
-# The cost of a regressor's head: lufe_value.h.
-
-
 # From a score to a level. The code includes lufe_high_product, and the time a shift of 31
 # places, which AVR makes one at a time.
 _LEVEL = ByCpu(avr=Bound(code=370, stack=14, time=450), plain=Bound(code=160, stack=16, time=56))
@@ -130,6 +125,8 @@ _RESULT = ByCpu(avr=Bound(code=720, stack=64, time=320), plain=Bound(code=260, s
 
 @dataclass(frozen=True)
 class ValueShape:
+    """Of lufe_value.h."""
+
     row_call: ClassVar[str] = "model_estimate"
 
     curved: bool

@@ -60,9 +60,6 @@ def distance(cpu: str, n_inputs: int, bits: Bits) -> Bound:
     return _SQUARES[bits][cpu].bound(n_inputs)
 
 
-# The cost of lufe_centres.h, which anomaly detectors and guards share.
-
-
 # lufe_place, by the bits of an input. The time is for each input.
 _SCALING = {
     8: ByCpu(avr=Bound(code=60, time=30), plain=Bound(code=44, time=14)),
@@ -86,6 +83,8 @@ _CENTRE = {
 
 @dataclass(frozen=True)
 class CentresShape:
+    """Of lufe_centres.h, which anomaly detectors and guards share."""
+
     n_inputs: int
     n_centres: int
     place_bits: Bits
@@ -116,9 +115,6 @@ class CentresShape:
         return places + centre.repeated(self.n_centres)
 
 
-# The cost of a linear scorer.
-
-
 @dataclass(frozen=True)
 class LinearShape:
     n_inputs: int
@@ -141,9 +137,6 @@ class LinearShape:
         return weighted_sum(cpu, self.n_inputs, self.bits).repeated(n_computed)
 
 
-# The cost of a nearest-centre scorer: lufe_nearest.h.
-
-
 # lufe_nearest's call, its saved registers and the two scores.
 _SEARCH = ByCpu(avr=Bound(code=170, stack=26, time=130), plain=Bound(code=90, stack=48, time=36))
 
@@ -156,6 +149,8 @@ _FURTHEST = {
 
 @dataclass(frozen=True)
 class NearestShape:
+    """Of lufe_nearest.h."""
+
     centres: CentresShape
 
     @classmethod
@@ -176,9 +171,6 @@ class NearestShape:
         return _SEARCH[cpu] + self.centres.bound(cpu) + furthest
 
 
-# The cost of an RBF scorer: lufe_rbf.h, then a weighted sum of the kernel's values.
-
-
 # The call and its saved registers. The code includes the 130 bytes of lufe_halving_curve.
 _KERNEL = ByCpu(avr=Bound(code=260, stack=24, time=150), plain=Bound(code=200, stack=40, time=40))
 
@@ -195,6 +187,8 @@ _RANGE_CHECK = ByCpu(avr=Bound(code=56, time=15), plain=Bound(code=64, time=11))
 
 @dataclass(frozen=True)
 class RbfShape:
+    """Of lufe_rbf.h, and then a weighted sum of the kernel's values."""
+
     n_inputs: int
     n_centres: int
     n_scores: int
@@ -231,15 +225,14 @@ class RbfShape:
         return bound + _RANGE_CHECK[cpu].repeated(self.n_inputs) if self.bits == 16 else bound
 
 
-# The cost of an RBF scorer with a linear term: lufe_rbf_linear.h.
-
-
 # lufe_widen, for each input.
 _WIDEN = ByCpu(avr=Bound(code=50, time=16), plain=Bound(code=36, time=8))
 
 
 @dataclass(frozen=True)
 class RbfLinearShape(RbfShape):
+    """Of lufe_rbf_linear.h, which adds a linear term."""
+
     @property
     def n_terms(self) -> int:
         return self.n_centres + self.n_inputs

@@ -1,25 +1,81 @@
-"""The cost of a sliding window: the sum of the prices of the calls that make up its C."""
+"""The cost of a sliding window: the sum of the prices of the calls that make up its C.
+
+`WindowShape` bounds a chosen set of features. `needs` is a quick estimate for choosing among
+thousands: a need that several features have is paid once, so a set costs the union of their needs.
+"""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 from statistics import fmean
 from typing import ClassVar, Self
 
-from lufe_edge.codegen.cost import window_prices as prices
 from lufe_edge.codegen.cost.bound import Bound, ByCpu, Feeding, Tables
 from lufe_edge.codegen.cost.conversion import ConversionShape
-from lufe_edge.codegen.tables import (
-    Element,
-    Table,
-    conversion_table,
-    unsigned,
+from lufe_edge.codegen.tables import CONVERSION, Element, Table, conversion_table, unsigned
+from lufe_edge.codegen.window import Plan, formulas, shift_arguments, spectrum, window_plan
+from lufe_edge.codegen.window.plan import formula
+from lufe_edge.codegen.window.stores import (
+    Call,
+    Place,
+    Read,
+    Routine,
+    Sample,
+    StoreLayout,
+    Timing,
+    walk,
 )
-from lufe_edge.codegen.window import Plan, shift_arguments, window_plan
-from lufe_edge.codegen.window.arithmetic import MAGNITUDE
 from lufe_edge.model import Signal
+from lufe_edge.model.fronts.window import Bins, Track, WindowFeature
+
+# What the steps round a window's routines take on an AVR. Each routine states its own price.
+
+CUT_BYTES = 8  # a lufe_cut_t
+
+ENTRY = 55  # cycles of model_push itself
+PUSH = Bound(code=700, state=17, stack=36, time=130)  # lufe_take
+END_WINDOW = 105
+HOLD = Bound(code=230, stack=6, time=50)
+HOLD_CHANNEL = Bound(state=2, time=60)
+REPLAY = Bound(code=140, stack=44, time=50)  # the time is for each sample of the window
+REPLAY_TRACK = 13  # cycles to copy one track's sample out of the ring
+TRACK = Bound(code=8, state=2, time=10)
+MAGNITUDE = Bound(code=formulas.MAGNITUDE.price.site, time=formulas.MAGNITUDE.price.cycles)
+SAMPLE = Bound(code=3, time=3)  # to fetch a call's argument
+PAST_SAMPLE = Bound(code=22, time=14)  # the same from a ring, or to store one there
+CASE = Bound(code=12, time=5)  # the time is for each halving of a switch's cases
+FRAME_END = Bound(code=24, time=30)
+CUTS, CUT, CUT_BYTE = 100, 70, 9  # cycles at a phase that has any, for each, and for each byte
+FEATURE = Bound(code=16, stack=4, time=14)
+
+# Cycles for a sample of integers that comes through the queue. It has no gaps.
+INTERRUPT = 180  # to enter and leave the handler, and to move the queue's head
+READING, READING_BIT = 56, 8  # to fetch and shift one, and for each bit of the shift
+DEQUEUE = 50
+
+
+def of_calls(calls: Iterable[Hashable], places: Mapping[Read, Place]) -> Bound:
+    """The code that makes these calls, without the routines' bodies, and the time of each once."""
+    code = time = 0.0
+    for part in (part for call in calls for part in walk(call)):
+        if isinstance(part, Call):
+            reads = (read for read in part.arguments if isinstance(read, Read))
+            items = part.items + sum(places[read].length for read in reads)
+            code += part.routine.price.site
+            time += part.routine.price.cycles + part.routine.price.each * items
+        elif isinstance(part, Sample):
+            fetch = PAST_SAMPLE if part.lag else SAMPLE
+            code, time = code + fetch.code, time + fetch.time
+    return Bound(code=code, time=time)
+
+
+def deepest(calls: Iterable[Hashable]) -> int:
+    """The most stack that any of these calls takes."""
+    parts = (part for call in calls for part in walk(call))
+    return max(part.routine.price.stack for part in parts if isinstance(part, Call))
+
 
 # Prices are stated for AVR, and a 32-bit chip takes at most these multiples of them. They allow
 # for a chip that has to multiply and divide long numbers in software, for a Cortex-M0 that runs
@@ -29,7 +85,7 @@ FROM_AVR = ByCpu(
     plain=Bound(code=1, state=4 / 3, stack=2, time=0.7),
 )
 
-_CUT = Element("lufe_cut_t", prices.CUT_BYTES)
+_CUT = Element("lufe_cut_t", CUT_BYTES)
 _CUT_PADDING = ByCpu(avr=0, plain=8)
 _SLOT_FLAGS = ByCpu(avr=1, plain=2)  # bytes, with their padding
 
@@ -85,12 +141,12 @@ class WindowShape:
         factor, conversion = FROM_AVR[cpu].time, self.signal.conversion
         if shift_arguments(conversion):
             bits = int(abs(conversion.exponent).sum())
-            converting = factor * (prices.READING * self.n_values + prices.READING_BIT * bits)
+            converting = factor * (READING * self.n_values + READING_BIT * bits)
         else:
             converting = ConversionShape.of(conversion, 16).from_integers(cpu).time
-        each = prices.DEQUEUE + self._tracks.time
+        each = DEQUEUE + self._tracks.time
         return Feeding(
-            interrupt=factor * prices.INTERRUPT + converting,
+            interrupt=factor * INTERRUPT + converting,
             slot_bytes=2 * self.n_values + _SLOT_FLAGS[cpu],
             times=[factor * (each + time) for time in self._times],
         )
@@ -106,30 +162,30 @@ class WindowShape:
     def _tracks(self) -> Bound:
         """From a slot's samples to the stores' tracks, where there is no gap."""
         tracks = self._plan.tracks
-        magnitudes = [prices.MAGNITUDE for track in tracks if len(track) == 3]
-        return sum([prices.TRACK] * len(tracks) + magnitudes, prices.PUSH)
+        magnitudes = [MAGNITUDE for track in tracks if len(track) == 3]
+        return sum([TRACK] * len(tracks) + magnitudes, PUSH)
 
     @cached_property
     def _push(self) -> Bound:
-        push = self._tracks + Bound(time=prices.ENTRY)
+        push = self._tracks + Bound(time=ENTRY)
         if not self.signal.longest_gaps:
             return push
-        return sum([prices.HOLD_CHANNEL] * self.n_values, push + prices.HOLD)
+        return sum([HOLD_CHANNEL] * self.n_values, push + HOLD)
 
     @cached_property
     def _on_avr(self) -> Bound:
         plan = self._plan
         routines = plan.routines
         if any(len(track) == 3 for track in plan.tracks):
-            routines |= set(MAGNITUDE.with_all_it_uses())
-        fixed = self._push + prices.REPLAY if plan.replays else self._push
+            routines |= set(formulas.MAGNITUDE.with_all_it_uses())
+        fixed = self._push + REPLAY if plan.replays else self._push
         code = (
             sum(routine.price.body for routine in routines)
-            + prices.of_calls(plan.statements, plan.places).code
-            + prices.CASE.code * sum(map(len, plan.frame_ends.values()))
-            + prices.FRAME_END.code * len(plan.frame_ends)
-            + prices.PAST_SAMPLE.code * len(plan.pasts)
-            + prices.FEATURE.code * len(plan.features)
+            + of_calls(plan.statements, plan.places).code
+            + CASE.code * sum(map(len, plan.frame_ends.values()))
+            + FRAME_END.code * len(plan.frame_ends)
+            + PAST_SAMPLE.code * len(plan.pasts)
+            + FEATURE.code * len(plan.features)
         )
         return Bound(
             code=fixed.code + code,
@@ -143,9 +199,9 @@ class WindowShape:
         """Only a replay gathers samples and finishes a window in one call."""
         plan = self._plan
         ends = [call for calls in plan.frame_ends for call in calls]
-        gathering = prices.deepest(plan.each + ends) + 2 * plan.longest_frame
+        gathering = deepest(plan.each + ends) + 2 * plan.longest_frame
         results = plan.shared + plan.features
-        finishing, kept = prices.deepest(results), prices.FEATURE.stack * len(results)
+        finishing, kept = deepest(results), FEATURE.stack * len(results)
         if plan.replays:
             return max(gathering, finishing) + kept + plan.store_bytes
         return max(gathering, finishing + kept)
@@ -155,36 +211,118 @@ class WindowShape:
         """In the stores, for each sample of a hop. The last one ends a window."""
         plan, window, hop = self._plan, self.signal.window, self.signal.hop
         halvings = sum(map(len, plan.frame_ends.values())).bit_length()
-        each = self._time(plan.each) + prices.CASE.time * halvings
-        each += prices.PAST_SAMPLE.time * len(plan.pasts)
+        each = self._time(plan.each) + CASE.time * halvings
+        each += PAST_SAMPLE.time * len(plan.pasts)
         results = plan.shared + plan.features
-        finish = self._time(results) + prices.FEATURE.time * len(results)
+        finish = self._time(results) + FEATURE.time * len(results)
         events = self._time_by_phase()
         if plan.replays:
             times = [0.0] * hop
-            fetching = prices.REPLAY.time + prices.REPLAY_TRACK * len(plan.tracks)
+            fetching = REPLAY.time + REPLAY_TRACK * len(plan.tracks)
             finish += (each + fetching) * window + sum(events.values())
         else:
             times = [each + events.get(sample % hop, 0) for sample in range(window - hop, window)]
-        times[-1] += prices.END_WINDOW + finish
+        times[-1] += END_WINDOW + finish
         return times
 
     def _time_by_phase(self) -> dict[int, float]:
         """Of the cuts and the frames' ends."""
         cuts = self._plan.cuts
-        times: dict[int, float] = defaultdict(float, {cut.phase: prices.CUTS for cut in cuts})
+        times: dict[int, float] = defaultdict(float, {cut.phase: CUTS for cut in cuts})
         for cut in cuts:
-            times[cut.phase] += prices.CUT + prices.CUT_BYTE * cut.array.size
+            times[cut.phase] += CUT + CUT_BYTE * cut.array.size
         for calls, phases in self._plan.frame_ends.items():
-            time = prices.FRAME_END.time + self._time(calls)
+            time = FRAME_END.time + self._time(calls)
             for phase in phases:
                 times[phase] += time
         return times
 
     def _time(self, calls: Iterable[Hashable]) -> float:
-        return prices.of_calls(calls, self._plan.places).time
+        return of_calls(calls, self._plan.places).time
 
 
 def _planned(name: str, noun: str, element: Element, items: Sequence[int] | Sequence[str]) -> Table:
     """A table that follows from the features alone, so that training does not change it."""
     return Table(name, noun, element, (len(items),), lambda _: items)
+
+
+Need = tuple[Hashable, Bound]
+
+
+def needs(feature: WindowFeature, window: int, hop: int) -> dict[Hashable, Bound]:
+    """By what each is for. Times are mean cycles for each sample, from floats."""
+    timing, finish = Timing(window, hop), formula(feature, window)
+    reads = [part for part in walk(finish) if isinstance(part, Read)]
+    layouts = {read: read.store.layout(0, [read], timing) for read in reads}
+    places = {read: layout.places[read] for read, layout in layouts.items()}
+    own = FEATURE + of_calls([finish], places)
+    found = [(feature, own.repeated(1 / hop)), *_bodies([finish]), *_always()]
+    for track in feature.tracks:
+        found += _track(track)
+    if feature.bins:
+        found += _spectrum(reads[0], feature.tracks[0], feature.bins, timing)
+    else:
+        found += [need for read in reads for need in _gathering(read, layouts[read], timing)]
+    return dict(found)
+
+
+def _always() -> Iterator[Need]:
+    yield "push", PUSH + HOLD + Bound(time=ENTRY)
+    yield "conversion", ConversionShape(0, 16).from_floats("avr")
+    yield "the deepest routine", Bound(stack=formulas.RATIO.price.stack)
+
+
+def _track(track: Track) -> Iterator[Need]:
+    with_one, with_none = (ConversionShape(n, 16).from_floats("avr") for n in (1, 0))
+    conversion = Bound(code=CONVERSION.size, stack=2, time=with_one.time - with_none.time)
+    yield from ((("channel", channel), conversion + HOLD_CHANNEL) for channel in track)
+    yield ("track", track), TRACK
+    if len(track) == 3:
+        yield ("magnitude", track), MAGNITUDE
+        yield from _body(formulas.MAGNITUDE)
+
+
+def _gathering(read: Read, layout: StoreLayout, timing: Timing) -> Iterator[Need]:
+    yield read.store, of_calls(layout.each, {})
+    yield from _bodies(layout.each)
+    for part in (part for call in layout.each for part in walk(call)):
+        if isinstance(part, Sample) and part.lag:
+            yield from _ring(part.track, part.lag)
+    for cut in layout.cuts:
+        size = cut.array.item_bytes * len(range(cut.phase, timing.window, timing.hop))
+        time = (CUT + 2 * CUT_BYTE * size) / timing.hop
+        yield (read.store, cut.phase), Bound(code=CUT_BYTES, state=size, time=time)
+        yield ("cuts", cut.phase), Bound(time=CUTS / timing.hop)
+
+
+def _spectrum(read: Read, track: Track, bins: Bins, timing: Timing) -> Iterator[Need]:
+    """As if whole frames were transformed. A bin or two of a long frame can cost less."""
+    frames = len(spectrum.frame_ends(bins.frame, timing)) / timing.hop
+    for step, cycles in spectrum.frame_steps(bins.frame, spectrum.cells_of([read]), 1).items():
+        yield (read.store, step), Bound(time=frames * cycles)
+    for cell in spectrum.cells_of([read]):
+        size = spectrum.CELL_BYTES * timing.n_open
+        time = CUT_BYTE * size / timing.hop
+        yield (read.store, "power", cell), Bound(code=2, state=size, time=time)
+    call = spectrum.ADD_FRAME.price
+    yield read.store, Bound(code=frames * timing.hop * call.site, time=frames * call.cycles)
+    yield ("frame", bins.frame), Bound(stack=2 * bins.frame)
+    yield from _body(spectrum.ADD_FRAME)
+    yield from _ring(track, bins.frame)
+
+
+def _ring(track: Track, length: int) -> Iterator[Need]:
+    """Its length is a power of two, so each doubling is a need of its own."""
+    yield ("ring", track), PAST_SAMPLE + Bound(state=2)
+    for bits in range((length - 1).bit_length()):
+        yield ("ring", track, bits), Bound(state=2 << bits)
+
+
+def _bodies(calls: Iterable[Hashable]) -> Iterator[Need]:
+    for part in (part for call in calls for part in walk(call)):
+        if isinstance(part, Call):
+            yield from _body(part.routine)
+
+
+def _body(routine: Routine) -> Iterator[Need]:
+    return ((used.name, Bound(code=used.price.body)) for used in routine.with_all_it_uses())

@@ -5,26 +5,27 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from lufe_edge.codegen.window import changes, extremes, levels, moments, octaves, spectrum
-from lufe_edge.codegen.window.calls import Call, Past, Routine, Sample, walk
+from lufe_edge.codegen.window import formulas, spectrum
 from lufe_edge.codegen.window.stores import (
     Array,
+    Call,
     Cut,
     FeatureSamples,
-    Formula,
+    Past,
     Place,
     Read,
+    Routine,
+    Sample,
     Store,
     StoreLayout,
     Timing,
+    walk,
 )
+from lufe_edge.model import Conversion
+from lufe_edge.model.conversion import MAX_GAIN
 from lufe_edge.model.fronts.window import Signal, Track, WindowFeature
 
-FORMULAS: dict[str, Formula] = {
-    name: formula
-    for family in (levels, changes, extremes, moments, octaves, spectrum)
-    for name, formula in family.FORMULAS.items()
-}
+FORMULAS = formulas.FORMULAS | spectrum.FORMULAS
 
 _MOST_OPEN_SPECTRA = 16  # the C marks them with the bits of a uint16_t
 
@@ -149,7 +150,7 @@ def _plan(signal: Signal, timing: Timing, *, replays: bool) -> Plan:
         if isinstance(part, Read):
             reads[part.store].append(part)
     layouts = tuple(store.layout(i, reads[store], timing) for i, store in enumerate(reads))
-    slow = (p for p in parts if isinstance(p, Call) and p.routine in levels.WORTH_SHARING)
+    slow = (p for p in parts if isinstance(p, Call) and p.routine in formulas.WORTH_SHARING)
     shared = tuple(call for call, count in Counter(slow).items() if count > 1)
     features = tuple(_using(shared, call) for call in calls)
     return Plan(timing, replays, _tracks(signal), layouts, shared, features)
@@ -172,3 +173,31 @@ def _using(shared: tuple[Call, ...], expression: Hashable) -> Hashable:
 @lru_cache(maxsize=16384)
 def formula(feature: WindowFeature, window: int) -> Call:
     return FORMULAS[feature.statistic](FeatureSamples.of(feature, window))
+
+
+_LARGEST = 2**31 - 2**17  # leaves a 32-bit reading room to be rounded
+_MOST_BITS = 15  # the C shifts up in 16 bits
+
+
+def shift_arguments(conversion: Conversion) -> list[tuple[int, ...]]:
+    """The quick way from integer readings to samples, where every step is a power of two.
+
+    They are those of lufe_shift_int for each channel, or none if any needs the general way.
+    """
+    fields = conversion.exponent.tolist(), conversion.offset.tolist(), conversion.span.tolist()
+    channels = [
+        (_lowest(offset - span, bits), -_lowest(-offset - span, bits), bits, offset, span)
+        for bits, offset, span in zip(*fields, strict=True)
+    ]
+    suits = all(
+        max(-lowest, highest, lowest, -highest) <= _LARGEST and abs(exponent) <= _MOST_BITS
+        for lowest, highest, exponent, _, _ in channels
+    )
+    return list(channels) if suits and (conversion.gain == MAX_GAIN).all() else []
+
+
+def _lowest(fixed: int, exponent: int) -> int:
+    """The lowest reading that gives at least `fixed`, when halves are rounded away from zero."""
+    if exponent >= 0:
+        return -(-fixed >> exponent)
+    return (fixed << -exponent) - (1 << (-exponent - 1)) + (fixed <= 0)

@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from lufe_edge.codegen.window.arithmetic import ADD_SQUARE, DIVIDE_32, LOGARITHM, RATIO, WIDE_TOTAL
-from lufe_edge.codegen.window.calls import Past, Price, Sample, routines_in
+from lufe_edge.codegen.window.formulas import ADD_SQUARE, DIVIDE_32, LOGARITHM, RATIO, WIDE_TOTAL
 from lufe_edge.codegen.window.stores import (
     Array,
     Cut,
     FeatureSamples,
     Formula,
+    Past,
+    Price,
     Read,
+    Sample,
     StoreLayout,
     Timing,
+    routines_in,
 )
-from lufe_edge.model.fronts.window.statistics.spectrum import frame_starts
+from lufe_edge.model.fronts.statistics import frame_starts
 
 _routine = routines_in("lufe_window_spectrum.h")
 

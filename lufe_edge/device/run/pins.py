@@ -14,7 +14,7 @@ from lufe_edge.device.run.simulator import simulated_chip
 from lufe_edge.errors import LufeError
 from lufe_edge.files import write_atomically
 from lufe_edge.model import Model
-from lufe_edge.model.fronts.window.gaps import last_readings
+from lufe_edge.model.fronts.window import last_readings
 
 FULL_SCALE = 1023
 _PINS = {"atmega328p": 8, "atmega2560": 16}

@@ -105,10 +105,9 @@ class Front(KindOfPart):
         """Completes "The data has no ..."."""
 
 
-# The front of a table's model: each row holds the features already.
-
-
 class Columns(Front):
+    """The front of a table's model: each row holds the features already."""
+
     unit: ClassVar[str] = "row"
     row_name: ClassVar[str] = "row"
     keeps_samples: ClassVar[bool] = False

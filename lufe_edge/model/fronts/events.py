@@ -8,9 +8,7 @@ from pydantic import Field, JsonValue, model_validator
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.model.fields import Part, require
 from lufe_edge.model.fronts.base import Feed
-from lufe_edge.model.fronts.window import SAMPLE_LIMIT
-from lufe_edge.model.fronts.window.gaps import last_readings
-from lufe_edge.model.fronts.window.signal import Signal, Windows
+from lufe_edge.model.fronts.window import SAMPLE_LIMIT, Signal, Windows, last_readings
 from lufe_edge.model.recordings import final_rows, first_rows, rows_around
 
 MAX_BASELINE = 64
@@ -62,9 +60,6 @@ def departures(samples: Ints | Floats, starts: Bools, baseline: int) -> Floats:
     oldest = np.maximum(rows - baseline, firsts)
     sums = totals - totals[oldest] + (baseline - (rows - oldest))[:, None] * samples[firsts]
     return np.asarray(np.abs(baseline * samples - sums) / baseline)
-
-
-# From raw samples to the features of each event, exactly as the C runtime does it.
 
 
 _MOST_FRESH_STARTS_TRIED = 8

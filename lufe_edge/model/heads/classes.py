@@ -64,9 +64,6 @@ def _pairs(n_classes: int) -> tuple[Ints, ...]:
     return np.triu_indices(n_classes, 1)
 
 
-# From the winner's margin to the chance, in percent, that it is right.
-
-
 N_POINTS = 17
 STEP_BITS = 4
 
@@ -99,9 +96,6 @@ class Calibration(Part):
     @property
     def _curves(self) -> Ints:
         return self.percent.reshape(-1, N_POINTS)
-
-
-# The head of a classifier: a class, and the chance that it is right.
 
 
 _RIVAL_LEAD = 0.99  # at most, of the winner's lead over an even share

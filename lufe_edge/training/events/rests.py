@@ -12,7 +12,7 @@ import numpy as np
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.model import Events
-from lufe_edge.model.fronts.window.gaps import last_readings
+from lufe_edge.model.fronts.window import last_readings
 from lufe_edge.model.recordings import final_rows, first_rows
 
 _BLOCK, _QUIETEST = 8, 0.1  # samples; and the quantile of such blocks that is taken as rest

@@ -13,7 +13,7 @@ from lufe_edge.data.words import counted, listed
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Events, Front, Signal
 from lufe_edge.model.fronts.events import MAX_THRESHOLD, Trigger
-from lufe_edge.model.fronts.window.gaps import last_readings
+from lufe_edge.model.fronts.window import last_readings
 from lufe_edge.model.recordings import rows_around
 from lufe_edge.training.events.rests import between_rests, margin, readings
 from lufe_edge.training.signals.recordings import check_scales

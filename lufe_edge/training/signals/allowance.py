@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, Shape, front_shape
-from lufe_edge.codegen.cost.window_needs import needs
+from lufe_edge.codegen.cost.window import needs
 from lufe_edge.learn.selectors import Discounts
 from lufe_edge.model import Signal
 from lufe_edge.training.guard import with_smallest_guard

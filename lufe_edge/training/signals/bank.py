@@ -5,9 +5,8 @@ from itertools import combinations, pairwise
 
 from lufe_edge.data import Table
 from lufe_edge.model import Signal
+from lufe_edge.model.fronts.statistics import FRAMES, LEVELS
 from lufe_edge.model.fronts.window import MAX_LAG, Bins, Track, WindowFeature
-from lufe_edge.model.fronts.window.statistics.octaves import LEVELS
-from lufe_edge.model.fronts.window.statistics.spectrum import FRAMES
 from lufe_edge.training.signals.samples import longest_gaps, sample_conversion, three_axis_sensors
 
 _MOST_CHANNELS_TO_PAIR = 12  # past this, only one sensor's axes are correlated

@@ -9,8 +9,7 @@ from lufe_edge.arrays import Bools, Floats
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Conversion
 from lufe_edge.model.conversion import MAX_EXPONENT, MAX_GAIN, MAX_OFFSET, MIN_EXPONENT
-from lufe_edge.model.fronts.window import SAMPLE_LIMIT
-from lufe_edge.model.fronts.window.gaps import MAX_GAP, gap_lengths
+from lufe_edge.model.fronts.window import MAX_GAP, SAMPLE_LIMIT, gap_lengths
 from lufe_edge.model.rounding import nearest
 
 _GLITCHES = 0.0005  # the share of samples that has no say in a channel's range

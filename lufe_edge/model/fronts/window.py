@@ -1,7 +1,8 @@
-"""From raw samples to the features of each window, exactly as the C runtime does it."""
+"""A sliding window: from raw samples to the features of each window, exactly as the C does it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -9,16 +10,146 @@ from pydantic import Field, JsonValue, model_validator
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.model.conversion import Conversion
-from lufe_edge.model.fields import require, within
+from lufe_edge.model.fields import Part, require, within
+from lufe_edge.model.flags import Flag
 from lufe_edge.model.fronts.base import Features, Front
-from lufe_edge.model.fronts.window.feature import Track, WindowFeature, compute
-from lufe_edge.model.fronts.window.gaps import MAX_GAP, held
-from lufe_edge.model.fronts.window.statistics.arithmetic import root
-from lufe_edge.model.fronts.window.statistics.statistic import MAX_WINDOW, SAMPLE_LIMIT
+from lufe_edge.model.fronts.statistics import (
+    FRAMES,
+    MAX_WINDOW,
+    SAMPLE_LIMIT,
+    STATISTICS,
+    Aspect,
+    Excerpt,
+    powers,
+    root,
+)
 from lufe_edge.model.rounding import shift_down
 
+__all__ = [
+    "MAX_CHANNELS",
+    "MAX_LAG",
+    "MAX_WINDOW",
+    "SAMPLE_LIMIT",
+    "STATISTICS",
+    "Bins",
+    "Signal",
+    "Track",
+    "WindowFeature",
+]
+
+MAX_LAG = 128  # the device remembers at most 256 samples, and `bends` looks back two lags
+MAX_GAP = 2**16 - 1
 MAX_CHANNELS = 128
 _SAMPLES_AT_ONCE = 2**17  # of a track; more would leave the processor's cache
+
+
+Track = tuple[int] | tuple[int, int, int]
+"""A series that statistics are taken of: one channel, or half the length of three as a vector."""
+
+
+class Bins(Part):
+    """A run of a spectrum's bins. Bin k stands for `k / frame` cycles a sample."""
+
+    frame: int
+    first: int
+    last: int
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(self.frame in FRAMES, f"a frame cannot have {self.frame} samples")
+        require(1 <= self.first <= self.last <= self.frame // 2, "a bin is out of range")
+        return self
+
+
+class WindowFeature(Part):
+    """A statistic, and the samples or frequencies that it is taken of."""
+
+    statistic: str
+    tracks: tuple[Track, ...]
+    part: tuple[int, int] | None = None  # its first sample and the one after its last; or all
+    lag: int = Field(default=0, ge=0, le=MAX_LAG)
+    bins: Bins | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(self.statistic in STATISTICS, f"there is no statistic {self.statistic!r}")
+        statistic = STATISTICS[self.statistic]
+        require(len(self.tracks) == statistic.n_tracks, "wrong number of tracks")
+        given = {name for name in ("part", "lag", "bins") if getattr(self, name)}
+        require(given <= set(statistic.settings), f"{self.statistic} has a setting too many")
+        require("bins" in given or "bins" not in statistic.settings, "a spectrum needs its bins")
+        return self
+
+    @property
+    def channels(self) -> set[int]:
+        return {channel for track in self.tracks for channel in track}
+
+    @property
+    def aspect(self) -> Aspect:
+        return STATISTICS[self.statistic].aspect
+
+    def samples(self, window: int) -> range:
+        """Its place in time: the samples of a window that it reads."""
+        return range(*self.part) if self.part else range(window)
+
+    @property
+    def frequencies(self) -> tuple[float, float] | None:
+        """Its place in frequency, if it has one: the band's edges, in cycles a sample."""
+        if (bins := self.bins) is None:
+            return STATISTICS[self.statistic].octave
+        return (bins.first - 0.5) / bins.frame, min(0.5, (bins.last + 0.5) / bins.frame)
+
+    def fits(self, window: int) -> bool:
+        """Whether it lies within such a window, has samples enough, and cannot overflow."""
+        samples = self.samples(window)
+        least = self.bins.frame if self.bins else 2 * self.lag + 2
+        inside = samples.start >= 0 and samples.stop <= window
+        return inside and least <= len(samples) <= STATISTICS[self.statistic].longest
+
+
+def compute(features: Sequence[WindowFeature], tracks: Mapping[Track, Ints]) -> Ints:
+    """Windows x features, from each track's windows x samples."""
+    spectra = {track: cache(partial(powers, x)) for track, x in tracks.items()}
+
+    def column(feature: WindowFeature) -> Ints:
+        first, last, bins = feature.tracks[0], feature.tracks[-1], feature.bins
+        whole, part = tracks[first], slice(*feature.part or [None])
+        band = spectra[first](bins.frame)[:, bins.first - 1 : bins.last] if bins else whole[:, :0]
+        excerpt = Excerpt(whole[:, part], tracks[last][:, part], whole, feature.lag, band)
+        return STATISTICS[feature.statistic].compute(excerpt)
+
+    return np.column_stack([column(feature) for feature in features])
+
+
+def gap_lengths(values: Floats, starts: Bools) -> Ints:
+    """For each cell, the readings in a row that its channel has lacked since the last start."""
+    absent, sources = np.isnan(values), _sources(values, starts)
+    since = np.arange(len(values))[:, None] - sources
+    return np.asarray(since + np.take_along_axis(absent, sources, axis=0))
+
+
+def held(
+    samples: Ints, flags: Ints, values: Floats, starts: Bools, longest: tuple[int, ...]
+) -> tuple[Ints, Ints]:
+    """The samples and flags of `values` once gaps are bridged. Only a long gap stays `MISSING`."""
+    if not (flags & Flag.MISSING).any():
+        return samples, flags
+    too_long = (gap_lengths(values, starts) > longest).any(axis=1)
+    return (
+        np.take_along_axis(samples, _sources(values, starts), axis=0),
+        np.where(too_long, flags, flags & ~int(Flag.MISSING)),
+    )
+
+
+def last_readings(values: Floats, starts: Bools) -> Floats:
+    """With each gap bridged, unless its channel has had no reading since the last start."""
+    return np.take_along_axis(values, _sources(values, starts), axis=0)
+
+
+def _sources(values: Floats, starts: Bools) -> Ints:
+    """The row of each cell's last reading; or of the start, whose sample is then the fill value."""
+    own = ~np.isnan(values) | starts[:, None]
+    return np.maximum.accumulate(np.where(own, np.arange(len(values))[:, None], 0), axis=0)
 
 
 @dataclass(frozen=True)
