@@ -106,7 +106,7 @@ def train(
         labelling=labelling_for(chosen.task, chosen.normal),
         options=reading,
     )
-    test = X if test is None and table.has_test_half else test
+    test = X if test is None and table.as_read.has_test_half else test
     unseen = unseen_rows(test, table, reading, chosen.task)
     more = None if unlabelled is None else read_unlabelled(unlabelled, table, reading)
     result = train_model(table, chosen, cutting, test=unseen, unlabelled=more, like=earlier)

@@ -244,7 +244,7 @@ def train(
     table = read_table(
         data, ignore=ignore or (), privileged=privileged or (), options=reading, **roles
     )
-    test = test or (data if table.has_test_half else None)
+    test = test or (data if table.as_read.has_test_half else None)
     test_table = (
         None if test is None else read_like(test, table, task=options.task, options=reading)
     )

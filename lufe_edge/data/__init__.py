@@ -1,20 +1,22 @@
 """Users' files, arrays and data frames in, one `Table` out."""
 
-from lufe_edge.data.interpret.label.labelling import labelling_for
-from lufe_edge.data.interpret.live import iter_inputs
-from lufe_edge.data.interpret.matching import read_inputs, read_like, read_unlabelled
-from lufe_edge.data.interpret.sources import Source
-from lufe_edge.data.interpret.training import from_arrays, read_table
-from lufe_edge.data.read.options import LabelsFile, Markers, ReadFlags, ReadOptions, Renames
-from lufe_edge.data.table import Clock, Table
+from lufe_edge.data.labelling import labelling_for
+from lufe_edge.data.live import iter_inputs
+from lufe_edge.data.matching import read_inputs, read_like, read_unlabelled
+from lufe_edge.data.options import LabelsFile, Markers, ReadFlags, ReadOptions, Renames
+from lufe_edge.data.sources import Source
+from lufe_edge.data.table import AsRead, Clock, Roles, Table
+from lufe_edge.data.training import from_arrays, read_table
 
 __all__ = [
+    "AsRead",
     "Clock",
     "LabelsFile",
     "Markers",
     "ReadFlags",
     "ReadOptions",
     "Renames",
+    "Roles",
     "Source",
     "Table",
     "from_arrays",

@@ -28,6 +28,31 @@ class Clock:
 
 
 @dataclass(frozen=True)
+class Roles:
+    """The parts that the source's columns were given."""
+
+    label: str | None = None
+    group: str | None = None
+    recording: str | None = None
+    group_guessed: bool = False  # by a column's name or by the paths, with no flag
+    kept: frozenset[str] = frozenset()  # the features that --keep vouches for
+    full_width: tuple[str, ...] = ()  # the features with the constant and duplicate ones still in
+
+
+@dataclass(frozen=True)
+class AsRead:
+    """How the source was read, so that later data can be read alike."""
+
+    gap_markers: tuple[str, ...] = ()  # cells that were read as empty
+    line_channels: int | None = None  # where each line held a window of so many channels
+    path_pattern: str | None = None  # by which a folder's paths were read
+    renames: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
+    wav_bits: int | None = None  # the scale that WAV samples were put on, if there were any
+    units: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as the files state them
+    has_test_half: bool = False  # whether `read_like` finds other rows in the same source
+
+
+@dataclass(frozen=True)
 class Table:
     """Numeric columns, with what is known about each row."""
 
@@ -37,31 +62,22 @@ class Table:
     labels: Strings | None = None  # spelt as in the file
     groups: Ints | None = None
     recordings: Ints | None = None  # numbered by a column, by file, or by blank lines
-    privileged: frozenset[str] = frozenset()  # names that exist only at training time
-    kept: frozenset[str] = frozenset()  # names that --keep vouches for
-    still: tuple[str, ...] = ()  # set by a detector: columns that normal running never moves
-    label_column: str | None = None
-    recording_column: str | None = None
-    group_column: str | None = None
-    full_width: tuple[str, ...] = ()  # `names` with the constant and duplicate columns still in
+    targets: Floats | None = None  # a regressor's, in place of `labels`; NaN where empty
     stretches: Ints | None = None  # rises wherever rows of the source were left out
     times: Floats | None = None  # seconds, NaN where empty; may start again with each recording
-    clock: Clock | None = None  # there with `times`
     row_numbers: Ints | None = None  # each row's place in its file, as an editor counts it
     files: NDArray[Any] | None = None  # in a folder, the path of each row's file
-    recording_names: tuple[str, ...] = ()  # by the numbers in `recordings`
+
+    privileged: frozenset[str] = frozenset()  # names that exist only at training time
     group_names: tuple[str, ...] = ()  # by the numbers in `groups`
-    group_guessed: bool = False  # by its column's name, with no flag
-    gap_markers: tuple[str, ...] = ()  # cells that were read as empty
-    line_channels: int | None = None  # where each line held a window of so many channels
-    path_pattern: str | None = None  # by which a folder's paths were read
-    renames: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
-    wav_bits: int | None = None  # the scale that WAV samples were put on, if there were any
-    units: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as the files state them
+    recording_names: tuple[str, ...] = ()  # by the numbers in `recordings`
+    clock: Clock | None = None  # there with `times`
     window: int | None = None  # the shortest recording's samples, where each is one example
-    has_test_half: bool = False  # whether `read_like` finds other rows in the same source
+    roles: Roles = Roles()
+    as_read: AsRead = AsRead()
+
+    still: tuple[str, ...] = ()  # set by a detector: columns that normal running never moves
     timeline: Floats | None = None  # set by a split: rows within 1 are never on both sides
-    targets: Floats | None = None  # a regressor's, in place of `labels`; NaN where empty
     ends: Ints | None = None  # where the rows are windows, each one's last row among the samples
     serials: Ints | None = None  # set by training: each row's place in the table that it was given
 
@@ -71,7 +87,8 @@ class Table:
     @property
     def columns(self) -> tuple[str, ...]:
         """What a full-width row holds at prediction time, in order."""
-        return tuple(name for name in self.full_width or self.names if name not in self.privileged)
+        names = self.roles.full_width or self.names
+        return tuple(name for name in names if name not in self.privileged)
 
     @property
     def rate(self) -> float | None:
@@ -93,6 +110,9 @@ class Table:
         """The same columns, with only these rows."""
         taken = {name: column[rows] for name, column in self._present(_PER_ROW).items()}
         return replace(self, values=self.values[rows], **taken)
+
+    def with_roles(self, **changes: Any) -> Self:
+        return replace(self, roles=replace(self.roles, **changes))
 
     def keeping(self, kept: Bools) -> Self:
         """Only these rows, remembering that those either side of a gap are not neighbours."""

@@ -79,7 +79,7 @@ def name_of(run: Run, table: Table) -> str:
         run.rows
     ):
         return str(table.files[row])
-    if table.recordings is not None and table.recording_names and table.recording_column:
+    if table.recordings is not None and table.recording_names and table.roles.recording:
         return f"recording {quoted(table.recording_names[table.recordings[row]])}"
     return table.source if len(run.rows) == len(table) else f"the run from {table.where(row)}"
 

@@ -9,8 +9,8 @@ from scipy.stats import rankdata
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data import Table
-from lufe_edge.data.interpret.label.classes import label_key
-from lufe_edge.data.interpret.label.labelling import EVERY_LABEL
+from lufe_edge.data.labelling import EVERY_LABEL
+from lufe_edge.data.labels import label_key
 from lufe_edge.data.words import listed, words_in
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.intervals import Interval, share_interval
@@ -33,7 +33,7 @@ def normal_labels(table: Table, named: Collection[str] = ()) -> tuple[str, ...]:
             else "Name the column of labels with --label, or leave out --normal",
         )
     # In a column called `fault`, 0 is normal, but in one called `healthy`, 1 is.
-    heading = [word for word in words_in(table.label_column or "") if word != "is"]
+    heading = [word for word in words_in(table.roles.label or "") if word != "is"]
     asks_if_normal = len(heading) == 1 and heading[0] in (*_NORMAL_WORDS, "pass", "passed")
     wanted = set(map(label_key, named or (*_NORMAL_WORDS, *(_YES if asks_if_normal else _NO))))
     return tuple(name for name in present if label_key(name) in wanted)

@@ -44,15 +44,15 @@ def separate(
     strata = np.zeros(len(table), np.int64) if strata is None else strata
     first = originals(table, strata)
     if table.groups is not None and _can_use_groups(table, strata):
-        return _whole(table, table.groups, "group", table.group_column, first)
+        return _whole(table, table.groups, "group", table.roles.group, first)
 
     table = replace(table, groups=None)
     recordings = table.recordings
     if recordings is not None and overlap is None and 2 * len(np.unique(recordings)) > len(table):
         recordings = None  # a blank line after every row makes no recordings
-    are_meant = table.recording_column is not None or overlap is not None
+    are_meant = table.roles.recording is not None or overlap is not None
     if are_meant and recordings is not None and not lone_strata(recordings, strata):
-        return _whole(table, recordings, "recording", table.recording_column, first)
+        return _whole(table, recordings, "recording", table.roles.recording, first)
 
     distinct = np.flatnonzero(first == np.arange(len(table)))
     order, reach = time_order(table.take(distinct), strata[distinct])
@@ -80,7 +80,7 @@ def warn_of_repeats(test: Table, train: Table, noun: str = "row") -> None:
 
 def _can_use_groups(table: Table, strata: Ints) -> bool:
     """Groups that the user named are used even if they allow no split, which is then an error."""
-    return not table.group_guessed or Splitter.of(table, strata).hold_out(seed=0) is not None
+    return not table.roles.group_guessed or Splitter.of(table, strata).hold_out(seed=0) is not None
 
 
 def _are_enough(recordings: Ints, strata: Ints) -> bool:

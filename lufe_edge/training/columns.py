@@ -8,7 +8,7 @@ import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
-from lufe_edge.data.interpret.columns.patterns import how_to_keep
+from lufe_edge.data.columns import how_to_keep
 from lufe_edge.data.words import argument, counted, listed, quoted
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.kernels import sample_rows
@@ -36,7 +36,8 @@ def unfit_for_floats(table: Table) -> list[str]:
     lost = [
         column
         for column in np.flatnonzero(is_lost & (low < high))
-        if table.names[column] not in table.privileged and table.names[column] not in table.kept
+        if table.names[column] not in table.privileged
+        and table.names[column] not in table.roles.kept
     ]
     for column in lost[:_NAMED]:
         why, remedy = _loss(low[column], middle[column], high[column])
@@ -58,7 +59,7 @@ def without(table: Table, names: Collection[str]) -> Table:
         table,
         names=tuple(table.names[column] for column in kept),
         values=table.values[:, kept],
-        full_width=table.full_width or table.names,
+        roles=replace(table.roles, full_width=table.roles.full_width or table.names),
     )
 
 

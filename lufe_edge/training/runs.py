@@ -81,7 +81,7 @@ def train_model(
             replace(options, rate=rate),
             (cutting or Windowing.of_examples(table)).settled(table),
         )
-    elif table.wav_bits and like is None:
+    elif table.as_read.wav_bits and like is None:
         raise LufeError(
             f"{table.source} holds sound, and a single sample says nothing of it",
             "Give --window with the number of samples for each answer, such as --window 256; or "
@@ -91,14 +91,14 @@ def train_model(
         raise LufeError("--rate and --no-copies apply to raw samples", "Add --window, or drop them")
 
     def as_read(model: Model) -> Model:
-        kept: list[JsonValue] = [name for name in model.inputs if name in table.kept]
+        kept: list[JsonValue] = [name for name in model.inputs if name in table.roles.kept]
         return model.replace(
             training=model.training | ({"kept": kept} if kept else {}),
-            gap_markers=table.gap_markers,
-            line_channels=table.line_channels,
-            wav_bits=table.wav_bits,
-            path_pattern=table.path_pattern,
-            renames=table.renames,
+            gap_markers=table.as_read.gap_markers,
+            line_channels=table.as_read.line_channels,
+            wav_bits=table.as_read.wav_bits,
+            path_pattern=table.as_read.path_pattern,
+            renames=table.as_read.renames,
         )
 
     keep_as_read = keep and (lambda model: keep(as_read(model)))
@@ -150,7 +150,7 @@ def _advice_on_signals(table: Table) -> str:
 
 
 def _looks_like_recordings(table: Table) -> bool:
-    if table.groups is not None or table.recording_column is not None:
+    if table.groups is not None or table.roles.recording is not None:
         return False
     count = 0 if table.recordings is None else len(np.unique(table.recordings))
     return 1 < count == table.starts().sum() <= len(table) / _SHORTEST_RECORDING

@@ -7,9 +7,9 @@ import pandas  # noqa: F401 (once it is loaded, even a small file may go through
 import pytest
 
 from lufe_edge.data import ReadOptions
+from lufe_edge.data.read import clean, delimited
 from lufe_edge.data.read.cells import ParsedColumns
 from lufe_edge.data.read.file import read_file
-from lufe_edge.data.read.formats import clean, delimited
 from lufe_edge.errors import LufeError
 from tests.data.samples import CLEAN, FORMS, HEADER, ROWS, text
 

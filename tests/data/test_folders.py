@@ -274,7 +274,7 @@ def test_halves(lay_out, form):
     source = lay_out({form.format(half=h, name=c): log(n) for n, (h, c) in enumerate(parts)})
     table = read_table(source)
     test = read_like(source, table)
-    assert table.has_test_half
+    assert table.as_read.has_test_half
     for each, seeds in (table, (0, 1)), (test, (2, 3)):
         np.testing.assert_array_equal(each.values, np.vstack(list(map(values, seeds))))
         assert each.labels[::N].tolist() == ["jog", "sit"]
@@ -290,7 +290,7 @@ def test_a_second_take_tests_a_model_of_the_first(lay_out):
 def test_halves_that_are_tables(lay_out):
     content = CLEAN.replace("label", "kind")
     table = read_table(lay_out({"train.csv": content, "test.csv": content}))
-    assert (table.labels.tolist(), table.has_test_half) == (LABELS, True)
+    assert (table.labels.tolist(), table.as_read.has_test_half) == (LABELS, True)
 
 
 def test_edge_impulses_list_of_labels_wins_over_names(lay_out):

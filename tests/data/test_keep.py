@@ -47,7 +47,7 @@ def test_the_notice_names_the_flag_that_keeps_a_column(caplog, name, column):
     caplog.clear()
     table = read(keep=name[:2] + "*" if name != "heater" else name, **{name: column})
     assert table.names == (name, "temp", "hum")
-    assert (table.group_column, table.recording_column, table.clock) == (None, None, None)
+    assert (table.roles.group, table.roles.recording, table.clock) == (None, None, None)
     assert name not in caplog.text
 
 

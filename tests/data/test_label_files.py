@@ -244,7 +244,7 @@ def test_edge_impulses_halves_and_unlabelled_files(lay_out):
     ]
     source = lay_out(FILES | {"info.labels": json.dumps({"version": 1, "files": files})})
     table = read_table(source)
-    assert (table.labels[::N].tolist(), table.has_test_half) == (["a", "b"], True)
+    assert (table.labels[::N].tolist(), table.as_read.has_test_half) == (["a", "b"], True)
     np.testing.assert_array_equal(read_like(source, table).values, values(3))
 
 

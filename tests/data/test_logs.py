@@ -109,7 +109,7 @@ def test_a_row_of_marked_gaps_is_no_rule(tmp_path):
 def test_the_last_column_is_the_label_unless_another_looks_more_like_one(read, others, label):
     cycles = others.values()
     rows = (",".join([str(VALUES[n, 0]), *(c[n % len(c)] for c in cycles)]) for n in range(60))
-    assert read(text(",".join(["a", *others]), *rows)).label_column == label
+    assert read(text(",".join(["a", *others]), *rows)).roles.label == label
 
 
 def test_lines_that_share_names_keep_their_values_apart(tmp_path):
@@ -153,7 +153,7 @@ def test_a_word_may_stand_anywhere_among_the_pairs(read, form):
 def test_a_table_with_a_colon_in_a_column_of_text_is_no_paste(read):
     content = with_column("board", ["id:left"] * len(ROWS)).replace(",walk", ",2")
     table = read(content.replace(",idle", ",0").replace(",Größe", ",1"))
-    assert (table.names, table.label_column) == (NAMES, "label")
+    assert (table.names, table.roles.label) == (NAMES, "label")
 
 
 def test_a_title_before_the_pairs_names_them(tmp_path):
@@ -186,7 +186,7 @@ def test_a_table_with_no_numbers_is_refused_in_words(read):
 def test_values_with_no_name_take_that_of_the_one_before(read):
     rows = [(*row, "ab"[number % 2]) for number, row in enumerate(VALUES)]
     table = read(printed("Accel: {}, {}, {} Light: {}, {}\n", rows))
-    assert (table.names, table.label_column) == (("Accel", "Accel 2", "Accel 3", "Light"), "x5")
+    assert (table.names, table.roles.label) == (("Accel", "Accel 2", "Accel 3", "Light"), "x5")
 
 
 def test_a_paste_with_no_labels_is_refused_for_that(read):
@@ -212,7 +212,7 @@ def test_details_above_a_table_do_not_make_it_a_paste(read):
 def test_a_marker_for_gaps(read, tmp_path, cell, marker):
     table = read(with_cell(7, 1, cell), options=ReadOptions(missing=(marker,)))
     assert np.argwhere(np.isnan(table.values)).tolist() == [[7, 1]]
-    model = random_model(k=1, names=["gyro"]).replace(gap_markers=table.gap_markers)
+    model = random_model(k=1, names=["gyro"]).replace(gap_markers=table.as_read.gap_markers)
     assert np.isnan(read_inputs(tmp_path / "data.csv", model).values[:, 0]).nonzero() == (7,)
 
 

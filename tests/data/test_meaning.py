@@ -149,8 +149,8 @@ def test_refusals(read, content, roles, message):
 
 
 def test_the_label_is_found_by_name_or_else_is_last(read, caplog):
-    assert read(with_column("Class", "ab" * 30).replace("label", "z")).label_column == "Class"
-    assert read(CLEAN.replace("label", "gesture")).label_column == "gesture"
+    assert read(with_column("Class", "ab" * 30).replace("label", "z")).roles.label == "Class"
+    assert read(CLEAN.replace("label", "gesture")).roles.label == "gesture"
     assert "last column, 'gesture'" in caplog.text
 
 
@@ -169,7 +169,7 @@ def test_the_last_column_yields_only_to_a_likelier_label(
     read, name, cells, last, last_cells, chosen
 ):
     frame = pd.DataFrame({name: cells, "v": VALUES[:, 0], last: list(last_cells)})
-    assert read(frame.to_csv(index=False)).label_column == chosen
+    assert read(frame.to_csv(index=False)).roles.label == chosen
 
 
 def test_roles(read):
@@ -178,12 +178,12 @@ def test_roles(read):
     assert table.names == ("accel", "Temp °C", "light [lx]")
     assert table.columns == ("accel", "Temp °C")
     assert table.groups[:6].tolist() == [0, 0, 1, 1, 2, 2]
-    assert table.group_column == "Who"
+    assert table.roles.group == "Who"
 
 
 def test_a_pattern_spares_the_label(read):
     table = read(with_column("lab_ph", VALUES[::-1, 0]), privileged="lab*")
-    assert (table.label_column, table.privileged) == ("label", {"lab_ph"})
+    assert (table.roles.label, table.privileged) == ("label", {"lab_ph"})
 
 
 def test_recordings_come_from_blank_lines_and_resets_or_from_a_column(read):

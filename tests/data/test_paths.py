@@ -66,7 +66,7 @@ def test_two_meanings_stop_and_each_offered_pattern_gives_its_classes(lay_out, f
         assert sorted(set(table.labels))[:4] == re.findall("'(.*?)'", classes)
     table = read_table(source, options=ReadOptions(path=pattern))
     assert_means(table, expected)
-    assert not table.group_guessed
+    assert not table.roles.group_guessed
     assert_means(read_like(source, table), expected)
 
 

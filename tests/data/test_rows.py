@@ -64,7 +64,7 @@ def test_rows_remember_where_they_came_from(tmp_path):
 def test_a_column_named_as_a_group_is_one(read, name):
     content = with_column(name, np.repeat(["ann", "bo"], 30))
     table = read(content)
-    assert (table.names, table.group_column, table.group_names) == (NAMES, name, ("ann", "bo"))
+    assert (table.names, table.roles.group, table.group_names) == (NAMES, name, ("ann", "bo"))
     assert np.bincount(table.groups).tolist() == [30, 30]
     assert read(content, ignore=name).groups is None
 
@@ -75,4 +75,4 @@ def test_a_group_for_each_class_is_no_use_to_a_split(read):
 
 def test_a_column_named_recording_numbers_them(read):
     table = read(with_column("Recording", TICKS // 20 + 7))
-    assert (table.recording_column, table.recording_names) == ("Recording", ("7", "8", "9"))
+    assert (table.roles.recording, table.recording_names) == ("Recording", ("7", "8", "9"))

@@ -174,7 +174,7 @@ def test_a_window_on_each_line(tmp_path):
     for source in "logs", "one.csv":
         table = read_table(tmp_path / source, options=options)
         assert_holds(table, data)
-        assert (table.window, table.line_channels) == (12, 3)
+        assert (table.window, table.as_read.line_channels) == (12, 3)
     with pytest.raises(LufeError, match=r"36 values on each line, .* of 5 channels"):
         read_table(tmp_path / "logs", options=ReadOptions(channels=5))
 

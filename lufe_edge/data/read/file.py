@@ -1,25 +1,98 @@
-"""One file's bytes, parsed by the library for its format. The content decides, not the name."""
+"""One file's bytes, parsed for its format. The content decides, not the name."""
 
+import io
+import json
+import logging
 import re
+import warnings
+from dataclasses import replace
 
-from lufe_edge.data.read.archive import Member, is_zip, members_of_zip, open_zip
-from lufe_edge.data.read.formats.arff import is_arff, read_arff
-from lufe_edge.data.read.formats.arrays import is_npy, read_npy, read_npz
-from lufe_edge.data.read.formats.delimited import read_delimited
-from lufe_edge.data.read.formats.edge_impulse import is_edge_impulse, read_edge_impulse
-from lufe_edge.data.read.formats.matlab import is_matlab, read_matlab
-from lufe_edge.data.read.formats.parquet import is_parquet, read_parquet
-from lufe_edge.data.read.formats.paste import is_paste, read_paste
-from lufe_edge.data.read.formats.refusals import SAVE_AS, refuse_known_others
-from lufe_edge.data.read.formats.svmlight import is_svmlight, read_svmlight
-from lufe_edge.data.read.formats.uea import is_ts, read_ts
-from lufe_edge.data.read.formats.wav import is_wav, read_wav
-from lufe_edge.data.read.formats.workbook import is_workbook, read_workbook
-from lufe_edge.data.read.options import ReadOptions
-from lufe_edge.data.read.sheet import NoReadings, Sheet
-from lufe_edge.data.read.text import Text
+import numpy as np
+
+from lufe_edge.data.options import ReadOptions
+from lufe_edge.data.read.arrays import (
+    is_matlab,
+    is_npy,
+    is_parquet,
+    read_matlab,
+    read_npy,
+    read_npz,
+    read_parquet,
+)
+from lufe_edge.data.read.cells import Column
+from lufe_edge.data.read.content import Member, Text, is_zip, members_of_zip, open_zip
+from lufe_edge.data.read.corpora import (
+    is_arff,
+    is_svmlight,
+    is_ts,
+    read_arff,
+    read_svmlight,
+    read_ts,
+)
+from lufe_edge.data.read.delimited import is_paste, read_delimited, read_paste
+from lufe_edge.data.read.limits import SAVE_AS, parsing, refuse_known_others
+from lufe_edge.data.read.sheet import NoReadings, Sheet, matrix_sheet
+from lufe_edge.data.read.workbook import is_workbook, read_workbook
 from lufe_edge.data.table import Table
 from lufe_edge.errors import LufeError
+
+log = logging.getLogger(__name__)
+
+_FULL_SCALE = 2.0**15
+
+
+def is_wav(data: bytes) -> bool:
+    return data[:4] in (b"RIFF", b"RIFX", b"RF64") and data[8:12] == b"WAVE"
+
+
+def read_wav(data: bytes, source: str, as_stored: bool) -> Sheet:
+    """On the scale of 16-bit samples whatever the encoding, unless a model needs them unscaled."""
+    from scipy.io import wavfile
+
+    with parsing(source, "WAV"), warnings.catch_warnings(record=True, action="always") as heard:
+        rate, samples = wavfile.read(io.BytesIO(data))
+    if any("EOF" in str(warning.message) for warning in heard):
+        log.warning(f"{source} ends sooner than its header says")
+    samples = _as_stored(samples, data) if as_stored else _as_16_bits(samples)
+    sheet = matrix_sheet(source, None, samples[:, None] if samples.ndim == 1 else samples)
+    return replace(sheet.at_rate(rate), wav_bits=None if as_stored else 16)
+
+
+def _as_16_bits(samples: Column) -> Column:
+    """Further bits become a fraction, so a faint signal loses nothing."""
+    if samples.dtype.kind == "f":
+        return samples.astype(np.float64) * _FULL_SCALE
+    if samples.dtype.kind == "u":  # 8 bits, with silence at 128
+        return (samples.astype(np.int16) - 128) * 256
+    # scipy puts a sample's bits at the top of the integer that holds them.
+    return samples if samples.itemsize == 2 else samples / 256.0 ** (samples.itemsize - 2)
+
+
+def _as_stored(samples: Column, data: bytes) -> Column:
+    bits = data.find(b"fmt ") + 22
+    return samples >> 8 if samples.dtype.kind == "i" and 24 in data[bits : bits + 2] else samples
+
+
+# Edge Impulse's exports: a JSON file for each recording.
+
+
+def is_edge_impulse(text: Text) -> bool:
+    content = text.content
+    return content.lstrip().startswith("{") and '"payload"' in content and '"sensors"' in content
+
+
+def read_edge_impulse(text: Text) -> Sheet:
+    with parsing(text.source, "Edge Impulse's JSON"):
+        payload = json.loads(text.content)["payload"]
+        names = [str(sensor["name"]) for sensor in payload["sensors"]]
+        values = np.array(payload["values"], np.float64)
+        sheet = matrix_sheet(text.source, names, values.reshape(len(values), len(names)))
+        interval = payload.get("interval_ms")
+        return sheet.at_rate(1000 / interval) if interval else sheet
+
+
+# One file's bytes, parsed by the library for its format. The content decides, not the name.
+
 
 _MARKUP = re.compile(r'\s*(\{\s*"|\[\s*[\[{]|<[?!a-zA-Z][^,;\t]*>\s*<)')
 

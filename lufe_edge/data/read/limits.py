@@ -1,5 +1,8 @@
-"""How large data may be. Each limit is checked before the work that it bounds."""
+"""What is refused: data that is too large, damaged, or in a format that is not read."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from lufe_edge.errors import LufeError
@@ -28,3 +31,48 @@ def check_shape(rows: int, columns: int, source: str) -> None:
     ROWS.check(rows, source)
     COLUMNS.check(columns, source)
     CELLS.check(rows * columns, source)
+
+
+# What is said of a file that is damaged, or in a format that is not read.
+
+
+SAVE_AS = "Save it as CSV, xlsx, Parquet, WAV, NumPy or MATLAB"
+_UNPACK = "Unpack it, and give the folder"
+_NOT_READ = {  # by a pattern for their first bytes
+    rb"\xd0\xcf\x11\xe0": ("an old Excel workbook (xls)", SAVE_AS),
+    rb"PK\x03\x04.{26}mimetypeapplication/vnd.oasis": ("an OpenDocument file", SAVE_AS),
+    rb"\x89HDF": ("an HDF5 file", SAVE_AS),
+    rb"\x80[\x04\x05]\x95": ("a pickle, which could run code", SAVE_AS),
+    rb"[\xa3\xbf]\x69protected": (
+        "in CBOR, and only Edge Impulse's JSON is read",
+        "Convert it to JSON, or to CSV with a column for each sensor",
+    ),
+    rb"SQLite format": ("an SQLite database", SAVE_AS),
+    rb"fLaC[\0\x80]|OggS\0|ID3[\2-\4]|\0\0\0.ftyp": ("compressed sound", "Convert it to WAV"),
+    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar(\0|  \0)": ("an archive that is not a zip", _UNPACK),
+}
+
+
+def refuse_known_others(data: bytes, source: str) -> None:
+    for start, (what, remedy) in _NOT_READ.items():
+        if re.match(start, data, re.DOTALL):
+            raise LufeError(f"{source} is {what}", remedy)
+
+
+class Damaged(LufeError):
+    """A file that its format's parser cannot read, as when it is cut off."""
+
+
+@contextmanager
+def parsing(source: str, form: str) -> Iterator[None]:
+    """Parsers fail on a damaged file with errors of every type, and all mean the same."""
+    try:
+        yield
+    except (LufeError, MemoryError):
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split()).rstrip(".")[:200]
+        raise Damaged(
+            f"Cannot read {source} as {form}: {reason!r}",
+            "Check that it is whole, or save it again as CSV",
+        ) from error

@@ -11,8 +11,8 @@ import numpy as np
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.cells import TEXT, Column, Mark, ParsedColumns
-from lufe_edge.data.read.units import Units
 from lufe_edge.data.table import Clock
+from lufe_edge.data.units import Units
 from lufe_edge.data.words import (
     argument,
     counted,

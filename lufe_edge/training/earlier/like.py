@@ -88,7 +88,7 @@ def columns_like(model: Model, table: Table) -> Table:
         table,
         names=tuple(names),
         values=table.values[:, np.array([places[name] for name in names])],
-        full_width=model.columns,
+        roles=replace(table.roles, full_width=model.columns),
     )
 
 

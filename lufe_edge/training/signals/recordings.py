@@ -76,7 +76,7 @@ def check_scales(runs: list[Run], samples: Table) -> None:
 
 def _refuse_two_units(runs: list[Run], samples: Table) -> None:
     """A gap in size that runs through a class. One between classes is what tells them apart."""
-    if samples.labels is None or samples.files is None or samples.wav_bits:
+    if samples.labels is None or samples.files is None or samples.as_read.wav_bits:
         return
     every = samples.dense()
     sized = [(_size(every[run.rows.start : run.rows.stop]), run) for run in runs]

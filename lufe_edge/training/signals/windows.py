@@ -24,7 +24,7 @@ def window_table(samples: Table, bank: Signal, names: tuple[str, ...]) -> Table:
         values=bank.computed_at(converted(samples, bank), ends).astype(np.float64),
         ends=ends,
         privileged=features_reading(samples.privileged, bank, names),
-        full_width=(),
+        roles=replace(samples.roles, full_width=()),
     )
 
 

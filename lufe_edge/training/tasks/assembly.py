@@ -13,9 +13,9 @@ def assemble(
     return Model(
         columns=table.columns,
         features=tuple(table.names[column] for column in columns),
-        label_column=table.label_column,
-        group_column=table.group_column,
-        recording_column=table.recording_column,
+        label_column=table.roles.label,
+        group_column=table.roles.group,
+        recording_column=table.roles.recording,
         front=Columns(),
         conversion=integer.conversion,
         scorer=integer.scorer,

@@ -1,0 +1,207 @@
+"""Which part of a path is the class and which the person: by --path, or else if it is plain."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from lufe_edge.data.folder.naming import class_names, unnumbered
+from lufe_edge.data.words import argument, fold, listed, quoted, words_in
+from lufe_edge.errors import LufeError
+
+log = logging.getLogger(__name__)
+
+_SEPARATOR = re.compile(r"([-_ ]+|(?<!\d)\.|\.(?!\d))")
+_MOST_FIELDS, _MOST_READINGS = 6, 5
+# The share of all pairs of two fields' values that occur, if the two vary on their own.
+_CROSSED_FOLDERS, _CROSSED_NAMES = 0.6, 0.8
+
+# Words that are not people's names. With these, walk/ann.csv and fan_low.csv have one meaning.
+_CLASS_WORD = re.compile(
+    r"(walk|run|jog|sit|stand|lie|lay|jump|fall|climb|cycl|bik|driv|sleep|rest|wav|shak|punch|flex"
+    r"|tap|knock|clap|swip|turn|circl|squat|lift|push|pull|open|clos|leak)e?(s|d|.?ing)?"
+    r"|idle|still|stationary|lying|(up|down)?(stairs)?|left|right|forward|back(ward)?|car|bus|train"
+    r"|zero|one|two|three|four|five|six|seven|eight|nine|yes|no|go|stop|on|off|noise|silence"
+    r"|background|other|unknown|(ab)?normal|healthy|good|ok|bad|faulty?|broken|anomal(y|ous)"
+    r"|low|mid|medium|high|slow|fast|hot|cold|empty|full|fan|pump|motor|valve"
+)
+# Words that tell takes or sensors apart, and are no classes.
+_TAKE_WORD = re.compile(
+    r".|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?|morning|afternoon|evening|night"
+    r"|january|february|march|april|may|june|july|august|september|october|november|december"
+    r"|first|second|third|old|new|data|log|raw|take|trial|rec(ording)?|sample|session|part|copy"
+    r"|again|train(ing)?|test(ing)?|(acc|gyr|magn|gravity|baro|orient)\w*"
+)
+
+
+class Parts(NamedTuple):
+    """What a pattern finds in a path."""
+
+    label: str | None
+    group: str | None
+    rest: PurePosixPath  # without the group
+
+
+def compiled(pattern: str) -> re.Pattern[str]:
+    tokens = re.split(r"(\{[^{}]*\}|\*+)", pattern.replace("\\", "/").removeprefix("./"))
+    fields = [token for token in tokens if "{" in token or "}" in token]
+    if not pattern or len(set(fields)) < len(fields) or set(fields) - {"{label}", "{group}"}:
+        raise LufeError(
+            f"--path cannot be {quoted(pattern)}",
+            "Use {label} and {group} once at most, and * for the rest, as in '{group}/{label}_*'",
+        )
+    forms = {"{label}": "(?P<label>[^/]+?)", "{group}": "(?P<group>[^/]+?)"}
+    return re.compile(
+        "".join("[^/]*" if t.startswith("*") else forms.get(t, re.escape(t)) for t in tokens)
+    )
+
+
+def matched(pattern: str, paths: Sequence[PurePosixPath]) -> list[Parts | None]:
+    """Folders that lie round all the paths may be left out of the pattern."""
+    form, depth = compiled(pattern), pattern.replace("\\", "/").removeprefix("./").count("/") + 1
+    is_wrapped = len({path.parts[:-depth] for path in paths}) == 1
+    found = (form.fullmatch("/".join(p.parts[-depth:] if is_wrapped else p.parts)) for p in paths)
+    return [match and _parts(match) for match in found]
+
+
+def _parts(match: re.Match[str]) -> Parts:
+    fields, rest = match.groupdict(), match.string
+    if "group" in fields:
+        rest = rest[: match.start("group")] + rest[match.end("group") :]
+    names = (re.sub(r"([-_ ])[-_ ]", r"\1", name).strip("-_. ") for name in rest.split("/"))
+    return Parts(fields.get("label"), fields.get("group"), PurePosixPath(*names))
+
+
+class _Field(NamedTuple):
+    """A folder's name, a file's, or one word of either."""
+
+    level: int
+    words: tuple[str, ...]  # that level's pattern, in pieces
+    place: int  # of this field among them
+    values: list[str]  # for each path
+
+
+def other_meanings(
+    paths: Sequence[PurePosixPath], classes: Sequence[str], source: str
+) -> LufeError | None:
+    """The stop for a folder whose classes may be people, or may hold their names."""
+    if len({len(path.parts) for path in paths}) > 1:
+        return None
+    fields = list(_fields(paths))
+    within = [field for field in fields if _count(classes, field.values) == _count(classes)]
+    # A word such as walk need only recur, to rival the folders that hold it.
+    rivals = [
+        field
+        for field in fields
+        if field.level and _are_names(field.values)
+        if _cross(field.values, classes, _CROSSED_FOLDERS if _may_be_people(field.values) else 0)
+    ]
+    pairs = [
+        pair
+        for pair in combinations(within, 2)
+        if _cross(pair[0].values, pair[1].values, _CROSSED_NAMES)
+        if any(_may_be_people(field.values) for field in pair)
+    ]
+    if rivals and not pairs and _mostly(_CLASS_WORD, classes):
+        people = next((field for field in rivals if _may_be_people(field.values)), None)
+        if people and within:
+            pattern = _pattern(len(paths[0].parts), label=within[0], group=people)
+            log.info(
+                f"If {listed(sorted(set(people.values)), 3)} are people, give --path "
+                f"{argument(pattern)} to measure on new ones"
+            )
+        return None
+    if not rivals and not pairs:
+        return None
+    parts = [*rivals, *(field for pair in pairs for field in pair), *(within[:1] if rivals else ())]
+    readings = list(_readings(paths, parts).values())[:_MOST_READINGS]
+    return LufeError(
+        f"The names in {source} can be meant in more than one way",
+        "Give the flag that says which:\n" + ";\n".join(readings),
+    )
+
+
+def _readings(paths: Sequence[PurePosixPath], fields: list[_Field]) -> dict[object, str]:
+    """A line for each set of classes that a pattern can select."""
+    depth, patterns = len(paths[0].parts), []
+    folders = [f for f in fields if f.level < depth - 1 and not _mostly(_CLASS_WORD, f.values)]
+    people = folders + [field for field in fields if _may_be_people(field.values)]
+    for label in fields:
+        group = next((field for field in people if _cross(field.values, label.values, 0)), None)
+        patterns.append(_pattern(depth, label=label, group=group))
+    patterns += [_pattern(depth, group=group) for group in folders[:1]] + [_pattern(depth)]
+    readings: dict[object, str] = {}
+    for pattern in patterns:
+        parts = list(filter(None, matched(pattern, paths)))
+        if len(parts) < len(paths):
+            continue
+        usual = class_names([each.rest for each in parts], (), False).names
+        names = [each.label or name for each, name in zip(parts, usual, strict=True)]
+        classes = sorted(set(names))
+        groups = sorted({each.group for each in parts if each.group})
+        has_takes = "{label}" in pattern and len(set(map(unnumbered, classes))) < len(classes)
+        is_mixed = groups and not _cross(names, [each.group or "" for each in parts], 0)
+        if len(classes) > 1 and not has_takes and not is_mixed:
+            line = f"  --path {argument(pattern)} for the classes {listed(classes, 4)}"
+            line += f", and the groups {listed(groups, 3)}" if groups else ""
+            readings.setdefault(tuple(classes), line)
+    return readings
+
+
+def _fields(paths: Sequence[PurePosixPath]) -> Iterator[_Field]:
+    """Those that vary and repeat. Of two that divide the paths alike, only the first."""
+    seen: list[list[str]] = []
+    for level in range(len(paths[0].parts)):
+        split = [_SEPARATOR.split(path.parts[level]) for path in paths]
+        marks: list[str] = []
+        for column in list(zip(*(pieces[1::2] for pieces in split), strict=False))[:_MOST_FIELDS]:
+            if len(set(column)) > 1:
+                break
+            marks.append(column[0])
+        words = ("*", *(piece for mark in marks for piece in (mark, "*")))
+        for place in range(0, len(words), 2):
+            field = _Field(level, words, place, [])
+            parts = matched(_pattern(len(paths[0].parts), label=field), paths)
+            values = [unnumbered(each.label) for each in parts if each and each.label]
+            if len(values) < len(paths) or not 1 < _count(values) < len(paths):
+                continue
+            if not any(_count(values, old) == _count(values) == _count(old) for old in seen):
+                seen.append(values)
+                yield field._replace(values=values)
+
+
+def _pattern(depth: int, **roles: _Field | None) -> str:
+    levels = [["*"] for _ in range(depth)]
+    for role, field in roles.items():
+        if field is not None:
+            if levels[field.level] == ["*"]:
+                levels[field.level] = list(field.words)
+            levels[field.level][field.place] = f"{{{role}}}"
+    # After a first word, one star will do for all the others.
+    return "/".join(re.sub(r"^([^*]+\*)[^{]*$", r"\1", "".join(level)) for level in levels)
+
+
+def _count(*columns: Sequence[str]) -> int:
+    return len(set(zip(*columns, strict=True)))
+
+
+def _cross(first: Sequence[str], second: Sequence[str], share: float) -> bool:
+    counts, pairs = (_count(first), _count(second)), _count(first, second)
+    return min(counts) > 1 and pairs > max(counts) and pairs >= share * counts[0] * counts[1]
+
+
+def _mostly(word: re.Pattern[str], values: Sequence[str]) -> bool:
+    names = set(values)
+    return 2 * sum(any(map(word.fullmatch, words_in(name))) for name in names) >= len(names)
+
+
+def _are_names(values: Sequence[str]) -> bool:
+    names = set(map(fold, values))
+    are_takes = 2 * sum(bool(_TAKE_WORD.fullmatch(name)) for name in names) > len(names)
+    return not are_takes and not any(re.search(r"\d", name) for name in names)
+
+
+def _may_be_people(values: Sequence[str]) -> bool:
+    return _are_names(values) and not _mostly(_CLASS_WORD, values)

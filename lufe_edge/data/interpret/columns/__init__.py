@@ -1,1 +1,0 @@
-"""What each column is: a clock, a group, a measurement, or the label given away."""

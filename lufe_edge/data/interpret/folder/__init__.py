@@ -1,6 +1,0 @@
-"""A folder or a zip of many files, as one sheet."""
-
-from lufe_edge.data.interpret.folder.assembly import Known, read_folder, with_listed_labels
-from lufe_edge.data.interpret.folder.sensors import as_sensors_file, with_rows_joined
-
-__all__ = ["Known", "as_sensors_file", "read_folder", "with_listed_labels", "with_rows_joined"]

@@ -1,1 +1,0 @@
-"""The label: which column holds it, and what it means to each task."""
