@@ -8,7 +8,6 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import metadata
 from typing import Annotated, Any
 
 import typer
@@ -22,6 +21,7 @@ from lufe_edge.cli.live import record, stream
 from lufe_edge.cli.models import evaluate, export, inspect, predict
 from lufe_edge.cli.train import train
 from lufe_edge.errors import LufeError
+from lufe_edge.version import VERSION
 
 # For an option that names no metavar of its own, by the type that Typer would show.
 _PLACEHOLDERS = {"int": "N", "float": "NUMBER", "path": "PATH", "str": "TEXT"}
@@ -52,9 +52,6 @@ def _in_plain_words(parameter: Any, ctx: Any) -> Any:
     return parameter
 
 
-# The `lufe-edge` program.
-
-
 app = typer.Typer(
     cls=Program, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
@@ -70,7 +67,7 @@ for _panel, _commands in _PANELS.items():
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"lufe-edge {metadata.version('lufe-edge')}")
+        print(f"lufe-edge {VERSION}")
         raise typer.Exit
 
 

@@ -36,9 +36,6 @@ def boards(
     out.print("\nNone was tested on a physical board. --board also takes a .toml file of your own.")
 
 
-# `lufe-edge doctor`.
-
-
 def doctor() -> None:
     """Check the installation, PlatformIO, the compilers, the simulators and access to the ports."""
     from lufe_edge.device.doctor import examine
@@ -51,9 +48,6 @@ def doctor() -> None:
             broken.append(finding.subject)
     if broken:
         raise CheckFailed(f"Cannot use {', '.join(broken)}", "Follow the advice above")
-
-
-# `lufe-edge flash`.
 
 
 def flash(
@@ -109,9 +103,6 @@ def flash(
         err.print(f"Uploading to {port or chosen.name} ...")
         port = flashing.upload_and_confirm(build, loaded, port, baud)
     out.print(f"The board on {port} runs model {loaded.hash}")
-
-
-# `lufe-edge verify`.
 
 
 def verify(
@@ -181,9 +172,6 @@ def verify(
             f"The C on {where} does not match the host",
             "Do not deploy this build; report it as a bug, with the model and the rows above",
         )
-
-
-# `lufe-edge simulate`.
 
 
 if TYPE_CHECKING:

@@ -59,9 +59,6 @@ def record(
     out.print(f"Added to {output}: {progress()}.")
 
 
-# `lufe-edge stream`.
-
-
 def stream(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model that the board runs.")],
     data: Annotated[

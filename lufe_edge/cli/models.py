@@ -42,9 +42,6 @@ def inspect(
         out.print(description(loaded, chosen))
 
 
-# `lufe-edge predict`.
-
-
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
     data: Annotated[
@@ -69,8 +66,7 @@ def predict(
     from lufe_edge.data import ReadOptions, read_inputs
     from lufe_edge.evaluation.answered import Answered
     from lufe_edge.model import load
-    from lufe_edge.report.answers import AnswerWriter
-    from lufe_edge.report.triggers import trigger_sentences
+    from lufe_edge.report.answers import AnswerWriter, trigger_sentences
 
     loaded = load(model)
     reading = ReadOptions.of(
@@ -85,9 +81,6 @@ def predict(
     more = answered.details if details else {}
     writer = AnswerWriter(loaded, sys.stdout, json_lines=json_lines, more_headings=tuple(more))
     writer.write(answered.fields, *more.values())
-
-
-# `lufe-edge evaluate`.
 
 
 def evaluate(
@@ -129,13 +122,10 @@ def evaluate(
     else:
         out.print(findings.as_text())
     if report:
-        from lufe_edge.report.html.evaluation import write_evaluation_report
+        from lufe_edge.report.html.page import write_page
 
-        write_evaluation_report(findings, report, subject=Path(data).name)
+        write_page("evaluation.html.j2", report, findings=findings, subject=Path(data).name)
         err.print(f"Wrote {report}")
-
-
-# `lufe-edge export`.
 
 
 _NEXT_STEPS = {

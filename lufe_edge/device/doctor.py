@@ -23,6 +23,7 @@ from lufe_edge.device.run.simulator import simulate
 from lufe_edge.device.run.targets import TARGETS, Target
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
+from lufe_edge.version import VERSION
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def _installation() -> str:
             raise LufeError(f"{wanted.name} is not installed", remedy) from error
         if not wanted.specifier.contains(found, prereleases=True):
             raise LufeError(f"{wanted.name} is at version {found}", remedy)
-    return f"lufe-edge {version('lufe-edge')} on Python {platform.python_version()}"
+    return f"lufe-edge {VERSION} on Python {platform.python_version()}"
 
 
 def _cvxopt() -> str:

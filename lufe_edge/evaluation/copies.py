@@ -14,21 +14,6 @@ from lufe_edge.data.standardising import standardised
 
 _MOST_COLUMNS = 1024
 _MOST_CELLS = 20_000_000
-
-
-def telling_columns(table: Table) -> Ints:
-    """Those that a model may read. Of too many, the ones that are least often zero."""
-    columns = np.flatnonzero([name not in table.privileged for name in table.names])
-    most = min(_MOST_COLUMNS, max(8, _MOST_CELLS // len(table)))
-    if len(columns) <= most:
-        return columns
-    filled = np.ravel((table.values != 0).sum(axis=0))[columns]
-    return np.sort(columns[np.argsort(-filled, kind="stable")[:most]])
-
-
-# Finding rows that repeat other rows, exactly or nearly.
-
-
 _NEAR = 0.25  # of the distance to the next row that is no copy
 _FAIRLY_NEAR = 0.4  # the same, once it is known that there are near copies
 _MOST_NEAR_COPIES = 24  # of one row
@@ -43,6 +28,16 @@ _SOME_CHANCE = 0.2  # expected, even where the shuffles show none
 _FEWEST_DISTINCT, _OWN_VALUES = 4, 0.8  # rows; and the share of them with a value of their own
 _VALUES_OF_A_RECORDING = 32  # different ones, which two groups do not share in order by chance
 _MOST_SHUFFLES, _ROWS_SHUFFLED = 10, 1000
+
+
+def telling_columns(table: Table) -> Ints:
+    """Those that a model may read. Of too many, the ones that are least often zero."""
+    columns = np.flatnonzero([name not in table.privileged for name in table.names])
+    most = min(_MOST_COLUMNS, max(8, _MOST_CELLS // len(table)))
+    if len(columns) <= most:
+        return columns
+    filled = np.ravel((table.values != 0).sum(axis=0))[columns]
+    return np.sort(columns[np.argsort(-filled, kind="stable")[:most]])
 
 
 def originals(table: Table, strata: Ints) -> Ints:

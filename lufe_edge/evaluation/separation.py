@@ -9,9 +9,8 @@ from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
 from lufe_edge.data.words import counted, listed, quoted
 from lufe_edge.evaluation.answered import names_by_number
-from lufe_edge.evaluation.blocks import lone_strata, time_blocks
 from lufe_edge.evaluation.copies import originals, repeated_in, sharing_recordings
-from lufe_edge.evaluation.drift import time_order
+from lufe_edge.evaluation.drift import lone_strata, time_blocks, time_order
 from lufe_edge.evaluation.splits import Splitter
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""Answers as CSV or JSON lines. `predict` and `stream` print through here, so they print alike."""
+"""Answers as `predict` and `stream` print them, and the recordings that got none or several."""
 
 import json
 import re
@@ -7,6 +7,13 @@ from functools import lru_cache
 from itertools import islice
 from typing import TextIO
 
+import numpy as np
+
+from lufe_edge.arrays import Ints
+from lufe_edge.data import Table
+from lufe_edge.data.timing import names_of, runs_of
+from lufe_edge.data.words import counted
+from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model, flag_names
 from lufe_edge.model.heads import Cell, Fields
 from lufe_edge.terminal import visible
@@ -79,3 +86,30 @@ def _csv_cell(cell: Cell | list[str]) -> str:
 def _csv_text(text: str) -> str:
     text = spreadsheet_safe(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def trigger_sentences(answered: Answered, samples: Table) -> list[str]:
+    """Of recordings with no event or several. None for one long stream, which may have any."""
+    if not answered.model.front.is_triggered or samples.starts().sum() < 2:
+        return []
+    runs, counts = runs_of(samples), _events_in_each(answered, samples)
+    sentences = []
+    for is_odd, how_many in (counts == 0, "no event"), (counts > 1, "more than one event"):
+        if odd := [runs[place] for place in np.flatnonzero(is_odd)]:
+            sentences.append(
+                f"{len(odd):,} of {counted(len(runs), 'recording')} started {how_many}: "
+                f"{names_of(odd, samples)}."
+            )
+    return sentences
+
+
+def trigger_facts(answered: Answered, samples: Table) -> dict[str, int]:
+    if not answered.model.front.is_triggered:
+        return {}
+    counts = _events_in_each(answered, samples)
+    return {"missed": int(np.sum(counts == 0)), "extra": int((counts - 1).clip(min=0).sum())}
+
+
+def _events_in_each(answered: Answered, samples: Table) -> Ints:
+    assert answered.table.stretches is not None
+    return np.bincount(answered.table.stretches - 1, minlength=int(samples.starts().sum()))

@@ -86,8 +86,7 @@ def p_value(p: float) -> str:
     return "n/a" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-# A comparison's results as tables: cells of text for any medium, terminal text, and CSV.
-
+# The tables.
 
 _FEWEST_TO_CORRELATE = 3
 _MOST_METHODS_ACROSS = 4
@@ -195,8 +194,7 @@ def _diagnostics(comparison: Comparison, method: Method) -> Section:
     )
 
 
-# What a comparison found, in plain words.
-
+# The verdict.
 
 _MOST_SENTENCES = 6  # of one kind; the tables hold the rest
 _FEWEST_DATASETS = 6  # below this, Wilcoxon's test cannot reach p < 0.05

@@ -1,39 +1,21 @@
-"""A comparison's results as matplotlib figures. No window or global state is involved."""
+"""The style of every plot, and those of a model's answers. No global state is involved."""
 
 import io
-from collections import defaultdict
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from matplotlib import colormaps, rc_context
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from lufe_edge.arrays import Floats
-from lufe_edge.report.compare import method_name, metric_name
-from lufe_edge.study import Comparison, Method
-from lufe_edge.study.settings import ALL_FEATURES
-from lufe_edge.study.tasks import TASKS
+from lufe_edge.arrays import Bools
+from lufe_edge.evaluation.anomaly import AlarmScores
+from lufe_edge.evaluation.regression import ValueScores
 
 _WIDTH = 7.5  # inches
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#6b6b6b"  # told apart by colour-blind readers
-
-
-def comparison_figures(comparison: Comparison, *, diagnostics: bool = False) -> dict[str, Figure]:
-    """The figures that the grid has data for, under names that suit a file."""
-    grid = comparison.grid
-    privileged = [method for method in comparison.methods if method.is_privileged]
-    figures = {"scores": _scores(comparison)}
-    if any(method != method.plain for method in comparison.methods):
-        figures["gains"] = _gains(comparison)
-    if len(grid.k) > 1:
-        figures["k"] = _against_k(comparison)
-    if len(grid.train_sizes) > 1:
-        figures["learning-curves"] = _learning_curves(comparison)
-    if diagnostics and privileged and len(comparison.datasets) > 1:
-        figures["diagnostics"] = _diagnostics(comparison, privileged[0])
-    return figures
+_DOTS: dict[str, Any] = {"ms": 4, "alpha": 0.6, "mew": 0, "rasterized": True}
+_LEAST_SHOWN = 0.02  # of the threshold; a logarithmic axis has no zero
 
 
 def canvas(height: float, rows: int = 1, columns: int = 1) -> tuple[Figure, list[Axes]]:
@@ -53,95 +35,41 @@ def image(figure: Figure, kind: Literal["png", "svg"]) -> bytes:
     return buffer.getvalue()
 
 
-def _scores(comparison: Comparison) -> Figure:
-    scores = {method: _units(comparison, method) for method in comparison.methods}
-    return _strips(comparison, scores, f"{_metric(comparison)} (%)")[0]
+def residual_charts(scores: ValueScores, covered: Bools | None, noun: str) -> dict[str, Figure]:
+    """A regressor's answers against the truth, and its errors in the order recorded.
+
+    `covered` marks the rows that lie within their interval.
+    """
+    kinds: list[tuple[Bools, str, str]] = [(np.ones(scores.n_rows, bool), BLUE, "")]
+    if covered is not None:
+        kinds = [(covered, BLUE, "Within its interval"), (~covered, ORANGE, "Outside it")]
+    (against, (values,)), (over_time, (errors,)) = canvas(height=4.6), canvas(height=3.2)
+    order = np.arange(scores.n_rows) + 1
+    for rows, colour, label in kinds:
+        values.plot(scores.truth[rows], scores.answers[rows], "o", c=colour, label=label, **_DOTS)
+        errors.plot(order[rows], scores.errors[rows], "o", c=colour, label=label, **_DOTS)
+    values.axline((scores.truth.mean(),) * 2, slope=1, color="black", linewidth=1)
+    values.set(xlabel="True value", ylabel="Predicted value")
+    errors.axhline(0, color="black", linewidth=1)
+    errors.set(xlabel=f"{noun.capitalize()}s, in the order recorded", ylabel="Predicted less true")
+    if covered is not None:
+        for figure in against, over_time:
+            figure.legend(loc="outside upper right", ncols=2, frameon=False, markerscale=2)
+    return {"Predicted against true": against, "The errors over time": over_time}
 
 
-def _gains(comparison: Comparison) -> Figure:
-    gains = {
-        method: _units(comparison, method) - _units(comparison, method.plain)
-        for method in comparison.methods
-        if method != method.plain
-    }
-    figure, axes = _strips(comparison, gains, f"Gain over the plain {comparison.svm} (points)")
-    axes.axvline(0, color="black", linewidth=0.8)
+def score_over_time(scores: AlarmScores, noun: str) -> Figure:
+    """A detector's score for each row or window, beside its threshold."""
+    figure, (axes,) = canvas(height=3.2)
+    order = np.arange(len(scores.scores)) + 1
+    shown = (scores.scores / scores.threshold).clip(min=_LEAST_SHOWN)
+    kinds = (~scores.is_anomaly, BLUE, "normal"), (scores.is_anomaly, ORANGE, "anomaly")
+    for rows, colour, name in kinds:
+        if rows.any():
+            label = f"Labelled {name}" if scores.is_anomaly.any() else "Score"
+            axes.plot(order[rows], shown[rows], ".", c=colour, ms=3, label=label, rasterized=True)
+    axes.axhline(1, color="black", linewidth=1, linestyle="--", label="Threshold")
+    axes.set(yscale="log", xlabel=f"{noun.capitalize()}s, in the order recorded", ylabel="Score")
+    axes.yaxis.set_major_formatter("{x:g}")
+    figure.legend(loc="outside upper right", ncols=3, frameon=False, markerscale=3)
     return figure
-
-
-def _strips(
-    comparison: Comparison, values: dict[Method, Floats], label: str
-) -> tuple[Figure, Axes]:
-    figure, (axes,) = canvas(height=1.3 + 0.34 * len(values))
-    for place, (method, dots) in enumerate(values.items()):
-        colour = BLUE if method.is_privileged else GREY if method.control == "none" else ORANGE
-        spread = (np.arange(len(dots)) + 0.5) / len(dots) - 0.5
-        axes.plot(100 * dots, place + 0.4 * spread, "o", color=colour, alpha=0.35, markersize=4)
-        axes.plot(100 * dots.mean(), place, "|", color=colour, markersize=18, markeredgewidth=3)
-    axes.set_yticks(range(len(values)), [method_name(m, comparison.grid) for m in values])
-    axes.set_ylim(len(values) - 0.4, -0.6)
-    axes.grid(axis="y", visible=False)
-    unit = "data set" if len(comparison.datasets) > 1 else "draw" if comparison.hits else "fold"
-    axes.set_xlabel(f"{label}\nA dot for each {unit}, and their mean")
-    return figure, axes
-
-
-def _against_k(comparison: Comparison) -> Figure:
-    figure, (axes,) = canvas(height=4)
-    curves: dict[str, dict[float, float]] = defaultdict(dict)
-    for method in comparison.methods:
-        for k in comparison.grid.k if method.selector == ALL_FEATURES else [method.k]:
-            curves[method_name(method, comparison.grid, without="k")][k] = comparison.mean(method)
-    _draw(axes, curves)
-    axes.set(xlabel="Selected features, k", ylabel=f"{_metric(comparison)} (%)")
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    return figure
-
-
-def _learning_curves(comparison: Comparison) -> Figure:
-    figure, panels = canvas(height=4, columns=2)
-    metric = TASKS[comparison.grid.task].metric
-    for axes, rows, column in zip(
-        panels, ("test", "training"), (metric, f"train_{metric}"), strict=True
-    ):
-        curves: dict[str, dict[float, float]] = defaultdict(dict)
-        for method in comparison.methods:
-            name = method_name(method, comparison.grid, without="train_size")
-            curves[name][comparison.mean(method, "train_rows")] = comparison.mean(method, column)
-        _draw(axes, curves)
-        axes.set(
-            xlabel="Training rows", ylabel=f"{metric_name(metric).capitalize()} on {rows} rows (%)"
-        )
-    figure.legend(handles=panels[0].get_lines(), loc="outside upper center", ncols=2, frameon=False)
-    return figure
-
-
-def _diagnostics(comparison: Comparison, method: Method) -> Figure:
-    measures = comparison.diagnostics(method)
-    gains = 100 * (comparison.by_dataset(method) - comparison.by_dataset(method.plain))
-    figure, panels = canvas(height=2.4 * len(measures) / 2, rows=len(measures) // 2, columns=2)
-    for axes, (name, values) in zip(panels, measures.items(), strict=True):
-        axes.plot(values, gains, "o", color=BLUE, alpha=0.6)
-        axes.xaxis.set_major_locator(MaxNLocator(5))
-        axes.set_xlabel(name)
-    figure.supylabel(f"Gain of {method_name(method, comparison.grid)} (points)", fontsize="medium")
-    return figure
-
-
-def _draw(axes: Axes, curves: dict[str, dict[float, float]]) -> None:
-    for number, (name, curve) in enumerate(curves.items()):
-        x, y = np.array(sorted(curve.items())).T
-        colour, marker = colormaps["tab10"](number % 10), "os^Dv<>"[number % 7]
-        axes.plot(x, 100 * y, marker=marker, markersize=4, color=colour, label=name)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
-
-
-def _units(comparison: Comparison, method: Method) -> Floats:
-    """A score for each data set if there are several, otherwise for each fold."""
-    if len(comparison.datasets) > 1:
-        return comparison.by_dataset(method)
-    return comparison.folds(method)[comparison.procedure.metric].to_numpy(dtype=np.float64)
-
-
-def _metric(comparison: Comparison) -> str:
-    return metric_name(comparison.procedure.metric).capitalize()

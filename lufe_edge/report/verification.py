@@ -1,7 +1,6 @@
 """What `verify` says."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 from itertools import islice
 
 import numpy as np
@@ -11,6 +10,7 @@ from lufe_edge.arrays import Floats
 from lufe_edge.device.run.parity import FlashedBoard, Verification
 from lufe_edge.device.run.running import Costs
 from lufe_edge.model import Answers, Model, flag_names
+from lufe_edge.version import VERSION
 
 _MISMATCHES_SHOWN = 3
 _PLAIN_NAMES = {"rows": "whether it answered", "classes": "label"}
@@ -81,7 +81,7 @@ def _to_paste(
 ) -> Iterator[tuple[str, str]]:
     unnamed = "not named by this firmware"
     mean, worst = board.microseconds.mean(), board.microseconds.max()
-    yield "lufe-edge", version("lufe-edge")
+    yield "lufe-edge", VERSION
     yield "Board", board.name or unnamed
     yield "Core", board.core or unnamed
     yield "Hash", model.hash

@@ -1,25 +1,64 @@
-"""A table made ready for a comparison."""
+"""A table made ready for a comparison, on new folds or on those of a trained model."""
 
 import hashlib
 import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.classification import ClassScores
+from lufe_edge.evaluation.regression import ValueScores
 from lufe_edge.evaluation.separation import Separation, separate, warn_of_repeats
-from lufe_edge.evaluation.splits import Splitter
+from lufe_edge.evaluation.splits import Fold, Splitter
 from lufe_edge.model import Model
-from lufe_edge.study.shipped import Shipped
-from lufe_edge.study.tasks import truth_of
-from lufe_edge.training import Windowing, feature_windows
+from lufe_edge.study.settings import SHIPPED, Method
+from lufe_edge.study.tasks import TASKS, truth_of
+from lufe_edge.training import Windowing, cross_validate, feature_windows
+from lufe_edge.training.record import SearchRecord
 
 log = logging.getLogger(__name__)
 
 MAX_CELLS = 100_000_000  # folds are held dense, at 8 bytes a cell
+
+
+@dataclass(frozen=True)
+class Shipped:
+    """The recipe of a model that `train` made, scored on the folds on which it was chosen."""
+
+    method: Method
+    table: Table  # the rows that train's search saw
+    folds: list[Fold]  # of `table`
+    scores: list[ClassScores | ValueScores]  # on each fold
+    pooled: ClassScores | ValueScores
+    recorded: float  # the validation score in the model file
+    balanced: bool
+
+    @classmethod
+    def of(cls, model: Model, table: Table, jobs: int, scheduler: str | None) -> "Shipped":
+        if model.head.task not in TASKS:
+            raise LufeError(
+                f"compare takes classifiers and regressors, not this {model.head.noun}",
+                "Measure it with evaluate",
+            )
+        record = SearchRecord.of(model)
+        found: Any = cross_validate(table, model, jobs=jobs, scheduler=scheduler)
+        k = min(record.recipe.k, len(found.table.names) - len(found.table.privileged))
+        method = Method(record.recipe.selector, k, SHIPPED, task=model.head.task)
+        recorded = float(str(model.training.get("validation_score", "nan")))
+        return cls(
+            method,
+            found.table,
+            found.folds,
+            found.scores,
+            found.pooled,
+            recorded,
+            record.metric == "balanced",
+        )
 
 
 @dataclass(frozen=True)

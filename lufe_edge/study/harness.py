@@ -7,7 +7,8 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
-from importlib.metadata import version
+from functools import cache, partial
+from importlib.metadata import distributions
 from pathlib import Path
 
 import numpy as np
@@ -23,69 +24,15 @@ from lufe_edge.study.dataset import Dataset, splitter
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.tasks import TASKS, truth_of
 from lufe_edge.study.trial import Trial, TrialResult
+from lufe_edge.version import code_digest
 from lufe_edge.workers import as_finished
-
-_HEADER = b'{"journal": "lufe-edge compare"}'
-_VERSION = version("lufe-edge")
-
-
-def key_of(trial: Trial, method: Method) -> str:
-    """Covers all that a result depends on, so one journal can serve many different runs."""
-    numbers_alike = [float(part) if isinstance(part, int) else part for part in astuple(method)]
-    parts = _VERSION, trial.dataset.digest, trial.procedure, trial.fold, numbers_alike
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
-
-
-def default_journal(datasets: Sequence[Dataset], grid: MethodGrid, procedure: Procedure) -> Path:
-    """A file in the user's cache, where the same comparison will look again."""
-    parts = [dataset.digest for dataset in datasets], grid, procedure
-    name = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-    return user_cache_path("lufe-edge") / f"compare-{name}.jsonl"
-
-
-class Journal:
-    """With no path, results are kept in memory only."""
-
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
-        self.outcomes: dict[str, TrialResult] = {}
-        if path is None:
-            return
-        self._append(b"")
-        lines = path.read_bytes().splitlines()
-        if not lines:
-            self._append(_HEADER)
-        elif lines[0] != _HEADER:
-            raise LufeError(f"{path} is not a comparison's journal", "Give --journal a new file")
-        for line in lines[1:]:
-            with contextlib.suppress(ValueError):  # cut off when a run was killed
-                self.outcomes.update(json.loads(line))
-
-    def record(self, outcomes: dict[str, TrialResult]) -> None:
-        self.outcomes.update(outcomes)
-        self._append(b"\n" + json.dumps(outcomes).encode())
-
-    def _append(self, text: bytes) -> None:
-        if self._path is None:
-            return
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("ab") as file:
-                file.write(text)
-        except OSError as error:
-            raise LufeError(
-                f"Cannot write {self._path}: {error.strerror}",
-                "Give --journal a path that you can write to",
-            ) from error
-
-
-# Runs methods on data sets: in parallel, with progress, and from where it last stopped.
-
 
 log = logging.getLogger(__name__)
 
 _USUAL_K = 16
 _IMBALANCE = 4  # the largest class against the smallest
+_HEADER = b'{"journal": "lufe-edge compare"}'
+_LIBRARIES = "cvxopt", "numpy", "scikit-learn", "scipy"
 
 
 def compare(
@@ -111,21 +58,23 @@ def compare(
     finished = Journal(journal)
     waiting = []
     for trial in trials:
-        if left := [m for m in trial.methods if key_of(trial, m) not in finished.outcomes]:
-            waiting.append(replace(trial, methods=tuple(left)))
+        if left := [m for m in trial.methods if _key(trial, m) not in finished.outcomes]:
+            waiting.append((replace(trial, methods=tuple(left)), [_key(trial, m) for m in left]))
     total = sum(len(trial.methods) for trial in trials)
-    done = total - sum(len(trial.methods) for trial in waiting)
+    done = total - sum(len(keys) for _, keys in waiting)
     if done:
         log.info("Resuming: %d of %d results are already in %s", done, total, journal)
+    if stale := sum(not key.startswith(_code_stamp()) for key in finished.outcomes):
+        log.info("Not using %d results in %s, since other code made them", stale, journal)
 
     progress("Comparing", done, total)
-    for outcomes in as_finished(_keyed_outcomes, waiting, jobs, scheduler):
+    for outcomes in as_finished(partial(_outcomes, code_digest()), waiting, jobs, scheduler):
         finished.record(outcomes)
         done += len(outcomes)
         progress("Comparing", done, total)
 
     results = [
-        (trial.dataset.name, method, trial.fold, finished.outcomes[key_of(trial, method)])
+        (trial.dataset.name, method, trial.fold, finished.outcomes[_key(trial, method)])
         for trial in trials
         for method in trial.methods
     ]
@@ -163,8 +112,15 @@ def _shipped_results(
         yield dataset.name, grid.shipped, number, outcome
 
 
-def _keyed_outcomes(trial: Trial) -> dict[str, TrialResult]:
-    return dict(zip((key_of(trial, m) for m in trial.methods), trial.run(), strict=True))
+def _outcomes(code: str, work: tuple[Trial, list[str]]) -> dict[str, TrialResult]:
+    """Runs in a worker, which on a cluster has its own copy of the package."""
+    if code_digest() != code:
+        raise LufeError(
+            "A worker has other code than this computer",
+            "Install the same lufe-edge on every machine, and run the command again",
+        )
+    trial, keys = work
+    return dict(zip(keys, trial.run(), strict=True))
 
 
 def _trials(dataset: Dataset, grid: MethodGrid, procedure: Procedure) -> Iterator[Trial]:
@@ -241,3 +197,63 @@ def _advise_on_classes(dataset: Dataset, procedure: Procedure) -> None:
             log.warning(
                 "%s never trains on the label %r, so it is always missed", name, min(unknown)
             )
+
+
+def default_journal(datasets: Sequence[Dataset], grid: MethodGrid, procedure: Procedure) -> Path:
+    """A file in the user's cache, where the same comparison will look again."""
+    parts = [dataset.digest for dataset in datasets], grid, procedure
+    return user_cache_path("lufe-edge") / f"compare-{_hashed(parts)[:16]}.jsonl"
+
+
+class Journal:
+    """With no path, results are kept in memory only."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self.outcomes: dict[str, TrialResult] = {}
+        if path is None:
+            return
+        self._append(b"")
+        lines = path.read_bytes().splitlines()
+        if not lines:
+            self._append(_HEADER)
+        elif lines[0] != _HEADER:
+            raise LufeError(f"{path} is not a comparison's journal", "Give --journal a new file")
+        for line in lines[1:]:
+            with contextlib.suppress(ValueError):  # cut off when a run was killed
+                self.outcomes.update(json.loads(line))
+
+    def record(self, outcomes: dict[str, TrialResult]) -> None:
+        self.outcomes.update(outcomes)
+        self._append(b"\n" + json.dumps(outcomes).encode())
+
+    def _append(self, text: bytes) -> None:
+        if self._path is None:
+            return
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("ab") as file:
+                file.write(text)
+        except OSError as error:
+            raise LufeError(
+                f"Cannot write {self._path}: {error.strerror}",
+                "Give --journal a path that you can write to",
+            ) from error
+
+
+def _key(trial: Trial, method: Method) -> str:
+    """Covers all that a result depends on, so one journal can serve many different runs."""
+    numbers_alike = [float(part) if isinstance(part, int) else part for part in astuple(method)]
+    parts = trial.dataset.digest, trial.procedure, trial.fold, numbers_alike
+    return _code_stamp() + _hashed(parts)
+
+
+@cache
+def _code_stamp() -> str:
+    """Begins every key. A release's number would not do, since code changes between releases."""
+    found = [each.version for name in _LIBRARIES for each in distributions(name=name)]
+    return _hashed((code_digest(), found))[:16]
+
+
+def _hashed(parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

@@ -15,11 +15,13 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.learn import hsic, kernels, selectors
 from lufe_edge.learn.learners import PLAIN
-from lufe_edge.study import controls
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
 from lufe_edge.study.tasks import TASKS, Values, truth_of
 
 T = TypeVar("T")
+
+_SEPARABLE_SPREAD = 0.4  # both as in Serra-Toro et al. 2014
+_NOISE_SHARE_OF_RANGE = 0.05
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class PreparedFold:
             columns = self.ranking(method)[method.k :]
         train, held_out = self._block(self._train, columns), self._block(self._held_out, columns)
         if method.control == "noise":
-            train = controls.with_noisy_copies(train, self._procedure.noise_copies, self._random())
+            train = with_noisy_copies(train, self._procedure.noise_copies, self._random())
         if not method.takes_features and (basis := _basis(train, gamma_scale)):
             train, held_out = basis.factor(train), basis.factor(held_out)
         return LearnerData(train, np.resize(self.labels, len(train)), held_out)
@@ -116,11 +118,11 @@ class PreparedFold:
         if method.control == "random":
             Z = self._scaled(self._random().standard_normal((len(self.labels), len(columns))))
         elif method.control == "separable":
-            Z = self._scaled(controls.separable(self.labels, len(columns), self._random()))
+            Z = self._scaled(separable(self.labels, len(columns), self._random()))
         else:
             Z = self._block(self._train, columns)
         if method.control == "shuffled":
-            Z = controls.shuffled(Z, self._random())
+            Z = shuffled(Z, self._random())
         if method.takes_features:
             return Z[:, : method.k].copy() if method.learner == "mtl" else Z
         rank = self._procedure.privileged_rank
@@ -185,3 +187,26 @@ def _standardise(train: Floats, held_out: Floats) -> None:
     for values in train, held_out:
         values -= mean[: values.shape[1]]
         values /= spread[: values.shape[1]]
+
+
+# The controls: stand-ins that have only the form or the effect of privileged features.
+
+
+def shuffled(Z: Floats, random: np.random.Generator) -> Floats:
+    """Every row gets another row's values."""
+    order = random.permutation(len(Z))
+    others = np.empty_like(order)
+    others[order] = np.roll(order, 1)
+    return Z[others]
+
+
+def separable(labels: Ints | Floats, width: int, random: np.random.Generator) -> Floats:
+    """Uniform noise around the class's number or the target, so that each column gives it away."""
+    noise = random.uniform(-_SEPARABLE_SPREAD, _SEPARABLE_SPREAD, (len(labels), width))
+    return noise + labels[:, None] + 1
+
+
+def with_noisy_copies(X: Floats, copies: int, random: np.random.Generator) -> Floats:
+    """X, followed by copies of it under Gaussian noise."""
+    spread = _NOISE_SHARE_OF_RANGE * np.ptp(X, axis=0)
+    return np.vstack([X, *(random.normal(X, spread) for _ in range(copies))])

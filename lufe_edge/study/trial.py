@@ -1,8 +1,11 @@
 """The unit of work: tune, train and score some methods on one outer fold."""
 
+import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from lufe_edge.data import Table
 from lufe_edge.evaluation.splits import Fold
 from lufe_edge.learn import make_learner
-from lufe_edge.study import tuning
+from lufe_edge.learn.learners import PLAIN, parameters_of
 from lufe_edge.study.dataset import Dataset, sample, splitter
 from lufe_edge.study.prepared import LearnerData, PreparedFold
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
@@ -20,6 +23,9 @@ from lufe_edge.study.tasks import TASKS, Values, truth_of
 from lufe_edge.threads import one_thread
 
 TrialResult = dict[str, Any]  # plain JSON, so that it can be journalled
+GridPoint = tuple[tuple[str, float], ...]  # each parameter's name and value
+Grid = dict[str, tuple[float, ...]]
+Merit = tuple[bool, float]  # whether every fit was sound, then the validation score
 
 
 @dataclass(frozen=True)
@@ -96,25 +102,25 @@ class _OuterFold:
             outcome["hits"] = self._task.pack(truth, fit.predictions).hex()
         return outcome
 
-    def _tuned(self, method: Method) -> tuple[tuning.GridPoint, _Fit]:
+    def _tuned(self, method: Method) -> tuple[GridPoint, _Fit]:
         """The best point whose final fit is sound; if there is none, the best."""
-        grid = tuning.grid_for(method, self._procedure)
-        points = tuning.points(grid)
+        grid = grid_for(method, self._procedure)
+        points = points_of(grid)
         if len(points) > 1:
-            points = tuning.search(grid, lambda p: self._merit(method, p), self._procedure.refine)
+            points = search(grid, lambda p: self._merit(method, p), self._procedure.refine)
         for point in points:
             if (fit := self._fit(self._outer, method, point)).sound:
                 return point, fit
         return points[0], self._fit(self._outer, method, points[0])
 
-    def _merit(self, method: Method, point: tuning.GridPoint) -> tuning.Merit:
+    def _merit(self, method: Method, point: GridPoint) -> Merit:
         fits = [self._fit(fold, method, point) for fold in self._inner]
         truth = np.concatenate([fold.truth for fold in self._inner])
         answers = np.concatenate([fit.predictions for fit in fits])
         score = self._task.figures(truth, answers)[self._procedure.metric]
         return all(fit.sound for fit in fits), score
 
-    def _fit(self, fold: PreparedFold, method: Method, point: tuning.GridPoint) -> _Fit:
+    def _fit(self, fold: PreparedFold, method: Method, point: GridPoint) -> _Fit:
         parameters = dict(point)
         inputs = fold.inputs(method, parameters.pop("gamma_scale", None))
         Z = fold.privileged(method, parameters.pop("privileged_gamma_scale", None))
@@ -140,3 +146,38 @@ class _OuterFold:
     ) -> PreparedFold:
         n_features = self._dataset.n_features
         return PreparedFold(train, held_out, n_features, self._procedure, self._seed, ranked_by)
+
+
+def grid_for(method: Method, procedure: Procedure) -> Grid:
+    """The values to try. The network has none, as in the thesis."""
+    own = parameters_of(method.learner)
+    grid: Grid = {
+        name: getattr(procedure, name) for name in ("C", "privileged_reg", "delta") if name in own
+    }
+    if method.learner == "svm-delta+":
+        grid["delta"] = tuple(delta for delta in grid["delta"] if delta < math.inf) or (1.0,)
+    # Learners are handed the kernel's factor, so one with no kernel of its own can use it too.
+    if "C" in own and procedure.kernel == "rbf":
+        grid["gamma_scale"] = procedure.gamma_scale
+    has_kernel = not (method.learner in PLAIN or method.takes_features)
+    if has_kernel and "C" in own and procedure.privileged_kernel == "rbf":
+        grid["privileged_gamma_scale"] = procedure.privileged_gamma_scale
+    return {name: tuple(sorted(set(values))) for name, values in grid.items()}
+
+
+def points_of(grid: Grid) -> list[GridPoint]:
+    return [tuple(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+def search(grid: Grid, merit: Callable[[GridPoint], Merit], refine: int) -> list[GridPoint]:
+    """Every point tried, best first. Of equals, the one tried first leads: the smallest C."""
+    tried = {point: merit(point) for point in points_of(grid)}
+    for halvings, (name, values) in product(range(1, refine + 1), grid.items()):
+        if len(values) < 2 or values[-1] == math.inf:
+            continue
+        ratio = (values[-1] / values[0]) ** (1 / (len(values) - 1) / 2**halvings)
+        best = dict(max(tried, key=tried.__getitem__))
+        for value in best[name] / ratio, best[name] * ratio:
+            point = tuple((best | {name: value}).items())
+            tried[point] = merit(point)
+    return sorted(tried, key=tried.__getitem__, reverse=True)

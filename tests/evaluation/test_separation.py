@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from lufe_edge.evaluation.blocks import time_blocks
+from lufe_edge.evaluation.drift import time_blocks
 from lufe_edge.evaluation.separation import separate, warn_of_repeats
 from lufe_edge.evaluation.splits import Splitter
 from tests.evaluation import logs

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from lufe_edge.study import Method, controls
-from lufe_edge.study.prepared import PreparedFold
+from lufe_edge.study import Method
+from lufe_edge.study.prepared import PreparedFold, with_noisy_copies
 from tests.study.tables import QUICK, dataset
 
 ROWS = dataset(rows=300, signal=3).train
@@ -36,7 +36,7 @@ def test_the_reverse_svm_reads_exactly_the_unselected():
 
 def test_noise_is_a_twentieth_of_each_range():
     X = np.array([[0.0, 0], [1, 100]])
-    noisy = controls.with_noisy_copies(X, 2000, np.random.default_rng(0))
+    noisy = with_noisy_copies(X, 2000, np.random.default_rng(0))
     assert (noisy[:2] == X).all()
     assert noisy[1::2].mean(axis=0) == pytest.approx(X[1], rel=0.01)
     assert noisy[1::2].std(axis=0) == pytest.approx([0.05, 5], rel=0.05)

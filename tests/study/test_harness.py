@@ -1,6 +1,10 @@
 import logging
 import math
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,14 +18,15 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import lufe_edge
 from lufe_edge.errors import LufeError
 from lufe_edge.learn import LEARNERS, LUFeClassifier, SVMPlus, kernels, selectors
 from lufe_edge.report.compare import learner_name
-from lufe_edge.study import Dataset, Method, MethodGrid, Procedure, compare, default_k, tuning
+from lufe_edge.study import Dataset, Method, MethodGrid, Procedure, compare, default_k
 from lufe_edge.study.dataset import sample
 from lufe_edge.study.settings import CONTROLS
-from lufe_edge.study.trial import Trial
-from tests.study.tables import QUICK, dataset, table
+from lufe_edge.study.trial import Trial, grid_for, points_of, search
+from tests.study.tables import QUICK, dataset, save, table
 
 GRID = MethodGrid(k=(2,))
 PLUS = Method("anova", 2, "svm+")
@@ -58,12 +63,12 @@ def test_it_agrees_with_a_scikit_learn_pipeline(kernel, columns):
     steps = SimpleImputer(strategy="median"), StandardScaler()
     pipeline = make_pipeline(*steps, LUFeClassifier(SelectKBest(k=2), learner))
     grid = {"lufeclassifier__learner__C": procedure.C}
-    search = GridSearchCV(pipeline, grid, cv=PredefinedSplit([-1] * 50 + [0] * 50), refit=False)
-    search.fit(np.vstack([train.values, validation.values]), [*train.labels, *validation.labels])
-    pipeline.set_params(**search.best_params_).fit(train.values, train.labels)
+    tuned = GridSearchCV(pipeline, grid, cv=PredefinedSplit([-1] * 50 + [0] * 50), refit=False)
+    tuned.fit(np.vstack([train.values, validation.values]), [*train.labels, *validation.labels])
+    pipeline.set_params(**tuned.best_params_).fit(train.values, train.labels)
     answers = test.labels, pipeline.predict(test.values)
     expected = {
-        "C": search.best_params_["lufeclassifier__learner__C"],
+        "C": tuned.best_params_["lufeclassifier__learner__C"],
         "accuracy": accuracy_score(*answers),
         "balanced_accuracy": balanced_accuracy_score(*answers),
         "f1": f1_score(*answers, average="macro"),
@@ -161,7 +166,7 @@ def test_refining_closes_in_on_the_best_value():
         return True, -abs(math.log10(dict(point)["C"]) - 0.8)
 
     grid = {"C": (0.01, 1.0, 100.0), "delta": (1.0, math.inf)}
-    found = [dict(tuning.search(grid, merit, rounds)[0])["C"] for rounds in (0, 1, 3)]
+    found = [dict(search(grid, merit, rounds)[0])["C"] for rounds in (0, 1, 3)]
     assert_allclose(np.log10(found), [0, 1, 0.75])
 
 
@@ -199,6 +204,20 @@ def test_an_interrupted_run_resumes_without_repeating_work(tmp_path, monkeypatch
     assert len(folds) == 4 + 0 + 6 + 6
 
 
+@pytest.mark.slow
+def test_a_journal_of_other_code_is_not_reused(tmp_path):
+    """A copy of the package, with the same version number, computes one figure otherwise."""
+    package = shutil.copytree(Path(lufe_edge.__file__).parent, tmp_path / "lufe_edge")
+    save(tmp_path / "a.csv", table())
+    flags = {"k": 2, "folds": 2, "C": 1, "learner": "svm", "journal": str(tmp_path / "journal")}
+    assert lufe_edge.compare(tmp_path / "a.csv", **flags).scores["f1"].min() > 0
+    with (package / "study" / "tasks.py").open("a") as file:
+        file.write("macro_f1 = lambda *_: -1.0\n")
+    script = f"import lufe_edge; print(lufe_edge.compare('a.csv', **{flags}).scores['f1'].max())"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.strip() == "-1.0"
+
+
 def test_another_file_is_not_taken_for_a_journal(tmp_path):
     (notes := tmp_path / "notes.txt").write_text("keep me")
     with pytest.raises(LufeError, match="not a comparison's journal"):
@@ -227,4 +246,4 @@ def test_what_cannot_be_compared_is_refused(data, grid, message):
 def test_the_thesis_protocol_has_the_thesis_grid():
     procedure = Procedure.of("thesis", folds=None, inner_folds=3)
     assert (procedure.folds, procedure.inner_folds) == (10, 3)
-    assert len(tuning.points(tuning.grid_for(PLUS, procedure))) == 49
+    assert len(points_of(grid_for(PLUS, procedure))) == 49

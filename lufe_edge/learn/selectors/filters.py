@@ -66,9 +66,6 @@ class SelectionProblem:
         return self.X if self.is_scaled else self.standardised
 
 
-# Selectors that give every column a score in one pass.
-
-
 def anova(problem: SelectionProblem) -> Ints:
     return best_first(f_scores(problem.standardised, problem.labels))
 

@@ -14,10 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.errors import LufeError
 from lufe_edge.learn import validation
-from lufe_edge.learn.selectors import elimination, filters, greedy, taught
+from lufe_edge.learn.selectors import elimination, filters, greedy
 from lufe_edge.learn.selectors.filters import SelectionProblem
 
 Ranker = Callable[[SelectionProblem], Ints]
+
+_DEFAULT_K = 16
 
 RANKERS: dict[str, Ranker] = {
     "anova": filters.anova,
@@ -32,8 +34,8 @@ RANKERS: dict[str, Ranker] = {
     "sparse": elimination.sparse,
     "trees": elimination.trees,
     "teacher": greedy.teacher,
-    "taught": taught.taught,
-    "untaught": taught.untaught,
+    "taught": greedy.taught,
+    "untaught": greedy.untaught,
 }
 SELECTORS = tuple(RANKERS)
 _GREEDY = ("forward", "discriminant", "teacher", "taught", "untaught")
@@ -110,12 +112,6 @@ def _merit(fitted: Any, X: Floats, y: Any) -> Floats:
     if model is not None and hasattr(model, "coef_"):
         return np.asarray(np.abs(np.atleast_2d(model.coef_)).sum(axis=0))
     return filters.f_scores(X, y)
-
-
-# Any named selector, as a step of a scikit-learn pipeline.
-
-
-_DEFAULT_K = 16
 
 
 @dataclass(repr=False, eq=False)

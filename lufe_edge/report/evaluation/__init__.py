@@ -7,9 +7,9 @@ from lufe_edge.data import Table, labelling_for
 from lufe_edge.evaluation.anomaly import normal_labels
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model
+from lufe_edge.report.answers import trigger_facts, trigger_sentences
 from lufe_edge.report.evaluation import anomaly, classify, regress
 from lufe_edge.report.evaluation.findings import Findings, with_common_findings
-from lufe_edge.report.triggers import trigger_facts, trigger_sentences
 
 _TASKS: dict[str, Callable[[Answered], Findings]] = {
     "classify": classify.findings,

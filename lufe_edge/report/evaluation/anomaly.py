@@ -61,7 +61,7 @@ def findings(answered: Answered) -> Findings:
 
 def charts_of(scores: AlarmScores, noun: str) -> Callable[[], dict[str, "Figure"]]:
     def charts() -> dict[str, "Figure"]:
-        from lufe_edge.report.html.score_over_time import score_over_time
+        from lufe_edge.report.plots import score_over_time
 
         return {"The score over time": score_over_time(scores, noun)}
 

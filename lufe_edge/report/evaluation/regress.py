@@ -111,7 +111,7 @@ def charts_of(
     scores: ValueScores, covered: Bools | None, noun: str
 ) -> Callable[[], dict[str, "Figure"]]:
     def charts() -> dict[str, "Figure"]:
-        from lufe_edge.report.html.residuals import residual_charts
+        from lufe_edge.report.plots import residual_charts
 
         return residual_charts(scores, covered, noun)
 
