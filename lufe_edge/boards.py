@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, StringConstraints, Vali
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 
-Cpu = Literal["avr", "cortex-m0", "cortex-m4", "cortex-m7", "cortex-m33", "rv32", "xtensa"]
+Cpu = Literal["avr", "cortex-m0", "cortex-m4", "cortex-m7", "cortex-m33", "rv32", "xtensa", "esp32"]
 
 _Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*$")]
 _Line = Annotated[str, StringConstraints(pattern=r"^[^\r\n]+$")]

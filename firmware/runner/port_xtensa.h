@@ -1,4 +1,4 @@
-/* The Xtensa LX106 as a Linux process under qemu-xtensa, which counts no instructions. */
+/* An Xtensa core as a Linux process under qemu-xtensa, which counts no instructions. */
 enum { SYS_OPEN = 8, SYS_READ = 12, SYS_WRITE = 13, SYS_EXIT = 118 };
 enum { OPEN_READ = 0, OPEN_WRITE_NEW = 01101 };
 

@@ -1,5 +1,31 @@
-/* The arithmetic that the ESP8266 keeps in its ROM, and that its libgcc therefore leaves out. */
+/* The arithmetic that the ESP8266 and the ESP32 keep in their ROM, so that no library here has it. */
 #include <stdint.h>
+
+#ifdef __clang__ /* gcc has these three. Halves keep a shift from calling itself. */
+typedef union {
+    uint64_t whole;
+    struct { uint32_t low, high; } half;
+} halves_t;
+
+uint64_t __ashldi3(uint64_t value, int count)
+{
+    halves_t x = {value};
+    for (; count; count--, x.half.low <<= 1) x.half.high = x.half.high << 1 | x.half.low >> 31;
+    return x.whole;
+}
+
+uint64_t __lshrdi3(uint64_t value, int count)
+{
+    halves_t x = {value};
+    for (; count; count--, x.half.high >>= 1) x.half.low = x.half.low >> 1 | x.half.high << 31;
+    return x.whole;
+}
+
+uint64_t __ashrdi3(uint64_t value, int count)
+{
+    return value >> 63 ? ~__lshrdi3(~value, count) : __lshrdi3(value, count);
+}
+#endif
 
 uint64_t __muldi3(uint64_t a, uint64_t b)
 {

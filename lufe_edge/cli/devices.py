@@ -114,8 +114,8 @@ def verify(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="native, uno, mega, cortex-m0, cortex-m4, cortex-m7, cortex-m33, rp2040, rv32"
-            " or xtensa.",
+            help="native, uno, mega, cortex-m0, cortex-m4, cortex-m7, cortex-m33, rp2040, rv32,"
+            " xtensa or esp32.",
         ),
     ] = None,
     port: Annotated[

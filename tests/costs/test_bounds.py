@@ -31,7 +31,7 @@ def passed(found):
     return {measure: ratio for measure, ratio in found.items() if ratio < 1}
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", [*TARGETS, "esp32"])
 @pytest.mark.parametrize("kind", VARIED)
 def test_no_kind_of_model_passes_its_bounds(kind, target):
     require_target(target)

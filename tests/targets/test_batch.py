@@ -47,7 +47,7 @@ def test_counts_are_exact(target, instructions, per_turn, fixed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", ["uno", "cortex-m0", "cortex-m4", "rv32", "xtensa"])
+@pytest.mark.parametrize("target", ["uno", "cortex-m0", "cortex-m4", "rv32", "xtensa", "esp32"])
 def test_sizes_count_tables_statics_and_stack_but_not_unused_code(target):
     require_target(target)
     source = """
@@ -103,13 +103,25 @@ def test_signed_division_by_sixteen_survives_the_simulator():
     assert values.tolist() == np.trunc(rows[:, 0] / 16).tolist()
 
 
-def test_xtensa_has_its_rom_arithmetic():
-    require_target("xtensa")
+@pytest.mark.parametrize("target", ["xtensa", "esp32"])
+def test_xtensa_has_its_rom_arithmetic(target):
+    require_target(target)
     rows = np.random.default_rng(0).integers(1, 2**30, (50, 3)).astype(np.int32)
     call = "(uint64_t)row[0] * row[1] % row[2] / 2 + -(int64_t)row[0] * 7 / row[2] + row[0] / -9"
-    with bench("xtensa", {}) as compiled:
+    with bench(target, {}) as compiled:
         values = compiled.measure(Job(call, ""), rows).values
     assert values.tolist() == [a * b % c // 2 - a * 7 // c - a // 9 for a, b, c in rows.tolist()]
+
+
+def test_the_esp32s_stack_counts_frames_whose_registers_were_never_saved():
+    """Each call takes a frame of 32 bytes, though the last few stay in the register windows."""
+    require_target("esp32")
+    source = "int down(int n) { int (*volatile f)(int) = down; return n ? f(n - 1) + 1 : 0; }"
+    with bench("esp32", {"f.c": source}) as compiled:
+        job = Job("down(row[0])", "int down(int);")
+        one, two = (compiled.measure(job, np.array([[n]], np.int16)).stack_bytes for n in (0, 1))
+        assert one >= 32
+        assert compiled.measure(job, np.array([[40]], np.int16)).stack_bytes >= 41 * (two - one) > 0
 
 
 @pytest.mark.slow

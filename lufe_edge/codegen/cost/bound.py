@@ -16,6 +16,7 @@ FAMILIES: dict[str, Family] = {
     "rp2040": "plain",
     "rv32": "plain",
     "xtensa": "plain",
+    "esp32": "plain",
     "cortex-m4": "dsp",
     "cortex-m7": "dsp",
     "cortex-m33": "dsp",

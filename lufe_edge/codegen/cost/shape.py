@@ -83,7 +83,10 @@ class Shape:
         return parts + [table for extra in self.extras for table in extra.tables]
 
     def bound(self, cpu: str) -> Bound:
-        return self.front.bound(cpu) + self._answer(cpu)
+        bound = self.front.bound(cpu) + self._answer(cpu)
+        if cpu == "esp32":  # LLVM's code is longer than gcc's, and frames hold register windows
+            bound += Bound(code=0.15 * bound.code, stack=64)
+        return bound
 
     def mean_time(self, cpu: str) -> float:
         """A bound on the time for each row or sample, averaged over a long run of them."""

@@ -35,6 +35,10 @@ DEBIAN_PACKAGES = {
     "arm-none-eabi-gcc": "gcc-arm-none-eabi libnewlib-arm-none-eabi",
     "riscv64-unknown-elf-gcc": "gcc-riscv64-unknown-elf",
     "xtensa-lx106-elf-gcc": "gcc-xtensa-lx106",
+    **dict.fromkeys(
+        ("clang-22", "llvm-link-22", "llc-22", "llvm-mc-22", "xtensa-lx106-elf-ld"),
+        "clang-22 llvm-22 binutils-xtensa-lx106 qemu-user",
+    ),
     "qemu-system-arm": "qemu-system-arm",
     "qemu-system-riscv32": "qemu-system-misc",
     "qemu-xtensa": "qemu-user",

@@ -123,8 +123,8 @@ class Bench:
         if self._linked != (wanted := (*lines, *objects)):
             self._linked = ()
             write_atomically(self._folder / "job.h", "\n".join(lines) + "\n")
-            inputs = ["-I.", str(RUNNER / "runner.c"), *objects]
-            run_tool([*self._compiler, *inputs, *self.target.link, "-o", program], cwd=self._folder)
+            inputs = [str(RUNNER / "runner.c"), *objects]
+            self.target.link_program([*self._compiler, "-I."], inputs, program)
             self._linked = wanted
         return program
 

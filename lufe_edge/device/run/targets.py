@@ -1,12 +1,13 @@
 """The processors that generated C can be run on here: how to compile for each, and how to run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from lufe_edge.boards import Board, find_board
 from lufe_edge.device.build.toolchains import find_tool, host_compiler, rp2040js, run_tool
+from lufe_edge.device.run import esp32
 from lufe_edge.device.run.simulator import simavr_program
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
@@ -46,6 +47,10 @@ class Target:
     def compile_command(self) -> list[str]:
         return [*([find_tool(self.compiler)] if self.compiler else host_compiler()), *self.flags]
 
+    def link_program(self, compiler: Sequence[str], inputs: Sequence[str], program: Path) -> None:
+        """From C files and objects, which are named as from the program's folder."""
+        run_tool([*compiler, *inputs, *self.link, "-o", program], cwd=program.parent)
+
     def check_tools(self) -> None:
         """Raise `MissingTool` unless it can be compiled for and run here."""
         self.compile_command()
@@ -65,6 +70,16 @@ class Target:
             library = [self.library()] if self.library else []
             return [find_tool(self.emulator[0]), *self.emulator[1:], *library, program]
         return [program]
+
+
+class _Esp32(Target):
+    def link_program(self, compiler: Sequence[str], inputs: Sequence[str], program: Path) -> None:
+        esp32.link(compiler, [*inputs, *self.link], program)
+
+    def check_tools(self) -> None:
+        super().check_tools()
+        for tool in esp32.TOOLS:
+            find_tool(tool)
 
 
 # Arduino cores build with -Os, so that is what is measured.
@@ -161,6 +176,13 @@ TARGETS = {
                 *_NO_C_LIBRARY,
             ),
             ("qemu-xtensa", "-cpu", "lx106"),
+        ),
+        _Esp32(
+            "esp32",
+            "clang-22",
+            ("--target=xtensa", "-ffreestanding", "-emit-llvm", "-fomit-frame-pointer", "-Os"),
+            (str(RUNNER / "xtensa_rom.c"), str(RUNNER / "memory.c")),
+            ("qemu-xtensa", "-cpu", "de233_fpu"),  # the nearest core with register windows
         ),
     )
 }
