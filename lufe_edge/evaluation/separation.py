@@ -68,13 +68,14 @@ def separate(
     return Separation(table, "row", "Split at random, because the rows look independent")
 
 
-def warn_of_repeats(test: Table, train: Table, noun: str = "row") -> None:
-    """A model does better on rows that it was trained on."""
+def warn_of_repeats(test: Table, train: Table, noun: str = "row") -> float:
+    """A model does better on rows that it was trained on. Returns their share of `test`."""
     if count := int(repeated_in(test, train).sum()):
         log.warning(
             f"{count:,} of the {counted(len(test), noun)} of {test.source} repeat training "
             f"{noun}s, exactly or nearly, which flatters the result. Test on a separate recording"
         )
+    return count / max(1, len(test))
 
 
 def _can_use_groups(table: Table, strata: Ints) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lufe_edge.data.words import listed
 from lufe_edge.evaluation.statistics import holm
 from lufe_edge.report.answers import spreadsheet_safe
 from lufe_edge.report.tables import Section
@@ -226,7 +227,11 @@ def _shipped(comparison: Comparison) -> list[str]:
 
 def _gains(comparison: Comparison) -> dict[Method, Gain]:
     """Of each privileged method over the plain SVM. Trying many must not manufacture a winner."""
-    gains = {m: comparison.gain(m, m.plain) for m in comparison.methods if m.is_privileged}
+    gains = {
+        method: comparison.gain(method, method.plain)
+        for method in comparison.methods
+        if method.is_privileged and any(data.has_privileged(method) for data in comparison.datasets)
+    }
     raised = holm(np.array([gain.p for gain in gains.values()]))
     return {
         method: gain if math.isnan(gain.p) else replace(gain, p=float(p))
@@ -301,6 +306,12 @@ def _selection(comparison: Comparison) -> list[str]:
 
 def _cautions(comparison: Comparison) -> list[str]:
     scores, cautions = comparison.scores, []
+    privileged = [method for method in comparison.methods if method.is_privileged]
+    if bare := [d.name for d in comparison.datasets if not all(map(d.has_privileged, privileged))]:
+        cautions.append(
+            f"Where no feature of {listed(bare)} is left over, the scores say nothing about "
+            "privileged learning. Give a smaller -k, or name columns with --privileged."
+        )
     if collapsed := int(scores["collapsed"].sum()):
         cautions.append(
             f"{collapsed} of {len(scores)} final fits had all-zero weights at "

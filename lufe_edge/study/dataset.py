@@ -24,6 +24,7 @@ from lufe_edge.training.record import SearchRecord
 log = logging.getLogger(__name__)
 
 MAX_CELLS = 100_000_000  # folds are held dense, at 8 bytes a cell
+_MOST_REPEATED = 0.9  # of a held-out table's rows; a slow sensor may repeat fewer by itself
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,12 @@ class Dataset:
         features = train.names[: len(train.names) - len(train.privileged)]
         validation, test = (t and _with_columns(t, features) for t in (validation, test))
         for held_out in filter(None, (validation, test)):
-            warn_of_repeats(held_out, train)
+            if warn_of_repeats(held_out, train) > _MOST_REPEATED and not shuffled:
+                raise LufeError(
+                    f"{held_out.source} is a copy of training rows, so it would reward the method "
+                    "that memorises them",
+                    "Give separate data, or add --shuffled if these are separate readings",
+                )
         separation = separated(train)
         if validation is None or test is None:
             log.info(f"{name}: {separation.reason}")
@@ -119,6 +125,10 @@ class Dataset:
     @property
     def n_privileged(self) -> int:
         return len(self.train.names) - self.n_features
+
+    def has_privileged(self, method: Method) -> bool:
+        """Whether the method is left any feature that only training sees."""
+        return bool(self.n_privileged or (method.k < self.n_features and method.unselected))
 
     @cached_property
     def digest(self) -> str:

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
+from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.splits import Fold
 from lufe_edge.learn import kernels
@@ -138,7 +139,9 @@ def _trials(dataset: Dataset, grid: MethodGrid, procedure: Procedure) -> Iterato
             log.info("%s has rows or groups for only %d folds", dataset.name, len(folds))
     train_rows = [len(dataset.train if fold is None else fold.train) for fold in folds]
     _check(dataset, grid, min(train_rows))
-    _advise(dataset, grid, procedure, max(train_rows))
+    if dataset.train.labels is not None:
+        _check_classes(dataset, procedure)
+    _announce_nystrom(dataset, grid, procedure, max(train_rows))
 
     sharing: dict[tuple[float, str], list[Method]] = defaultdict(list)
     for method in grid.methods():
@@ -165,14 +168,9 @@ def _check(dataset: Dataset, grid: MethodGrid, train_rows: int) -> None:
         )
 
 
-def _advise(dataset: Dataset, grid: MethodGrid, procedure: Procedure, train_rows: int) -> None:
-    name = dataset.name
-    none_left = max(grid.k) == dataset.n_features or 0 in grid.unselected
-    if none_left and not dataset.n_privileged and any(m.is_privileged for m in grid.methods()):
-        log.warning("Where %s has no features left over, no learner has any privilege", name)
-    if dataset.train.labels is not None:
-        _advise_on_classes(dataset, procedure)
-
+def _announce_nystrom(
+    dataset: Dataset, grid: MethodGrid, procedure: Procedure, train_rows: int
+) -> None:
     rows = max(round(size * train_rows) if size <= 1 else int(size) for size in grid.train_sizes)
     noisy_rows = rows * (1 + procedure.noise_copies * ("noise" in grid.controls))
     rank = procedure.privileged_rank
@@ -183,20 +181,25 @@ def _advise(dataset: Dataset, grid: MethodGrid, procedure: Procedure, train_rows
         if kernel == "rbf" and not kernels.rbf_is_exact(length, cap):
             log.info(
                 "%s: the %s on %d rows is approximated by at most %d Nystrom centres",
-                *(name, what, length, cap or kernels.most_centres(length)),
+                *(dataset.name, what, length, cap or kernels.most_centres(length)),
             )
 
 
-def _advise_on_classes(dataset: Dataset, procedure: Procedure) -> None:
+def _check_classes(dataset: Dataset, procedure: Procedure) -> None:
     name = dataset.name
     classes, counts = np.unique(truth_of(dataset.train), return_counts=True)
     if not procedure.balanced and counts.max() > _IMBALANCE * counts.min():
         log.warning("The classes of %s differ much in size; consider --balanced", name)
-    for held_out in dataset.validation, dataset.test:
-        if held_out and (unknown := set(truth_of(held_out).tolist()) - set(classes)):
-            log.warning(
-                "%s never trains on the label %r, so it is always missed", name, min(unknown)
+    for held_out in filter(None, (dataset.validation, dataset.test)):
+        labels = set(truth_of(held_out).tolist())
+        unknown = sorted(labels.difference(classes))
+        if len(unknown) == len(labels):
+            raise LufeError(
+                f"{name} trains on none of the labels of {held_out.source}: {listed(unknown)}",
+                "Match them to its classes with --rename OLD=NEW",
             )
+        if unknown:
+            log.warning("%s never trains on %s, so all methods miss it", name, listed(unknown))
 
 
 def default_journal(datasets: Sequence[Dataset], grid: MethodGrid, procedure: Procedure) -> Path:

@@ -243,6 +243,16 @@ def test_what_cannot_be_compared_is_refused(data, grid, message):
         compare([dataset(**data)], MethodGrid(**grid), QUICK)
 
 
+def test_a_test_table_that_could_only_mislead_is_refused():
+    rows, other = table(), table(seed=1)
+    with pytest.raises(LufeError, match=r"a copy of training rows.*--shuffled"):
+        Dataset.of("set", rows, test=rows.take(np.arange(30)))
+    assert len(Dataset.of("set", rows, test=rows, shuffled=True).test) == 60
+    renamed = replace(other, labels=np.char.add("class ", other.labels))
+    with pytest.raises(LufeError, match=r"none of the labels.*--rename"):
+        compare([Dataset.of("set", rows, test=renamed)], GRID, QUICK)
+
+
 def test_the_thesis_protocol_has_the_thesis_grid():
     procedure = Procedure.of("thesis", folds=None, inner_folds=3)
     assert (procedure.folds, procedure.inner_folds) == (10, 3)

@@ -55,8 +55,9 @@ def test_python_reproduces_it_for_a_signal():
 def test_a_line_that_holds_a_window_is_one_example():
     lines = samples()[["x", "y"]].to_numpy().reshape(60, -1)
     y = samples()["label"][::20]
-    scores = lufe_edge.compare(lines, y, channels=2, test=(lines[:12], y[:12]), k=2, **QUICK).scores
-    assert set(zip(scores["train_rows"], scores["test_rows"], strict=True)) == {(60, 12)}
+    test = lines[:12], y[:12]
+    scores = lufe_edge.compare(lines[12:], y[12:], channels=2, test=test, k=2, **QUICK).scores
+    assert set(zip(scores["train_rows"], scores["test_rows"], strict=True)) == {(48, 12)}
     assert scores["accuracy"].min() > 0.8
 
 

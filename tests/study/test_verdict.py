@@ -8,10 +8,10 @@ from tests.study.tables import QUICK, dataset
 SCATTER = np.array([-2, -1, 0, 1, 2]) / 1000
 
 
-def made_up(gains, controls=("shuffled",), collapsed=False):
+def made_up(gains, controls=("shuffled",), collapsed=False, k=2):
     """Each (learner, control) scores its gain above 80%, give or take a little in each fold."""
     learners = tuple(dict.fromkeys(learner for learner, _ in gains))
-    grid, results = MethodGrid(k=(2,), learners=learners, controls=controls), []
+    grid, results = MethodGrid(k=(k,), learners=learners, controls=controls), []
     for method in grid.methods():
         gain = gains.get((method.learner, method.control))
         scatter = SCATTER if method.control == "none" else -SCATTER
@@ -53,6 +53,11 @@ def test_trying_more_learners_does_not_manufacture_a_winner():
     assert "beat the plain SVM" in verdict(made_up(marginal, ()))[0]
     several = marginal | {("distill", "none"): 0, ("mtl", "none"): 0}
     assert "not measurably help" in verdict(made_up(several, ()))[0]
+
+
+def test_with_no_feature_left_over_there_is_no_verdict_on_privilege():
+    (sentence,) = verdict(made_up({("svm+", "none"): 0}, k=8))
+    assert "say nothing about privileged learning" in sentence
 
 
 def test_collapse_is_admitted():
