@@ -13,7 +13,6 @@ from lufe_edge.arrays import Floats
 from lufe_edge.data import units
 from lufe_edge.data.clock import timed
 from lufe_edge.data.columns import bookkeeping, readable_rows
-from lufe_edge.data.folder import Known
 from lufe_edge.data.labelling import Labelling, labelling_for
 from lufe_edge.data.labels import labelled, renamed, spell
 from lufe_edge.data.options import PLAIN, ReadOptions
@@ -112,7 +111,7 @@ class Wanted:
     def open(self, source: Source, y: Any) -> Sheet | Table:
         """`y` holds the labels, if no column does."""
         options = self.options.expecting(self.names)
-        opened = open_source(source, options, Known(self.labelling.known))
+        opened = open_source(source, options, self.labelling.known)
         return opened if y is None else replace(opened, labels=spell(per_row(y, "y", len(opened))))
 
 

@@ -12,14 +12,8 @@ import numpy as np
 
 from lufe_edge.arrays import Floats, Strings
 from lufe_edge.data.columns import Numbered, bookkeeping, numbered, recordings_in
-from lufe_edge.data.folder import (
-    Known,
-    as_sensors_file,
-    read_folder,
-    with_listed_labels,
-    with_rows_joined,
-    with_test_half,
-)
+from lufe_edge.data.folder.assembly import Known, read_folder, with_listed_labels, with_test_half
+from lufe_edge.data.folder.sensors import as_sensors_file, with_rows_joined
 from lufe_edge.data.options import ReadOptions
 from lufe_edge.data.read.arrays import in_memory, to_column
 from lufe_edge.data.read.cells import TEXT, Column, marked_values, texts
@@ -42,7 +36,7 @@ def is_standard_input(source: Source) -> bool:
     return isinstance(source, str | os.PathLike) and os.fspath(source) == "-"
 
 
-def open_source(source: Source, options: ReadOptions, known: Known | None = None) -> Sheet | Table:
+def open_source(source: Source, options: ReadOptions, known: Known = None) -> Sheet | Table:
     """`known` is None for training data."""
     if isinstance(source, Table):
         return source
@@ -61,7 +55,7 @@ def open_source(source: Source, options: ReadOptions, known: Known | None = None
     return replace(opened, as_read=replace(opened.as_read, gap_markers=options.missing))
 
 
-def _open_path(source: Source, options: ReadOptions, known: Known | None) -> Sheet | Table:
+def _open_path(source: Source, options: ReadOptions, known: Known) -> Sheet | Table:
     path, piped = Path(source), is_standard_input(source)
     name = STANDARD_INPUT if piped else str(path)
     try:

@@ -10,6 +10,8 @@ from scipy.io import wavfile
 
 import lufe_edge
 from lufe_edge.data import ReadOptions, labelling_for, read_like, read_table
+from lufe_edge.data.folder.assembly import list_files
+from lufe_edge.data.read.content import members_of_folder
 from lufe_edge.errors import LufeError
 from lufe_edge.training.signals.recordings import check_recordings
 from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text
@@ -107,6 +109,24 @@ def test_numbered_people_are_groups(lay_out, form):
 def test_plain_layouts_need_no_flag(lay_out, paths, classes):
     table = read_table(lay_out(logs(*paths.split())))
     assert (sorted(set(table.labels)), table.groups) == (classes.split(), None)
+
+
+def test_files_are_listed_unread_with_the_labels_that_reading_gives(tmp_path):
+    expected = crossed("{p}/{c}_{n}")
+    for path in expected:
+        save(tmp_path / "train" / f"{path}.wav", b"not read")
+    save(tmp_path / "test" / "di" / "stir_1.wav", b"not read")
+
+    def listing(known, **flags):
+        members, options = members_of_folder(tmp_path), ReadOptions(**flags)
+        return list_files(members, str(tmp_path), options, known, zipped=False, ending=".wav")
+
+    with pytest.raises(LufeError, match="more than one way"):
+        listing(None)
+    files, _, has_test_half = listing(None, path="{group}/{label}_*")
+    assert {str(m.path)[:-4]: (meaning.label, group) for m, meaning, group in files} == expected
+    ((_, meaning, group),) = listing(("stir",), trained_path="{group}/{label}_*").files
+    assert (has_test_half, meaning.label, group) == (True, "stir", "di")
 
 
 def test_a_column_of_labels_leaves_no_doubt_and_keeps_the_people(lay_out):

@@ -1,15 +1,19 @@
 """The steps from a list of files to one sheet: choose, read, join, name and stack."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
+import numpy as np
+
+from lufe_edge.arrays import Strings
 from lufe_edge.data.folder import choosing
 from lufe_edge.data.folder.joining import stacked
-from lufe_edge.data.folder.labelling import Paths, Recording, by_pattern, labelled
-from lufe_edge.data.folder.listed import Listed, find_listed
+from lufe_edge.data.folder.listed import Meaning, find_listed
+from lufe_edge.data.folder.meanings import Folder, Paths, Recordings, by_pattern, meanings
 from lufe_edge.data.folder.naming import wrapping
 from lufe_edge.data.folder.patterns import Parts
 from lufe_edge.data.folder.sensors import (
@@ -23,45 +27,84 @@ from lufe_edge.data.read import limits
 from lufe_edge.data.read.content import Member, is_zip, members_of_zip, open_zip
 from lufe_edge.data.read.file import read_file
 from lufe_edge.data.read.limits import Damaged, refuse_known_others
-from lufe_edge.data.read.sheet import NoReadings, Sheet
+from lufe_edge.data.read.sheet import Naming, NoReadings, Sheet
 from lufe_edge.data.table import Table
-from lufe_edge.data.words import counted, listed, quoted
+from lufe_edge.data.words import listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
 
 _FILES_NAMED = 6  # of a folder with no data, these are tried for a format that is not read
 
+Known = tuple[str, ...] | None
+"""The classes that training has settled, in data to test on or for a model. None in training."""
 
-@dataclass(frozen=True)
-class Known:
-    """What training has settled, when the data is for testing or for a trained model."""
 
-    classes: tuple[str, ...] = ()
+class LabelledFile(NamedTuple):
+    member: Member
+    meaning: Meaning
+    group: str | None
+
+
+class FileList(NamedTuple):
+    files: list[LabelledFile]
+    naming: Naming
+    has_test_half: bool
+
+
+class _Choice(NamedTuple):
+    """The files of one kind that are to be read."""
+
+    files: list[Member]  # with no half in their paths
+    whole: dict[str, PurePosixPath]  # the paths as they were, by source
+    others: list[Member]  # of other kinds
+    has_other_half: bool
 
 
 def read_folder(
-    members: Sequence[Member], source: str, options: ReadOptions, known: Known | None, zipped: bool
+    members: Sequence[Member], source: str, options: ReadOptions, known: Known, zipped: bool
 ) -> Sheet | Table:
     """Of a folder in two halves, training gets the one and all else the other."""
-    classes = None if known is None else _with_old_names(known.classes, options)
-    stated = find_listed(members, source, options)
-    members = [member for member in members if member.source not in stated.sources]
+    folder, members = _opened(members, source, options, known)
     for kind in choosing.by_kind(members):
-        is_of_zips = kind[0].path.suffix.lower() == ".zip"
-        files = _unzipped(kind, source, options) if is_of_zips else kind
-        depth = wrapping([file.path for file in files], classes or (), zipped) if files else 0
-        chosen, other_half = _half(files, depth, stated, source, training=known is None)
-        read, notes = _read_each(chosen, source, options)
+        choice = _chosen(kind, members, folder, zipped)
+        read, notes = _read_each(choice.files, source, options)
         if read:
-            used = {file.source for file in (*chosen, *other_half, *(kind if is_of_zips else ()))}
-            others = [member for member in members if member.source not in used]
-            whole = _as_one(
-                read, files, stated, source, options, classes, zipped or bool(other_half)
-            )
-            choosing.report_skipped([str(member.path) for member in (*others, *notes)], source)
-            return with_test_half(whole, known is None and bool(other_half))
+            whole = _as_one(read, choice, folder, zipped or choice.has_other_half)
+            choosing.report_skipped([*choice.others, *notes], source)
+            return with_test_half(whole, known is None and choice.has_other_half)
     raise _no_data(members, source, options)
+
+
+def list_files(
+    members: Sequence[Member],
+    source: str,
+    options: ReadOptions,
+    known: Known,
+    *,
+    zipped: bool,
+    ending: str,
+) -> FileList:
+    """Those with that ending, each with the label and group that `read_folder` gives. Unread."""
+    folder, members = _opened(members, source, options, known)
+    kinds = choosing.by_kind(members)
+    if not (kind := next((k for k in kinds if ending in k[0].path.name.lower()), None)):
+        return FileList([], Naming(), False)
+    choice = _chosen(kind, members, folder, zipped)
+    paths = _paths((file.source for file in choice.files), choice, folder)
+    recordings = {path: [file] for path, file in _by_path(paths.inner).items()}
+    may_be_one = zipped or choice.has_other_half
+    found, naming = meanings(recordings, paths, by_pattern(paths, folder), folder, may_be_one)
+    if naming.doubt:
+        raise naming.doubt
+    choosing.report_skipped(choice.others, source)
+    files = [
+        LabelledFile(file, meaning, naming.groups.get(file.source))
+        for file, meaning in zip(
+            choice.files, found or [Meaning("")] * len(recordings), strict=True
+        )
+    ]
+    return FileList(files, naming, known is None and choice.has_other_half)
 
 
 def with_test_half(data: Sheet | Table, has_one: bool) -> Sheet | Table:
@@ -74,25 +117,33 @@ def with_listed_labels(sheet: Sheet, beside: Sequence[Member], options: ReadOpti
     """One file, with the labels that --labels gives it, or else a file `beside` it."""
     if options.labels is None and not beside:
         return sheet
-    path = PurePosixPath(PurePosixPath(sheet.source).name)
-    stated = find_listed([Member(path, sheet.source, 0, bytes), *beside], sheet.source, options)
-    if not stated.entries:
+    source, path = sheet.source, PurePosixPath(PurePosixPath(sheet.source).name)
+    folder, _ = _opened([Member(path, source, 0, bytes), *beside], source, options, ())
+    if not folder.stated.entries:
         return sheet
-    labels, naming = labelled(
-        [Recording(sheet, path, [sheet.source])],
-        Paths({}, {}),
-        {},
-        stated,
-        sheet.source,
-        options,
-        (),
-        True,
-    )
-    return replace(sheet, labels=labels, naming=replace(naming, groups={}))
+    found, naming = meanings({path: [source]}, Paths({}, {}), {}, folder, may_be_one=True)
+    return replace(sheet, labels=_per_row(found, [sheet]), naming=replace(naming, groups={}))
 
 
-def _with_old_names(classes: tuple[str, ...], options: ReadOptions) -> tuple[str, ...]:
-    return tuple(dict.fromkeys((*classes, *options.renames))) if classes else ()
+def _opened(
+    members: Sequence[Member], source: str, options: ReadOptions, known: Known
+) -> tuple[Folder, list[Member]]:
+    """With the members that are not files of labels."""
+    if known:  # files may be named by a class's old name
+        known = tuple(dict.fromkeys((*known, *options.renames)))
+    stated = find_listed(members, source, options)
+    rest = [member for member in members if member.source not in stated.sources]
+    return Folder(source, options, known, stated), rest
+
+
+def _chosen(kind: list[Member], members: list[Member], folder: Folder, zipped: bool) -> _Choice:
+    is_of_zips = kind[0].path.suffix.lower() == ".zip"
+    files = _unzipped(kind, folder.source, folder.options) if is_of_zips else kind
+    depth = wrapping([file.path for file in files], folder.known or (), zipped) if files else 0
+    chosen, other_half = _half(files, depth, folder)
+    used = {file.source for file in (*chosen, *other_half, *(kind if is_of_zips else ()))}
+    whole = {file.source: choosing.without_ending(file.path) for file in files}
+    return _Choice(chosen, whole, [m for m in members if m.source not in used], bool(other_half))
 
 
 def _no_data(members: Sequence[Member], source: str, options: ReadOptions) -> LufeError:
@@ -146,30 +197,29 @@ def _skipping_damage(file: Member, options: ReadOptions) -> Iterator[None]:
         log.warning(f"Skipped {file.source}, which is cut off or damaged")
 
 
-def _half(
-    files: list[Member], depth: int, stated: Listed, source: str, training: bool
-) -> tuple[list[Member], list[Member]]:
+def _half(files: list[Member], depth: int, folder: Folder) -> tuple[list[Member], list[Member]]:
     """The files to read and those of the other half, without the folders round them all."""
 
     def inside(outer: int) -> list[Member]:
         return [replace(file, path=PurePosixPath(*file.path.parts[outer:])) for file in files]
 
+    stated, training = folder.stated, folder.known is None
     # A lone training/ looks like one of those folders.
     named = filter(None, (choosing.halves(inside(outer)) for outer in range(depth, -1, -1)))
     first, second = next(named, (inside(depth), []))
     if not second and (kept := [file for file in first if not stated.is_test(file.source)]):
         first, second = kept, [file for file in first if stated.is_test(file.source)]
     if second:
-        log.info(f"Reading the {'training' if training else 'testing'} half of {source}")
+        log.info(f"Reading the {'training' if training else 'testing'} half of {folder.source}")
     return (first, second) if training or not second else (second, first)
 
 
 def _read_each(
     files: list[Member], source: str, options: ReadOptions
-) -> tuple[dict[PurePosixPath, Sheet | Table], list[Member]]:
-    """What the files hold, by path; and those that hold no readings."""
+) -> tuple[dict[str, Sheet | Table], list[Member]]:
+    """What the files hold, by source; and those that hold no readings."""
     limits.BYTES.check(sum(file.size for file in files), source)
-    read: dict[PurePosixPath, Sheet | Table] = {}
+    read: dict[str, Sheet | Table] = {}
     notes = []
     n_bytes = n_rows = n_cells = 0
     for file in files:
@@ -186,10 +236,7 @@ def _read_each(
         limits.ROWS.check(n_rows, source)
         if isinstance(found, Sheet):
             limits.CELLS.check(n_cells, source)
-        path = choosing.without_ending(file.path)
-        while path in read:  # walk.csv and walk.txt
-            path = path.with_name(f"{path.name}.again")
-        read[path] = found
+        read[file.source] = found
     return read, notes
 
 
@@ -205,64 +252,64 @@ def _readings(content: bytes, source: str, options: ReadOptions) -> Sheet | Tabl
     return found if isinstance(found, Table) or choosing.has_numbers(found) else None
 
 
+def _paths(sources: Iterable[str], choice: _Choice, folder: Folder) -> Paths:
+    """With the notes away, more folders may lie round all that is left."""
+    halved = {file.source: choosing.without_ending(file.path) for file in choice.files}
+    paths = {source: halved[source] for source in sources}
+    depth = wrapping(list(paths.values()), folder.known or (), zipped=False)
+    inner = {source: PurePosixPath(*path.parts[depth:]) for source, path in paths.items()}
+    return Paths(inner, {source: choice.whole[source] for source in inner})
+
+
+def _by_path(paths: dict[str, PurePosixPath]) -> dict[PurePosixPath, str]:
+    sources: dict[PurePosixPath, str] = {}
+    for source, path in paths.items():
+        while path in sources:  # walk.csv and walk.txt
+            path = path.with_name(f"{path.name}.again")
+        sources[path] = source
+    return sources
+
+
 def _as_one(
-    read: dict[PurePosixPath, Sheet | Table],
-    files: Sequence[Member],
-    stated: Listed,
-    source: str,
-    options: ReadOptions,
-    known: Collection[str] | None,
-    may_be_one_file: bool,
+    read: dict[str, Sheet | Table], choice: _Choice, folder: Folder, may_be_one: bool
 ) -> Sheet | Table:
-    sheets: Sheets = {path: each for path, each in read.items() if isinstance(each, Sheet)}
     if tables := [each for each in read.values() if isinstance(each, Table)]:
         if len(read) == 1:
             return tables[0]
         raise LufeError(
             f"{tables[0].source} is svmlight, which has labels of its own", "Give it alone"
         )
-    for path in choosing.strangers(sheets):
-        log.warning(f"Skipped {sheets.pop(path).source}, whose columns are unlike the other files'")
-    if twins := choosing.twins(sheets):
-        copy, original = next(iter(twins.items()))
-        log.info(
-            f"Passed over {counted(len(twins), 'file')} saved twice, such as "
-            f"{sheets[copy].source}, which repeats {sheets[original].source}"
-        )
-        sheets = {path: sheet for path, sheet in sheets.items() if path not in twins}
-    depth = wrapping(list(sheets), known or (), zipped=False)  # deeper, with the notes away
-    sheets = {PurePosixPath(*path.parts[depth:]): sheet for path, sheet in sheets.items()}
-    whole = {file.source: choosing.without_ending(file.path) for file in files}
-    inner = {
-        sheet.source: path.with_name(path.name.replace(".again", ""))
-        for path, sheet in sheets.items()
-    }
-    paths = Paths(inner, {file: whole[file] for file in inner})
-    parts = by_pattern(paths, options, known)
-    recordings = _recordings(sheets, parts, options, for_training=known is None)
-    labels, naming = labelled(
-        recordings, paths, parts, stated, source, options, known, may_be_one_file
-    )
-    kept = [each.sheet for each in recordings]
+
+    def sheets_at(paths: dict[str, PurePosixPath]) -> Sheets:
+        found = ((path, read.get(source)) for path, source in _by_path(paths).items())
+        return {path: sheet for path, sheet in found if isinstance(sheet, Sheet)}
+
+    halved = {f.source: choosing.without_ending(f.path) for f in choice.files if f.source in read}
+    paths = _paths((each.source for each in choosing.of_use(sheets_at(halved))), choice, folder)
+    parts = by_pattern(paths, folder)
+    sheets, recordings = _recordings(sheets_at(paths.inner), parts, folder)
+    found, naming = meanings(recordings, paths, parts, folder, may_be_one)
     if naming.is_asked:
-        kept = [replace(sheet, labels=None) for sheet in kept]
-    elif all(sheet.labels is not None for sheet in kept):  # the format holds them
+        sheets = [replace(sheet, labels=None) for sheet in sheets]
+    elif all(sheet.labels is not None for sheet in sheets):  # the format holds them
         naming = replace(naming, doubt=None)
-    return replace(stacked(kept, labels, source), naming=naming)
+    return replace(stacked(sheets, _per_row(found, sheets), folder.source), naming=naming)
 
 
 def _recordings(
-    sheets: Sheets, parts: dict[str, Parts], options: ReadOptions, for_training: bool
-) -> list[Recording]:
+    sheets: Sheets, parts: dict[str, Parts], folder: Folder
+) -> tuple[list[Sheet], Recordings]:
     """With their sensors joined, unless --path puts those in different classes or groups."""
-    sensors = by_recording(sheets, options.expected) or {}
+    expected, for_training = folder.options.expected, folder.known is None
+    sensors = by_recording(sheets, expected) or {}
     sources = {path: [sheet.source for sheet in its.values()] for path, its in sensors.items()}
-    meanings = ({parts[file][:2] for file in files} for files in sources.values() if parts)
-    if sensors and all(len(each) == 1 for each in meanings):
-        sheets = with_sensors_joined(sensors, options.expected)
+    meant = ({parts[file][:2] for file in files} for files in sources.values() if parts)
+    if sensors and all(len(each) == 1 for each in meant):
+        sheets = with_sensors_joined(sensors, expected)
     else:
         sources = {path: [sheet.source] for path, sheet in sheets.items()}
-    return [
-        Recording(with_rows_joined(sheet, options.expected, for_training), path, sources[path])
-        for path, sheet in sheets.items()
-    ]
+    return [with_rows_joined(sheet, expected, for_training) for sheet in sheets.values()], sources
+
+
+def _per_row(found: list[Meaning] | None, sheets: list[Sheet]) -> Strings | None:
+    return None if found is None else np.concatenate(list(map(Meaning.per_row, found, sheets)))

@@ -116,7 +116,20 @@ def has_numbers(sheet: Sheet) -> bool:
     return any(cell.strip() and not cells.is_word(cell) for top in tops for cell in top)
 
 
-def strangers(sheets: dict[PurePosixPath, Sheet]) -> list[PurePosixPath]:
+def of_use(sheets: dict[PurePosixPath, Sheet]) -> list[Sheet]:
+    """Without tables about the data, and files that were saved twice."""
+    for path in _strangers(sheets):
+        log.warning(f"Skipped {sheets.pop(path).source}, whose columns are unlike the other files'")
+    if twins := _twins(sheets):
+        copy, original = next(iter(twins.items()))
+        log.info(
+            f"Passed over {counted(len(twins), 'file')} saved twice, such as "
+            f"{sheets[copy].source}, which repeats {sheets[original].source}"
+        )
+    return [sheet for path, sheet in sheets.items() if path not in twins]
+
+
+def _strangers(sheets: dict[PurePosixPath, Sheet]) -> list[PurePosixPath]:
     """Tables about the data: short or outside the classes' folders, and unlike all the others."""
     short = min(ENOUGH_TO_JUDGE, median(map(len, sheets.values())) / 3)
     in_folders = 2 * sum(len(path.parts) > 1 for path in sheets) > len(sheets)
@@ -137,7 +150,7 @@ def strangers(sheets: dict[PurePosixPath, Sheet]) -> list[PurePosixPath]:
     return [path for path in doubtful if others and is_unlike(sheets[path])]
 
 
-def twins(sheets: dict[PurePosixPath, Sheet]) -> dict[PurePosixPath, PurePosixPath]:
+def _twins(sheets: dict[PurePosixPath, Sheet]) -> dict[PurePosixPath, PurePosixPath]:
     """Files that were saved twice, with their originals: the same values under a longer name."""
 
     def numbers(sheet: Sheet) -> bytes:
@@ -162,6 +175,6 @@ def twins(sheets: dict[PurePosixPath, Sheet]) -> dict[PurePosixPath, PurePosixPa
     return found
 
 
-def report_skipped(names: Sequence[str], source: str) -> None:
-    if names:
+def report_skipped(members: Sequence[Member], source: str) -> None:
+    if names := [str(member.path) for member in members]:
         log.info(f"Skipped {counted(len(names), 'other file')} in {source}: {listed(names)}")

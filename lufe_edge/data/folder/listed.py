@@ -159,6 +159,10 @@ class Listed:
         """Whether a file that is not listed has no label. Edge Impulse goes by its name."""
         return not all(source.endswith(".labels") for source in self.sources)
 
+    @property
+    def origin(self) -> str:
+        return ", ".join(self.sources[:2]) + " and others" * (len(self.sources) > 2)
+
     def is_test(self, source: str) -> bool | None:
         return next((entry.is_test for entry in self.entries.get(source, ())), None)
 
@@ -167,23 +171,34 @@ class Listed:
         return list(dict.fromkeys(e for source in sources for e in self.entries.get(source, ())))
 
 
-def labels_of(sheet: Sheet, entries: Sequence[Entry]) -> Strings | None:
-    """For each sample. None if the entries do not say."""
+@dataclass(frozen=True)
+class Meaning:
+    """A recording's label, which is empty if it has none; or its labelled ranges."""
+
+    label: str
+    ranges: Sequence[Entry] = ()
+
+    def per_row(self, sheet: Sheet) -> Strings:
+        if self.ranges:
+            return labels_in_ranges(sheet, self.ranges)
+        return np.repeat(self.label, len(sheet))
+
+
+def meaning_of(source: str, entries: Sequence[Entry]) -> Meaning | None:
+    """None if the entries do not say."""
     if ranges := [entry for entry in entries if entry.range]:
         entries = [entry for entry in entries if entry.label or entry.range]
     stated = {entry.label: entry for entry in entries if entry.label and not entry.range}
     if len(stated) + bool(ranges) > 1:
         first, second = [*stated.values(), *ranges][:2]
         raise LufeError(
-            f"{sheet.source} is {quoted(first.label or '')} by {first.where}, and "
+            f"{source} is {quoted(first.label or '')} by {first.where}, and "
             f"{quoted(second.label or '')} by {second.where}",
             "Give it one label, or give each label a start and an end",
         )
-    if ranges:
-        return labels_in_ranges(sheet, ranges)
     if all(entry.label is None for entry in entries):
         return None
-    return np.repeat(next(iter(stated), ""), len(sheet))
+    return Meaning(next(iter(stated), ""), ranges)
 
 
 def find_listed(members: Sequence[Member], source: str, options: ReadOptions) -> Listed:

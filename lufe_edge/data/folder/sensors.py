@@ -128,11 +128,11 @@ _SENSOR_COLUMN = re.compile(r"sensor([ _]?(type|name))?|type")
 _MOST_SENSORS = 32
 
 
-Recordings = dict[PurePosixPath, dict[str, Sheet]]
+Sensors = dict[PurePosixPath, dict[str, Sheet]]
 """The sheets of each one's sensors, by its path with the sensors' names taken out."""
 
 
-def by_recording(sheets: Sheets, expected: Collection[str]) -> Recordings | None:
+def by_recording(sheets: Sheets, expected: Collection[str]) -> Sensors | None:
     """None if each file is a recording of its own."""
     return (
         _by_sensor_names(sheets, expected, whole_name=True)
@@ -141,7 +141,7 @@ def by_recording(sheets: Sheets, expected: Collection[str]) -> Recordings | None
     )
 
 
-def with_sensors_joined(recordings: Recordings, expected: Collection[str]) -> Sheets:
+def with_sensors_joined(recordings: Sensors, expected: Collection[str]) -> Sheets:
     counts = Counter(fold(sensor) for sensors in recordings.values() for sensor in sensors)
     shared = {sensor for sensor, count in counts.items() if count == len(recordings)}
     if not shared:
@@ -210,9 +210,7 @@ def _sensor_column(sheet: Sheet) -> int | None:
     return next(found, None)
 
 
-def _by_sensor_names(
-    sheets: Sheets, expected: Collection[str], whole_name: bool
-) -> Recordings | None:
+def _by_sensor_names(sheets: Sheets, expected: Collection[str], whole_name: bool) -> Sensors | None:
     """As in jog/Accelerometer.csv, jog_1_gyro.csv or acc/jog.csv.
 
     Without `whole_name`, what follows the sensor is passed over, as its rate is in jog_acc_50Hz.
@@ -221,7 +219,7 @@ def _by_sensor_names(
     if not any(re.search(_MOTION, str(path), re.I) for path in sheets if found[path]):
         return None
     folders = {path.parent for path in sheets if _SENSOR.fullmatch(path.name)}
-    recordings: Recordings = {}
+    recordings: Sensors = {}
     others: Sheets = {}
     for path, sheet in sheets.items():
         if path.parent in folders and not re.search(r"\d", path.name):
@@ -248,9 +246,9 @@ def _by_sensor_names(
     return recordings if asked or (len(recordings) < len(sheets) and not alone) else None
 
 
-def _by_folder(sheets: Sheets, expected: Collection[str]) -> Recordings | None:
+def _by_folder(sheets: Sheets, expected: Collection[str]) -> Sensors | None:
     """Files of any names that recur in each folder, if they differ in kind or ran at one time."""
-    folders: Recordings = {}
+    folders: Sensors = {}
     for path, sheet in sheets.items():
         folders.setdefault(path.parent, {})[path.name] = sheet
     first = next(iter(folders.values()))
