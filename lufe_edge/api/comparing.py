@@ -1,28 +1,28 @@
 """Whether privileged learning helps on some data."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
+from lufe_edge import model as core
 from lufe_edge import study
 from lufe_edge.api.model import AnyPath, Model, load
 from lufe_edge.api.training import unseen_rows
-from lufe_edge.data import (
-    LabelsFile,
-    Markers,
-    ReadOptions,
-    Renames,
-    Source,
-    from_arrays,
-    labelling_for,
-)
+from lufe_edge.data import ReadOptions, Source, from_arrays, labelling_for
+from lufe_edge.errors import LufeError
 from lufe_edge.report.compare import sections, verdict
 from lufe_edge.report.compare_files import ComparisonFiles
+from lufe_edge.study.settings import several
+from lufe_edge.study.tasks import TASKS
 from lufe_edge.training import Windowing, task_of
 
-_LISTS = "C", "privileged_reg", "delta", "gamma_scale", "privileged_gamma_scale"
+_INPUTS = "validation", "test", "like", "journal", "labels"  # which no output may replace
+_OUTPUTS = "csv", "plots", "report", "journal"
+_CHOOSE_ROWS = "test", "validation", "folds", "window", "hop", "shuffled"
 
 
 class Comparison:
@@ -49,116 +49,126 @@ class Comparison:
         ComparisonFiles(report=Path(path), force=force).write(self._found, diagnostics=diagnostics)
 
 
-def compare(
-    X: Source | Mapping[str, Source],
-    y: Any = None,
-    *,
-    task: str | None = None,
-    groups: Any = None,
-    recordings: Any = None,
-    ignore: str | Sequence[str] = (),
-    privileged: str | Sequence[str] = (),
-    missing: Markers = None,
-    skip_bad_rows: bool = False,
-    channels: int | None = None,
-    keep_numbers: bool = False,
-    path: str | None = None,
-    labels: LabelsFile = None,
-    rename: Renames = None,
-    keep: str | Sequence[str] = (),
-    validation: Source | tuple[Source, Any] | None = None,
-    test: Source | tuple[Source, Any] | None = None,
-    window: int | None = None,
-    hop: int | None = None,
-    shuffled: bool = False,
-    like: Model | AnyPath | None = None,
-    k: int | Iterable[int] | None = None,
-    selector: str | Iterable[str] | None = None,
-    learner: str | Iterable[str] | None = None,
-    control: str | Iterable[str] = "shuffled",
-    best: float | Iterable[float] = (),
-    worst: float | Iterable[float] = (),
-    train_size: float | Iterable[float] = 1,
-    repeats: int = 1,
-    protocol: str = "nested",
-    diagnostics: bool = False,
-    csv: AnyPath | None = None,
-    plots: AnyPath | None = None,
-    report: AnyPath | None = None,
-    journal: AnyPath | None = None,
-    force: bool = False,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    **settings: Any,
-) -> Comparison:
+def compare(X: Source | Mapping[str, Source], y: Any = None, **flags: Any) -> Comparison:
     """What `lufe-edge compare` does, on one data set or on a dictionary of named ones.
 
-    The data arguments are those of `train`. The settings are the command's flags for scoring and
-    tuning, such as `folds`, `kernel`, `balanced`, `seed`, and lists for `C` and `delta`.
+    `y`, `groups` and `recordings` each name a column of `X`, or hold one. `test` and `validation`
+    are labelled data, or a pair `(X, y)`. Every other flag of the command is an argument too, such
+    as `k`, `learner`, `folds` or `C`, with a list where the command takes commas.
     """
-    lists = {name: _several(settings[name]) for name in _LISTS if settings.get(name) is not None}
-    windowing = Windowing.of(window, hop, None)
-    model = None if like is None else (like if isinstance(like, Model) else load(like))._model
-    task = task_of(task, model)
-    procedure = study.Procedure.of(protocol, task=task, **settings | lists)
-    if model is not None:
-        chosen = {"test": test, "validation": validation, "window": window, "hop": hop}
-        study.refuse_beside_like(**chosen, folds=settings.get("folds"), shuffled=shuffled)
-        y = model.label_column if y is None else y
-        groups = model.group_column if groups is None else groups
-        recordings = model.recording_column if recordings is None else recordings
-    sources = X if isinstance(X, Mapping) else {"data": X}
-    inputs = *sources.values(), validation, test, like, journal, labels
-    files = ComparisonFiles(_path(csv), _path(plots), _path(report), inputs, force)
-    files.check()
-    reading = ReadOptions.of(
-        missing,
-        skip_bad_rows,
-        channels,
-        keep_numbers,
-        path=path,
-        labels=labels,
-        rename=rename,
-        keep=keep,
-    ).as_for(model)
-    datasets = []
-    for name, source in sources.items():
+    request = Request.of(X if isinstance(X, Mapping) else {"data": X}, y=y, **flags)
+    found = study.compare(
+        *request.prepared(), journal=request.journal, jobs=request.jobs, scheduler=request.scheduler
+    )
+    request.files.write(found, diagnostics=request.diagnostics)
+    return Comparison(found, request.diagnostics)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """A comparison's flags. Each is a field of this or of one of its parts, found by its name."""
+
+    sources: Mapping[str, Source]
+    reading: ReadOptions
+    procedure: study.Procedure
+    files: ComparisonFiles
+
+    y: Any = None
+    groups: Any = None
+    recordings: Any = None
+    ignore: str | Sequence[str] = ()
+    privileged: str | Sequence[str] = ()
+    validation: Source | tuple[Source, Any] | None = None
+    test: Source | tuple[Source, Any] | None = None
+    window: int | None = None
+    hop: int | None = None
+    shuffled: bool = False
+
+    like: core.Model | None = None
+    k: int | Iterable[int] | None = None
+    selector: str | Iterable[str] | None = None
+    learner: str | Iterable[str] | None = None
+    control: str | Iterable[str] = "shuffled"
+    best: float | Iterable[float] = ()
+    worst: float | Iterable[float] = ()
+    train_size: float | Iterable[float] = 1
+    repeats: int = 1
+
+    diagnostics: bool = False
+    journal: Path | None = None
+    jobs: int = 1
+    scheduler: str | None = None
+
+    @classmethod
+    def of(cls, sources: Mapping[str, Source], **flags: Any) -> Self:
+        """A flag that is None keeps its default. Mistakes are found before any data is read."""
+        flags = {name: value for name, value in flags.items() if value is not None}
+        inputs = *sources.values(), *map(flags.get, _INPUTS)
+        flags |= {name: Path(flags[name]) for name in _OUTPUTS if name in flags}
+        if (like := flags.get("like")) is not None:
+            like = flags["like"] = (like if isinstance(like, Model) else load(like))._model
+            _refuse_beside_like(flags)
+            columns = like.label_column, like.group_column, like.recording_column
+            flags = dict(zip(("y", "groups", "recordings"), columns, strict=True)) | flags
+        flags["task"] = task_of(flags.get("task"), like)
+
+        def those_of(part: Any) -> dict[str, Any]:
+            return {n: flags.pop(n) for n in signature(part).parameters if n in flags}
+
+        request = cls(
+            sources=sources,
+            reading=ReadOptions.of(**those_of(ReadOptions.of)).as_for(like),
+            procedure=study.Procedure.of(**those_of(study.Procedure)),
+            files=ComparisonFiles(**those_of(ComparisonFiles), inputs=inputs),
+            **flags,
+        )
+        request._grid(1, "anova")
+        request.files.check()
+        return request
+
+    def prepared(self) -> tuple[list[study.Dataset], study.MethodGrid, study.Procedure]:
+        """Reads the data, and gives what `study.compare` takes."""
+        datasets = [self._dataset(name, source) for name, source in self.sources.items()]
+        grid = self._grid(study.default_k(datasets), study.default_selector(datasets))
+        return datasets, grid, self.procedure
+
+    def _dataset(self, name: str, source: Source) -> study.Dataset:
+        task, windowing = self.procedure.task, Windowing.of(self.window, self.hop, None)
         table = from_arrays(
             source,
-            y,
-            groups=groups,
-            recordings=recordings,
-            ignore=ignore,
-            privileged=privileged,
+            self.y,
+            groups=self.groups,
+            recordings=self.recordings,
+            ignore=self.ignore,
+            privileged=self.privileged,
             labelling=labelling_for(task),
-            options=reading,
+            options=self.reading,
         )
-        held_out = (unseen_rows(other, table, reading, task) for other in (validation, test))
-        datasets.append(
-            study.Dataset.like(name, table, model, jobs, scheduler)
-            if model
-            else study.Dataset.of(name, table, *held_out, windowing=windowing, shuffled=shuffled)
+        if self.like is not None:
+            return study.Dataset.like(name, table, self.like, self.jobs, self.scheduler)
+        held_out = (unseen_rows(x, table, self.reading, task) for x in (self.validation, self.test))
+        return study.Dataset.of(name, table, *held_out, windowing=windowing, shuffled=self.shuffled)
+
+    def _grid(self, k: int, selector: str) -> study.MethodGrid:
+        """With this k and this selector, unless the user chose them."""
+        task, best, worst = self.procedure.task, several(self.best), several(self.worst)
+        if min(best + worst, default=0) < 0:
+            raise LufeError("A share of the unselected is negative", "Give 0 to 100 per cent")
+        return study.MethodGrid(
+            task=task,
+            k=several(k if self.k is None else self.k),
+            selectors=several(selector if self.selector is None else self.selector),
+            learners=several(f"{TASKS[task].plain}+" if self.learner is None else self.learner),
+            controls=several(self.control),
+            unselected=(*best, *(-share if share < 100 else share for share in worst)) or (100,),
+            train_sizes=several(self.train_size),
+            repeats=self.repeats,
         )
-    grid = study.MethodGrid(
-        k=_several(study.default_k(datasets) if k is None else k),
-        task=task,
-        selectors=_several(study.default_selector(datasets) if selector is None else selector),
-        learners=_several(study.default_learner(task) if learner is None else learner),
-        controls=_several(control),
-        unselected=study.unselected_shares(_several(best), _several(worst)),
-        train_sizes=_several(train_size),
-        repeats=repeats,
-    )
-    found = study.compare(
-        datasets, grid, procedure, journal=_path(journal), jobs=jobs, scheduler=scheduler
-    )
-    files.write(found, diagnostics=diagnostics)
-    return Comparison(found, diagnostics)
 
 
-def _path(path: AnyPath | None) -> Path | None:
-    return None if path is None else Path(path)
-
-
-def _several(value: object) -> tuple[Any, ...]:
-    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+def _refuse_beside_like(flags: dict[str, Any]) -> None:
+    chosen = [name for name in _CHOOSE_ROWS if flags.get(name, False) is not False]
+    chosen += [name for name in ("repeats", "train_size") if several(flags.get(name, 1)) != (1,)]
+    if chosen:
+        flag = chosen[0].replace("_", "-")
+        raise LufeError("--like uses the rows and folds that train did", f"Drop --{flag}")

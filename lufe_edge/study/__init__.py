@@ -3,14 +3,7 @@
 from lufe_edge.study.comparison import Comparison, Gain
 from lufe_edge.study.dataset import Dataset
 from lufe_edge.study.harness import compare, default_k, default_selector
-from lufe_edge.study.settings import (
-    Method,
-    MethodGrid,
-    Procedure,
-    default_learner,
-    refuse_beside_like,
-    unselected_shares,
-)
+from lufe_edge.study.settings import Method, MethodGrid, Procedure
 
 __all__ = [
     "Comparison",
@@ -21,8 +14,5 @@ __all__ = [
     "Procedure",
     "compare",
     "default_k",
-    "default_learner",
     "default_selector",
-    "refuse_beside_like",
-    "unselected_shares",
 ]

@@ -1,7 +1,7 @@
 """What to compare, and how."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Self
@@ -19,6 +19,7 @@ SVM_CONTROLS = ("noise", "unselected")  # controls that are plain SVMs
 CONTROLS = ("none", *FAKE_PRIVILEGE, *SVM_CONTROLS, *TEACHER_CONTROLS)
 SCALINGS = ("standard", "unit", "none")
 
+_TUNED = "C", "privileged_reg", "delta", "gamma_scale", "privileged_gamma_scale"
 _SEVEN_DECADES = (1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3)
 PROTOCOLS: dict[str, dict[str, Any]] = {
     "nested": {},
@@ -96,11 +97,11 @@ class Procedure:
     seed: int = 0
 
     @classmethod
-    def of(cls, protocol: str, **changes: Any) -> Self:
-        """Changes that are None are not made."""
+    def of(cls, protocol: str = "nested", **changes: Any) -> Self:
+        """A parameter that is tuned may be given one value, or many."""
         _check_names("protocol", [protocol], PROTOCOLS)
-        given = {name: value for name, value in changes.items() if value is not None}
-        return cls(protocol=protocol, **(PROTOCOLS[protocol] | given))
+        changes |= {name: several(changes[name]) for name in _TUNED if name in changes}
+        return cls(protocol=protocol, **(PROTOCOLS[protocol] | changes))
 
     def __post_init__(self) -> None:
         _check_names("protocol", [self.protocol], PROTOCOLS)
@@ -109,9 +110,10 @@ class Procedure:
             raise LufeError("--balanced weighs classes, and there are none", "Leave it out")
         _check_names("scaling", [self.scaling], SCALINGS)
         _check_names("kernel", [self.kernel, self.privileged_kernel], KERNELS)
-        for name in ("C", "privileged_reg", "gamma_scale", "privileged_gamma_scale"):
-            _check_positive(name, getattr(self, name))
-        _check_positive("delta", [delta for delta in self.delta if delta != math.inf] or [1])
+        for name in _TUNED:
+            may_be_infinite = name == "delta"
+            values = getattr(self, name)
+            _check_positive(name, [1 if may_be_infinite and x == math.inf else x for x in values])
         _check_positive("step", [self.step])
         if min(self.folds, self.inner_folds) < 2:
             raise LufeError("Cross-validation needs at least 2 folds", "Ask for more folds")
@@ -156,7 +158,6 @@ class MethodGrid:
 
     def including(self, shipped: Method) -> Self:
         """With a model's recipe, and the other methods at its selector and k too."""
-        refuse_beside_like(repeats=self.repeats > 1, train_size=self.train_sizes != (1,))
         selectors = tuple(dict.fromkeys([*self.selectors, shipped.selector]))
         k = tuple(dict.fromkeys([*self.k, shipped.k]))
         return replace(self, k=k, selectors=selectors, shipped=shipped)
@@ -178,23 +179,11 @@ class MethodGrid:
                     yield replace(plain, learner=learner, control=control, unselected=share)
 
 
-def default_learner(task: str) -> str:
-    return f"{TASKS[task].plain}+"
-
-
-def refuse_beside_like(**options: object) -> None:
-    """For the options that choose rows and folds, which `--like` takes from the model."""
-    for name, value in options.items():
-        if value is not None and value is not False:
-            flag = name.replace("_", "-")
-            raise LufeError("--like uses the rows and folds that train did", f"Drop --{flag}")
-
-
-def unselected_shares(best: Collection[float], worst: Collection[float]) -> tuple[float, ...]:
-    """`MethodGrid.unselected`, from per cents of either end of the ranking."""
-    if min([*best, *worst], default=0) < 0:
-        raise LufeError("A share of the unselected features is negative", "Give 0 to 100 per cent")
-    return (*best, *(-share if share < 100 else share for share in worst)) or (100,)
+def several(value: object) -> tuple[Any, ...]:
+    """A flag that takes one value or many, as its distinct values."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(dict.fromkeys(value))
+    return (value,)
 
 
 def _check_names(kind: str, names: Collection[str], known: Collection[str]) -> None:

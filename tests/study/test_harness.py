@@ -254,6 +254,6 @@ def test_a_test_table_that_could_only_mislead_is_refused():
 
 
 def test_the_thesis_protocol_has_the_thesis_grid():
-    procedure = Procedure.of("thesis", folds=None, inner_folds=3)
+    procedure = Procedure.of("thesis", inner_folds=3)
     assert (procedure.folds, procedure.inner_folds) == (10, 3)
     assert len(points_of(grid_for(PLUS, procedure))) == 49
