@@ -1,6 +1,6 @@
 /* An Arduino on a pseudo-terminal, bootloader and all. Linux only.
  *
- *     board MCU HZ paced|fast BOOTLOADER.hex [SKETCH.hex [PINS.txt]]
+ *     board MCU HZ paced|fast BOOTLOADER.hex [SKETCH.hex [FEED.txt]]
  *
  * Prints the port's path. Each byte on standard input is answered with a line "cycles, cycles spent
  * waiting for the host, overruns, the sketch's deepest stack"; 'r' presses the reset button first.
@@ -21,7 +21,7 @@
 
 #include <simavr/avr_timer.h>
 
-#include "pins.h"
+#include "feed.h"
 #include "step.h"
 #include "uart.h"
 
@@ -68,7 +68,7 @@ static void press_reset(void)
     avr_reset(avr);
     avr->cycle = now;
     avr_regbit_set(avr, avr->reset_flags.extrf);
-    pins_rewind();
+    feed_rewind();
 }
 
 static void open_port(void)
@@ -209,7 +209,7 @@ static void sleep_at_once(avr_t *chip, avr_cycle_count_t cycles)
 int main(int argc, char **argv)
 {
     static uint8_t endless_loop[] = {0xff, 0xcf};
-    if (argc < 5) errx(2, "usage: board MCU HZ paced|fast BOOTLOADER.hex [SKETCH.hex [PINS.txt]]");
+    if (argc < 5) errx(2, "usage: board MCU HZ paced|fast BOOTLOADER.hex [SKETCH.hex [FEED.txt]]");
     const bool paced = !strcmp(argv[3], "paced");
 
     avr_global_logger_set(log_errors);
@@ -219,7 +219,7 @@ int main(int argc, char **argv)
     avr->sleep = sleep_at_once;
     avr_loadcode(avr, endless_loop, sizeof endless_loop, 0);
     if (argc > 5) load_hex(argv[5]);
-    if (argc > 6) pins_attach(avr, argv[6]);
+    if (argc > 6) feed_attach(avr, argv[6]);
     avr->reset_pc = load_hex(argv[4]);
 
     open_port();

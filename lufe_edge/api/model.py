@@ -122,10 +122,16 @@ class Model:
         core.save(self._model, Path(path))
 
     def export(
-        self, folder: AnyPath, *, name: str = "model", format: str = "c", force: bool = False
+        self,
+        folder: AnyPath,
+        *,
+        name: str = "model",
+        format: str = "c",
+        sensors: AnyPath | None = None,
+        force: bool = False,
     ) -> list[Path]:
         """Write the C, as `lufe-edge export` does. Returns the files."""
-        return packages.export(self._model, folder, name, format, force=force)
+        return packages.export(self._model, folder, name, format, force=force, sensors=sensors)
 
     def verify(
         self,

@@ -17,7 +17,7 @@ from lufe_edge.cli.compare import compare
 from lufe_edge.cli.console import Notices, err
 from lufe_edge.cli.demo import demo
 from lufe_edge.cli.devices import boards, doctor, flash, simulate, verify
-from lufe_edge.cli.live import record, stream
+from lufe_edge.cli.live import logger, record, stream
 from lufe_edge.cli.models import evaluate, export, inspect, predict
 from lufe_edge.cli.train import train
 from lufe_edge.errors import LufeError
@@ -58,7 +58,16 @@ app = typer.Typer(
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "On this computer": [demo, train, inspect, predict, evaluate, export, compare],
-    "With a board, or a simulated one": [flash, stream, verify, record, simulate, boards, doctor],
+    "With a board, or a simulated one": [
+        flash,
+        stream,
+        verify,
+        logger,
+        record,
+        simulate,
+        boards,
+        doctor,
+    ],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

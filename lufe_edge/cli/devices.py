@@ -4,7 +4,7 @@ import json
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 from rich.table import Table
@@ -174,25 +174,25 @@ def verify(
         )
 
 
-if TYPE_CHECKING:
-    from lufe_edge.boards import Board
-    from lufe_edge.model import Model
-
-
 def simulate(
     board: Annotated[str, typer.Option(metavar="ID", help="uno, mega, nano or nano-old.")],
     model: Annotated[
         Path | None, typer.Argument(metavar="[MODEL]", help="Start with this model flashed.")
     ] = None,
+    sketch: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Run this sketch: the logger, an example or your own."),
+    ] = None,
     pins: Annotated[
         str | None,
         typer.Option(
-            metavar="DATA", help="Run the model's exported example, with these rows on A0 onwards."
+            metavar="DATA",
+            help="Play these rows on A0 onwards, to the sketch or the model's exported example.",
         ),
     ] = None,
-    sketch: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="With --pins, your edited copy of that example."),
+    mpu6050: Annotated[
+        str | None,
+        typer.Option("--mpu6050", metavar="DATA", help="Play them on an MPU-6050 instead."),
     ] = None,
     baud: Annotated[int, typer.Option(min=2400, help="The firmware's baud rate.")] = DEFAULT_BAUD,
     fast: Annotated[
@@ -202,45 +202,44 @@ def simulate(
     """Run a simulated board on a serial port, whose name is printed first, until interrupted."""
     from lufe_edge.boards import find_board
     from lufe_edge.device.build.firmware import build_firmware
-    from lufe_edge.device.run import simulator
+    from lufe_edge.device.run import simulator, sketches
     from lufe_edge.model import load
 
-    if (pins is not None and model is None) or (sketch is not None and pins is None):
+    if pins is not None and mpu6050 is not None:
+        raise LufeError("Only one sensor can be played to", "Give either --pins or --mpu6050")
+    if (pins is not None or mpu6050 is not None) and model is None and sketch is None:
         raise LufeError(
-            "--pins needs a model, and --sketch needs --pins",
-            "Run `lufe-edge simulate MODEL --board uno --pins DATA`",
+            "There is no program to read the sensor",
+            "Name a model, to run its exported example, or give --sketch",
         )
-    chosen = find_board(board)
+    chosen, loaded, feed = find_board(board), load(model) if model else None, None
     simulator.simulated_chip(chosen)
+    if mpu6050 is not None:
+        feed = sketches.mpu6050_feed(mpu6050, loaded, sketch)
+    elif pins is not None:
+        feed = sketches.pin_feed(pins, loaded, sketch, chosen)
+        for pin, name in enumerate(feed.names):
+            scaled = "{:.6g} + {:.6g} * ".format(*feed.scales[pin]) if feed.scales else ""
+            err.print(f"{name} is {scaled}analogRead(A{pin})")
+
     with ExitStack() as running:
         with tempfile.TemporaryDirectory(prefix="lufe-edge-") as scratch:
-            image = feed = None
+            folder, image = Path(scratch), None
             state = "is ready for `lufe-edge flash MODEL --board {board} --port {port}`"
-            if model and pins is not None:
-                image, feed = _example(load(model), chosen, pins, sketch, Path(scratch))
+            if sketch:
+                image = sketches.build_users_sketch(sketch, loaded, chosen, folder).image
+                state = "runs the sketch. Opening {port} starts it afresh"
+            elif loaded and feed:
+                image = sketches.build_example(loaded, chosen, folder, feed).image
                 state = "runs the example. Open {port} at 115200 baud to play the rows"
-            elif model:
-                image = build_firmware(load(model), chosen, Path(scratch), baud=baud).image
+            elif loaded:
+                image = build_firmware(loaded, chosen, folder, baud=baud).image
                 state = "runs the model"
-            simulation = simulator.simulate(chosen, image, paced=not fast, pins=feed)
+            rows = feed.write(folder / "feed.txt") if feed else None
+            simulation = simulator.simulate(chosen, image, paced=not fast, feed=rows)
             simulated = running.enter_context(simulation)
         with suppress(KeyboardInterrupt):
             print(simulated.port, flush=True)
             state = state.format(board=board, port=simulated.port)
             err.print(f"A simulated {chosen.name} {state}. Ctrl-C stops it.")
             simulated.wait()
-
-
-def _example(
-    model: "Model", board: "Board", data: str, sketch: Path | None, folder: Path
-) -> tuple[Path, Path]:
-    """Its image, and the file for the pins."""
-    from lufe_edge.data import read_inputs
-    from lufe_edge.device.run.pins import PinFeed, build_example
-
-    feed = PinFeed.of(model, read_inputs(data, model).dense(), board)
-    for pin, name in enumerate(model.inputs):
-        count = f"analogRead(A{pin})"
-        scaled = "{:.6g} + {:.6g} * ".format(*feed.scales[pin]) if feed.scales else ""
-        err.print(f"{name} is {scaled}{count}")
-    return build_example(model, board, folder, feed, sketch).image, feed.write(folder / "pins.txt")

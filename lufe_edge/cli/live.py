@@ -1,17 +1,33 @@
-"""The commands that read a board's port as it runs: record, stream."""
+"""The commands for a running board and its sensors: logger, record, stream."""
 
 import signal
 import sys
 import threading
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from lufe_edge.cli.console import err, out
 from lufe_edge.cli.flags import Channels, Labels, Missing, PathPattern, Rename, SkipBadRows
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, open_serial
+
+
+def logger(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder for the sketch.")
+    ],
+    sensor: Annotated[
+        Literal["analog", "mpu6050"], typer.Option(help="What its my_sensors.h reads at first.")
+    ] = "analog",
+) -> None:
+    """Write the Arduino sketch that prints your sensors' readings, for record and predict."""
+    from lufe_edge.codegen.examples import SENSORS_FILE, write_logger
+
+    sketch = write_logger(output, sensor)
+    out.print(f"Wrote {sketch}. Its sensors and their rate are in {output / SENSORS_FILE}.")
+    out.print("Upload it with the Arduino IDE, and then run `lufe-edge record`.")
 
 
 def record(

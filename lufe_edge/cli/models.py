@@ -148,12 +148,16 @@ def export(
         Literal["c", "arduino", "platformio", "esp-idf"],
         typer.Option(help="Plain C files, or a library with an example."),
     ] = "c",
+    sensors: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The logger's my_sensors.h, for the example to read by."),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Write a model as C for your own program."""
     from lufe_edge.codegen import packages
     from lufe_edge.model import load
 
-    written = packages.export(load(model), output, name, format, force=force)
+    written = packages.export(load(model), output, name, format, force=force, sensors=sensors)
     out.print(f"Wrote {len(written)} files to {output}.")
     out.print(_NEXT_STEPS[format].format(name=name))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-_SAME_RATE = 0.02  # two logs of one sensor differ by as much
+SAME_RATE = 0.02  # two logs of one sensor differ by as much
 _MOST_NAMED = 8
 
 
@@ -31,8 +31,8 @@ class Interface:
         has_none = "WINDOW" not in macros or "The training data had no clock" in examples
         return cls(
             macros.get("TASK", "").removeprefix("LUFE_TASK_").lower(),
-            _strings(macros["VALUE_NAMES"]),
-            _strings(macros.get("LABELS", "")),
+            strings_in(macros["VALUE_NAMES"]),
+            strings_in(macros.get("LABELS", "")),
             float(stated[0]) if stated else 0 if has_none else None,
         )
 
@@ -45,12 +45,12 @@ class Interface:
             yield from _changes("classes", old.classes, self.classes)
         if self.rate is None or old.rate is None:
             return
-        if not math.isclose(self.rate, old.rate, rel_tol=_SAME_RATE):
+        if not math.isclose(self.rate, old.rate, rel_tol=SAME_RATE):
             now, before = (f"{rate:g} Hz" if rate else "not set" for rate in (self.rate, old.rate))
             yield f"its sample rate is {now}, and was {before}"
 
 
-def _strings(initialiser: str) -> tuple[str, ...]:
+def strings_in(initialiser: str) -> tuple[str, ...]:
     """Undoes `c_string`, whose only escapes are octal."""
     literals = re.findall(rb'"([^"]*)"', initialiser.encode())
     spelt = (re.sub(rb"\\([0-3][0-7]{2})", lambda m: bytes([int(m[1], 8)]), s) for s in literals)
@@ -61,15 +61,15 @@ def _changes(noun: str, old: Sequence[str], new: Sequence[str]) -> Iterator[str]
     added = [name for name in new if name not in old]
     dropped = [name for name in old if name not in new]
     if added:
-        yield f"its {noun} gain {_listed(added)}"
+        yield f"its {noun} gain {listed(added)}"
     if dropped:
-        yield f"its {noun} lose {_listed(dropped)}"
+        yield f"its {noun} lose {listed(dropped)}"
     moved = [(was, now) for was, now in zip(old, new, strict=False) if was != now]
     if moved and not added and not dropped:
-        before, after = map(_listed, zip(*moved, strict=True))
+        before, after = map(listed, zip(*moved, strict=True))
         yield f"its {noun} are in another order, with {after} in place of {before}"
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     more = len(names) - _MOST_NAMED
     return ", ".join(map(repr, names[:_MOST_NAMED])) + f" and {more} more" * (more > 0)

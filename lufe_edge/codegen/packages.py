@@ -5,48 +5,24 @@ import os
 import shutil
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple, Self
 
 from lufe_edge.codegen import stamps
-from lufe_edge.codegen.cost import Shape
+from lufe_edge.codegen.examples import (
+    SENSORS_FILE,
+    SKETCH_FOLDER,
+    PinScale,
+    Sensors,
+    arduino_example,
+    esp_idf_example,
+)
 from lufe_edge.codegen.interface import Interface
 from lufe_edge.codegen.rendering import render
-from lufe_edge.codegen.sources import c_sources, input_constants
+from lufe_edge.codegen.sources import c_sources
 from lufe_edge.errors import LufeError
 from lufe_edge.files import is_read_only, new_file, write_atomically
 from lufe_edge.model import Model
-
-_RATE_IF_UNKNOWN, _RATE_OF_ROWS = 100, 2  # a second
-_LATE_SHARE = 0.05  # of a window, which samples may be taken late without changing its look
-
-
-class PinScale(NamedTuple):
-    """An input is `zero + step * analogRead(pin)`."""
-
-    zero: float
-    step: float
-
-
-@dataclass(frozen=True)
-class Example:
-    constants: list[str]  # the macro for each input's place
-    period: int  # microseconds between readings
-    most_late: int  # periods by which a reading may be late; any more is an overrun
-    scales: Sequence[PinScale] = ()  # one for each input, or none where they are plain counts
-
-    @classmethod
-    def of(cls, model: Model, name: str, scales: Sequence[PinScale] = ()) -> Self:
-        front = model.front
-        rate = front.sample_rate or (_RATE_IF_UNKNOWN if front.keeps_samples else _RATE_OF_ROWS)
-        most_late = max(1, int(_LATE_SHARE * Shape.of(model).front.rows_in_answer))
-        return cls(input_constants(model, name), max(1, round(1e6 / rate)), most_late, scales)
-
-
-# A model's C as a folder to drop into a project: plain files, or a library with an example.
-
 
 log = logging.getLogger(__name__)
 
@@ -58,18 +34,13 @@ class Format(StrEnum):
     ESP_IDF = "esp-idf"
 
 
-# Beside a library's README and src/: each file's path, and its template.
-_SKETCH = {"examples/ReadSensors/ReadSensors.ino": "sketch.ino"}
-_LAYOUTS = {
-    Format.ARDUINO: {"library.properties": "library.properties", **_SKETCH},
-    Format.PLATFORMIO: {"library.json": "library.json", **_SKETCH},
-    Format.ESP_IDF: {
-        "CMakeLists.txt": "component.cmake",
-        "examples/read_sensors/CMakeLists.txt": "example_project.cmake",
-        "examples/read_sensors/main/CMakeLists.txt": "example_main.cmake",
-        "examples/read_sensors/main/main.c": "main.c",
-    },
+# Beside a library's README, src/ and example: its manifest's path, and its template.
+_MANIFESTS = {
+    Format.ARDUINO: ("library.properties", "library.properties"),
+    Format.PLATFORMIO: ("library.json", "library.json"),
+    Format.ESP_IDF: ("CMakeLists.txt", "component.cmake"),
 }
+_SENSORS = f"{SKETCH_FOLDER}/{SENSORS_FILE}"
 
 
 def export(
@@ -79,6 +50,7 @@ def export(
     format: str = "c",
     *,
     force: bool = False,
+    sensors: str | os.PathLike[str] | None = None,
     scales: Sequence[PinScale] = (),
 ) -> list[Path]:
     """Write the model as C, with `name` before every identifier. Returns the files written.
@@ -86,10 +58,15 @@ def export(
     It replaces what an earlier export wrote, apart from examples that have since been edited.
     Nothing is written if that model had other inputs, classes or rate, or if any other file is in
     the way or has been edited. `force` replaces them all, and keeps a copy of each edited example.
+
+    `sensors` is the logger's sensors file. The example gets a copy, which later exports leave.
     """
     folder = Path(folder)
     files = _package(model, name, format, scales)
+    given = {} if sensors is None else _given_sensors(Path(sensors), model, files)
     try:
+        if given or _is_users_own(folder / _SENSORS):
+            files.pop(_SENSORS, None)
         if not force:
             _check_same_interface(folder, files, name)
         files = _clear_of_other_models(folder, files, name)
@@ -104,7 +81,11 @@ def export(
             else:
                 log.warning("Kept your changes to %s; --force would replace it", folder / path)
                 del files[path]
-        _write_together(folder, {path: stamps.stamped(text, path) for path, text in files.items()})
+        for path, text in given.items():
+            if _is_users_own(folder / path) and _text_of(folder / path) != text:
+                _set_aside(folder / path)
+        files = {path: stamps.stamped(text, path) for path, text in files.items()} | given
+        _write_together(folder, files)
     except OSError as error:
         raise LufeError(
             f"Cannot write to {folder}: {error.strerror}", "Choose a folder that you can write to"
@@ -119,10 +100,26 @@ def _package(model: Model, name: str, format: str, scales: Sequence[PinScale]) -
     if format == Format.C:
         return sources
     files = {f"src/{path}": text for path, text in sources.items()}
-    context = {"model": model, "name": name, "example": Example.of(model, name, scales)}
-    for path, template in {"README.md": "README.md", **_LAYOUTS[Format(format)]}.items():
-        files[path] = render(f"library/{template}.j2", format=format, **context)
-    return files
+    for path, template in ("README.md", "README.md"), _MANIFESTS[Format(format)]:
+        files[path] = render(f"library/{template}.j2", format=format, model=model, name=name)
+    if format == Format.ESP_IDF:
+        return files | esp_idf_example(model, name)
+    return files | arduino_example(model, name, scales)
+
+
+def _given_sensors(path: Path, model: Model, files: dict[str, str]) -> dict[str, str]:
+    if _SENSORS not in files:
+        raise LufeError(
+            "This export has no example that reads a sensors file",
+            "Leave out --sensors, or give --format arduino or platformio",
+        )
+    sensors = Sensors.read(path)
+    sensors.check_suits(model)
+    return {_SENSORS: stamps.without_stamp(sensors.text)}
+
+
+def _is_users_own(path: Path) -> bool:
+    return path.is_file() and _is_edited(path)
 
 
 def _is_example(path: str) -> bool:
@@ -150,7 +147,7 @@ def _check_same_interface(folder: Path, files: dict[str, str], name: str) -> Non
     header = next(path for path in files if Path(path).name == f"{name}.h")
     if not (folder / header).is_file():
         return
-    examples = (folder / path for layout in _LAYOUTS.values() for path in layout)
+    examples = (folder / SKETCH_FOLDER / "ReadSensors.ino", *folder.glob("examples/*/main/main.c"))
     beside = "".join(_text_of(path) for path in examples if path.is_file())
     old = Interface.read(name, _text_of(folder / header), beside)
     new = Interface.read(name, files[header])

@@ -48,7 +48,7 @@ _INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
 # With the export folder on the include path, NAME.h would hide these, or NAME.c the user's own.
 _TAKEN_NAMES = re.compile(
-    r"lufe(_.*)?|main|arduino|assert|ctype|errno|features|float|inttypes|limits|math|signal"
+    r"lufe(_.*)?|main|my_sensors|arduino|assert|ctype|errno|features|float|inttypes|limits|math|signal"
     r"|std(arg|bool|def|int|io|lib)|strings?|time|unistd",
     re.IGNORECASE,
 )

@@ -2,7 +2,7 @@
 
 from lufe_edge.data.labelling import labelling_for
 from lufe_edge.data.live import iter_inputs
-from lufe_edge.data.matching import read_inputs, read_like, read_unlabelled
+from lufe_edge.data.matching import read_columns, read_inputs, read_like, read_unlabelled
 from lufe_edge.data.options import LabelsFile, Markers, ReadFlags, ReadOptions, Renames
 from lufe_edge.data.sources import Source
 from lufe_edge.data.table import AsRead, Clock, Roles, Table
@@ -22,6 +22,7 @@ __all__ = [
     "from_arrays",
     "iter_inputs",
     "labelling_for",
+    "read_columns",
     "read_inputs",
     "read_like",
     "read_table",

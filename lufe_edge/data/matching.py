@@ -142,6 +142,12 @@ def read_inputs(
     return replace(table, values=table.dense())
 
 
+def read_columns(source: Source, names: tuple[str, ...]) -> Floats:
+    """The values of these columns, row by row as they stand, for use with no model."""
+    wanted = Wanted(names, names, labelling_for("anomaly"), None, None, None, PLAIN)
+    return _matched(wanted.open(source, None), wanted).dense()
+
+
 def read_like(
     source: Source,
     table: Table,

@@ -19,7 +19,6 @@ from lufe_edge.data.read.printed import Reading, ReadingFinder
 from lufe_edge.data.words import ENOUGH_TO_JUDGE, counted, quoted
 from lufe_edge.device.link.transport import DEFAULT_TIMEOUT, Transport
 from lufe_edge.errors import LufeError
-from lufe_edge.files import packaged
 
 # Readings from the bytes of a port, which may be opened in the middle of a line.
 
@@ -283,9 +282,9 @@ class Recorder:
         return self._lead_in
 
     def _no_readings(self, port: str) -> LufeError:
-        sketch = packaged("firmware").resolve() / "examples" / "logger"
         heard = self._finder.last_skipped
         return LufeError(
             f"No readings came from {port}" + (heard and f"; it printed {heard[:60]!r}"),
-            f"Check --baud, and that the sketch prints lines of numbers, as {sketch} does",
+            "Check --baud, and that the sketch prints lines of numbers, as that of "
+            "`lufe-edge logger` does",
         )

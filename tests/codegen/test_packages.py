@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from platformio.package.manifest.parser import ManifestParserFactory
+from platformio.package.manifest.schema import ManifestSchema
 
 from lufe_edge.boards import find_board
 from lufe_edge.codegen.packages import Format, export
+from lufe_edge.codegen.rendering import c_list, c_string
 from lufe_edge.device.build.firmware import build_sketch
 from lufe_edge.device.build.toolchains import ARDUINO_AVR
 from lufe_edge.device.link.transport import open_serial
@@ -57,6 +59,18 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def sensors_of_zeros(model, folder):
+    """For a model with more inputs than an Uno has pins. Its names are in the opposite order."""
+    (path := folder / "zeros.h").write_text(f"""
+#define SAMPLES_PER_SECOND {model.front.sample_rate or 100}
+#define MICROSECONDS_TO_READ 0
+constexpr const char *SENSOR_NAMES[] = {c_list(map(c_string, model.inputs[::-1]))};
+void startSensors() {{}}
+void readSensors(float *readings) {{ memset(readings, 0, 4 * {len(model.inputs)}); }}
+""")
+    return path
+
+
 def printed_on_an_uno(sketch, libraries, build_folder, count=1):
     require("avr-gcc")
     uno = find_board("uno")
@@ -75,7 +89,8 @@ def printed_on_an_uno(sketch, libraries, build_folder, count=1):
     ("make", "format"), [(awkward_table, "arduino"), (awkward_signal, "platformio")]
 )
 def test_the_sketch_runs_on_a_simulated_uno(make, format, folder, tmp_path):
-    export(model := make(), folder, "gestures", format)
+    model = make()
+    export(model, folder, "gestures", format, sensors=sensors_of_zeros(model, tmp_path))
     sketch = folder / "examples" / "ReadSensors"
     (line,) = printed_on_an_uno(sketch, [folder], tmp_path / "a build")
     assert line.split(" (")[0] == label_of_zeros(model)
@@ -83,9 +98,9 @@ def test_the_sketch_runs_on_a_simulated_uno(make, format, folder, tmp_path):
 
 @pytest.mark.slow
 @every_kind
-def test_the_sketch_compiles_strictly_against_the_avr_core(make, folder):
+def test_the_sketch_compiles_strictly_against_the_avr_core(make, folder, tmp_path):
     require("avr-g++")
-    export(make(), folder, format="arduino")
+    export(model := make(), folder, format="arduino", sensors=sensors_of_zeros(model, tmp_path))
     core = [ARDUINO_AVR / "cores" / "arduino", ARDUINO_AVR / "variants" / "standard"]
     options = ["-mmcu=atmega328p", "-DF_CPU=16000000L", "-Os", "-Wall", "-Wextra", "-Werror"]
     options += [f"-I{folder / 'src'}", *(f"-I{path}" for path in core), "-c"]
@@ -146,6 +161,7 @@ def test_the_manifests_are_complete(tmp_path):
         export(awkward_table(), tmp_path / format, "gestures", format)
         manifest = ManifestParserFactory.new_from_dir(str(tmp_path / format)).as_dict()
         assert (manifest["name"], manifest["version"]) == ("gestures", "1.0.0")
+        ManifestSchema().load_manifest(manifest)  # as PlatformIO does when it installs one
         assert [example["name"] for example in manifest["examples"]] == ["ReadSensors"]
     lines = (tmp_path / "arduino" / "library.properties").read_text().splitlines()
     needed = {"name", "version", "author", "maintainer", "sentence", "paragraph", "url"}
@@ -184,7 +200,7 @@ def test_a_second_export_replaces_the_first_and_nothing_else(format, tmp_path):
 def test_an_edited_example_is_kept_unless_forced(folder, caplog):
     export(awkward_table(), folder, format="arduino")
     sketch = folder / "examples" / "ReadSensors" / "ReadSensors.ino"
-    sketch.write_bytes(edited := sketch.read_bytes().replace(b"A0", b"A3"))
+    sketch.write_bytes(edited := sketch.read_bytes().replace(b"115200", b"9600"))
     export(model := awkward_table(1), folder, format="arduino")
     assert sketch.read_bytes() == edited
     assert "Kept your changes" in caplog.text

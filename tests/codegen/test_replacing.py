@@ -68,6 +68,10 @@ def test_new_weights_a_drifting_clock_and_another_name_are_no_difference(tmp_pat
 def test_an_older_librarys_rate_is_read_from_its_example(format, tmp_path):
     export(at(50), tmp_path, format=format)
     without_the_rate(tmp_path / "src" / "model.h")
+    example = next(tmp_path.rglob("*.ino" if format == "arduino" else "main.c"))
+    example.write_text(
+        "// The model was trained on 50 samples a second, and must be given as many."
+    )
     with pytest.raises(LufeError, match="is 100 Hz, and was 50 Hz"):
         export(at(100), tmp_path, format=format)
     export(at(50), tmp_path, format=format)

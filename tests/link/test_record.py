@@ -187,5 +187,5 @@ def test_the_logging_sketch_on_a_simulated_uno(tmp_path, path):
             counted = int(re.search(r"(\d+) samples", process.communicate(timeout=60)[0])[1])
     assert process.returncode == 0
     assert counted >= 20
-    zeros = "0.0000," * 3  # nothing is wired to the simulated pins
+    zeros = "0," * 3  # nothing is wired to the simulated pins
     assert path.read_text() == NAMED + f"{zeros}still\n" * 30 + "\n" + f"{zeros}wave\n" * counted

@@ -1,6 +1,5 @@
 """The boards whose cores cannot be had offline: their processors, and stand-ins for the cores."""
 
-import re
 import subprocess
 from pathlib import Path
 
@@ -85,23 +84,36 @@ def test_a_long_request_fits_the_queue_of_an_esp32s_native_usb(tmp_path):
         answers()  # which leaves the queue at its usual size
 
 
-def test_the_esp_idf_example_keeps_its_rate_though_printing_is_slow(tmp_path):
+def esp_idf_example(folder, rate, **microseconds):
+    """The compiler's result, with the program left as `folder / "app"`."""
     require("cc")
-    export(random_signal_model(), tmp_path, "gestures", "esp-idf")
-    main = tmp_path / "examples" / "read_sensors" / "main" / "main.c"
-    options = "-DESP_PLATFORM", f"-I{STAND_INS / 'esp-idf'}", f"-I{tmp_path / 'src'}"
-    sources = main, *tmp_path.glob("src/*.c")
-    subprocess.run(["cc", *STRICT, *options, *sources, "-o", tmp_path / "app"], check=True)
-    taken = subprocess.run([tmp_path / "app"], capture_output=True, check=True, timeout=60).stderr
-    period = re.search(r"#define MICROSECONDS_PER_READING (\d+)", main.read_text())[1]
-    assert int(taken) == 100 * int(period)
+    model = random_signal_model()
+    export(model.replace(front=model.front.replace(rate=rate)), folder, "gestures", "esp-idf")
+    options = "-DESP_PLATFORM", f"-I{STAND_INS / 'esp-idf'}", f"-I{folder / 'src'}"
+    times = (f"-D{name.upper()}={value}" for name, value in microseconds.items())
+    command = ["cc", *STRICT, *options, *times, *folder.rglob("*.c"), "-o", folder / "app"]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def run_app(folder):
+    return subprocess.run([folder / "app"], capture_output=True, check=True, timeout=60, text=True)
+
+
+@pytest.mark.parametrize(("rate", "turn", "slow_turn"), [(100, 1000, 25000), (16000, 10, 100)])
+def test_the_esp_idf_example_keeps_its_rate_though_printing_is_slow(
+    rate, turn, slow_turn, tmp_path
+):
+    """At 16 kHz the period is no whole number of microseconds."""
+    esp_idf_example(tmp_path, rate, turns=rate, turn=turn, slow_turn=slow_turn).check_returncode()
+    assert int(run_app(tmp_path).stderr) == 1_000_000
+
+
+def test_the_esp_idf_example_refuses_a_period_below_the_timers_50_microseconds(tmp_path):
+    built = esp_idf_example(tmp_path, 44100, turns=1, turn=1, slow_turn=1)
+    assert built.returncode
+    assert "esp_timer cannot keep more than 20,000 samples a second" in built.stderr
 
 
 def test_the_esp_idf_example_counts_each_long_stall_and_does_not_catch_up(tmp_path):
-    require("cc")
-    export(random_signal_model(), tmp_path, "gestures", "esp-idf")
-    options = "-DESP_PLATFORM", "-DSLOW_TURN=500000", f"-I{STAND_INS / 'esp-idf'}"
-    sources = f"-I{tmp_path / 'src'}", *tmp_path.rglob("*.c")
-    subprocess.run(["cc", *STRICT, *options, *sources, "-o", tmp_path / "app"], check=True)
-    printed = subprocess.run([tmp_path / "app"], capture_output=True, check=True, timeout=60).stdout
-    assert printed.decode().splitlines() == [f"overrun {n}" for n in range(1, 11)]
+    esp_idf_example(tmp_path, 100, turns=100, turn=1000, slow_turn=500_000).check_returncode()
+    assert run_app(tmp_path).stdout.splitlines() == [f"overrun {n}" for n in range(1, 11)]

@@ -2,7 +2,7 @@
 
 from lufe_edge.boards import find_board
 from lufe_edge.device.build.toolchains import arduino_core, find_tool
-from lufe_edge.device.run.simulator import simavr_program, simulated_chip
+from lufe_edge.device.run.simulator import board_program, simulated_chip
 from lufe_edge.device.run.targets import find_target
 from lufe_edge.errors import LufeError
 from tests.support import unavailable
@@ -16,7 +16,7 @@ def require_target(name):
 def require_arduino():
     """For building with the system toolchain, uploading, and simulating a board."""
     _require(lambda: (find_tool("avr-gcc"), find_tool("avrdude"), arduino_core()))
-    _require(lambda: (simulated_chip(find_board("uno")), simavr_program("board", "uart", "pins")))
+    _require(lambda: (simulated_chip(find_board("uno")), board_program()))
 
 
 def _require(check):

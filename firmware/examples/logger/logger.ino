@@ -1,28 +1,36 @@
-// Prints sensor readings at a steady rate, for `lufe-edge record`.
-// Put your own sensors in loop(). Read them at the same rate when you use the model.
+// Prints the readings of my_sensors.h, for `lufe-edge record` and `lufe-edge predict --port`.
+#include "lufe_sampling.h"
 
-const unsigned long MICROSECONDS_PER_SAMPLE = 10000;  // 100 samples a second
+Metronome metronome(SAMPLES_PER_SECOND, 2);
 
-unsigned long due;
-
-// Prints name:value, which the Serial Plotter draws too. Names become the file's columns.
-void printReading(const char *name, float value, char end) {
-  Serial.print(name);
-  Serial.print(':');
-  Serial.print(value, 4);
-  Serial.print(end);
+// Whole numbers are printed whole, and any other to about six digits.
+void printNumber(float value) {
+  if (fabs(value) < 2e9 && value == long(value)) {
+    Serial.print(long(value));
+    return;
+  }
+  int decimals = 1;
+  for (float size = fabs(value); size < 1e4 && decimals < 12; size *= 10) decimals++;
+  Serial.print(value, decimals);
 }
 
 void setup() {
   Serial.begin(115200);
-  due = micros();
+  startSensors();
+  metronome.start();
 }
 
 void loop() {
-  if ((long)(micros() - due) < 0) return;
-  due += MICROSECONDS_PER_SAMPLE;
+  const Metronome::Beat beat = metronome.beat();
+  if (beat == Metronome::NOT_YET) return;
+  if (beat == Metronome::OVERRUN) Serial.println(F("overrun: lower the rate, or raise the baud"));
 
-  printReading("x", analogRead(A0), ',');
-  printReading("y", analogRead(A1), ',');
-  printReading("z", analogRead(A2), '\n');
+  float readings[N_SENSORS];
+  takeReadings(readings);
+  for (int i = 0; i < N_SENSORS; i++) {  // as name:value, which the Serial Plotter draws too
+    Serial.print(SENSOR_NAMES[i]);
+    Serial.print(':');
+    printNumber(readings[i]);
+    Serial.print(i + 1 < N_SENSORS ? ',' : '\n');
+  }
 }

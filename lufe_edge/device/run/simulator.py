@@ -79,20 +79,20 @@ class SimulatedBoard:
 
 @contextmanager
 def simulate(
-    board: Board, image: Path | None = None, *, paced: bool = True, pins: Path | None = None
+    board: Board, image: Path | None = None, *, paced: bool = True, feed: Path | None = None
 ) -> Iterator[SimulatedBoard]:
     """Run `board` with an Intel HEX `image` already in its flash, or with its bootloader alone.
 
     Unless `paced`, it runs as fast as it can while it computes, sends or receives. Time spent idle
-    or in the bootloader always passes at its real rate. `pins` is a file that `PinFeed` wrote, and
-    needs an `image`.
+    or in the bootloader always passes at its real rate. `feed` is a file that `SensorFeed` wrote,
+    and needs an `image`.
     """
     avr = simulated_chip(board)
-    program = simavr_program("board", "uart", "pins")
+    program = board_program()
     command = [program, avr.mcu, board.clock_hz, "paced" if paced else "fast", _bootloader(avr)]
     # In a session of its own, Ctrl-C does not reach it; it ends when its input is closed.
     with subprocess.Popen(
-        [*map(str, command), *(str(path) for path in (image, pins) if path)],
+        [*map(str, command), *(str(path) for path in (image, feed) if path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         bufsize=0,
@@ -115,6 +115,10 @@ def simulated_chip(board: Board) -> AvrBuild:
     if sys.platform != "linux":
         raise LufeError("Simulated boards need Linux", "Use WSL, a container or a real board")
     return board.avr
+
+
+def board_program() -> Path:
+    return simavr_program("board", "uart", "feed", "pins", "mpu6050")
 
 
 def simavr_program(*modules: str) -> Path:

@@ -1,4 +1,7 @@
-/* The calls of ESP-IDF that the exported example may use, on a clock that only they move. */
+/* The calls of ESP-IDF that the exported example may use, on a clock that only they move.
+ *
+ * A turn of the loop takes TURN microseconds, and every tenth SLOW_TURN. After TURNS of them it
+ * prints the time, and ends. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,17 +13,13 @@ typedef struct {
     void *arg;
 } esp_timer_create_args_t;
 
-#ifndef SLOW_TURN
-#define SLOW_TURN 25000
-#endif
-
-#define pdFALSE 0
 #define pdTRUE 1
 #define portMAX_DELAY UINT32_MAX
 #define ESP_ERROR_CHECK(call) ((call) ? abort() : (void)0)
 
 static struct task { uint32_t notices; } main_task;
-static struct timer { esp_timer_create_args_t settings; uint64_t period, due; } only_timer;
+static struct timer { esp_timer_create_args_t settings; int64_t due; } only_timer;
+static int64_t clock_now;
 
 static TaskHandle_t xTaskGetCurrentTaskHandle(void) { return &main_task; }
 static void xTaskNotifyGive(TaskHandle_t task) { task->notices++; }
@@ -32,31 +31,35 @@ static int esp_timer_create(const esp_timer_create_args_t *settings, esp_timer_h
     return 0;
 }
 
-static int esp_timer_start_periodic(esp_timer_handle_t timer, uint64_t period)
+/* As in ESP-IDF, a timer that is running cannot be started. */
+static int esp_timer_start_once(esp_timer_handle_t timer, uint64_t microseconds)
 {
-    timer->period = timer->due = period;
+    if (timer->due) return 1;
+    timer->due = clock_now + (int64_t)microseconds;
     return 0;
 }
 
-/* Each turn of the loop takes 1 ms, and every tenth is slow. The hundredth prints the time. */
-static uint32_t ulTaskNotifyTake(int clear, uint32_t ticks)
+/* The example asks once at its start, and then once in each turn. */
+static int64_t esp_timer_get_time(void)
 {
-    static uint64_t now, turns;
-    uint32_t notices;
-    if (!only_timer.period || ticks != portMAX_DELAY) abort();
-    now += ++turns % 10 == 1 ? SLOW_TURN : 1000;
-    while (only_timer.due <= now || !main_task.notices) {
-        if (only_timer.due > now) now = only_timer.due;
-        only_timer.due += only_timer.period;
-        only_timer.settings.callback(only_timer.settings.arg);
-    }
-    notices = main_task.notices;
-    main_task.notices = clear ? 0 : notices - 1;
-    if (turns == 100) {
-        fprintf(stderr, "%lu", (unsigned long)now);
+    static long turns;
+    if (turns > TURNS) {
+        fprintf(stderr, "%ld", (long)clock_now);
         exit(0);
     }
-    return notices;
+    if (turns) clock_now += turns % 10 == 1 ? SLOW_TURN : TURN;
+    turns++;
+    return clock_now;
+}
+
+static uint32_t ulTaskNotifyTake(int clear, uint32_t ticks)
+{
+    if (!only_timer.due || !clear || ticks != portMAX_DELAY) abort();
+    clock_now = only_timer.due;
+    only_timer.due = 0;
+    only_timer.settings.callback(only_timer.settings.arg);
+    if (main_task.notices-- != 1) abort();
+    return 1;
 }
 
 void app_main(void);
