@@ -103,7 +103,12 @@ class Model:
 
     def score(self, X: Source, y: Any = None, **reading: Unpack[ReadFlags]) -> float:
         """The device's accuracy, R² or AUROC. `y` holds the truth, if no column of X does."""
-        return self._findings(X, y, reading).score
+        if (score := self._findings(X, y, reading).score) is None:
+            raise LufeError(
+                "Nothing says which of these labels are normal",
+                "Name them, as in evaluate(X, y, normal=...)",
+            )
+        return score
 
     def evaluate(
         self,

@@ -55,30 +55,35 @@ class Answered:
 
     @property
     def flag_shares(self) -> dict[str, float]:
+        flags = self.fields["flags"]
         return {
-            str(flag.name).lower(): float(np.mean(self.fields["flags"] & flag != 0))
+            str(flag.name).lower(): np.count_nonzero(flags & flag) / max(1, len(flags))
             for flag in Flag
         }
 
     def with_truth(self) -> Self:
-        """Only the answers that can be judged."""
-        source, column = self.table.source, self.model.label_column
-        if not len(self):
-            raise LufeError(
-                f"{source} has no {self.model.front.needed_for_an_answer}", "Record for longer"
-            )
+        """Only the answers that can be judged, and the labelled recordings that got none."""
+        silent, column = self.silent, self.model.label_column
+        silent = silent.take(np.zeros(0, int) if silent.labels is None else silent.labels != "")
         known = np.array([cell is not None for cell in self.details.get("truth", [])], bool)
-        if not known.any():
+        if not known.any() and not len(silent):
+            self.require_answers()
             raise LufeError(
-                f"{source} has no labels to compare the answers with",
+                f"{self.table.source} has no labels to compare the answers with",
                 f"Put them in a column named {column or 'label'!r}, or use predict",
             )
         fields = {name: values[known] for name, values in self.fields.items()}
         novelty = None if self.novelty is None else self.novelty[known]
-        table, silent = self.table.take(known), self.silent
-        if silent.labels is not None:
-            silent = silent.take(silent.labels != "")
+        table = self.table.take(known)
         return type(self)(self.model, table, fields, self.features[known], novelty, silent)
+
+    def require_answers(self) -> Self:
+        if not len(self):
+            raise LufeError(
+                f"{self.table.source} has no {self.model.front.needed_for_an_answer}",
+                "Record for longer",
+            )
+        return self
 
 
 def answers_to(model: Model, table: Table, *, use_float: bool = False, smooth: int = 1) -> Answers:

@@ -17,6 +17,8 @@ from lufe_edge.model.heads.anomaly import AnomalyHead
 def independent_units(answered: Answered, strata: Ints | None = None) -> Separation:
     """Which answers may be right or wrong together, as the groups of an interval."""
     table, overlap = answered.table, None
+    if not len(table):  # no recording started an event
+        return Separation(replace(table, groups=None), "row", "")
     if table.groups is not None and not np.ptp(table.groups):
         table = replace(table, groups=None)  # the figure is then for that group alone
     if answered.model.front.keeps_samples:

@@ -12,7 +12,10 @@ import lufe_edge
 from lufe_edge.cli.app import app
 from lufe_edge.errors import LufeError
 from lufe_edge.model import save
+from tests.anomaly.models import as_detector
+from tests.events.models import event_model
 from tests.models import random_model, random_rows, random_samples, random_signal_model
+from tests.support import require
 
 
 def run(*arguments):
@@ -126,3 +129,37 @@ def test_what_cannot_be_evaluated_is_refused(frame):
         run("evaluate", "model.json", "bare.csv")
     with pytest.raises(LufeError, match="would overwrite"):
         run("evaluate", "model.json", "data.csv", "--report", "data.csv")
+
+
+def test_recordings_that_all_start_no_event_are_all_wrong(tmp_path):
+    model = event_model().replace(recording_column="take")
+    save(model, file := tmp_path / "model.json")
+    rest = pd.DataFrame(np.zeros((200, 3)), columns=model.inputs).assign(take=np.arange(200) // 50)
+    rest.assign(label=np.repeat([*model.classes[:2]] * 2, 50)).to_csv(data := tmp_path / "a.csv")
+    facts = json.loads(run("evaluate", file, data, "--json"))
+    assert (facts["accuracy"], facts["rows"], facts["missed"]) == (0, 0, 4)
+    assert [each["accuracy"] for each in facts["recordings"]] == [0] * 4
+    text = run("evaluate", file, data, "--report", tmp_path / "page.html")
+    assert "0.0% of 4 recordings with no event are right" in text
+    with pytest.raises(LufeError, match="no movement that starts an event"):
+        lufe_edge.load(file).evaluate(rest)
+
+
+def test_verify_counts_a_recording_with_no_event_as_evaluate_does(tmp_path):
+    require("cc")
+    save(event_model().replace(recording_column="take"), tmp_path / "model.json")
+    model, values = lufe_edge.load(tmp_path / "model.json"), np.zeros((200, 3))
+    values[20:25, 0] = 3
+    takes = pd.DataFrame(values, columns=model.inputs).assign(take=np.arange(200) // 50)
+    takes["label"] = model.predict(takes)[0]
+    assert model.verify(takes)["accuracy"] == model.score(takes) == 1 / 4
+
+
+def test_a_detector_has_no_score_until_it_is_known_what_is_normal(tmp_path):
+    save(made := as_detector(random_model(k=4)), tmp_path / "model.json")
+    model, rows = lufe_edge.load(tmp_path / "model.json"), random_rows(made, 40)
+    with pytest.raises(LufeError, match="which of these labels are normal"):
+        model.score(rows, ["slow", "fast"] * 20)
+    assert (
+        model.score(rows, ["ok", "fast"] * 20) == model.evaluate(rows, ["ok", "fast"] * 20)["auroc"]
+    )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Floats, Strings
+from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.device.link.client import connect
 from lufe_edge.device.link.transport import DEFAULT_TIMEOUT
 from lufe_edge.device.run.running import Costs, TargetRun, run_on
@@ -85,9 +85,18 @@ def judge(
     if labels is not None:
         answered = {name: field[in_device] for name, field in device.fields.items()}
         accuracy = model.head.accuracy(answered, labels[rows])
+        if accuracy and model.front.is_triggered:
+            accuracy *= _share_answered(rows, starts, labels != "")
     return Verification(
         host, device, dict(sorted(mismatches.items())), agreement, accuracy, run.costs
     )
+
+
+def _share_answered(rows: Ints, starts: Bools, has_label: Bools) -> float:
+    """A labelled recording that started no event counts as one wrong answer, as in `evaluate`."""
+    firsts = np.union1d([0], np.flatnonzero(starts))
+    silent = np.setdiff1d(firsts, firsts[np.searchsorted(firsts, rows, side="right") - 1])
+    return float(has_label[rows].sum() / has_label[np.append(rows, silent)].sum())
 
 
 def _require_answers(model: Model, values: Floats, starts: Bools) -> None:

@@ -25,8 +25,8 @@ def evaluate(model: Model, table: Table, normal: Collection[str] = (), smooth: i
     if normal:
         model = model.replace(head=model.head.with_normal(normal_labels(table, normal)))
     answered = Answered.of(model, table, smooth=smooth)
-    needs_no_truth = len(answered) and labelling_for(model.head.task).is_optional
-    judged = answered if needs_no_truth else answered.with_truth()
+    needs_no_truth = labelling_for(model.head.task).is_optional
+    judged = answered.require_answers() if needs_no_truth else answered.with_truth()
     found = with_common_findings(_TASKS[model.head.task](judged), judged, len(answered))
     facts = found.facts | trigger_facts(answered, table)
     sentences = found.sentences + trigger_sentences(answered, table)

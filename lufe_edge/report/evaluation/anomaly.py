@@ -55,7 +55,8 @@ def findings(answered: Answered) -> Findings:
             "with --normal to count false alarms and missed anomalies."
         )
 
-    score = 1 - float(np.mean(alarms != is_anomaly)) if scores.auroc is None else scores.auroc
+    right = 1 - float(np.mean(alarms != is_anomaly)) if is_judged or labels is None else None
+    score = right if scores.auroc is None else scores.auroc
     return Findings(score, facts, sentences, _tables(facts, noun), charts_of(scores, noun))
 
 

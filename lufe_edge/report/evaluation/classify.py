@@ -51,7 +51,10 @@ def findings(answered: Answered) -> Findings:
     }
     sentences = _verdict(scores, balanced, measured_on(answered, units))
     noun = answered.model.front.unit
-    return Findings(scores.accuracy, facts, sentences + _remarks(facts, noun), _tables(facts, noun))
+    if not len(answered):
+        sentences.append(f"The data has no {answered.model.front.needed_for_an_answer}.")
+    tables = _tables(facts, noun) if len(answered) else []
+    return Findings(scores.accuracy, facts, sentences + _remarks(facts, noun), tables)
 
 
 def _by_class(answered: Answered, scores: ClassScores) -> list[Facts]:
@@ -100,7 +103,8 @@ def _worst(answered: Answered, scores: ClassScores) -> Ints:
 def _verdict(scores: ClassScores, balanced: ClassScores, measured_on: str) -> list[str]:
     low, high = scores.interval
     if scores.n_silent:
-        measured_on += f" and {counted(scores.n_silent, 'recording')} with no event"
+        answered = f"{measured_on} and " * (scores.n_silent < scores.n_rows)
+        measured_on = f"{answered}{counted(scores.n_silent, 'recording')} with no event"
     sentences = [
         f"Accuracy is {low:.1%} to {high:.1%} (95% interval): {scores.accuracy:.1%} of "
         f"{measured_on} are right.",
@@ -125,7 +129,8 @@ def _remarks(facts: Facts, noun: str) -> list[str]:
     if others := facts["other_labels"]:
         remarks.append(
             f"The model does not know {listed(others)}. That makes "
-            f"{counted(sum(others.values()), noun)} wrong, which the confusion matrix leaves out."
+            f"{counted(sum(others.values()), noun)} wrong, which the confusion matrix leaves out. "
+            "If a class has another name here, give --rename OLD=NEW."
         )
     return remarks
 

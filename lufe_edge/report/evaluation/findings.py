@@ -23,7 +23,7 @@ _NOTABLE_SHARE = 0.01
 
 @dataclass(frozen=True)
 class Findings:
-    score: float  # what Python's `score` returns; higher is better
+    score: float | None  # higher is better; None if the labels do not say what is right
     facts: Facts  # what `--json` prints
     sentences: list[str]  # the verdict first
     sections: list[Section]
@@ -69,7 +69,7 @@ def by_recording_and_group(
     `with_silent` numbers the recordings that started no event on from the answers.
     """
     table, silent, found = answered.table, answered.silent, {}
-    recordings = table.recordings if "recording" in answered.details else None
+    recordings = table.recordings if "recording" in answered.details or len(silent) else None
     for key, numbers, more, names in (
         ("recordings", recordings, silent.recordings, table.recording_names),
         ("groups", table.groups, silent.groups, table.group_names),
