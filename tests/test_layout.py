@@ -1,5 +1,7 @@
 import ast
 import re
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -20,13 +22,28 @@ LAYERS = [
 ]
 
 
-def imported(layer):
-    for path in (ROOT / "lufe_edge" / layer).rglob("*.py"):
+def name_of(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+@cache
+def imports():
+    """What each module imports, also inside a function or only for its types."""
+    paths = {name_of(path): path for path in (ROOT / "lufe_edge").rglob("*.py")}
+    found = {module: set() for module in paths}
+    for module, path in paths.items():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+                assert not node.level, f"{module} has a relative import"
+                names = (f"{node.module}.{alias.name}" for alias in node.names)
+                found[module] |= {name if name in paths else node.module for name in names}
             elif isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
+                found[module] |= {alias.name for alias in node.names}
+    return found
+
+
+def is_within(module, packages):
+    return f"{module}.".startswith(tuple(f"{package}." for package in packages))
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -34,8 +51,14 @@ def test_imports_run_one_way(layer):
     forbidden = [f"lufe_edge.{above}" for above in LAYERS[: LAYERS.index(layer)]]
     if layer in ("model", "codegen", "device"):
         forbidden += ["sklearn", "cvxopt", "lufe_edge.learn"]
-    prefixes = tuple(f"{name}." for name in forbidden)
-    assert [name for name in imported(layer) if f"{name}.".startswith(prefixes)] == []
+    modules = [module for module in imports() if is_within(module, [f"lufe_edge.{layer}"])]
+    assert modules
+    assert [(m, name) for m in modules for name in imports()[m] if is_within(name, forbidden)] == []
+
+
+def test_no_import_runs_in_a_circle():
+    graph = {m: names for m, names in imports().items() if not is_within(m, ["lufe_edge.training"])}
+    TopologicalSorter(graph).prepare()  # raises CycleError, which names the modules
 
 
 def anchors(page):
