@@ -18,16 +18,13 @@ if TYPE_CHECKING:
 
 _SELECTORS = {
     "quick": ("discriminant", "anova"),
-    "normal": ("discriminant", "taught", "forward", "sparse", "trees", "anova"),
-    "thorough": (
-        *("discriminant", "taught", "forward", "sparse", "trees", "anova"),
-        *("forest", "bahsic", "teacher"),
-    ),
+    "normal": ("discriminant", "forward", "sparse", "trees", "anova"),
+    "thorough": ("discriminant", "forward", "sparse", "trees", "anova", "bahsic"),
 }
 _SELECTORS_ON_SIGNALS = {  # those that weigh what a feature costs
-    "quick": ("teacher",),
-    "normal": ("taught", "teacher", "forward"),
-    "thorough": ("taught", "teacher", "forward", "discriminant"),
+    "quick": ("forward",),
+    "normal": ("forward",),
+    "thorough": ("forward", "discriminant"),
 }
 _FIRST_LEARNERS = {  # by selector, where that is not softmax alone
     "teacher": ("softmax", "mimic"),
