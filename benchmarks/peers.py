@@ -27,7 +27,7 @@ from lufe_edge.device.run.running import plain_job, run_on
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Bits
 from lufe_edge.training import TrainingOptions, train_table
-from lufe_edge.training.imported import from_sklearn
+from lufe_edge.training.imported.pipeline import from_sklearn
 
 UNO = find_board("uno")
 CHIPS = "uno", "rp2040", "cortex-m4"

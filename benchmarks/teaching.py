@@ -27,14 +27,14 @@ from lufe_edge.evaluation.statistics import wilcoxon
 from lufe_edge.progress import silent
 from lufe_edge.threads import one_thread
 from lufe_edge.training import TrainingOptions, Windowing
-from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.budget import Budget
+from lufe_edge.training.measuring import train_winner
 from lufe_edge.training.partition import Partition, partition
-from lufe_edge.training.search.budget import Budget
-from lufe_edge.training.search.space import Space
-from lufe_edge.training.search.stages import Search
-from lufe_edge.training.search.validation import CrossValidator
-from lufe_edge.training.signals.pipeline import windowed
-from lufe_edge.training.winner import train_winner
+from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.search import Search
+from lufe_edge.training.sources.windows import windowed
+from lufe_edge.training.space import Space
+from lufe_edge.training.validation import CrossValidator
 from lufe_edge.workers import keeping
 
 SEARCHES = ("Default", "`--no-privileged`", "No teacher", "Teacher on the selected")

@@ -23,8 +23,9 @@ from lufe_edge.data import (
     read_unlabelled,
 )
 from lufe_edge.model import Bits
-from lufe_edge.training import TrainingOptions, cutting_of, imported, task_of, train_model
-from lufe_edge.training.events.request import TriggerFlag
+from lufe_edge.training import TrainingOptions, cutting_of, task_of, train_model
+from lufe_edge.training.imported import pipeline as importing
+from lufe_edge.training.sources.trigger import TriggerFlag
 
 
 def train(
@@ -144,7 +145,7 @@ def from_sklearn(
     `sample` holds typical rows, which set the inputs' ranges. `names` names the columns, if no data
     frame did.
     """
-    return Model(imported.from_sklearn(pipeline, sample=sample, names=names, bits=bits))
+    return Model(importing.from_sklearn(pipeline, sample=sample, names=names, bits=bits))
 
 
 def export(

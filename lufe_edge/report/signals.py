@@ -6,7 +6,7 @@ from lufe_edge.data.timing import hertz
 from lufe_edge.model import Signal
 from lufe_edge.report.training.verdict import Scale
 from lufe_edge.training import TrainingResult
-from lufe_edge.training.signals.copies import TRIALS
+from lufe_edge.training.sources.copies import TRIALS
 from lufe_edge.training.tasks import Scores
 
 CHANGES = {

@@ -12,8 +12,7 @@ from lufe_edge.data.columns import how_to_keep
 from lufe_edge.data.words import argument, counted, listed, quoted
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.kernels import sample_rows
-from lufe_edge.training.fitting.scaling import HUGE, TINY
-from lufe_edge.training.fitting.wild import tame_range
+from lufe_edge.training.scaling import HUGE, TINY, tame_range
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,8 @@ from typing import Any
 
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
-from lufe_edge.training.events.request import EventRequest, TriggerFlag
-from lufe_edge.training.events.windowing import EventWindowing
-from lufe_edge.training.signals.windowing import Windowing
+from lufe_edge.training.sources.cutting import EventWindowing, Windowing
+from lufe_edge.training.sources.trigger import EventRequest, TriggerFlag
 
 Cutting = Windowing | EventRequest
 

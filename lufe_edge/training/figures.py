@@ -13,7 +13,7 @@ from lufe_edge.model import Model
 from lufe_edge.training.record import held_out_figures
 from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.tasks import Scores, Task
-from lufe_edge.training.tasks.regress.scores import RegressorScores
+from lufe_edge.training.tasks.regressor import RegressorScores
 
 
 def with_final_figures(

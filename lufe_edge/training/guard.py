@@ -23,13 +23,11 @@ from lufe_edge.model.fronts import Features
 from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Guard, NoveltyDetector
 from lufe_edge.model.scorers import MAX_SCORE, largest
 from lufe_edge.model.scorers.nearest import Nearest
-from lufe_edge.training.fitting.clusters import fit_clusters_within
-from lufe_edge.training.fitting.scaling import CURVED_REACH, HUGE
-from lufe_edge.training.fitting.wild import tame_range
-from lufe_edge.training.quantise import linear_conversion
-from lufe_edge.training.quantise.nearest import round_centres
-from lufe_edge.training.search.budget import Budget
-from lufe_edge.training.signals.copies import remounted
+from lufe_edge.training.budget import Budget
+from lufe_edge.training.clusters import fit_clusters_within
+from lufe_edge.training.quantise import linear_conversion, round_centres
+from lufe_edge.training.scaling import CURVED_REACH, HUGE, tame_range
+from lufe_edge.training.sources.copies import remounted
 
 log = logging.getLogger(__name__)
 

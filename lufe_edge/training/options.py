@@ -11,8 +11,7 @@ from lufe_edge.learn.selectors import WITHOUT_TEACHER
 from lufe_edge.learn.solver import require_cvxopt
 from lufe_edge.model import Bits
 from lufe_edge.model.fields import MAX_INPUTS
-from lufe_edge.training.effort import EFFORTS
-from lufe_edge.training.fitting.recipe import Recipe, needs_cvxopt
+from lufe_edge.training.recipe import EFFORTS, Recipe, needs_cvxopt
 from lufe_edge.training.tasks import TASKS
 
 MOST_CENTRES = 2048  # learning them takes memory by the square of their number

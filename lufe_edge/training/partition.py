@@ -14,14 +14,14 @@ from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.separation import Separation, separate, warn_of_repeats
 from lufe_edge.evaluation.splits import Fold
 from lufe_edge.model import Columns, Front, Signal
-from lufe_edge.training.effort import Effort, effort_of
+from lufe_edge.training.allowance import Allowance
 from lufe_edge.training.examples import Examples
-from lufe_edge.training.fitting.training_set import FitSettings, TrainingSet
 from lufe_edge.training.options import TrainingOptions
-from lufe_edge.training.signals.allowance import Allowance
-from lufe_edge.training.signals.copies import Copier
+from lufe_edge.training.recipe import Effort, effort_of
+from lufe_edge.training.sources.copies import Copier
 from lufe_edge.training.tasks import TASKS, Task
-from lufe_edge.training.tasks.task import ValidationFold
+from lufe_edge.training.tasks.base import ValidationFold
+from lufe_edge.training.training_set import FitSettings, TrainingSet
 from lufe_edge.training.unlabelled import new_rows
 
 log = logging.getLogger(__name__)

@@ -11,11 +11,11 @@ from lufe_edge.boards import all_boards
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.learners import LEARNERS
 from lufe_edge.model import Model
-from lufe_edge.training.fitting.recipe import Recipe
 from lufe_edge.training.options import TrainingOptions
+from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.tasks import Scores, Task
-from lufe_edge.training.tasks.classify.recipes import ClassifierRecipes
+from lufe_edge.training.tasks.classify import ClassifierRecipes
 
 log = logging.getLogger(__name__)
 

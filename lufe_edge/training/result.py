@@ -9,9 +9,9 @@ from lufe_edge.codegen.cost import Cost, Shape
 from lufe_edge.data.words import counted
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model
-from lufe_edge.training.search.budget import Budget
-from lufe_edge.training.signals.result import SignalResult
-from lufe_edge.training.tasks.task import PairedTest, Scores
+from lufe_edge.training.budget import Budget
+from lufe_edge.training.sources.specimens import SignalResult
+from lufe_edge.training.tasks.base import PairedTest, Scores
 
 
 @dataclass(frozen=True)

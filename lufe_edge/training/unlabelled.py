@@ -12,11 +12,14 @@ from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.copies import repeated_in
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.learners import OF_UNLABELLED
-from lufe_edge.training.fitting.recipe import Recipe
-from lufe_edge.training.fitting.training_set import TrainingSet
-from lufe_edge.training.fitting.unlabelled_rows import UnlabelledRows
 from lufe_edge.training.options import TrainingOptions
+from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.tasks import TASKS
+from lufe_edge.training.ties import UnlabelledRows
+from lufe_edge.training.training_set import TrainingSet
+
+# Rows that were recorded but never labelled. A teacher labels them for the small model.
+
 
 log = logging.getLogger(__name__)
 

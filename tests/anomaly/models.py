@@ -7,9 +7,7 @@ from lufe_edge.model.guard import PLACE_BITS, ChannelDetector, Guard, NoveltyDet
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.model.scorers.base import largest
 from lufe_edge.model.scorers.nearest import FloatNearest
-from lufe_edge.training.quantise import quantise
-from lufe_edge.training.quantise.conversion import linear_conversion
-from lufe_edge.training.quantise.nearest import round_centres
+from lufe_edge.training.quantise import linear_conversion, quantise, round_centres
 from tests.models import random_rows
 
 

@@ -12,10 +12,9 @@ from lufe_edge.data import from_arrays, labelling_for
 from lufe_edge.device.run.parity import verify_target
 from lufe_edge.model import load, save
 from lufe_edge.model.flags import Flag
-from lufe_edge.training.fitting.predictions import Predictions
-from lufe_edge.training.tasks.anomaly.health import examined
-from lufe_edge.training.tasks.anomaly.scores import DetectorScores
-from lufe_edge.training.tasks.anomaly.states import KnownStates
+from lufe_edge.training.examples import Predictions
+from lufe_edge.training.tasks.detector import DetectorScores
+from lufe_edge.training.tasks.normal import KnownStates, examined
 from tests.anomaly.logs import fan, pump
 from tests.anomaly.models import as_detector
 from tests.anomaly.test_device import mixed_rows

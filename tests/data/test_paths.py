@@ -13,7 +13,7 @@ from lufe_edge.data import ReadOptions, labelling_for, read_like, read_table
 from lufe_edge.data.folder.assembly import list_files
 from lufe_edge.data.read.content import members_of_folder
 from lufe_edge.errors import LufeError
-from lufe_edge.training.signals.recordings import check_recordings
+from lufe_edge.training.sources.recordings import check_recordings
 from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text
 from tests.data.test_folders import N, log, values
 from tests.support import lufe

@@ -10,7 +10,7 @@ import pytest
 import lufe_edge
 from lufe_edge.data import from_arrays
 from lufe_edge.errors import LufeError
-from lufe_edge.training.events.request import EventRequest
+from lufe_edge.training.sources.trigger import EventRequest
 from tests.support import lufe
 
 QUICK = {"events": True, "recordings": "recording", "effort": "quick", "k": 4}

@@ -5,7 +5,7 @@ import numpy as np
 from lufe_edge.model import FloatLinear
 from lufe_edge.model.scorers.rbf_linear import FloatRbfLinear
 from lufe_edge.training.quantise import quantise
-from lufe_edge.training.quantise.target import TargetScale
+from lufe_edge.training.tasks.target import TargetScale
 
 
 def as_regressor(model, *, decimals=2, knee_bits=0, interval=True, seed=0):

@@ -13,9 +13,8 @@ from sklearn.linear_model import Ridge
 
 import lufe_edge
 from lufe_edge.learn.selectors.regression import SELECTORS, rank_for_target
-from lufe_edge.training.fitting.centres import CentreSettings
-from lufe_edge.training.tasks.regress.centres import _Network
-from lufe_edge.training.tasks.regress.ridge import RidgePath
+from lufe_edge.training.centres import CentreSettings, _RidgeNetwork
+from lufe_edge.training.tasks.regressor import RidgePath
 from tests.evaluation.logs import wander
 from tests.support import lufe
 
@@ -196,7 +195,7 @@ def test_left_out_errors_are_those_of_leaving_each_row_out():
 def test_the_centres_gradient_is_the_slope_of_their_loss():
     random = np.random.default_rng(0)
     X, start = random.normal(size=(40, 3)), random.normal(0, 0.3, 3 + 4 * 3)
-    network = _Network(X, np.sin(2 * X[:, 0]) * X[:, 1], CentreSettings(gamma=1, C=5))
+    network = _RidgeNetwork(X, np.sin(2 * X[:, 0]) * X[:, 1], CentreSettings(gamma=1, C=5))
     slope = approx_fprime(start, lambda flat: network.loss(flat)[0], 1e-3)
     assert network.loss(start)[1] == pytest.approx(slope, abs=0.003)
     assert np.abs(slope).max() > 0.1

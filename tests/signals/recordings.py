@@ -7,7 +7,7 @@ import lufe_edge
 from lufe_edge.data import from_arrays
 from lufe_edge.progress import silent
 from lufe_edge.training import TrainingOptions, Windowing
-from lufe_edge.training.signals.pipeline import windowed
+from lufe_edge.training.sources.windows import windowed
 
 QUICK = {"effort": "quick", "kernel": "linear", "learner": "softmax"}
 

@@ -6,7 +6,7 @@ import pytest
 from lufe_edge.data import from_arrays, read_table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Flag
-from lufe_edge.training.signals.recordings import check_recordings
+from lufe_edge.training.sources.recordings import check_recordings
 from tests.signals.recordings import takes, trained
 
 

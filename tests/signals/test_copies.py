@@ -3,7 +3,7 @@ import pytest
 
 from lufe_edge.training import TrainingOptions
 from lufe_edge.training.partition import partition
-from lufe_edge.training.signals.copies import Change
+from lufe_edge.training.sources.copies import Change
 from tests.signals.recordings import takes, trained, windows_of
 
 

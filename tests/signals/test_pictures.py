@@ -3,7 +3,7 @@ import pytest
 
 from lufe_edge.report.html.signals import best_pair, signal_pictures
 from lufe_edge.report.plots import image
-from lufe_edge.training.signals.result import Specimens
+from lufe_edge.training.sources.specimens import Specimens
 from tests.signals.recordings import takes, trained
 
 

@@ -10,7 +10,7 @@ from lufe_edge.data import from_arrays, read_table
 from lufe_edge.data.timing import ended_at_jumps
 from lufe_edge.errors import LufeError
 from lufe_edge.training import Windowing, feature_windows
-from lufe_edge.training.signals.rates import at_one_rate
+from lufe_edge.training.sources.recordings import at_one_rate
 from tests.signals.recordings import QUICK, takes, trained
 
 

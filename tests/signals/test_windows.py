@@ -9,7 +9,7 @@ import lufe_edge
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Splitter
-from lufe_edge.training.signals.samples import three_axis_sensors
+from lufe_edge.training.sources.bank import three_axis_sensors
 from tests.signals import recordings as made
 from tests.signals.recordings import QUICK, recordings
 from tests.support import lufe, require
@@ -132,7 +132,7 @@ def test_a_class_with_no_whole_window_is_named():
 
 
 def test_too_many_windows_are_thinned_within_each_recording(monkeypatch):
-    monkeypatch.setattr("lufe_edge.training.signals.windows._USUAL_CELLS", 20_000)
+    monkeypatch.setattr("lufe_edge.training.sources.windows._USUAL_CELLS", 20_000)
     _, bank, windows = windows_of(recordings(2), 16, 1)
     assert windows.values.size < 30_000 < 6 * 105 * len(bank.features)
     assert len(set(windows.recordings)) == 6

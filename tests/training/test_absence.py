@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lufe_edge.training.fitting.scaling import fit_scaling
+from lufe_edge.training.scaling import fit_scaling
 
 CLASSES = np.arange(300) % 3
 

@@ -9,9 +9,9 @@ from lufe_edge.boards import find_board
 from lufe_edge.codegen.cost import Shape, firmware_bound, model_bound
 from lufe_edge.errors import CheckFailed
 from lufe_edge.training import TrainingOptions
-from lufe_edge.training.fitting.recipe import Recipe
-from lufe_edge.training.fitting.training_set import TrainingSet
 from lufe_edge.training.partition import partition
+from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.training_set import TrainingSet
 from tests.models import random_model
 from tests.training.tables import accuracy, blobs, rings, table_of, train, train_only
 

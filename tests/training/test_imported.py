@@ -17,7 +17,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from lufe_edge.errors import LufeError
 from lufe_edge.model import load, save
-from lufe_edge.training.imported import from_sklearn
+from lufe_edge.training.imported.pipeline import from_sklearn
 
 CLASSIFIERS = {"rbf": SVC, "linear": lambda: SVC(kernel="linear"), "one-vs-rest": LinearSVC}
 

@@ -11,17 +11,16 @@ from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.teaching import mimic
 from lufe_edge.model.heads.classes import decide
-from lufe_edge.training.fitting.centres import CentreSettings, _Network, learn_centres
-from lufe_edge.training.fitting.moving_kernel import RIDGE
-from lufe_edge.training.fitting.predictions import Predictions
-from lufe_edge.training.fitting.recipe import Recipe
-from lufe_edge.training.fitting.scaling import fit_scaling
-from lufe_edge.training.fitting.training_set import FitSettings, TrainingSet
+from lufe_edge.training.centres import RIDGE, CentreSettings, _Network, learn_centres
+from lufe_edge.training.examples import Predictions
 from lufe_edge.training.options import TrainingOptions
 from lufe_edge.training.partition import partition
 from lufe_edge.training.quantise import linear_conversion
+from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.result import Contrast
+from lufe_edge.training.scaling import fit_scaling
 from lufe_edge.training.tasks.classify import Classify
+from lufe_edge.training.training_set import FitSettings, TrainingSet
 from tests.training.tables import blobs, rings, table_of
 
 
@@ -188,7 +187,7 @@ def test_a_class_that_a_fold_lacks_never_wins(absent, decision):
 
 
 def test_a_table_too_wide_to_hold_keeps_its_telling_columns(monkeypatch):
-    monkeypatch.setattr("lufe_edge.training.fitting.training_set._MOST_CELLS", 1000)
+    monkeypatch.setattr("lufe_edge.training.training_set._MOST_CELLS", 1000)
     X, y = blobs(features=1500)
     rows = training_set(X[:, ::-1], y)
     assert len(rows.columns) == 500

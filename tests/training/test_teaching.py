@@ -11,7 +11,7 @@ from lufe_edge.data import from_arrays, read_unlabelled
 from lufe_edge.report.training import common
 from lufe_edge.report.training.tasks import verdict_of
 from lufe_edge.training import TrainingOptions, train_model
-from lufe_edge.training.fitting.recipe import Recipe
+from lufe_edge.training.recipe import Recipe
 from tests.support import lufe
 from tests.training.tables import accuracy, blobs, table_of, write_csv
 

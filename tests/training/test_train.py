@@ -214,10 +214,8 @@ def test_eight_bits_are_chosen_only_where_they_are_surely_faithful(caplog):
 
 @pytest.mark.slow
 def test_a_final_model_that_strays_at_eight_bits_is_widened(monkeypatch, caplog):
-    monkeypatch.setattr(
-        "lufe_edge.training.search.stages.FIDELITY", 0.9
-    )  # so that the search takes 8
-    monkeypatch.setattr("lufe_edge.training.search.stages._TIE", 0.02)
+    monkeypatch.setattr("lufe_edge.training.search.FIDELITY", 0.9)  # so that the search takes 8
+    monkeypatch.setattr("lufe_edge.training.search._TIE", 0.02)
     with caplog.at_level(logging.INFO, "lufe_edge"):
         result = train(table_of(*blobs(1500, 12, apart=1)), k=8, kernel="linear", learner="softmax")
     assert "Widening to 16 bits" in caplog.text

@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 from lufe_edge.arrays import Floats
 from lufe_edge.model import Signal
 from lufe_edge.training import TrainingResult
-from lufe_edge.training.signals.result import Specimens
+from lufe_edge.training.sources.specimens import Specimens
 
 _WIDTH = 8.0  # inches
 _MOST_CHANNELS, _MOST_FEATURES, _PAIRED_FEATURES, _TRACES = 6, 32, 16, 3

@@ -11,7 +11,7 @@ from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.report.evaluation.anomaly import charts_of
 from lufe_edge.report.training.verdict import Scale, Verdict
 from lufe_edge.training.result import TrainingResult
-from lufe_edge.training.tasks.anomaly.scores import DetectorScores
+from lufe_edge.training.tasks.detector import DetectorScores
 
 _SCALE = Scale("AUROC", is_share=True)
 _ALARMS_NEEDED = 3  # that the held-out rows should be expected to raise, to place a threshold by

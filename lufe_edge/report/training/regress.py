@@ -8,7 +8,7 @@ from lufe_edge.model.heads.value import COVERAGE, ValueHead
 from lufe_edge.report.evaluation import regress
 from lufe_edge.report.training.verdict import Scale, Verdict
 from lufe_edge.training.result import TrainingResult
-from lufe_edge.training.tasks.regress.scores import RegressorScores
+from lufe_edge.training.tasks.regressor import RegressorScores
 
 _FEWEST_ROWS = 30  # so that a few errors lie outside the interval
 

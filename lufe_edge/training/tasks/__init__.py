@@ -1,9 +1,9 @@
 """What a model is trained to answer. A new task is a new module, and an entry here."""
 
 from lufe_edge.training.tasks.anomaly import DetectAnomalies
+from lufe_edge.training.tasks.base import Scores, Task
 from lufe_edge.training.tasks.classify import Classify
 from lufe_edge.training.tasks.regress import Regress
-from lufe_edge.training.tasks.task import Scores, Task
 
 TASKS: dict[str, type[Task]] = {
     "classify": Classify,

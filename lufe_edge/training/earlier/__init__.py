@@ -1,1 +1,0 @@
-"""Using an earlier model's recipe again, with no search."""

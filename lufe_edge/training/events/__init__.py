@@ -1,1 +1,0 @@
-"""Training on events: a trigger is learned, and then the windows that the device will see."""

@@ -1,1 +1,0 @@
-"""What every task needs to fit one recipe to one set of rows."""

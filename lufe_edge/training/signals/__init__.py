@@ -1,1 +1,0 @@
-"""Training on raw samples: the host computes every window feature, the chip only those selected."""

@@ -1,0 +1,1 @@
+"""Where candidate features come from: a table's columns, or windows of samples."""

@@ -1,0 +1,197 @@
+"""From a recipe to a float regressor and its integer twin."""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.evaluation.regression import ValueScores
+from lufe_edge.learn.learners import is_sound, make_learner
+from lufe_edge.model import FloatLinear, FloatModel
+from lufe_edge.model.heads.value import ValueHead
+from lufe_edge.model.rounding import nearest
+from lufe_edge.model.scorers.rbf_linear import FloatRbfLinear
+from lufe_edge.training.centres import WhitenedBasis, learn_value_centres
+from lufe_edge.training.examples import Examples, Predictions
+from lufe_edge.training.quantise import Quantised, TooFewBits, quantise, quantised_basis
+from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.tasks.target import TargetScale, is_tame, scale_of
+from lufe_edge.training.training_set import TrainingSet
+
+STRAIGHT, CURVED = "straight", "curved"  # a recipe's `head`: how the target is scaled
+
+
+class RidgePath:
+    def __init__(self, X: Floats) -> None:
+        """The columns of X must be centred."""
+        strengths, self._axes = np.linalg.eigh(X.T @ X)
+        self._strengths, self._turned = strengths.clip(min=0), X @ self._axes
+
+    def plane(self, targets: Floats, C: float) -> tuple[Floats, float]:
+        """The weights and the bias."""
+        return self._axes @ self._turned_weights(targets, C), float(targets.mean())
+
+    def left_out_errors(self, targets: Floats, C: float) -> Floats:
+        """The error that each row would have, had it been left out."""
+        fitted = self._turned @ self._turned_weights(targets, C) + targets.mean()
+        return np.asarray((fitted - targets) / self.own_share(C))
+
+    def own_share(self, C: float) -> Floats:
+        """How much of each row's error is left once the fit has been drawn towards it."""
+        leverage = np.square(self._turned) @ (1 / (self._strengths + 1 / C))
+        return np.asarray((1 - leverage - 1 / len(leverage)).clip(min=0.01))
+
+    def _turned_weights(self, targets: Floats, C: float) -> Floats:
+        return np.asarray(targets @ self._turned / (self._strengths + 1 / C))
+
+
+# A regressor's held-out answers, with what its interval is fitted to.
+
+
+def evidence(examples: Examples, widths: Floats) -> Floats:
+    """For `Predictions`: the fields `widths` and `times` of `RegressorScores`."""
+    table = examples.table
+    orders = table.timeline, table.row_numbers, np.arange(len(table))
+    return np.column_stack([widths, next(each for each in orders if each is not None)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressorScores(ValueScores):
+    widths: Floats  # each error, as a multiple of the size that was foretold; NaN with no model
+    times: Floats  # which put the rows back in the order that they were logged
+
+    @classmethod
+    def of(cls, found: Predictions) -> Self:
+        widths, times = found.evidence.T
+        return cls(found.truth, found.answers, found.groups, widths=widths, times=times)
+
+
+# From a recipe and a training set to a float regressor and its integer twin.
+
+
+_ROWS_AT_ONCE = 2048
+_TUBE = 0.5  # an SVR's epsilon, as a share of the usual error
+_ERROR_CS = (1e-6, 1e-3, 1e-2, 0.1, 1.0)  # the first foretells the same error everywhere
+_LEAST_ERROR = 0.1  # of the mean; no interval is narrower than this asks
+_FINEST_ERROR = 1e-4  # of the target's spread, so that even a perfect fit has an interval
+
+
+@dataclass(frozen=True)
+class Regressor:
+    """Its first score is the target on `scale`, and its second foretells the size of the error."""
+
+    recipe: Recipe
+    rows: TrainingSet
+    columns: Ints
+    floating: FloatModel
+    integer: Quantised
+    scale: TargetScale
+    least_error: float
+
+    def head(self, width: float = 1) -> ValueHead:
+        return self.scale.head(self.integer.scorer.unit, self.least_error, width)
+
+    def predict(self, examples: Examples) -> Predictions:
+        head, unit = self.head(), self.integer.scorer.unit
+        parts = np.array_split(examples.values(self.columns), len(examples) // _ROWS_AT_ONCE + 1)
+        scores = np.vstack([self.integer.scores(part) for part in parts])
+        exact = nearest(np.vstack([self.floating.scores(part) for part in parts]) * unit)
+        ours, theirs = (
+            head.answer(each, np.zeros(len(each), np.int64)) for each in (scores, exact)
+        )
+        answers = head.predictions(ours)
+        errors = np.abs(self.scale.scores(answers) - self.scale.scores(examples.targets))
+        widths = errors / (scores[:, 1] / unit).clip(min=self.least_error)
+        faithful = head.agrees(ours, theirs)
+        return Predictions(
+            examples.targets, answers, evidence(examples, widths), faithful, examples.table.groups
+        )
+
+
+def fit_regressor(recipe: Recipe, rows: TrainingSet) -> Regressor | None:
+    """None if the target is constant, the learner collapses, or the bits are too few."""
+    tame = rows.once("tame", lambda: np.flatnonzero(is_tame(rows.examples.targets)))
+    if not np.ptp(rows.examples.targets[tame]):
+        return None
+    try:
+        return _fit(recipe, rows, tame)
+    except TooFewBits:
+        return None
+
+
+def _fit(recipe: Recipe, rows: TrainingSet, tame: Ints) -> Regressor | None:
+    columns, values = rows.columns[rows.selected(recipe)], rows.examples.targets[tame]
+    scale = scale_of(values, recipe.head == CURVED)
+    targets = scale.scores(values)
+    blank, centres, units = _blank_model(recipe, rows, tame, targets)
+    # The weights are fitted to the inputs and kernel values as the device will round them.
+    rounded = quantised_basis(blank, recipe.bits, rows.examples.values(columns)[tame])
+    basis = WhitenedBasis.of(rounded / units, centres)
+    path = RidgePath(basis.X)
+    plane: tuple[Floats, float] | None = path.plane(targets, recipe.C)
+    if recipe.learner != "ridge":
+        Z = rows.privileged(recipe, n_scores=1) if recipe.is_privileged else None
+        usual = np.abs(path.left_out_errors(targets, recipe.C)).mean() + _FINEST_ERROR
+        plane = _svr(recipe, basis.X, targets, None if Z is None else Z[tame], usual)
+    if plane is None or not plane[0].any():
+        return None
+    errors = np.abs(basis.X @ plane[0] + plane[1] - targets) / path.own_share(recipe.C)
+    sizes, least = _error_plane(path, basis.X, errors + _FINEST_ERROR)
+    weights, biases = basis.restore(np.array([plane[0], sizes[0]]), np.array([plane[1], sizes[1]]))
+    floating = blank.replace(scorer=blank.scorer.replace(weights=weights / units, biases=biases))
+    return Regressor(recipe, rows, columns, floating, quantise(floating, recipe.bits), scale, least)
+
+
+def _blank_model(
+    recipe: Recipe, rows: TrainingSet, tame: Ints, targets: Floats
+) -> tuple[FloatModel, Floats | None, Floats]:
+    """A model with its scaling but no weights yet, its centres if any, and each term's unit.
+
+    In those units an input's weight is penalised alike however wide the kernel is along it.
+    """
+    selected, settings, biases = rows.selected(recipe), rows.settings, np.zeros(2)
+    scaling = rows.scaling.take(selected)
+    if not recipe.centres:
+        linear = FloatLinear(weights=np.zeros((2, recipe.k)), biases=biases)
+        return FloatModel(scaling=scaling, scorer=linear), None, np.ones(recipe.k)
+    assert recipe.smoothing is not None
+    X, how = rows.scaled[np.ix_(tame, selected)], (recipe.centres, recipe.smoothing)
+    learn = partial(learn_value_centres, X, targets, *how, settings.steps, settings.seed)
+    centres = rows.once(("centres", selected.tobytes(), *how, recipe.head), learn)
+    places = centres.places * centres.scales
+    rbf = FloatRbfLinear(centres=places, weights=np.zeros((2, sum(places.shape))), biases=biases)
+    scaling = scaling.replace(scale=scaling.scale * centres.scales)
+    return (
+        FloatModel(scaling=scaling, scorer=rbf),
+        places,
+        np.append(np.ones(len(places)), centres.scales),
+    )
+
+
+def _svr(
+    recipe: Recipe, X: Floats, targets: Floats, Z: Floats | None, usual_error: float
+) -> tuple[Floats, float] | None:
+    """C is scaled so that a usual error pulls as hard as it does in ridge regression."""
+    delta = 0 if Z is None else recipe.delta
+    learner = make_learner(
+        recipe.learner,
+        C=recipe.C * usual_error / (1 + delta),  # unexplained slack costs what the plain SVR's does
+        epsilon=_TUBE * usual_error,
+        delta=delta,
+        privileged_reg=recipe.C / recipe.privileged_C,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        learner.fit(X, targets, Z)
+    return (learner.coef_, learner.intercept_) if is_sound(learner) else None
+
+
+def _error_plane(path: RidgePath, X: Floats, errors: Floats) -> tuple[tuple[Floats, float], float]:
+    """What foretells these errors' sizes, and the least size that it should be believed at."""
+    C = min(_ERROR_CS, key=lambda C: np.square(path.left_out_errors(errors, C)).sum())
+    weights, bias = path.plane(errors, C)
+    least = max(np.quantile(X @ weights + bias, 0.1), _LEAST_ERROR * bias)
+    return (weights, bias), float(least)
