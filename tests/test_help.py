@@ -17,14 +17,14 @@ def help_of(*command):
 
 @pytest.mark.parametrize("command", ["", *typer.main.get_command(app).commands])
 def test_no_python_types_or_braces_are_shown(command):
-    text = help_of(*command.split())
+    text = re.sub(r"\{(group|label)\}", "", help_of(*command.split()))  # as --path takes them
     assert "--help" in text
     assert not re.findall(r"<[a-z]|[{}]|\[\[|\.{4}|\blist\[", text), text
 
 
 @pytest.mark.parametrize(
     "usage",
-    ["predict [OPTIONS] MODEL DATA", "compare [OPTIONS] DATA...", "simulate [OPTIONS] [MODEL]"],
+    ["predict [OPTIONS] MODEL [DATA]", "compare [OPTIONS] DATA...", "simulate [OPTIONS] [MODEL]"],
 )
 def test_usage_names_the_arguments(usage):
     lines = [line.strip() for line in help_of(usage.split()[0]).splitlines()]

@@ -3,15 +3,19 @@
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from lufe_edge.cli.console import err, out
 from lufe_edge.cli.flags import Channels, Labels, Missing, PathPattern, Rename, SkipBadRows
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, open_serial
+
+if TYPE_CHECKING:
+    from lufe_edge.device.listening import LiveAnswers
 
 
 def logger(
@@ -60,10 +64,7 @@ def record(
             f"{done.samples:,} samples, {done.rate:.1f} a second; lines skipped: {done.skipped:,}"
         )
 
-    # A flag, not an exception, so that Ctrl-C cannot fall between reading a line and saving it.
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+    should_stop = _interrupted()
     with ExitStack() as held:
         # The file comes first, since opening the port may reset the board.
         recorder = Recorder(held.enter_context(open_samples(output)), label, names)
@@ -71,8 +72,30 @@ def record(
         err.print(f"Recording {label} from {port}. Press Ctrl-C to stop.")
         display = Live(console=err, get_renderable=progress, transient=True, redirect_stdout=False)
         with display if err.is_terminal else nullcontext():
-            recorder.run(transport, stop.is_set, samples=samples, seconds=seconds, timeout=timeout)
+            recorder.run(transport, should_stop, samples=samples, seconds=seconds, timeout=timeout)
     out.print(f"Added to {output}: {progress()}.")
+
+
+def _interrupted() -> Callable[[], bool]:
+    """A flag, not an exception, so that Ctrl-C cannot fall between reading a line and using it."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop.is_set
+
+
+def print_live(
+    answers: "LiveAnswers", port: str, baud: int, timeout: float, json_lines: bool
+) -> None:
+    """What `predict --port` does."""
+    from lufe_edge.report.answers import LiveWriter
+
+    should_stop = _interrupted()
+    with open_serial(port, baud) as transport:
+        err.print(f"Answering the readings from {port}. Press Ctrl-C to stop.")
+        writer = LiveWriter(answers.model, sys.stdout, json_lines=json_lines)
+        for fields in answers.run(transport, should_stop, timeout):
+            writer.write(fields)
 
 
 def stream(
@@ -105,7 +128,7 @@ def stream(
     from lufe_edge.data import ReadOptions, iter_inputs
     from lufe_edge.device.link.client import connect
     from lufe_edge.model import load
-    from lufe_edge.report.answers import AnswerWriter
+    from lufe_edge.report.answers import LiveWriter
     from lufe_edge.report.live import StreamView
 
     loaded = load(model)
@@ -122,10 +145,8 @@ def stream(
         shared = err.is_terminal and sys.stdout.isatty()
         display = Live(view, console=err, transient=err.is_terminal, redirect_stdout=shared)
         with display if live else nullcontext():
-            writer = AnswerWriter(loaded, sys.stdout, json_lines=json_lines)
-            sys.stdout.flush()
+            writer = LiveWriter(loaded, sys.stdout, json_lines=json_lines)
             for answer in device.stream(batches):
                 writer.write(answer.fields)
-                sys.stdout.flush()
                 view.add(answer)
     err.print(view.summary(), style="dim")

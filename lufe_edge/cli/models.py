@@ -18,6 +18,9 @@ from lufe_edge.cli.flags import (
     SkipBadRows,
     Smooth,
 )
+from lufe_edge.cli.live import print_live
+from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
+from lufe_edge.errors import LufeError
 from lufe_edge.outputs import PAGE, check_outputs
 from lufe_edge.terminal import visible
 
@@ -45,8 +48,16 @@ def inspect(
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
     data: Annotated[
-        str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
-    ],
+        str | None,
+        typer.Argument(metavar="[DATA]", help="A file, a folder, or - for standard input."),
+    ] = None,
+    port: Annotated[
+        str | None, typer.Option(help="In place of DATA, a board that is running the logger.")
+    ] = None,
+    baud: Annotated[int, typer.Option(help="With --port, the logger's baud rate.")] = DEFAULT_BAUD,
+    timeout: Annotated[
+        float, typer.Option(min=0.1, help="With --port, the seconds to wait for a reading.")
+    ] = DEFAULT_TIMEOUT,
     use_float: Annotated[
         bool, typer.Option("--float", help="Answer with the float model, not the device's.")
     ] = False,
@@ -62,7 +73,7 @@ def predict(
     labels: Labels = None,
     rename: Rename = None,
 ) -> None:
-    """Print the answer that the device would give to each row, as CSV."""
+    """Print the answer that the device would give to each row, or to a board's live readings."""
     from lufe_edge.data import ReadOptions, read_inputs
     from lufe_edge.evaluation.answered import Answered
     from lufe_edge.model import load
@@ -72,6 +83,19 @@ def predict(
     reading = ReadOptions.of(
         missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
     )
+    if port is not None:
+        from lufe_edge.device.listening import LiveAnswers
+
+        if data or details or skip_bad_rows or channels or path or labels or rename:
+            raise LufeError(
+                "With --port the readings come from the board",
+                "Leave out DATA, --details and the flags for reading files",
+            )
+        live = LiveAnswers(loaded, reading, use_float=use_float, smooth=smooth)
+        print_live(live, port, baud, timeout, json_lines)
+        return
+    if data is None:
+        raise LufeError("There is nothing to answer", "Name a file of DATA, or give --port")
     table = read_inputs(data, loaded, options=reading)
     answered = Answered.of(loaded, table, use_float=use_float, smooth=smooth)
     if len(table) and not len(answered):

@@ -18,32 +18,8 @@ from lufe_edge.arrays import Floats
 from lufe_edge.data.read.printed import Reading, ReadingFinder
 from lufe_edge.data.words import ENOUGH_TO_JUDGE, counted, quoted
 from lufe_edge.device.link.transport import DEFAULT_TIMEOUT, Transport
+from lufe_edge.device.listening import Listener, column_names
 from lufe_edge.errors import LufeError
-
-# Readings from the bytes of a port, which may be opened in the middle of a line.
-
-
-_LONGEST_LINE = 2**16
-_SILENT_READS = 3  # the first line is trusted only after a silence
-
-
-class Listener:
-    def __init__(self, finder: ReadingFinder) -> None:
-        self._finder = finder
-        self._unfinished = b""
-        self._silences_wanted = _SILENT_READS
-
-    def readings_in(self, data: bytes) -> Iterator[Reading | None]:
-        """Takes what one read gave, even if that is nothing. None marks a gap in the signal."""
-        if not data and not self._unfinished:
-            self._silences_wanted -= 1
-        *lines, rest = (self._unfinished + data).split(b"\n")
-        self._unfinished = rest[:_LONGEST_LINE]
-        for line in lines:
-            is_whole = self._silences_wanted <= 0 and len(line) < _LONGEST_LINE
-            self._silences_wanted = 0
-            yield from self._finder.feed(line.decode(errors="replace"), is_whole=is_whole)
-
 
 # Readings far outside the rest: a sensor's error code, or a digit lost on the wire.
 
@@ -223,14 +199,13 @@ class Recorder:
             kept = f"{self._samples:,} samples are safe in {self._file.path}"
             raise LufeError(f"{error.cause}; {kept}", error.remedy) from error
         if self._samples == 0:
-            raise self._no_readings(transport.name)
+            raise self._listener.no_readings(transport.name)
         names = self._file.header[:-1] if self._file.header else self._names()
         for warning in describe_outliers(np.reshape(self._values, (-1, len(names))), names):
             log.warning(warning)
 
     def _names(self) -> list[str]:
-        given = self._columns or self._finder.names
-        return [name or f"channel{number}" for number, name in enumerate(given, 1)]
+        return column_names(self._columns or self._finder.names)
 
     def _append(self, readings: Iterable[Reading | None], most: int | None) -> None:
         text, count = "", self._samples
@@ -280,11 +255,3 @@ class Recorder:
                 "Record to another file, or give the same names with --columns",
             )
         return self._lead_in
-
-    def _no_readings(self, port: str) -> LufeError:
-        heard = self._finder.last_skipped
-        return LufeError(
-            f"No readings came from {port}" + (heard and f"; it printed {heard[:60]!r}"),
-            "Check --baud, and that the sketch prints lines of numbers, as that of "
-            "`lufe-edge logger` does",
-        )

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import islice
 from typing import TextIO
@@ -69,6 +70,20 @@ class AnswerWriter:
         """Labels and percentages repeat, so each is spelt once. Not floats, as -0.0 equals 0.0."""
         spelt = lru_cache(maxsize=1024, typed=True)(self._cell)
         return (self._cell(cell) if isinstance(cell, float) else spelt(cell) for cell in column)
+
+
+class LiveWriter(AnswerWriter):
+    """Sends each answer on at once. As JSON, each also has the time at which it was written."""
+
+    def __init__(self, model: Model, file: TextIO, *, json_lines: bool = False) -> None:
+        super().__init__(model, file, json_lines=json_lines, more_headings=("time",) * json_lines)
+        self._has_time = json_lines
+        file.flush()
+
+    def write(self, fields: Fields, *more_columns: list[Cell]) -> None:
+        now: list[Cell] = [datetime.now(UTC).isoformat(timespec="milliseconds")]
+        super().write(fields, *[now * len(fields["flags"])] * self._has_time, *more_columns)
+        self._file.flush()
 
 
 def _json_cell(cell: Cell | list[str]) -> str:

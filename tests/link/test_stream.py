@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -48,7 +49,9 @@ def test_it_prints_what_predict_prints(model, saved, board, tmp_path, options):
     data = write_rows(tmp_path / "rows.csv", model, extreme_rows(model, 100))
     with served(board) as url:
         result = lufe("stream", saved, data, "--port", url, "--live", *options)
-    assert result.stdout == lufe("predict", saved, data, *options).stdout
+    untimed, n_timed = re.subn(r', "time": "[^"]+"', "", result.stdout)
+    assert untimed == lufe("predict", saved, data, *options).stdout
+    assert n_timed == 100 * len(options)
     assert "ms on the device" in result.stderr
 
 
