@@ -53,7 +53,7 @@ class Board(_Strict):
     cpu: Cpu  # the nearest one that `verify` can run
     clock_hz: PositiveInt
     flash: PositiveInt  # bytes left for a sketch
-    ram: PositiveInt  # bytes
+    ram: PositiveInt  # the same
     stack: PositiveInt | None = None  # bytes, where a sketch's stack cannot grow through the RAM
     tables_in_ram: bool = False  # its core copies constants to RAM, so they take room in both
     platform: _Line  # this and the next three go into platformio.ini

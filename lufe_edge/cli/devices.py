@@ -33,7 +33,12 @@ def boards(
     for board in all_boards():
         table.add_row(board.id, board.cpu, f"{board.flash:,}", f"{board.ram:,}", board.tested)
     out.print(table)
-    out.print("\nNone was tested on a physical board. --board also takes a .toml file of your own.")
+    out.print(
+        '\nNone was tested on a physical board. "instruction set only" means that the model\'s C '
+        "ran on an emulated processor, with no Arduino core. For esp32 it was compiled by LLVM, "
+        "not by Espressif's gcc, and ran untimed on a related core; the S3 is taken to be the same."
+        "\n--board also takes a .toml file of your own."
+    )
 
 
 def doctor() -> None:

@@ -1,14 +1,16 @@
 import json
 import re
+import subprocess
 from configparser import ConfigParser
 
 import pytest
+from platformio.package.vcsclient import VCSClientFactory
 
 from lufe_edge.boards import Evidence, all_boards, find_board
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
-from tests.support import lufe
+from tests.support import lufe, require
 
 OWN_BOARD = """
 name = "Blue Pill"
@@ -29,7 +31,7 @@ usb_ids = ["0483:57AB"]
         ("MEGA", "megaatmega2560", 253952, 8192),
         ("nano", "nanoatmega328new", 30720, 2048),
         ("esp32", "esp32dev", 1310720, 327680),
-        ("uno-r4", "uno_r4_minima", 262144 - 0x4000, 32768),
+        ("uno-r4", "uno_r4_minima", 262144 - 0x4000, 32768 - 0x2000 - 0x400 - 0x100),
         ("pico2", "rpipico2", 4194304 - 4096, 524288),
         ("teensy", "teensy40", 2031616, 524288),
         ("nucleo", "nucleo_f411re", 524288, 131072),
@@ -70,6 +72,17 @@ def test_no_board_claims_more_than_can_be_run():
 def test_every_platform_is_pinned():
     for board in all_boards():
         assert re.search(r"[@#](\d+\.\d+\.\d+|[0-9a-f]{40})$", board.platform), board.id
+
+
+def test_the_xiaos_pin_is_a_tag_that_platformio_can_fetch(tmp_path):
+    """A repository here stands in for Seeed's, with the one tag that is known to be there."""
+    require("git")
+    who = "-c", "user.name=test", "-c", "user.email=test@example.com"
+    commit = [*who, "commit", "--no-gpg-sign", "--allow-empty", "-m", "Release"]
+    for words in ["init"], commit, ["tag", "--no-sign", "1.0.0"]:
+        subprocess.run(["git", *words], cwd=tmp_path, check=True, capture_output=True)
+    tag = find_board("xiao").platform.partition("#")[2]
+    assert VCSClientFactory.new(str(tmp_path / "clone"), f"git+{tmp_path.as_uri()}#{tag}").export()
 
 
 def test_the_stock_environments_agree_with_the_board_files():

@@ -8,8 +8,9 @@ import pytest
 
 from lufe_edge.boards import all_boards, find_board
 from lufe_edge.codegen import model_sources
-from lufe_edge.codegen.cost import Shape, firmware_bound
+from lufe_edge.codegen.cost import Shape, firmware_bound, model_bound
 from lufe_edge.codegen.packages import export
+from lufe_edge.device.build.diagnosis import explain_build
 from lufe_edge.device.link.client import Device
 from lufe_edge.device.run.native import open_pipes
 from lufe_edge.device.run.parity import judge
@@ -61,6 +62,36 @@ def test_an_esp8266_needs_ram_for_its_tables():
     board = find_board("esp8266")
     small, large = (Shape.of(random_model(k=50, centres=n)) for n in (10, 110))
     assert firmware_bound(large, board).ram - firmware_bound(small, board).ram > 100 * 50 * 2
+
+
+UNO_R4_LAYOUT = """
+MEMORY { RAM : ORIGIN = 0x20000000, LENGTH = 32K }
+SECTIONS {
+  .bss : { *(.bss*) } > RAM
+  .heap (NOLOAD) : { . += 8192; } > RAM
+  .stack_dummy 0x20008000 - 256 - 1024 (NOLOAD) : { . += 1024; } > RAM
+  .vector_table 0x20008000 - 256 (NOLOAD) : { . += 256; } > RAM
+}
+"""
+
+
+@pytest.mark.parametrize("name", ["uno-r4", "uno-r4-wifi"])
+def test_what_fits_an_uno_r4_links_and_what_does_not_gets_its_true_size(name, tmp_path):
+    """The real linker, with the RAM laid out as the core's fsp.ld and bsp_cfg.h have it."""
+    require("arm-none-eabi-gcc")
+    board, shape = find_board(name), Shape.of(random_model())
+    (tmp_path / "r4.ld").write_text(UNO_R4_LAYOUT)
+
+    def linked(size):
+        command = ["arm-none-eabi-gcc", "-nostdlib", "-Tr4.ld", "-xc", "-"]
+        source = f"char variables[{size}];"
+        return subprocess.run(command, input=source, cwd=tmp_path, capture_output=True, text=True)
+
+    room = board.ram - firmware_bound(shape, board).ram + model_bound(shape, board).ram
+    assert linked(room + 4260).returncode == 0  # with the variables of the core and the serial loop
+    for size in 23_400, 25_000, 40_000:
+        error = explain_build(linked(size).stderr, board, tmp_path)
+        assert (error.needed, error.available) == (size, 23_296)
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from lufe_edge.errors import LufeError
 _OVER_SIZE = re.compile(r"program size \((\d+) bytes\) is greater than maximum allowed \((\d+)")
 _OVERFLOW = re.compile(r"region [`']?(\S+?)'? overflowed by (\d+) bytes")
 _DATA_OVERFLOW = re.compile(r"address 0x80(\w{4}) of .* is not within region `data'")
+_INTO_STACK = re.compile(r"\.stack\w* VMA \S+ overlaps section \.(\w+) VMA \[(\w+),(\w+)\]")
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 _NO_NETWORK = (
     "HTTPClientError",
@@ -20,6 +21,7 @@ _NO_NETWORK = (
     "VCS: Could not process command",
 )
 _AVR_RAM_START = {"atmega2560": 0x200}
+_ARM_RAM_START = 0x2000_0000
 
 
 def explain_build(output: str, board: Board, log: Path) -> LufeError:
@@ -53,6 +55,10 @@ def _too_big(output: str, board: Board) -> TooBig | None:
     holder = f"{board.id} has"
     if found := _OVER_SIZE.search(output):
         return TooBig(int(found[1]), "of flash", int(found[2]), holder)
+    # Where the stack has a fixed place, as on an Uno R4, the linker says "overflowed by 0 bytes".
+    if found := _INTO_STACK.search(output):
+        end = int(found[2], 16) if found[1] == "heap" else int(found[3], 16) + 1
+        return TooBig(end - _ARM_RAM_START, "of RAM before its stack", board.ram, holder)
     if found := _OVERFLOW.search(output):
         if _has(found[1], "ram", "data", "dtcm"):
             return TooBig(board.ram + int(found[2]), "of RAM before its stack", board.ram, holder)
