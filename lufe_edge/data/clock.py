@@ -35,6 +35,7 @@ _UNITS = {  # seconds in each, and how it is written
     "minutes": (60.0, r"mins?|minutes"),
     "hours": (3600.0, r"h|hours"),
 }
+EVEN_STEPS = 0.9  # of a clock's steps lie within a quarter of the usual one
 _DATES = "dates and times"  # in place of a unit
 _CLOCKS_AMONG = 16  # first columns, where one is looked for that another keeps time with
 _UNIX_TIMES = 1e9, 4e9  # seconds, from 2001 to 2096
@@ -70,7 +71,7 @@ def is_clock(sheet: Sheet, place: int, values: Floats) -> bool:
     if np.mean(steps == 1) >= 0.95:  # a row number
         return False
     is_whole = (values == np.round(values)).all()
-    return bool(_are_even(steps) or is_whole or np.nanmin(values) > _UNIX_TIMES[0])
+    return bool(are_even(steps) or is_whole or np.nanmin(values) > _UNIX_TIMES[0])
 
 
 def _is_named(sheet: Sheet, place: int, steps: Floats) -> bool:
@@ -80,7 +81,7 @@ def _is_named(sheet: Sheet, place: int, steps: Floats) -> bool:
     if _has_likely_name(name):
         return runs_on(steps)
     with_unit = (_COPY_NUMBER.sub("", name), f"[{fold(sheet.unit(place)).strip('[]()')}]")
-    return any(map(_IN_SECONDS.fullmatch, with_unit)) and runs_on(steps) and _are_even(steps)
+    return any(map(_IN_SECONDS.fullmatch, with_unit)) and runs_on(steps) and are_even(steps)
 
 
 def _has_likely_name(name: str) -> bool:
@@ -89,15 +90,15 @@ def _has_likely_name(name: str) -> bool:
     return not is_sensor and any(is_named_as_clock(n) or _PERHAPS_TIME.fullmatch(n) for n in names)
 
 
-def _are_even(steps: Floats) -> bool:
+def are_even(steps: Floats) -> bool:
     steps = steps[~np.isnan(steps)]  # a slower sensor's column ends sooner
     usual = np.median(steps)
-    return bool(np.mean(abs(steps - usual) <= usual / 4) >= 0.9)
+    return bool(np.mean(abs(steps - usual) <= usual / 4) >= EVEN_STEPS)
 
 
 def _keeps_time(sheet: Sheet, place: int, steps: Floats) -> bool:
     """Whether it gains as much as a column that is plainly a clock, in any unit from s to ns."""
-    for other in range(min(len(sheet.columns), _CLOCKS_AMONG)) if _are_even(steps) else ():
+    for other in range(min(len(sheet.columns), _CLOCKS_AMONG)) if are_even(steps) else ():
         if other == place:
             continue
         values = sheet.values(other)[0]

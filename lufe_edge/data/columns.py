@@ -6,17 +6,15 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePath
-from typing import NamedTuple
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Floats, Ints, Strings
+from lufe_edge.arrays import Bools, Floats, Strings
 from lufe_edge.data.clock import is_clock, is_written_as_time, runs_on
 from lufe_edge.data.read import cells
-from lufe_edge.data.read.cells import Column, texts
+from lufe_edge.data.read.cells import Column, Numbered, numbered
 from lufe_edge.data.read.rows import report_bad_rows
 from lufe_edge.data.read.sheet import Sheet
-from lufe_edge.data.table import Table
 from lufe_edge.data.units import require_sign
 from lufe_edge.data.words import (
     ENOUGH_TO_JUDGE,
@@ -85,17 +83,6 @@ _SETTING = re.compile(
 )
 
 
-class Numbered(NamedTuple):
-    numbers: Ints  # of each row, counted from 0 in the order that they appear
-    names: tuple[str, ...]  # by number
-
-
-def numbered(column: Column) -> Numbered:
-    seen: dict[str, int] = {}
-    numbers = [seen.setdefault(cell.strip(), len(seen)) for cell in texts(column)]
-    return Numbered(np.array(numbers, np.int64), tuple(seen))
-
-
 def flag_to_use(name: str) -> str | None:
     """The flag that would use this column, if its name says that it is no measurement."""
     spelt = " ".join(words_in(name))
@@ -159,9 +146,9 @@ def require_groups(sheet: Sheet, place: int) -> None:
 def recordings_in(sheet: Sheet, place: int | None) -> Numbered:
     """By a column, or else by files and blank lines. Named `7`, `walk.csv` or `walk.csv #2`."""
     if place is None:
-        _, firsts, numbers = np.unique(sheet.blocks, return_index=True, return_inverse=True)
-        files = [_file_name(sheet, row) for row in firsts]
-        return Numbered(numbers, _told_apart(files))
+        starts = np.diff(sheet.blocks, prepend=-1) != 0
+        files = [_file_name(sheet, row) for row in np.flatnonzero(starts).tolist()]
+        return Numbered(np.cumsum(starts) - 1, _told_apart(files))
     named = numbered(sheet.columns[place])
     if sheet.files is None:
         return named
@@ -304,16 +291,22 @@ def informative(
     Where a change is itself the news, constants stay too, so long as some column varies.
     """
     constant, copies = [], []
+    first_like: dict[bytes, str] = {}
     originals: dict[bytes, str] = {}
     for name in sorted(columns, key=expendable.__contains__):
         column = columns[name]
         varies = np.fmin.reduce(column) < np.fmax.reduce(column)
         if not varies and not _gaps_differ_by_class(column, classes):
             constant.append(name)
-        elif originals.setdefault(hashlib.sha256(column.tobytes()).digest(), name) != name:
-            copies.append(name)
+            continue
+        # A few rows tell most columns apart, so only the others are compared whole.
+        alike = first_like.setdefault(column[:: len(column) // 500 + 1].tobytes(), name)
+        if alike != name:
+            originals.setdefault(hashlib.sha256(columns[alike].tobytes()).digest(), alike)
+            if originals.setdefault(hashlib.sha256(column.tobytes()).digest(), name) != name:
+                copies.append(name)
     left_out = {"constant": constant, "the same as another column": copies}
-    if watches_constants and originals:
+    if watches_constants and first_like:
         del left_out["constant"]
         left_out["constant, and named like a setting"] = list(filter(names_a_setting, constant))
     gone: set[str] = set()
@@ -333,8 +326,8 @@ def _gaps_differ_by_class(column: Floats, classes: Strings | None) -> bool:
     return bool(np.ptp(np.bincount(places, gaps) / np.bincount(places)) >= _TELLING_SHARE)
 
 
-def report_gaps(table: Table) -> None:
-    if gaps := [int(count) for count in np.isnan(table.values).sum(axis=0) if count]:
+def report_gaps(columns: Iterable[Floats]) -> None:
+    if gaps := [count for column in columns if (count := int(np.count_nonzero(np.isnan(column))))]:
         log.info(
             f"{counted(sum(gaps), 'empty cell')} in {counted(len(gaps), 'column')} "
             "will be filled, by the rule that the device uses"

@@ -136,7 +136,7 @@ class Classes:
         return likely_classes(sheet, free)
 
     def written(self, sheet: Sheet, place: int) -> Strings:
-        return spell(sheet.columns[place], sheet.mark)
+        return spell(sheet.distinct(place), sheet.mark)
 
     def usable(self, written: Strings | None, origin: str, where: Callable[[int], str]) -> Bools:
         if written is None:
@@ -164,7 +164,7 @@ class States:
         return likely_states(sheet, free, [name for name in self.known if name != EVERY_LABEL])
 
     def written(self, sheet: Sheet, place: int) -> Strings:
-        return spell(sheet.columns[place], sheet.mark)
+        return spell(sheet.distinct(place), sheet.mark)
 
     def usable(self, written: Strings | None, origin: str, where: Callable[[int], str]) -> None:
         return None

@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Strings
+from lufe_edge.arrays import Bools, Ints, Strings
 from lufe_edge.data.clock import is_named_as_clock, is_written_as_time
 from lufe_edge.data.columns import flag_to_use, says_who_or_when
 from lufe_edge.data.read import cells
-from lufe_edge.data.read.cells import Column, Mark, number, texts
+from lufe_edge.data.read.cells import Column, Mark, Numbered, number, texts
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import counted, fold, listed, nearest_first, quoted, tidy, words_in
 from lufe_edge.errors import LufeError
@@ -26,10 +26,10 @@ _LONGEST_LABEL = 200
 _NAME_THE_LABEL = "Name the column that holds the classes with --label"
 
 
-def spell(column: Column, mark: Mark = ".") -> Strings:
+def spell(column: Column | Numbered, mark: Mark = ".") -> Strings:
     """Labels as written, less the spaces round them. A row with no label has an empty one."""
-    cells = texts(column)
-    spelt = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
+    places, written = column if isinstance(column, Numbered) else cells.numbered(column, str)
+    spelt = {cell: tidy(cell) for cell in written}
     if len(set(spelt.values()) - {""}) < sum(map(bool, spelt.values())):
         padded = (cell for cell, label in spelt.items() if label and cell != label)
         log.info(
@@ -44,14 +44,24 @@ def spell(column: Column, mark: Mark = ".") -> Strings:
             f"The label {quoted(longest)} is past the limit of {_LONGEST_LABEL} characters",
             _NAME_THE_LABEL,
         )
-    return np.array([spelt[cell] for cell in cells], dtype=np.str_)
+    return np.array(list(spelt.values()), dtype=np.str_)[places]
+
+
+def classes_of(labels: Strings) -> tuple[Strings, Ints]:
+    """As `np.unique` with its inverse, but a sample finds most, which spares sorting them all."""
+    seen = np.unique(labels[:: len(labels) // 500 + 1])
+    places = np.searchsorted(seen, labels)
+    if (missed := seen.take(places, mode="clip") != labels).any():
+        seen = np.union1d(seen, labels[missed])
+        places = np.searchsorted(seen, labels)
+    return seen, places
 
 
 def renamed(labels: Strings, renames: Mapping[str, str], required: Collection[str] = ()) -> Strings:
     """Each label is renamed once, so two may swap. The old names in `required` must occur."""
     if not renames:
         return labels
-    seen, places = np.unique(labels, return_inverse=True)
+    seen, places = classes_of(labels)
     names = seen.tolist()
     # An old name that no label has exactly stands for those that are spelt like it.
     loose = {label_key(old): new for old, new in renames.items() if old not in names}
@@ -79,7 +89,8 @@ def labelled(labels: Strings, where: Callable[[int], str]) -> Bools:
 def learnable(labels: Strings, origin: str, where: Callable[[int], str]) -> Bools:
     """Which rows to train on. `origin` says where the labels came from."""
     rows = labelled(labels, where)
-    classes, counts = np.unique(labels[rows], return_counts=True)
+    classes, places = classes_of(labels if rows.all() else labels[rows])
+    counts = np.bincount(places)
     _refuse_unless_classes(classes.tolist(), int(rows.sum()), origin)
     _point_out_lookalikes(classes.tolist())
     if len(lone := classes[counts == 1]) and (counts > 1).sum() > 1:
@@ -104,7 +115,7 @@ def respell(labels: Strings, classes: Sequence[str], source: str) -> Strings:
     by_key: dict[str | float, list[str]] = {}
     for name in classes:
         by_key.setdefault(label_key(name), []).append(name)
-    seen, places = np.unique(labels, return_inverse=True)
+    seen, places = classes_of(labels)
     spelt = []
     for label in seen.tolist():
         meant = by_key.get(label_key(label), [])

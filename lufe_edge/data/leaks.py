@@ -1,14 +1,17 @@
 """Columns that tell the label without measuring anything, found by their values."""
 
 import logging
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Floats, Ints, Strings
+from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.data.clock import EVEN_STEPS, are_even
 from lufe_edge.data.columns import how_to_keep
+from lufe_edge.data.labels import classes_of
 from lufe_edge.data.standardising import standardised
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import ENOUGH_TO_JUDGE, argument, listed, words_in
@@ -17,9 +20,7 @@ log = logging.getLogger(__name__)
 
 _FEWEST_SESSIONS = 4
 _SHORTEST_SESSION = 3
-_EVEN_STEPS = 0.9  # of a clock's steps lie within a quarter of the usual one
 _MOST_COLUMNS = 256  # that are tried together
-_COLUMNS_AT_ONCE = 8
 _MOST_ROWS = 5000
 _FEW_VALUES = 8
 _ROWS_TO_A_CODE = 5
@@ -32,75 +33,89 @@ _UNIX_TIME = 1e9  # seconds, passed in 2001
 _SESSION = "a session's number; to keep each session whole, add --group"
 
 
-def without_leaks(table: Table, keep: frozenset[str], *, is_detector: bool) -> Table:
-    """Leaves out counters, session numbers and copies of the label, whatever their names."""
+def without_leaks(table: Table, columns: Mapping[str, Floats], *, is_detector: bool) -> Table:
+    """Leaves out counters, session numbers and copies of the label, and warns of the doubtful.
+
+    `columns` holds the table's own, each in one piece, where it is far quicker to work on.
+    """
     if len(table) < ENOUGH_TO_JUDGE:
         return table
+    classes = None if table.labels is None else classes_of(table.labels)[1]
+    settled = table.privileged | table.roles.kept
     left_out: dict[str, list[str]] = {}
-    for name, why in zip(table.names, _leaks(table, is_detector), strict=True):
-        if why and name not in table.privileged and name not in keep:
+    for name, is_spelt in zip(table.names, _spelt(table, classes), strict=True):
+        why = (
+            None if name in settled else _leak(name, columns[name], classes, is_spelt, is_detector)
+        )
+        if why:
             left_out.setdefault(why, []).append(name)
     gone = {name for names in left_out.values() for name in names}
-    if not gone or gone | table.privileged == set(table.names):  # with no other, they are meant
-        return table
-    for why, names in left_out.items():
-        group = f" {argument(names[0])}" * why.endswith("--group")
-        log.info(f"Left out {listed(names)} ({why}{group}). {how_to_keep(names)}")
-    kept = [name not in gone for name in table.names]
-    return replace(table, names=tuple(compress(table.names, kept)), values=table.values[:, kept])
+    if gone and gone | table.privileged != set(table.names):  # with no other, they are meant
+        for why, names in left_out.items():
+            group = f" {argument(names[0])}" * why.endswith("--group")
+            log.info(f"Left out {listed(names)} ({why}{group}). {how_to_keep(names)}")
+        kept = [name not in gone for name in table.names]
+        names_kept = tuple(compress(table.names, kept))
+        table = replace(table, names=names_kept, values=table.values[:, kept])
+    _warn_of_giveaways(table, {n: columns[n] for n in table.names if n not in settled}, classes)
+    return table
 
 
-def _leaks(table: Table, is_detector: bool) -> list[str | None]:
-    """For each column, why it is no reading; None if it may be one."""
-    classes = None if table.labels is None else np.unique(table.labels, return_inverse=True)[1]
-    spelt = np.zeros(len(table.names), bool)
-    if classes is not None:
-        spelt = _spelling(table.values, classes)
-    elif table.targets is not None:
-        spelt = _target_again(table.values, table.targets)
-
-    def leak(name: str, column: Floats, is_spelt: bool) -> str | None:
-        if why := _identifies(column, table.labels):
-            return why
-        if is_detector:
-            steps = np.diff(column[~np.isnan(column)])
-            if (steps >= 0).all() and np.count_nonzero(steps) >= ENOUGH_TO_JUDGE:
-                return "it only rises, like a total, so every later reading would raise an alarm"
-            # A switch that moves only in a fault spells the label too, and is the best alarm.
-            is_spelt = is_spelt and not _LABEL_WORDS.isdisjoint(words_in(name))
-        elif not is_spelt and classes is not None and _numbers_sessions(column, classes):
-            return f"it has each of its values in one class only, like {_SESSION}"
-        return f"it spells the {'target' if classes is None else 'label'}" if is_spelt else None
-
-    return list(map(leak, table.names, _by_column(table.values), spelt.tolist()))
+def _leak(
+    name: str, column: Floats, classes: Ints | None, is_spelt: bool, is_detector: bool
+) -> str | None:
+    """Why the column is no reading; None if it may be one."""
+    if why := _identifies(column, classes):
+        return why
+    if is_detector:
+        steps = np.diff(column[~np.isnan(column)])
+        if (steps >= 0).all() and np.count_nonzero(steps) >= ENOUGH_TO_JUDGE:
+            return "it only rises, like a total, so every later reading would raise an alarm"
+        # A switch that moves only in a fault spells the label too, and is the best alarm.
+        is_spelt = is_spelt and not _LABEL_WORDS.isdisjoint(words_in(name))
+    elif not is_spelt and classes is not None and _numbers_sessions(column, classes):
+        return f"it has each of its values in one class only, like {_SESSION}"
+    return f"it spells the {'target' if classes is None else 'label'}" if is_spelt else None
 
 
-def _spelling(values: Floats, classes: Ints) -> Bools:
-    """The columns in which each class keeps to one value, and not all to the same.
+def _spelt(table: Table, classes: Ints | None) -> Bools:
+    """The columns that are the target again, or in which each class keeps to one value.
 
     A sensor has noise, so however far apart it sets the classes, it is not among them.
     """
-    usual, sizes, strays = [], [], []
-    for each in np.flatnonzero(np.bincount(classes) >= _ROWS_TO_A_CODE):
-        rows = np.sort(values[classes == each], axis=0)
-        sizes.append(np.count_nonzero(~np.isnan(rows), axis=0))
-        usual.append(np.take_along_axis(rows, sizes[-1][None] // 2, axis=0)[0])
-        strays.append(sizes[-1] - (rows == usual[-1]).sum(axis=0))
-    if not usual:
-        return np.zeros(values.shape[1], bool)
-    codes = np.where(np.array(sizes) >= _ROWS_TO_A_CODE, usual, np.nan)
-    spelt: Bools = (np.array(strays) <= (1 - _SPELT) * np.array(sizes)).all(axis=0)
-    spelt &= np.fmin.reduce(codes) < np.fmax.reduce(codes)
-    for place in np.flatnonzero(spelt):
-        own, column = codes[:, place], values[:, place]
-        right = np.array(sizes)[:, place] - np.array(strays)[:, place]
-        spelt[place] = all(right[own == c].sum() >= _TOLD * np.sum(column == c) for c in own)
+    spelt = np.zeros(len(table.names), bool)
+    if classes is None:
+        return spelt if table.targets is None else _target_again(table.values, table.targets)
+    # Most columns show too many values in their first rows alone.
+    most = int((1 - _SPELT) * len(table)) + _ROWS_TO_A_CODE * int(classes.max() + 1)
+    for place in np.flatnonzero(_n_values(table.values[: 2 * most]) <= most):
+        spelt[place] = _spells(table.values[:, place], classes)
     return spelt
+
+
+def _some_rows(n_rows: int) -> Ints:
+    return np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS]
+
+
+def _n_values(values: Floats) -> Ints:
+    return np.asarray(1 + (np.diff(np.sort(values.T), axis=1) > 0).sum(axis=1))
+
+
+def _spells(column: Floats, classes: Ints) -> bool:
+    right: Counter[float] = Counter()  # by each class's usual value, its rows that have it
+    for each in np.flatnonzero(np.bincount(classes) >= _ROWS_TO_A_CODE):
+        own = column[classes == each]
+        if len(own := np.sort(own[~np.isnan(own)])):
+            count = int(np.sum(own == (usual := float(own[len(own) // 2]))))
+            if len(own) - count > (1 - _SPELT) * len(own):
+                return False
+            right[usual] += count * (len(own) >= _ROWS_TO_A_CODE)
+    return len(+right) > 1 and all(n >= _TOLD * np.sum(column == c) for c, n in (+right).items())
 
 
 def _target_again(values: Floats, targets: Floats) -> Bools:
     """The columns that are the target in another unit, to the last digit that they show."""
-    rows = np.random.default_rng(0).permutation(len(values))[:_MOST_ROWS]
+    rows = _some_rows(len(values))
     values, target = values[rows], standardised(targets[rows, None])[:, 0]
     centred = values - values.mean(axis=0)
     errors, spread = centred - np.outer(target, target @ centred / len(rows)), values.std(axis=0)
@@ -115,75 +130,57 @@ def _target_again(values: Floats, targets: Floats) -> Bools:
     return again
 
 
-def warn_of_giveaways(table: Table, keep: frozenset[str]) -> None:
+def _warn_of_giveaways(table: Table, free: dict[str, Floats], classes: Ints | None) -> None:
     """Of what may be the label again or a clock, but may as well be a good sensor."""
-    if len(table) < ENOUGH_TO_JUDGE or not table.names:
-        return
-    classes = None if table.labels is None else np.unique(table.labels, return_inverse=True)[1]
-    names = np.array(table.names)
-    free = ~np.isin(names, [*table.privileged, *keep])
-    if classes is not None and (alone := free & _classes_apart(table.values, classes)).any():
-        _warn(names[alone], "alone gives the label away")
-        free &= ~alone
-    if (one_way := free & list(map(_runs_one_way, _by_column(table.values)))).any():
-        _warn(names[one_way], "runs one way, like a clock or a counter")
-        free &= ~one_way
-    if table.targets is not None and free.any():
-        _warn_of_sum(names[free][_adding_up_to(table.targets, table.values[:, free])], "target")
-    if classes is None or not free.any():
-        return
-    rows = np.random.default_rng(0).permutation(len(table))[:_MOST_ROWS]
-    values = np.nan_to_num(table.values[rows][:, free])
-    together = names[free][_in_code(values, classes[rows]) or _in_a_sum(values, classes[rows])]
-    if len(together) == 1:
-        _warn(together, "marks a class")
-    else:
-        _warn_of_sum(together, "label")
 
+    def warn(found: list[str], fault: str) -> None:
+        if found:
+            log.warning(
+                f"{'Each of ' * (len(found) > 1)}{listed(found)} {fault}. If the device will not "
+                "measure it, leave it out with --ignore"
+            )
+        for name in found:
+            del free[name]
 
-def _warn_of_sum(names: Strings, what: str) -> None:
-    if len(names) == 1:
-        _warn(names, f"alone gives the {what} away")
-    elif len(names):
-        log.warning(
-            f"Together, {listed(names.tolist())} give the {what} away. If the device will not "
-            "measure them, leave them out with --ignore"
-        )
-
-
-def _warn(names: Strings, fault: str) -> None:
-    log.warning(
-        f"{'Each of ' * (len(names) > 1)}{listed(names.tolist())} {fault}. If the device will not "
-        "measure it, leave it out with --ignore"
+    if classes is not None:
+        members = [np.flatnonzero(classes == each) for each in range(classes.max() + 1)]
+        warn([n for n, c in free.items() if _are_apart(c, members)], "alone gives the label away")
+    warn(
+        [n for n, c in free.items() if _runs_one_way(c)], "runs one way, like a clock or a counter"
     )
+    if not free or (classes is None and table.targets is None):
+        return
+    rows = _some_rows(len(table))
+    values = np.array([column[rows] for column in free.values()]).T
+    values[np.isnan(values)] = 0
+    if classes is not None:
+        places = _in_code(values, classes[rows]) or _in_a_sum(values, classes[rows])
+    elif table.targets is not None:
+        places = _adding_up_to(table.targets[rows], values)
+    together = [list(free)[place] for place in places]
+    if len(together) > 1:
+        log.warning(
+            f"Together, {listed(together)} give the {'target' if classes is None else 'label'} "
+            "away. If the device will not measure them, leave them out with --ignore"
+        )
+    else:
+        warn(together, "alone gives the target away" if classes is None else "marks a class")
 
 
-def _identifies(column: Floats, labels: Strings | None) -> str | None:
-    steps = np.diff(column)
-    is_count = (column == np.round(column)).all() or column.min() > _UNIX_TIME
-    if is_count and (steps > 0).all() and _are_even(steps):
-        return "it rises in even steps, like a clock or a counter"
-    if labels is None or not _could_number_sessions(column):
+def _identifies(column: Floats, classes: Ints | None) -> str | None:
+    if column[1] > column[0] and (column[1:] > column[:-1]).all():
+        is_count = (column == np.round(column)).all() or column[0] > _UNIX_TIME
+        if is_count and are_even(np.diff(column)):
+            return "it rises in even steps, like a clock or a counter"
+    if classes is None or not _could_number_sessions(column):
         return None
-    moves, label_changes = steps[steps != 0], labels[1:] != labels[:-1]
+    steps = np.diff(column)
+    moves, label_changes = steps[steps != 0], classes[1:] != classes[:-1]
     one_stretch_each = len(moves) + 1 == len(np.unique(column))
-    in_step = steps[label_changes].all() and len(moves) >= len(np.unique(labels))
+    in_step = steps[label_changes].all() and len(moves) > classes.max()
     if one_stretch_each and in_step and (label_changes.sum() >= 3 or (moves == 1).all()):
         return f"it looks like {_SESSION}"
     return None
-
-
-def _by_column(values: Floats) -> Iterator[Floats]:
-    """Each column, side by side in memory, where it is several times quicker to work on."""
-    for start in range(0, values.shape[1], _COLUMNS_AT_ONCE):
-        yield from values[:, start : start + _COLUMNS_AT_ONCE].copy().T.copy()
-
-
-def _are_even(steps: Floats) -> bool:
-    if max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) < _EVEN_STEPS * len(steps):
-        return False  # which spares most columns the median
-    usual = np.median(steps)
-    return bool(usual and np.mean(abs(steps - usual) <= abs(usual) / 4) >= _EVEN_STEPS)
 
 
 def _could_number_sessions(column: Floats) -> bool:
@@ -192,18 +189,25 @@ def _could_number_sessions(column: Floats) -> bool:
     return _FEWEST_SESSIONS <= len(np.unique(column)) <= len(column) / _SHORTEST_SESSION
 
 
-def _classes_apart(values: Floats, classes: Ints) -> Bools:
-    """The columns in which no two classes overlap."""
-    parts = (values[classes == each] for each in range(classes.max() + 1))
-    extremes = [(np.fmin.reduce(rows), np.fmax.reduce(rows)) for rows in parts]
-    lows, highs = np.sort(extremes, axis=0).swapaxes(0, 1)
-    return np.asarray((highs[:-1] < lows[1:]).all(axis=0))
+def _are_apart(column: Floats, members: list[Ints]) -> bool:
+    """Whether no two classes overlap."""
+    spans: list[tuple[float, float]] = []
+    for rows in members:
+        low, high = np.fmin.reduce(own := column[rows]), np.fmax.reduce(own)
+        if not all(high < start or end < low for start, end in spans):
+            return False
+        spans.append((low, high))
+    return True
 
 
 def _runs_one_way(column: Floats) -> bool:
-    steps = np.diff(column)
-    one_way = (steps >= 0).all() or (steps <= 0).all()
-    return _are_even(steps) or bool(one_way and np.count_nonzero(steps) >= _FEWEST_SESSIONS - 1)
+    later, earlier = column[1:], column[:-1]
+    up, down = np.count_nonzero(later > earlier), np.count_nonzero(later < earlier)
+    if not min(up, down) and up + down >= _FEWEST_SESSIONS - 1 and not np.isnan(column).any():
+        return True
+    if max(up, down) < EVEN_STEPS * len(later) or np.isnan(column).any():
+        return False
+    return are_even(later - earlier if up > down else earlier - later)
 
 
 def _numbers_sessions(column: Floats, classes: Ints) -> bool:
@@ -217,7 +221,8 @@ def _numbers_sessions(column: Floats, classes: Ints) -> bool:
 
 def _in_code(values: Floats, classes: Ints) -> list[int]:
     """Columns of a few values each, whose combinations each mean one class."""
-    few = np.flatnonzero((np.diff(np.sort(values, axis=0), axis=0) != 0).sum(axis=0) < _FEW_VALUES)
+    few = np.flatnonzero(_n_values(values[:100]) <= _FEW_VALUES)
+    few = few[_n_values(values[:, few]) <= _FEW_VALUES]
     digits = {
         place: np.unique(values[:, place], return_inverse=True)[1]
         for place in few[:_MOST_COLUMNS].tolist()
@@ -261,22 +266,21 @@ def _in_a_sum(values: Floats, classes: Ints) -> list[int]:
     """Columns of which a weighted sum differs between the classes, and never within one."""
     if not 1 < values.shape[1] <= min(_MOST_COLUMNS, len(values) / 3):
         return []
-    basis, sizes, directions = np.linalg.svd(standardised(values), full_matrices=False)
-    rank = int((sizes > 1e-6 * sizes[0]).sum())
-    members = classes[:, None] == np.unique(classes)
-    members = members / np.sqrt(members.sum(axis=0))
-    sums, between, _ = np.linalg.svd(basis[:, :rank].T @ members, full_matrices=False)
-    weights = abs((directions[:rank].T / sizes[:rank]) @ sums[:, between**2 > 1 - _EXACT])
+    values = standardised(values)
+    squares, directions = np.linalg.eigh(values.T @ values)
+    has_spread = squares > 1e-12 * squares[-1]
+    whitening = directions[:, has_spread] / np.sqrt(squares[has_spread])
+    members = np.unique(classes)[:, None] == classes
+    totals = members @ values / np.sqrt(members.sum(axis=1, keepdims=True))
+    sums, between, _ = np.linalg.svd((totals @ whitening).T, full_matrices=False)
+    weights = abs(whitening @ sums[:, between**2 > 1 - _EXACT])
     return list(np.flatnonzero((weights > 0.05 * weights.max(axis=0)).any(axis=1)).tolist())
 
 
 def _adding_up_to(targets: Floats, values: Floats) -> list[int]:
     """The columns of which the target is an exact weighted sum, such as itself in another unit."""
-    rows = np.random.default_rng(0).permutation(len(values))[:_MOST_ROWS]
-    both = np.column_stack([np.nan_to_num(values[rows], posinf=0, neginf=0), targets[rows]])
-    both -= both.mean(axis=0)
-    both /= np.where(both.any(axis=0), both.std(axis=0), 1)
-    likely = np.argsort(-np.abs(both[:, -1] @ both[:, :-1]))[: min(_MOST_COLUMNS, len(rows) // 4)]
+    both = standardised(np.column_stack([values, targets]))
+    likely = np.argsort(-np.abs(both[:, -1] @ both[:, :-1]))[: min(_MOST_COLUMNS, len(both) // 4)]
     weights = np.linalg.lstsq(both[:, likely], both[:, -1])[0]
     if (both[:, likely] @ weights - both[:, -1]).var() > _EXACT**2:
         return []

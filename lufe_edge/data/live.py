@@ -25,24 +25,12 @@ from lufe_edge.data.matching import (
 )
 from lufe_edge.data.options import PLAIN, ReadOptions
 from lufe_edge.data.read import limits
-from lufe_edge.data.read.cells import (
-    TEXT,
-    Mark,
-    decimal_mark,
-    holds,
-    is_word,
-    reading,
-)
+from lufe_edge.data.read.cells import TEXT, Mark, decimal_mark, holds, is_word, reading
 from lufe_edge.data.read.delimited import choose_separator, names_in, paste_rows, split
-from lufe_edge.data.read.rows import (
-    SAMPLE_ROWS,
-    Row,
-    RowFilter,
-    SheetLayout,
-    find_layout,
-    report_bad_rows,
-)
-from lufe_edge.data.read.sheet import Sheet, no_rows, not_a_number, typed_sheet
+from lufe_edge.data.read.layout import Row, SheetLayout, find_layout
+from lufe_edge.data.read.limits import no_rows
+from lufe_edge.data.read.rows import SAMPLE_ROWS, RowFilter, report_bad_rows
+from lufe_edge.data.read.sheet import Sheet, not_a_number, typed_sheet
 from lufe_edge.data.resampling import Resampler, factors_for_model
 from lufe_edge.data.sources import STANDARD_INPUT, Source, is_standard_input
 from lufe_edge.data.table import Table

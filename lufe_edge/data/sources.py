@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from lufe_edge.arrays import Floats, Strings
-from lufe_edge.data.columns import Numbered, bookkeeping, numbered, recordings_in
+from lufe_edge.data.columns import bookkeeping, recordings_in
 from lufe_edge.data.folder.assembly import Known, read_folder, with_listed_labels, with_test_half
 from lufe_edge.data.folder.sensors import as_sensors_file, with_rows_joined
 from lufe_edge.data.options import ReadOptions
 from lufe_edge.data.read.arrays import in_memory, to_column
-from lufe_edge.data.read.cells import TEXT, Column, marked_values, texts
+from lufe_edge.data.read.cells import TEXT, Column, Numbered, marked_values, numbered, texts
 from lufe_edge.data.read.content import content_at, content_of, members_beside, members_of_folder
 from lufe_edge.data.read.file import read_file
 from lufe_edge.data.read.sheet import Sheet
@@ -98,7 +98,7 @@ def table_of(
     return Table(
         sheet.source,
         tuple(columns),
-        np.column_stack(list(columns.values())) if columns else np.empty((len(sheet), 0)),
+        _side_by_side(list(columns.values()), len(sheet)),
         groups=groups.numbers if groups else None,
         group_names=groups.names if groups else (),
         recordings=recordings.numbers,
@@ -119,6 +119,14 @@ def table_of(
             has_test_half=sheet.has_test_half,
         ),
     )
+
+
+def _side_by_side(columns: list[Floats], n_rows: int) -> Floats:
+    """A few rows at a time, which stay in the processor's cache."""
+    values, step = np.empty((n_rows, len(columns))), 1024
+    for start in range(0, n_rows if columns else 0, step):
+        values[start : start + step].T[:] = [column[start : start + step] for column in columns]
+    return values
 
 
 def people_in(sheet: Sheet) -> Numbered | None:

@@ -19,7 +19,6 @@ from lufe_edge.data.columns import (
     likely_group,
     likely_recording,
     measurements,
-    numbered,
     readable_rows,
     report_gaps,
     require_groups,
@@ -27,6 +26,7 @@ from lufe_edge.data.columns import (
 from lufe_edge.data.labelling import CLASSES, Labelling, States
 from lufe_edge.data.labels import named_classes, renamed, spell
 from lufe_edge.data.options import PLAIN, ReadOptions
+from lufe_edge.data.read.cells import numbered
 from lufe_edge.data.read.corpora import compact
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.sources import (
@@ -227,9 +227,8 @@ def _from_sheet(sheet: Sheet, roles: _Asked, options: ReadOptions) -> tuple[Tabl
     )
     if labels is not None:
         table = roles.labelling.attach(table, labels)
-    table = leaks.without_leaks(table, roles.kept, is_detector=is_detector)
-    leaks.warn_of_giveaways(table, roles.kept)
-    report_gaps(table)
+    table = leaks.without_leaks(table, measured, is_detector=is_detector)
+    report_gaps(map(measured.__getitem__, table.names))
     readable[readable] = rows
     return table, readable
 

@@ -7,68 +7,18 @@ import pandas  # noqa: F401 (once it is loaded, even a small file may go through
 import pytest
 
 from lufe_edge.data import ReadOptions
-from lufe_edge.data.read import clean, delimited
-from lufe_edge.data.read.cells import ParsedColumns
+from lufe_edge.data.read import clean, content, delimited
+from lufe_edge.data.read.clean import CleanColumns
 from lufe_edge.data.read.file import read_file
 from lufe_edge.errors import LufeError
 from tests.data.samples import CLEAN, FORMS, HEADER, ROWS, text
 
 CELLS = [
-    *(
-        "",
-        " ",
-        "nan",
-        "-inf",
-        "NA",
-        "true",
-        "ovf",
-        "1_0",
-        "0x1f",
-        "1e400",
-        "-0",
-        "+.5",
-        "5.",
-        " 7 ",
-    ),
-    *(
-        "\u22123",
-        "\u0663",
-        "1\xa0",
-        "1\x1c",
-        "1\x0b",
-        "\x85",
-        "#1",
-        '"1"',
-        '"',
-        "1,5",
-        "1;5",
-        "é",
-        "\0",
-        "1\r",
-    ),
-    *(
-        "Total",
-        "label",
-        "---",
-        "[1",
-        "10:15:01.250 -> 3",
-        "9" * 120,
-        "1.250",
-        "1d3",
-        "1e 3",
-        "-",
-        ".",
-        "1-2",
-        "1.2.3",
-        "1/2",
-        "--1",
-        "-.",
-        "007",
-        "-.5",
-        "NULL",
-        "-nan",
-        "\ufeff1",
-    ),
+    *("", " ", "nan", "-inf", "NA", "true", "ovf", "1_0", "0x1f", "1e400", "-0", "+.5", "5."),
+    *(" 7 ", "\u22123", "\u0663", "1\xa0", "1\x1c", "1\x0b", "\x85", "#1", '"1"', '"', "1,5"),
+    *("1;5", "é", "\0", "1\r", "Total", "label", "---", "[1", "10:15:01.250 -> 3", "9" * 120),
+    *("1.250", "1d3", "1e 3", "-", ".", "1-2", "1.2.3", "1/2", "--1", "-.", "007", "-.5", "NULL"),
+    *("-nan", "\ufeff1", "1e", "1e-400", "Infinity", "nan(1)"),
 ]
 LINES = ["", " ", ",,,,", "-,-,-,-,-", HEADER, f"3{HEADER}", "1,2", "1,2,3,4,5,6", "Run,1,2,3,a"]
 
@@ -87,13 +37,14 @@ def outcome(content, caplog):
     for each in sheet, sheet.rows(np.arange(len(sheet))[::-2]):
         for place, column in enumerate(each.columns):
             found += [column.tolist(), *(part.tobytes() for part in each.values(place))]
+            found += map(list, each.distinct(place))
     return found, caplog.messages
 
 
 @pytest.fixture(params=[1, 1000], ids=["by pandas", "by numpy"])
 def assert_same(request, monkeypatch, caplog):
     monkeypatch.setattr(clean, "_FEWEST_ROWS", request.param)
-    monkeypatch.setattr(clean, "_BYTES_AT_ONCE", 200)
+    monkeypatch.setattr(content, "_PIECE", 200)
 
     def assert_same(content):
         quick = outcome(content, caplog)
@@ -106,7 +57,7 @@ def assert_same(request, monkeypatch, caplog):
 
 @pytest.mark.parametrize("form", ["tabs", "semicolons", "CRLF", "BOM", "title", "no header"])
 def test_ordinary_files_take_it(form):
-    assert isinstance(sheet_of(FORMS[form]).columns, ParsedColumns)
+    assert isinstance(sheet_of(FORMS[form]).columns, CleanColumns)
 
 
 @pytest.mark.parametrize("form", sorted(FORMS.keys() - {"gzip"}))
@@ -135,6 +86,13 @@ def test_thousands_double_spacing_and_one_column(assert_same):
     assert_same(text("a", "1", "", "2", "3"))
 
 
+def test_a_long_row_is_not_hidden_by_a_short_one(assert_same):
+    for short, long in (9, 12), (12, 9), (19, 9):
+        for rows in ROWS[:20], [row.rpartition(",")[0] + ",1.25" for row in ROWS[:20]]:
+            rows[short], rows[long] = rows[short].partition(",")[2], f"1,{rows[long]}"
+            assert_same(text(HEADER, *rows))
+
+
 def test_numbers_have_the_bits_that_python_gives_them():
     rng = np.random.default_rng(0)
     values = rng.normal(size=2000) * 10.0 ** rng.integers(-320, 300, 2000)
@@ -142,4 +100,4 @@ def test_numbers_have_the_bits_that_python_gives_them():
     values = rng.normal(size=20_000) * 10.0 ** rng.integers(-8, 17, 20_000)
     cells += [f"{value:.{n % 20}f}" for n, value in enumerate(values)]
     sheet = sheet_of(text("a,b", *(f"1,{cell}" for cell in cells)))
-    assert sheet.columns.parsed(1).tobytes() == struct.pack("22000d", *map(float, cells))
+    assert sheet.columns.numbers[1].tobytes() == struct.pack("22000d", *map(float, cells))

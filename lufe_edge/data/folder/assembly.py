@@ -26,8 +26,8 @@ from lufe_edge.data.options import ReadOptions
 from lufe_edge.data.read import limits
 from lufe_edge.data.read.content import Member, is_zip, members_of_zip, open_zip
 from lufe_edge.data.read.file import read_file
-from lufe_edge.data.read.limits import Damaged, refuse_known_others
-from lufe_edge.data.read.sheet import Naming, NoReadings, Sheet
+from lufe_edge.data.read.limits import Damaged, NoReadings, refuse_known_others
+from lufe_edge.data.read.sheet import Naming, Sheet
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import listed, quoted
 from lufe_edge.errors import LufeError

@@ -13,8 +13,8 @@ from lufe_edge.data.options import PLAIN
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.content import Text, is_zip
 from lufe_edge.data.read.file import read_file
+from lufe_edge.data.read.layout import Row, commonest
 from lufe_edge.data.read.limits import parsing
-from lufe_edge.data.read.rows import Row, commonest
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import ENOUGH_TO_JUDGE, fold, listed, quoted, tidy, words_in
 from lufe_edge.errors import LufeError

@@ -15,8 +15,8 @@ import numpy as np
 
 from lufe_edge.data.read import limits
 from lufe_edge.data.read.cells import TEXT, Column, texts
-from lufe_edge.data.read.limits import parsing
-from lufe_edge.data.read.sheet import Sheet, matrix_sheet, no_rows, recordings_sheet, typed_sheet
+from lufe_edge.data.read.limits import no_rows, parsing
+from lufe_edge.data.read.sheet import Sheet, matrix_sheet, recordings_sheet, typed_sheet
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import LABEL_NAMES, fold, listed, position_name
 from lufe_edge.errors import LufeError

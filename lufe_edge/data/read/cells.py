@@ -2,10 +2,9 @@
 
 import math
 import re
-from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,29 +28,6 @@ _THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[,.]\d{3}")
 _HUNDREDS_AS_PROOF = 5  # different ones, since -999 may stand for a gap
 # As people write numbers, which is more ways than can be read safely: (5), 5-, 1 234,5.
 _NUMBER_LIKE = re.compile(r"[-+\u2212(]?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?[-)]?")
-
-
-class ParsedColumns(Sequence[Column]):
-    """Columns of text, some of whose numbers are known already. The text is made on demand."""
-
-    @abstractmethod
-    def parsed(self, place: int) -> Floats | None: ...
-
-    @abstractmethod
-    def text(self, place: int) -> Column: ...
-
-    @abstractmethod
-    def rows(self, rows: Ints) -> Self: ...
-
-    def __getitem__(self, place: Any) -> Any:
-        places = range(len(self))[place]
-        return list(map(self.text, places)) if isinstance(place, slice) else self.text(places)
-
-    def values(self, place: int, gaps: Sequence[str]) -> tuple[Floats, Bools]:
-        """What `numbers` gives for that column."""
-        if gaps or (values := self.parsed(place)) is None:
-            return numbers(self[place], ".", gaps)
-        return values.copy(), _grouped_thousands(lambda: self[place], values, ".")
 
 
 def number(cell: str, mark: Mark = ".") -> float | None:
@@ -79,6 +55,14 @@ def looks_numeric(cell: str) -> bool:
     if (value := number(cell)) is not None:
         return not math.isnan(value)
     return number(cell, ",") is not None or bool(_NUMBER_LIKE.fullmatch(cell.strip()))
+
+
+def are_plain_numbers(written: Collection[str]) -> bool:
+    """Whether there are cells, and Python reads each. Far quicker than asking of each in turn."""
+    try:
+        return bool(list(map(float, written))) and "_" not in "".join(written)
+    except ValueError:
+        return False
 
 
 def is_word(cell: str) -> bool:
@@ -123,13 +107,13 @@ def _numbers(column: Column, mark: Mark) -> tuple[Floats, Bools]:
     if mark == "." and not holds(column, "_").any():
         with suppress(ValueError):
             values = column.astype(np.float64)
-            return values, _grouped_thousands(lambda: column, values, mark)
+            return values, grouped_thousands(lambda: column, values, mark)
     read = [number(cell, mark) for cell in column.tolist()]
     values, words = np.array(read, dtype=np.float64), np.array([v is None for v in read], bool)
-    return values, words | _grouped_thousands(lambda: column, values, mark)
+    return values, words | grouped_thousands(lambda: column, values, mark)
 
 
-def _grouped_thousands(text: Callable[[], Column], values: Floats, mark: Mark) -> Bools:
+def grouped_thousands(text: Callable[[], Column], values: Floats, mark: Mark) -> Bools:
     """Marks 1.250 among 980 and 875: no program writes decimals like that, only thousands."""
     unmarked = np.zeros(len(values), dtype=bool)
     size = np.abs(values)
@@ -173,7 +157,20 @@ def texts(column: Column) -> list[str]:
     written = column.astype(TEXT, copy=False)
     if column.dtype.kind == "f":
         written[np.isnan(column)] = ""
-    return list(written.tolist())
+    return cast(list[str], written.tolist())
+
+
+class Numbered(NamedTuple):
+    numbers: Ints  # of each row, counted from 0 in the order that they appear
+    names: tuple[str, ...]  # by number
+
+
+def numbered(column: Column, spelt: Callable[[str], str] = str.strip) -> Numbered:
+    """Cells that are `spelt` alike share a number."""
+    written = texts(column)
+    names: dict[str, int] = {}
+    places = {cell: names.setdefault(spelt(cell), len(names)) for cell in dict.fromkeys(written)}
+    return Numbered(np.fromiter(map(places.__getitem__, written), np.int64), tuple(names))
 
 
 def first_filled(column: Column) -> str:

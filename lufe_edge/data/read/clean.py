@@ -5,93 +5,117 @@ Anything unusual is left to the reader of single rows, which alone has errors of
 """
 
 import io
+import re
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cached_property
+from itertools import islice
+from typing import Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from packaging.version import Version
 
-from lufe_edge.arrays import Bools, Floats, Ints
-from lufe_edge.data.read.cells import TEXT, Column, ParsedColumns, holds, number
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.data.read.cells import TEXT, Column, Numbered, are_plain_numbers, holds, number
+from lufe_edge.data.read.content import count_of, pieces
+from lufe_edge.data.read.layout import SheetLayout
 from lufe_edge.data.read.printed import bare
-from lufe_edge.data.read.rows import SheetLayout
 
-_LONGEST_CELL = 100  # bytes; a column is cut out at the width of its longest
-# Up to here, pandas divides one exact number by another, and so rounds as Python's `float` does.
-_EXACT_DIGITS = 15
+_WIDEST = 100  # bytes; a column is cut out at the width of its longest cell, up to this
 _FEWEST_ROWS = 1000  # that repay a call of pandas
 _FEWEST_CELLS = 1_000_000  # that repay importing it
 _ROWS_JUDGED = 5
-_BYTES_AT_ONCE = 1 << 18  # so that the work stays in the processor's cache
-_LINE_END = ord("\n")
+
+
+def _places_of(marks: bytes, data: bytes) -> Ints:
+    found, start = [np.array([-1], np.int32)], 0
+    for piece in pieces(data):
+        is_mark = (
+            piece == marks[0] if len(marks) == 1 else (piece == marks[0]) | (piece == marks[1])
+        )
+        found.append(np.flatnonzero(is_mark).astype(np.int32) + start)
+        start += len(piece)
+    return np.concatenate(found)
 
 
 @dataclass(frozen=True)
-class _Columns(ParsedColumns):
-    data: Column  # the bytes, with room after them for the longest cell
-    ends: Column  # rows x columns: where each cell ends in `data`
-    lengths: Column  # the same shape, in bytes
+class _Body:
+    data: bytes  # with no blank line, and room at its end for the widest cell
+    separator: str
+    n_rows: int
+    width: int
+
+    @cached_property
+    def ends(self) -> Ints:
+        """Where each cell ends, row after row, with -1 before the first."""
+        return _places_of(f"{self.separator}\n".encode(), self.data)
+
+    def has_whole_rows(self) -> bool:
+        last = np.frombuffer(self.data, np.uint8)[self.ends[self.width :: self.width]]
+        return bool((last == ord("\n")).all())
+
+    def cut(self, cells: Ints) -> Column:
+        starts, ends = self.ends[cells] + 1, self.ends[cells + 1]
+        if (width := int((ends - starts).max(initial=1))) > _WIDEST:
+            return np.array([self.data[a:b].decode() for a, b in np.c_[starts, ends]], TEXT)
+        codes = sliding_window_view(np.frombuffer(self.data, np.uint8), width)[starts]
+        codes *= np.arange(width) < (ends - starts)[:, None]
+        written = codes.view(f"S{width}").ravel()
+        is_ascii = codes.max(initial=0) < 128
+        return np.asarray(written if is_ascii else np.strings.decode(written)).astype(TEXT)
+
+
+@dataclass(frozen=True)
+class CleanColumns(Sequence[Column]):
+    """Columns of text, of which some are known already as numbers, or as a few different cells."""
+
+    body: _Body
+    taken: Ints  # the body's rows that these are
     numbers: dict[int, Floats] = field(default_factory=dict)
+    numbered: dict[int, Numbered] = field(default_factory=dict)
     _texts: dict[int, Column] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return int(self.ends.shape[1])
+        return self.body.width
 
-    def parsed(self, place: int) -> Floats | None:
-        return self.numbers.get(place)
-
-    def text(self, place: int) -> Column:
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place := range(len(self))[place], range):
+            return [self[each] for each in place]
         if place not in self._texts:
-            self._texts[place] = self.cut(slice(None), place)
+            self._texts[place] = self.body.cut(self.taken * len(self) + place)
         return self._texts[place]
 
     def rows(self, rows: Ints) -> Self:
         numbers = {place: values[rows] for place, values in self.numbers.items()}
-        ends, lengths = self.ends[rows], self.lengths[rows]
-        return replace(self, ends=ends, lengths=lengths, numbers=numbers, _texts={})
-
-    def cut(self, rows: Ints | slice, places: Ints | int) -> Column:
-        lengths = self.lengths[rows, places]
-        width = max(int(lengths.max(initial=0)), 1)
-        cells = sliding_window_view(self.data, width)[self.ends[rows, places] - lengths]
-        cells *= np.arange(width, dtype=np.uint8) < lengths[:, None]
-        written = cells.view(f"S{width}").ravel()
-        is_ascii = cells.max(initial=0) < 128
-        return np.asarray(written if is_ascii else np.strings.decode(written)).astype(TEXT)
+        return replace(self, taken=self.taken[rows], numbers=numbers, numbered={}, _texts={})
 
 
 def clean_rows(
     content: str, layout: SheetLayout, separator: str
-) -> tuple[ParsedColumns, Ints, Ints] | None:
+) -> tuple[CleanColumns, Ints, Ints] | None:
     """The columns below the preamble, and each row's line and block. None unless they are clean."""
-    top = layout.preamble[-1].line if layout.preamble else 0
+    top, width = layout.preamble[-1].line if layout.preamble else 0, layout.width
     data = _below(top, content)
-    unusual = b'"' if separator == "," else b'",'
-    if data is None or any(mark in data for mark in unusual):
+    if data is None or b'"' in data or (separator != "," and b"," in data):
         return None
-    if not (found := _split(data, separator, layout.width)):
+    lines = np.flatnonzero(np.diff(_places_of(b"\n", data)) > 1)
+    if not len(lines) or count_of(ord(separator), data) != len(lines) * (width - 1):
         return None
-    columns, is_plain, is_filled = found
-    places = list(_numeric(columns))
-    if not _tell_rows_from_names(places, layout, columns):
-        return None
-    starts_with_number = 0 in places and columns.lengths[:, 0].all()
-    if not starts_with_number and any(bare(line) is not line for line in data.decode().split("\n")):
-        return None
+    if lines[-1] >= len(lines):
+        data = re.sub(b"\n\n+", b"\n", data).lstrip(b"\n")
     try:
-        values = _numbers(data, separator, columns, places, is_plain)
+        columns = _parsed(_Body(data, separator, len(lines), width))
     except ValueError:
         return None
-    columns.numbers.update(zip(places, values, strict=True))
-    return (
-        columns,
-        np.flatnonzero(is_filled) + top + 1,
-        np.cumsum(~is_filled, dtype=np.int64)[is_filled],
-    )
+    filled = {place for place, values in columns.numbers.items() if not np.isnan(values).any()}
+    if not _tell_rows_from_names(filled, layout):
+        return None
+    if 0 not in filled and any(bare(line) is not line for line in data.decode().split("\n")):
+        return None
+    return columns, lines + top + 1, lines - np.arange(len(lines))
 
 
 def _below(top: int, content: str) -> bytes | None:
@@ -103,96 +127,73 @@ def _below(top: int, content: str) -> bytes | None:
         start = data.find(b"\n", start) + 1 or len(data)
     if b"\0" in data or data.startswith((b"#", BOM_UTF8), start):
         return None
-    return b"".join([memoryview(data)[start:], b"\n", bytes(_LONGEST_CELL)])
+    return b"".join([memoryview(data)[start:], b"\n", bytes(_WIDEST)])
 
 
-def _split(data: bytes, separator: str, width: int) -> tuple[_Columns, Bools, Bools] | None:
-    """The cells; which are only digits, with a sign and a point; and which lines are not empty."""
-    codes, size = np.frombuffer(data, np.uint8), len(data) - _LONGEST_CELL
-    parts, start = [], 0
-    while start < size:
-        stop = data.index(b"\n", min(start + _BYTES_AT_ONCE, size - 1)) + 1
-        part = codes[start:stop]
-        marks = np.flatnonzero(part - ord("-") > ord("9") - ord("-"))  # which wraps round below 0
-        marked = part[marks]
-        is_end = (marked == ord(separator)) | (marked == _LINE_END)
-        ends, ends_line, others = (
-            marks[is_end],
-            marked[is_end] == _LINE_END,
-            np.flatnonzero(~is_end),
-        )
-        lengths = np.diff(ends, prepend=-1) - 1
-        is_plain = lengths <= _EXACT_DIGITS
-        is_plain[others - np.arange(len(others))] = False
-        line_ends = np.flatnonzero(ends_line)
-        counts = np.diff(line_ends, prepend=-1)
-        is_filled = (counts > 1) | (lengths[line_ends] > 0)
-        if (counts[is_filled] != width).any() or lengths.max() > _LONGEST_CELL:
-            return None
-        cells = (ends + start).astype(np.uint32), lengths.astype(np.uint8), is_plain
-        kept = slice(None) if is_filled.all() else is_filled.repeat(counts)
-        parts.append((*(each[kept].reshape(-1, width) for each in cells), is_filled))
-        start = stop
-    ends, lengths, is_plain, is_filled = map(np.concatenate, zip(*parts, strict=True))
-    return (_Columns(codes, ends, lengths), is_plain, is_filled) if len(ends) else None
-
-
-def _numeric(columns: _Columns) -> Iterator[int]:
-    """The columns that seem to hold only numbers and empty cells."""
-    n_rows, width = columns.ends.shape
-    rows = np.linspace(0, n_rows - 1, _ROWS_JUDGED).astype(np.int64)
-    sample = columns.cut(np.tile(rows, width), np.arange(width).repeat(len(rows)))
-    for place, cells in enumerate(sample.reshape(width, -1).tolist()):
-        with suppress(ValueError):
-            if [float(cell.replace("_", "?")) for cell in cells if cell]:
-                yield place
-
-
-def _tell_rows_from_names(places: list[int], layout: SheetLayout, columns: _Columns) -> bool:
+def _tell_rows_from_names(places: set[int], layout: SheetLayout) -> bool:
     """Whether a line with numbers in these places cannot be blank, the header or a title."""
     header = layout.header
     if header and (header.width != layout.width or header not in layout.preamble):
         return False
     return any(
         all(not row.cell(place) or number(row.cell(place)) is None for row in layout.preamble)
-        and columns.lengths[:, place].all()
         for place in places
         if place or layout.width == 1  # the first name may follow half a reading
     )
 
 
-def _numbers(
-    data: bytes, separator: str, columns: _Columns, places: list[int], is_plain: Bools
-) -> Floats:
-    """A row for each of these columns, with the bits that `float` gives. ValueError for a word."""
-    n_rows, doubtful = len(is_plain), columns.lengths > 0
-    if n_rows >= _FEWEST_ROWS and ("pandas" in sys.modules or is_plain.size >= _FEWEST_CELLS):
-        values = _by_pandas(data, separator, places, n_rows)
-        doubtful &= ~is_plain
-    else:
-        values = np.full((len(places), n_rows), np.nan)
-    doubtful = doubtful[:, places]
-    step = _BYTES_AT_ONCE // len(places) + 1
-    for start in range(0, n_rows, step):
-        rows, among = np.divmod(np.flatnonzero(doubtful[start : start + step]), len(places))
-        written = columns.cut(rows + start, np.array(places)[among])
-        if holds(written, "_").any():
-            raise ValueError("Python would read the identifier 3_14 as 314")
-        values[among, rows + start] = written.astype(np.float64)
-    return values
+def _parsed(body: _Body) -> CleanColumns:
+    """With the bits that `float` gives. ValueError for a ragged row, or a word among numbers."""
+    top = islice(io.BytesIO(body.data), min(_ROWS_JUDGED, body.n_rows))
+    sample = list(zip(*(line[:-1].decode().split(body.separator) for line in top), strict=True))
+    if len(sample) != body.width:
+        raise ValueError("a ragged row")
+    places = [p for p, cells in enumerate(sample) if are_plain_numbers(list(filter(None, cells)))]
+    columns = CleanColumns(body, np.arange(body.n_rows))
+    is_large = body.n_rows * body.width >= _FEWEST_CELLS
+    if body.n_rows >= _FEWEST_ROWS and (is_large or "pandas" in sys.modules):
+        last = body.width - 1
+        are_digits = last > 1 and max(map(len, sample[last])) <= 2  # and so may be labels
+        _parse_by_pandas(columns, places, are_digits or last not in places)
+        return columns
+    if not body.has_whole_rows():
+        raise ValueError("a ragged row")
+    written = body.cut(np.add.outer(np.array(places, np.int64), columns.taken * body.width).ravel())
+    if b"_" in body.data and holds(written, "_").any():
+        raise ValueError("Python would read the identifier 3_14 as 314")
+    written[written == ""] = "nan"
+    values = written.astype(np.float64).reshape(-1, body.n_rows)
+    columns.numbers.update(zip(places, values, strict=True))
+    return columns
 
 
-def _by_pandas(data: bytes, separator: str, places: list[int], n_rows: int) -> Floats:
+def _parse_by_pandas(columns: CleanColumns, places: list[int], last_as_labels: bool) -> None:
     import pandas as pd
 
+    body, last = columns.body, len(columns) - 1
+    types: Any = dict.fromkeys(places, np.float64) | ({last: "category"} if last_as_labels else {})
+    # Before 3.1, pandas may round the last bit wrongly unless it is asked not to.
+    is_old = Version(pd.__version__) < Version("3.1")
+    exactly: Any = {"float_precision": "round_trip"} if is_old else {}
     frame = pd.read_csv(
-        io.BytesIO(data),
-        sep=separator,
+        io.BytesIO(body.data),
+        sep=body.separator,
         header=None,
-        usecols=places,
-        nrows=n_rows,
-        dtype=np.float64,
+        usecols=list(types),
+        nrows=body.n_rows,
+        dtype=types,
+        na_values=["", "nan", "NaN"],
+        keep_default_na=False,
+        skip_blank_lines=False,
+        **exactly,
     )
-    if len(frame) != n_rows:
-        raise ValueError("pandas took a line of spaces for a blank one")
-    return np.array([column.to_numpy() for _, column in frame.items()])
+    # The separators add up, so if a row is too long, another lacks its last cell.
+    lacks_some = frame[last].hasnans
+    if lacks_some and not body.has_whole_rows():
+        raise ValueError("a ragged row")
+    for place in types:
+        if types[place] is np.float64:
+            columns.numbers[place] = frame[place].to_numpy()
+        elif not lacks_some:
+            codes, names = pd.factorize(frame[place])
+            columns.numbered[place] = Numbered(codes, tuple(names))

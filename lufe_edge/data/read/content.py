@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Self
@@ -16,6 +16,7 @@ import numpy as np
 from bs4.dammit import UnicodeDammit
 
 from lufe_edge.data.read import limits
+from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.limits import parsing
 from lufe_edge.errors import LufeError
 
@@ -135,6 +136,7 @@ def _is_hidden(name: str) -> bool:
 log = logging.getLogger(__name__)
 
 _LINES_JUDGED = 200
+_PIECE = 1 << 18  # bytes
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
 
@@ -147,9 +149,10 @@ class Text:
     @classmethod
     def decode(cls, data: bytes, source: str) -> Self:
         # Checked first, since decoded text can take four times the memory of its bytes.
-        n_lines = _most_of(b"\n\r", data)
+        n_lines = max(count_of(byte, data) for byte in b"\n\r")
         limits.ROWS.check(n_lines - 1, source)
-        limits.CELLS.check(n_lines + _most_of(b",;\t", data), source)
+        if len(data) > limits.CELLS.most:
+            limits.CELLS.check(n_lines + max(count_of(byte, data) for byte in b",;\t"), source)
         _check_line_lengths(data, source)
         if not data:  # which the decoder would complain of
             return cls(source, "", 0)
@@ -158,6 +161,7 @@ class Text:
             log.info(f"{source} is not UTF-8 throughout, so it is read as Windows-1252")
         return cls(source, decoded.unicode_markup or "", n_lines)
 
+    @cached_property
     def first_lines(self) -> list[str]:
         """Of those that are not blank, enough to tell the format by."""
         filled = filter(str.strip, self.lines())
@@ -168,14 +172,15 @@ class Text:
         return (match[0] for match in _LINE.finditer(self.content))
 
 
-def _most_of(marks: bytes, data: bytes) -> int:
-    """The count of the commonest. NumPy counts several times quicker than `bytes` does."""
+def pieces(data: bytes) -> Iterator[Column]:
+    """Small enough that work on them stays in the processor's cache."""
     codes = np.frombuffer(data, np.uint8)
-    parts = np.array_split(codes, len(codes) // 2**18 + 1)
-    present = (mark for mark in marks if mark in data)
-    return max(
-        (sum(int(np.count_nonzero(p == mark)) for p in parts) for mark in present), default=0
-    )
+    return (codes[start : start + _PIECE] for start in range(0, len(codes), _PIECE))
+
+
+def count_of(byte: int, data: bytes) -> int:
+    """NumPy counts several times quicker than `bytes` does."""
+    return sum(int(np.count_nonzero(p == byte)) for p in pieces(data)) if byte in data else 0
 
 
 def _check_line_lengths(data: bytes, source: str) -> None:

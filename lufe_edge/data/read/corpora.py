@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -126,7 +125,7 @@ _ROW = re.compile(r"\s*([^\s,;:]+|[-+.\d]+([,;][-+.\d]+)+)(\s+qid:\d+)?\s+\d+:[-
 
 def is_svmlight(text: Text) -> bool:
     """A row of zeros is a bare label, so the first row with a space in it decides."""
-    rows = (line.partition("#")[0].strip() for line in islice(text.lines(), 200))
+    rows = (line.partition("#")[0].strip() for line in text.first_lines)
     first = next((row for row in rows if len(row.split(maxsplit=1)) > 1), "")
     return bool(_ROW.match(first)) and all(":" in pair for pair in first.split()[1:])
 

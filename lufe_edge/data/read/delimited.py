@@ -13,9 +13,11 @@ from lufe_edge.data.options import ReadOptions
 from lufe_edge.data.read.cells import is_word, looks_numeric
 from lufe_edge.data.read.clean import clean_rows
 from lufe_edge.data.read.content import Text
+from lufe_edge.data.read.layout import Row, SheetLayout
+from lufe_edge.data.read.limits import no_rows
 from lufe_edge.data.read.printed import Reading, ReadingFinder, bare, parse
-from lufe_edge.data.read.rows import Row, SheetLayout, laid_out, to_sheet
-from lufe_edge.data.read.sheet import Sheet, no_rows
+from lufe_edge.data.read.rows import laid_out, to_sheet
+from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import counted, quoted
 from lufe_edge.errors import LufeError
 
@@ -29,7 +31,7 @@ _END_MARK = re.compile(r"(?:[,;|]|(?<=[\d ])[#*$!])[ \t]*$")
 def read_delimited(text: Text, options: ReadOptions) -> Sheet:
     if _INFLUX_NOTE.match(text.content):  # true and false in them would pass for a row of data
         text = replace(text, content=_INFLUX_NOTE.sub("", text.content))
-    sample = text.first_lines()
+    sample = text.first_lines
     separator = choose_separator(sample)
     rows = split(text.lines(), sample, separator, text.source)
     is_plain = (
@@ -44,6 +46,9 @@ def read_delimited(text: Text, options: ReadOptions) -> Sheet:
 def choose_separator(sample: Sequence[str]) -> str:
     """The one that sets the most digits free as numbers; failing that, the commonest."""
     lines = [bare(line)[:_CHARACTERS_JUDGED].strip("\r\n") for line in sample]
+    present = set(f"{_SEPARATORS} ").intersection("".join(lines))
+    if len(present) == 1 and " " not in present:
+        return present.pop()
 
     def merit(separator: str) -> tuple[int, int]:
         cut = [line for line in lines if separator in line.strip(" ")]
@@ -135,7 +140,9 @@ def names_in(line: str) -> tuple[str, ...]:
 
 def is_paste(text: Text) -> bool:
     """Details above a table have names too, but each of those comes only once."""
-    lines = [line for line in map(bare, text.first_lines()) if re.search(r"\d", line)]
+    if not any(":" in line or "=" in line for line in text.first_lines):
+        return False
+    lines = [line for line in map(bare, text.first_lines) if re.search(r"\d", line)]
     named = Counter(map(names_in, (line for line in lines if ":" in line or "=" in line)))
     del named[()]
     repeated = sum(count for count in named.values() if count > 1 or len(lines) == 1)

@@ -30,8 +30,8 @@ from lufe_edge.data.read.corpora import (
     read_ts,
 )
 from lufe_edge.data.read.delimited import is_paste, read_delimited, read_paste
-from lufe_edge.data.read.limits import SAVE_AS, parsing, refuse_known_others
-from lufe_edge.data.read.sheet import NoReadings, Sheet, matrix_sheet
+from lufe_edge.data.read.limits import SAVE_AS, NoReadings, parsing, refuse_known_others
+from lufe_edge.data.read.sheet import Sheet, matrix_sheet
 from lufe_edge.data.read.workbook import is_workbook, read_workbook
 from lufe_edge.data.table import Table
 from lufe_edge.errors import LufeError

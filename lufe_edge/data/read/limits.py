@@ -33,9 +33,6 @@ def check_shape(rows: int, columns: int, source: str) -> None:
     CELLS.check(rows * columns, source)
 
 
-# What is said of a file that is damaged, or in a format that is not read.
-
-
 SAVE_AS = "Save it as CSV, xlsx, Parquet, WAV, NumPy or MATLAB"
 _UNPACK = "Unpack it, and give the folder"
 _NOT_READ = {  # by a pattern for their first bytes
@@ -57,6 +54,14 @@ def refuse_known_others(data: bytes, source: str) -> None:
     for start, (what, remedy) in _NOT_READ.items():
         if re.match(start, data, re.DOTALL):
             raise LufeError(f"{source} is {what}", remedy)
+
+
+class NoReadings(LufeError):
+    """A file that a folder may hold among its data, and that is no use alone."""
+
+
+def no_rows(source: str) -> LufeError:
+    return NoReadings(f"{source} has no rows of data", "Check that it was saved in full")
 
 
 class Damaged(LufeError):

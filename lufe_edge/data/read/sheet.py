@@ -10,7 +10,9 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data.read import cells, limits
-from lufe_edge.data.read.cells import TEXT, Column, Mark, ParsedColumns
+from lufe_edge.data.read.cells import TEXT, Column, Mark, Numbered
+from lufe_edge.data.read.clean import CleanColumns
+from lufe_edge.data.read.limits import no_rows
 from lufe_edge.data.table import Clock
 from lufe_edge.data.units import Units
 from lufe_edge.data.words import (
@@ -113,9 +115,16 @@ class Sheet:
 
     def values(self, place: int) -> tuple[Floats, Bools]:
         """A column's numbers, and which of its cells are words."""
-        if isinstance(self.columns, ParsedColumns):
-            return self.columns.values(place, self.gap_markers)
+        parsed = self.columns.numbers if isinstance(self.columns, CleanColumns) else {}
+        if place in parsed and not self.gap_markers:
+            values = parsed[place].copy()
+            return values, cells.grouped_thousands(lambda: self.columns[place], values, ".")
         return cells.numbers(self.columns[place], self.mark, self.gap_markers)
+
+    def distinct(self, place: int) -> Numbered:
+        """A column's different cells, as they were written."""
+        known = self.columns.numbered if isinstance(self.columns, CleanColumns) else {}
+        return known.get(place) or cells.numbered(self.columns[place], str)
 
     def numbers(self, place: int) -> Floats:
         """A column that must hold nothing but numbers and empty cells."""
@@ -145,7 +154,7 @@ class Sheet:
         return replace(
             self,
             columns=columns.rows(rows)
-            if isinstance(columns, ParsedColumns)
+            if isinstance(columns, CleanColumns)
             else [column[rows] for column in columns],
             lines=self.lines[rows],
             blocks=self.blocks[rows],
@@ -195,14 +204,6 @@ def recordings_sheet(
         labels=None if labels is None else np.repeat(np.array(labels, dtype=TEXT), lengths),
         window=min(lengths),
     )
-
-
-class NoReadings(LufeError):
-    """A file that a folder may hold among its data, and that is no use alone."""
-
-
-def no_rows(source: str) -> LufeError:
-    return NoReadings(f"{source} has no rows of data", "Check that it was saved in full")
 
 
 def not_a_number(

@@ -16,9 +16,10 @@ from lufe_edge.data import units
 from lufe_edge.data.options import ReadOptions
 from lufe_edge.data.read import limits
 from lufe_edge.data.read.cells import decimal_mark
-from lufe_edge.data.read.limits import parsing
-from lufe_edge.data.read.rows import SAMPLE_ROWS, Row, to_sheet
-from lufe_edge.data.read.sheet import NoReadings, Sheet, no_rows
+from lufe_edge.data.read.layout import Row
+from lufe_edge.data.read.limits import NoReadings, no_rows, parsing
+from lufe_edge.data.read.rows import SAMPLE_ROWS, to_sheet
+from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import fold, listed, quoted
 
 log = logging.getLogger(__name__)
