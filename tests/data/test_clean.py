@@ -86,6 +86,12 @@ def test_thousands_double_spacing_and_one_column(assert_same):
     assert_same(text("a", "1", "", "2", "3"))
 
 
+def test_labels_that_are_digits_keep_their_spelling(assert_same):
+    for labels in ["0", "1"], ["01", "+1", "1"], ["true", "False"], ["1", "", "nan"]:
+        rows = (f"{n}.5,{n % 3}.5,{labels[n % len(labels)]}" for n in range(20))
+        assert_same(text("a,b,label", *rows))
+
+
 def test_a_long_row_is_not_hidden_by_a_short_one(assert_same):
     for short, long in (9, 12), (12, 9), (19, 9):
         for rows in ROWS[:20], [row.rpartition(",")[0] + ",1.25" for row in ROWS[:20]]:

@@ -171,7 +171,7 @@ def _parse_by_pandas(columns: CleanColumns, places: list[int], last_as_labels: b
     import pandas as pd
 
     body, last = columns.body, len(columns) - 1
-    types: Any = dict.fromkeys(places, np.float64) | ({last: "category"} if last_as_labels else {})
+    types: Any = dict.fromkeys(places, np.float64) | ({last: object} if last_as_labels else {})
     # Before 3.1, pandas may round the last bit wrongly unless it is asked not to.
     is_old = Version(pd.__version__) < Version("3.1")
     exactly: Any = {"float_precision": "round_trip"} if is_old else {}
