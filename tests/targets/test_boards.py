@@ -82,7 +82,8 @@ def test_the_xiaos_pin_is_a_tag_that_platformio_can_fetch(tmp_path):
     for words in ["init"], commit, ["tag", "--no-sign", "1.0.0"]:
         subprocess.run(["git", *words], cwd=tmp_path, check=True, capture_output=True)
     tag = find_board("xiao").platform.partition("#")[2]
-    assert VCSClientFactory.new(str(tmp_path / "clone"), f"git+{tmp_path.as_uri()}#{tag}").export()
+    (clone := tmp_path / "clone").mkdir()
+    assert VCSClientFactory.new(str(clone), f"git+{tmp_path.as_uri()}#{tag}").export()
 
 
 def test_the_stock_environments_agree_with_the_board_files():
