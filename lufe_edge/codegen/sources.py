@@ -5,6 +5,7 @@ import unicodedata
 import zlib
 from collections import Counter
 
+from lufe_edge.codegen import updates
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.cost.on_board import avr_table_breach
 from lufe_edge.codegen.rendering import render
@@ -80,6 +81,7 @@ def model_sources(model: Model, name: str = "model") -> dict[str, str]:
         "window_plan": window_plan,
         "shift_arguments": shift_arguments,
         "tables": shape.tables,
+        "update": updates.layout(model) if model.updatable else None,
         "avr_breach": avr_table_breach(shape),
         "runtime_format": RUNTIME_FORMAT,
     }

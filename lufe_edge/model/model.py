@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.model import codecs
@@ -75,6 +75,8 @@ class Model(Part):
     guard: Guard | None = None
     floating: FloatModel
     training: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies it); for people to read
+    # Whether its C takes updates. That is a choice of each build, so no file or hash holds it.
+    updatable: bool = Field(default=False, exclude=True)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -44,4 +44,15 @@ typedef struct {
     uint8_t flags;                           /* LUFE_FLAG_* */
 } lufe_estimate_t;
 
+/* What became of an update, or of saved learning. After a refusal the model is as it was. */
+typedef enum {
+    LUFE_TAKEN,
+    LUFE_DAMAGED,   /* changed or cut off */
+    LUFE_MISMATCHED /* meant for another model, or of another version */
+} lufe_status_t;
+
+/* One byte of a storage that the application chooses, such as EEPROM. */
+typedef uint8_t (*lufe_read_t)(size_t address);
+typedef void (*lufe_write_t)(size_t address, uint8_t byte);
+
 #endif

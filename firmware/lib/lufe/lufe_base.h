@@ -20,6 +20,19 @@
 #define lufe_flash_u32(address) (*(const uint32_t *)(address))
 #endif
 
+/* These read a table that training decides. An updatable model keeps those in RAM. */
+#ifdef LUFE_UPDATABLE
+#define lufe_table_u8(address) (*(const uint8_t *)(address))
+#define lufe_table_u16(address) (*(const uint16_t *)(address))
+#define lufe_table_u32(address) (*(const uint32_t *)(address))
+#define LUFE_AVR_READ "ld"
+#else
+#define lufe_table_u8 lufe_flash_u8
+#define lufe_table_u16 lufe_flash_u16
+#define lufe_table_u32 lufe_flash_u32
+#define LUFE_AVR_READ "lpm"
+#endif
+
 /* Without optimisation, avr-gcc cannot find the registers that the tuned paths ask for. */
 #if !defined(LUFE_PORTABLE) && defined(__GNUC__) && defined(__OPTIMIZE__)
 #if defined(__AVR_HAVE_MUL__) && defined(__AVR_HAVE_LPMX__)

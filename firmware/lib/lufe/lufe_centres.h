@@ -9,9 +9,9 @@
 #include "lufe_base.h"
 
 #if LUFE_PLACE_BITS == 8
-#define lufe_flash_place lufe_flash_u8
+#define lufe_table_place lufe_table_u8
 #else
-#define lufe_flash_place lufe_flash_u16
+#define lufe_table_place lufe_table_u16
 #endif
 
 #ifdef LUFE_TUNED_AVR
@@ -30,7 +30,7 @@ LUFE_INLINE uint32_t lufe_next_distance(const lufe_place_t *place, const lufe_pl
     const lufe_place_t *const end = place + count;
     uint32_t sum = 0, widest = 0;
     do {
-        const uint32_t difference = lufe_size((int32_t)*place++ - lufe_flash_place((*next)++));
+        const uint32_t difference = lufe_size((int32_t)*place++ - lufe_table_place((*next)++));
         sum += difference;
         widest = difference > widest ? difference : widest;
     } while (place != end);
@@ -45,7 +45,7 @@ LUFE_INLINE void lufe_place(const lufe_input_t *input, const uint16_t *scale, si
     const lufe_place_t *const end = place + count;
     do {
         const uint16_t raised = (uint16_t)((uint16_t)*input++ + (1u << (LUFE_INPUT_BITS - 1)));
-        *place++ = lufe_scaled(raised, lufe_flash_u16(scale++));
+        *place++ = lufe_scaled(raised, lufe_table_u16(scale++));
     } while (place != end);
 }
 

@@ -31,21 +31,22 @@ LUFE_INLINE lufe_place_t lufe_scaled(uint16_t raised, uint16_t scale)
 #if LUFE_PLACE_BITS == 8
 /* 13 cycles. 255 differences fit two bytes. */
 #define LUFE_AVR_DIFFERENCE \
-    "ld %A[a], X+ \n lpm r0, Z+ \n sub %A[a], r0 \n brcc 2f \n neg %A[a] \n" \
+    "ld %A[a], X+ \n " LUFE_AVR_READ " r0, Z+ \n sub %A[a], r0 \n brcc 2f \n neg %A[a] \n" \
     "2: cp %A[widest], %A[a] \n brsh 3f \n mov %A[widest], %A[a] \n" \
     "3: add %A[sum], %A[a] \n adc %B[sum], r1 \n" \
     ".if %[count] > 255 \n adc %C[sum], r1 \n .endif \n"
 #else
 /* 24 cycles at most. 255 differences fit three bytes. */
 #define LUFE_AVR_DIFFERENCE \
-    "ld %A[a], X+ \n lpm r0, Z+ \n sub %A[a], r0 \n ld %B[a], X+ \n lpm r0, Z+ \n sbc %B[a], r0 \n" \
+    "ld %A[a], X+ \n " LUFE_AVR_READ " r0, Z+ \n sub %A[a], r0 \n" \
+    "ld %B[a], X+ \n " LUFE_AVR_READ " r0, Z+ \n sbc %B[a], r0 \n" \
     "brcc 2f \n neg %B[a] \n neg %A[a] \n sbc %B[a], r1 \n" \
     "2: cp %A[widest], %A[a] \n cpc %B[widest], %B[a] \n brsh 3f \n movw %A[widest], %A[a] \n" \
     "3: add %A[sum], %A[a] \n adc %B[sum], %B[a] \n adc %C[sum], r1 \n" \
     ".if %[count] > 255 \n adc %D[sum], r1 \n .endif \n"
 #endif
 
-/* `count` must be a constant. X walks the places in RAM and Z the centre in flash. */
+/* `count` must be a constant. X walks the places in RAM and Z the centre of the table. */
 LUFE_INLINE uint32_t lufe_next_distance(const lufe_place_t *place, const lufe_place_t **next,
                                         size_t count)
 {

@@ -74,11 +74,9 @@ static lufe_result_t lufe_answer(const lufe_input_t *input, uint8_t flags, int32
     result.flags = flags | LUFE_GUARD_FLAGS(input);
 #ifdef LUFE_CONFIDENCE_SHIFT
     result.confidence = lufe_confidence(lufe_margin(basis, result.label), result.label);
-#if LUFE_UNSURE_BELOW
-    if (result.confidence < LUFE_UNSURE_BELOW) {
+    if (result.confidence + 1 <= LUFE_UNSURE_BELOW) { /* "< 0" would draw a warning */
         result.flags |= LUFE_FLAG_UNSURE;
     }
-#endif
 #else
     result.confidence = 0;
 #endif

@@ -36,10 +36,10 @@ static uint8_t lufe_confidence(uint32_t margin, uint8_t winner)
     const uint8_t *curve = &lufe_percent[sizeof lufe_percent > 17 ? 17u * winner : 0];
     const uint32_t position = margin >> LUFE_CONFIDENCE_SHIFT;
     if (position >= 256) {
-        return lufe_flash_u8(&curve[16]);
+        return lufe_table_u8(&curve[16]);
     }
     const uint8_t *point = &curve[(uint8_t)position / 16];
-    const uint8_t low = lufe_flash_u8(point), high = lufe_flash_u8(point + 1);
+    const uint8_t low = lufe_table_u8(point), high = lufe_table_u8(point + 1);
     return (uint8_t)(low + ((high - low) * ((uint8_t)position % 16) + 8) / 16);
 }
 

@@ -16,8 +16,8 @@ typedef struct {
 #define LUFE_BEND(exponent, curved) \
     (LUFE_HALF_STEP(exponent) + 1 + ((curved) ? LUFE_KNEE_BITS : 30))
 #define LUFE_CONVERSION(exponent, curved, fill, offset, span, gain) \
-    {LUFE_HALF_STEP(exponent) + 32, (curved) ? 255 - LUFE_BEND(exponent, 1) : 0, fill, \
-     (uint32_t)LUFE_BEND(exponent, curved) << 24, -(offset), gain, span}
+    {(uint8_t)(LUFE_HALF_STEP(exponent) + 32), (uint8_t)((curved) ? 255 - LUFE_BEND(exponent, 1) : 0), \
+     fill, (uint32_t)LUFE_BEND(exponent, curved) << 24, -(offset), gain, span}
 
 LUFE_INLINE uint8_t lufe_from_floats(const lufe_conversion_t *conversion, const float *values,
                                      void *inputs, size_t count, uint8_t bits)

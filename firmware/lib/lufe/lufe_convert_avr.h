@@ -36,10 +36,14 @@ typedef struct {
 } lufe_conversion_t;
 
 /* Zero, or a compiler error. */
+#ifdef LUFE_UPDATABLE
+#define LUFE_REQUIRE(condition) 0 /* it is built for any conversion */
+#else
 #define LUFE_REQUIRE(condition) (0 * sizeof(char[(condition) ? 1 : -1]))
+#endif
 
 #define LUFE_CONVERSION(exponent, curved, fill, offset, span, gain) \
-    {LUFE_HALF_STEP(exponent) + LUFE_REQUIRE((curved) <= LUFE_ANY_CURVED) + \
+    {(uint8_t)LUFE_HALF_STEP(exponent) + LUFE_REQUIRE((curved) <= LUFE_ANY_CURVED) + \
          LUFE_REQUIRE(LUFE_ANY_WIDE || ((offset) < 0 ? -(offset) : (offset)) < 0x7fffffL - (span)), \
      LUFE_IF_CURVED(1 + ((curved) ? LUFE_KNEE_BITS : LUFE_FIXED_BITS), ) (uint16_t)(offset), \
      {(uint8_t)((uint32_t)(offset) >> 16), LUFE_IF_WIDE((uint8_t)((uint32_t)(offset) >> 24))}, \
@@ -54,7 +58,7 @@ typedef struct {
 
 /* u:D = round(w * gain / 2^16), given u = 0. C is the byte below them. */
 #define LUFE_AVR_TIMES_GAIN \
-    "   lpm  %A[x], Z+ \n lpm %B[x], Z+                                       \n" \
+    LUFE_AVR_READ " %A[x], Z+ \n " LUFE_AVR_READ " %B[x], Z+ \n" \
     "   mul  %A[w], %B[x] \n movw %C[x], r0                                   \n" \
     "   mul  %A[w], %A[x] \n add %C[x], r1 \n adc %D[x], %[u]                 \n" \
     "   mul  %B[w], %A[x] \n add %C[x], r0 \n adc %D[x], r1 \n rol %[u]       \n" \
@@ -65,8 +69,8 @@ typedef struct {
  * Label 8 saturates to T's sign, with Z at the gain, and label 9 is the end. */
 #define LUFE_AVR_CENTRE_AND_SCALE \
     /* (v):u:w = offset - fixed, and the half rounds by way of carry. */ \
-    "   lpm  %A[w], Z+ \n lpm %B[w], Z+ \n lpm %[u], Z+                       \n" \
-    LUFE_IF_WIDE("lpm %[v], Z+ \n") \
+    LUFE_AVR_READ " %A[w], Z+ \n " LUFE_AVR_READ " %B[w], Z+ \n " LUFE_AVR_READ " %[u], Z+ \n" \
+    LUFE_IF_WIDE(LUFE_AVR_READ " %[v], Z+ \n") \
     "   lsl  %A[x]                                                            \n" \
     "   brts 71f                                                              \n" \
     "   sbc  %A[w], %B[x] \n sbc %B[w], %C[x] \n sbc %[u], %D[x]              \n" \
@@ -77,7 +81,7 @@ typedef struct {
     LUFE_IF_WIDE("adc %[v], %[e] \n") \
     "   brge 75f                                                              \n" \
     /* Above the offset. In range, adding the span carries. */ \
-    "72:lpm  %A[x], Z+ \n lpm %B[x], Z+                                       \n" \
+    "72:lpm  %A[x], Z+ \n " LUFE_AVR_READ " %B[x], Z+ \n" \
     "   add  %A[x], %A[w] \n adc %B[x], %B[w] \n adc %[u], %[zero]            \n" \
     LUFE_IF_WIDE("adc %[v], %[zero] \n") \
     "   brcc 73f                                                              \n" \
@@ -88,11 +92,11 @@ typedef struct {
     "   rjmp 8f                                                               \n" \
     "74:set                                                                   \n" \
     "8: ori  %[flags], %[full]                                                \n" \
-    "   adiw r30, 2 \n lpm %D[x], Z+ \n lpm %[u], Z \n sbiw r30, 1            \n" \
+    "   adiw r30, 2 \n " LUFE_AVR_READ " %D[x], Z+ \n " LUFE_AVR_READ " %[u], Z \n sbiw r30, 1 \n" \
     "   brts 76f                                                              \n" \
     "   rjmp 9f                                                               \n" \
     /* At or below the offset. */ \
-    "75:lpm  %A[x], Z+ \n lpm %B[x], Z+                                       \n" \
+    "75:lpm  %A[x], Z+ \n " LUFE_AVR_READ " %B[x], Z+ \n" \
     "   cp   %A[x], %A[w] \n cpc %B[x], %B[w] \n cpc %[zero], %[u]            \n" \
     LUFE_IF_WIDE("cpc %[zero], %[v] \n") \
     "   brlo 74b                                                              \n" \
@@ -153,7 +157,7 @@ LUFE_INLINE uint8_t lufe_from_floats(const lufe_conversion_t *conversion, const 
         "   breq 22f                                                      \n"
         "   ori  %[flags], %[nan]                                         \n"
         "   adiw r30, %[to_gain] + 4                                      \n"
-        "   lpm  %D[x], Z+ \n lpm %[u], Z+                                \n" /* fill */
+        LUFE_AVR_READ " %D[x], Z+ \n " LUFE_AVR_READ " %[u], Z+ \n" /* fill */
         "   rjmp 6f                                                       \n"
         "22:ori  %[flags], %[inf]                                         \n"
         "23:adiw r30, %[to_gain]                                          \n"
@@ -172,9 +176,9 @@ LUFE_INLINE uint8_t lufe_from_floats(const lufe_conversion_t *conversion, const 
         "1: ld   %A[x], X+ \n ld %B[x], X+ \n ld %C[x], X+ \n ld %D[x], X+ \n"
         "   bst  %D[x], 7                                                 \n"
         "   cp   %[low_bits], %C[x] \n rol %D[x] \n ori %C[x], 0x80       \n"
-        "   lpm  %A[w], Z+ \n sub %D[x], %A[w]                            \n"
+        LUFE_AVR_READ " %A[w], Z+ \n sub %D[x], %A[w] \n"
         LUFE_IF_WIDE("clr %[e] \n")
-        ".if %[any_curved] \n lpm %B[w], Z+ \n cp %D[x], %B[w]            \n"
+        ".if %[any_curved] \n " LUFE_AVR_READ " %B[w], Z+ \n cp %D[x], %B[w] \n"
         ".else \n cpi %D[x], %[fixed_bits] + 1 \n .endif                  \n"
         "   brsh 2b                                                       \n"
         LUFE_AVR_POWER("%D[x]")
@@ -245,9 +249,9 @@ LUFE_INLINE uint8_t lufe_from_ints(const lufe_conversion_t *conversion, const in
         "   com  %[top] \n com %D[x] \n com %C[x] \n neg %B[x]                \n"
         "   sbci %C[x], -1 \n sbci %D[x], -1 \n sbci %[top], -1               \n"
         "11:clr  %A[x]                                                        \n"
-        "   lpm  r0, Z+ \n ldi %A[w], 126 \n sub %A[w], r0                    \n"
+        LUFE_AVR_READ " r0, Z+ \n ldi %A[w], 126 \n sub %A[w], r0 \n"
         LUFE_IF_WIDE("clr %[e] \n")
-        LUFE_IF_CURVED("lpm r0, Z+ \n sbrs r0, 4 \n rjmp 21b \n")
+        LUFE_IF_CURVED(LUFE_AVR_READ " r0, Z+ \n sbrs r0, 4 \n rjmp 21b \n")
         "2: cpi  %A[w], 8                                                     \n"
         "   brsh 32b                                                          \n"
         "4:" LUFE_AVR_POWER("%A[w]")

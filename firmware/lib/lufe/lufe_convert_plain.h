@@ -20,25 +20,25 @@ typedef struct {
 } lufe_conversion_t;
 
 #define LUFE_CONVERSION(exponent, curved, fill, offset, span, gain) \
-    {LUFE_HALF_STEP(exponent) + 32, curved, fill, -(offset), gain, span}
+    {(uint8_t)(LUFE_HALF_STEP(exponent) + 32), curved, fill, -(offset), gain, span}
 #endif
 
 LUFE_INLINE bool lufe_is_curved(const lufe_conversion_t *conversion)
 {
-    return LUFE_ANY_CURVED && lufe_flash_u8(&conversion->curved);
+    return LUFE_ANY_CURVED && lufe_table_u8(&conversion->curved);
 }
 
 LUFE_INLINE int16_t lufe_centre_and_scale(const lufe_conversion_t *conversion, uint32_t size,
                                           bool negative, uint8_t *flags)
 {
     const int32_t fixed = negative ? -(int32_t)size : (int32_t)size;
-    const int32_t away = fixed + (int32_t)lufe_flash_u32(&conversion->minus_offset);
+    const int32_t away = fixed + (int32_t)lufe_table_u32(&conversion->minus_offset);
     uint32_t clipped = lufe_size(away);
-    if (clipped > lufe_flash_u16(&conversion->span)) {
-        clipped = lufe_flash_u16(&conversion->span);
+    if (clipped > lufe_table_u16(&conversion->span)) {
+        clipped = lufe_table_u16(&conversion->span);
         *flags |= LUFE_FLAG_SATURATED;
     }
-    const int32_t input = (int32_t)((clipped * lufe_flash_u16(&conversion->gain) + 0x8000u) >> 16);
+    const int32_t input = (int32_t)((clipped * lufe_table_u16(&conversion->gain) + 0x8000u) >> 16);
     return (int16_t)(away < 0 ? -input : input);
 }
 
@@ -68,7 +68,7 @@ LUFE_INLINE int lufe_bit_length(uint32_t value)
 /* The size of `fixed`, from that of a whole number. */
 LUFE_INLINE uint32_t lufe_fix_int(const lufe_conversion_t *conversion, uint32_t size)
 {
-    int exponent = LUFE_HALF_STEP(0) + 32 - lufe_flash_u8(&conversion->shift);
+    int exponent = LUFE_HALF_STEP(0) + 32 - lufe_table_u8(&conversion->shift);
     uint32_t doublings = 0;
 
     if (lufe_is_curved(conversion) && size != 0) {
@@ -105,13 +105,13 @@ LUFE_INLINE int16_t lufe_from_float_bits(const lufe_conversion_t *conversion, ui
 {
     const int exponent = (uint8_t)(bits >> 23);
     const uint32_t mantissa = (bits << 8) | UINT32_C(0x80000000);
-    const int shift = lufe_flash_u8(&conversion->shift) - exponent;
+    const int shift = lufe_table_u8(&conversion->shift) - exponent;
     uint32_t size = LUFE_CEILING;
 
     if (exponent == 0xff) {
         if (mantissa << 1 != 0) {
             *flags |= LUFE_FLAG_MISSING;
-            return (int16_t)lufe_flash_u16(&conversion->fill);
+            return (int16_t)lufe_table_u16(&conversion->fill);
         }
         *flags |= LUFE_FLAG_INFINITE;
     } else if (shift > 32) {

@@ -32,7 +32,7 @@ LUFE_CALLED bool lufe_remember(lufe_trigger_t *trigger, const lufe_slot_t *slot)
     for (uint8_t i = 0; i < LUFE_N_CHANNELS; i++) {
         const int16_t sample = slot->samples[i];
         const int32_t sum = trigger->sums[i];
-        if (lufe_size((int32_t)sample * LUFE_BASELINE - sum) > lufe_flash_u32(&lufe_thresholds[i])) {
+        if (lufe_size((int32_t)sample * LUFE_BASELINE - sum) > lufe_table_u32(&lufe_thresholds[i])) {
             active = true;
         }
         trigger->sums[i] = sum + (sample - oldest[i]);

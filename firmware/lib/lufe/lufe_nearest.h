@@ -8,7 +8,7 @@
 
 LUFE_INLINE lufe_place_t lufe_difference(lufe_place_t place, const lufe_place_t *centre)
 {
-    const lufe_place_t other = lufe_flash_place(centre);
+    const lufe_place_t other = lufe_table_place(centre);
     return (lufe_place_t)(place > other ? place - other : other - place);
 }
 

@@ -16,15 +16,22 @@ static const uint16_t lufe_halving_curve[65] LUFE_FLASH = {
 /* The halvings from the top of that curve down to the kernel's peak. */
 #define LUFE_PEAK_HALVINGS ((uint32_t)(14 - LUFE_PEAK_BITS) << 24)
 
-#ifdef LUFE_TUNED_AVR
-#include "lufe_rbf_avr.h"
-#else
+#if !defined(LUFE_TUNED_AVR) || defined(LUFE_UPDATABLE)
 /* For a distance of at most LUFE_FARTHEST, this is below 16 * 2^24. */
 LUFE_INLINE uint32_t lufe_halvings(uint32_t distance)
 {
-    return LUFE_PEAK_HALVINGS + distance * LUFE_RATE;
+    const uint32_t halvings = LUFE_PEAK_HALVINGS + distance * LUFE_RATE;
+#ifdef LUFE_UPDATABLE
+    return halvings % (UINT32_C(16) << 24); /* even if the three numbers do not agree */
+#else
+    return halvings;
+#endif
 }
+#endif
 
+#ifdef LUFE_TUNED_AVR
+#include "lufe_rbf_avr.h"
+#else
 /* 2^14 * 0.5^(halvings / 2^24). Bits 24 to 27 count whole halvings, the next 6 pick a step of the
  * curve, and the next 8 a place along that step. */
 LUFE_INLINE uint16_t lufe_halve(uint32_t halvings)

@@ -16,6 +16,7 @@
     "ldi %[t], lo8(%[rate] >> " #rate_shift ") \n mul %" #byte "[d], %[t] \n" \
     LUFE_AVR_ADD_AT_##place ".endif \n"
 
+#ifndef LUFE_UPDATABLE /* it needs the rate as a constant */
 LUFE_INLINE uint32_t lufe_halvings(uint32_t distance)
 {
     uint32_t halvings = LUFE_PEAK_HALVINGS;
@@ -30,6 +31,7 @@ LUFE_INLINE uint32_t lufe_halvings(uint32_t distance)
               [farthest] "n"(LUFE_FARTHEST));
     return halvings;
 }
+#endif
 
 #define LUFE_AVR_HALVE_VALUE "lsr %B[v] \n ror %A[v] \n"
 

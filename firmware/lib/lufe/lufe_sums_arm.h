@@ -61,7 +61,9 @@ LUFE_INLINE int32_t lufe_dot(const lufe_basis_t *basis, const lufe_basis_t *weig
         basis += STEP;
         weights += STEP;
     });
-    LUFE_REPEAT(LUFE_N_BASIS % STEP, 4, { sum += *basis++ * *weights++; });
+    LUFE_REPEAT(LUFE_N_BASIS % STEP, 4, {
+        sum = (int32_t)((uint32_t)sum + (uint32_t)(*basis++ * *weights++));
+    });
     return sum;
 }
 
@@ -75,8 +77,8 @@ LUFE_INLINE uint32_t lufe_distance(const lufe_input_t *input, const lufe_input_t
         centre += STEP;
     });
     LUFE_REPEAT(LUFE_N_INPUTS % STEP, 4, {
-        const int difference = *input++ - *centre++;
-        sum += (uint32_t)(difference * difference);
+        const uint32_t difference = (uint32_t)(*input++ - *centre++);
+        sum += difference * difference;
     });
     return sum;
 }

@@ -1,13 +1,13 @@
 /* lufe_dot and lufe_distance on AVR's 8 x 8 multiplier. avr-gcc would call a library routine for
- * each term. X walks the vector in RAM and Z the row in flash.
+ * each term. X walks the vector in RAM and Z the row of the table.
  */
 #ifndef LUFE_SUMS_AVR_H
 #define LUFE_SUMS_AVR_H
 
 #include "lufe_base.h"
 
-#define LUFE_AVR_LOAD_8 "ld %A[a], X+ \n lpm %A[b], Z+ \n"
-#define LUFE_AVR_LOAD_16 LUFE_AVR_LOAD_8 "ld %B[a], X+ \n lpm %B[b], Z+ \n"
+#define LUFE_AVR_LOAD_8 "ld %A[a], X+ \n " LUFE_AVR_READ " %A[b], Z+ \n"
+#define LUFE_AVR_LOAD_16 LUFE_AVR_LOAD_8 "ld %B[a], X+ \n " LUFE_AVR_READ " %B[b], Z+ \n"
 
 /* Adds a signed product, whose sign is in carry, to the sum's bytes 1 to 3. */
 #define LUFE_AVR_ADD_MIDDLE \

@@ -15,9 +15,7 @@
 /* How many levels a score of this size stands for. */
 LUFE_INLINE int32_t lufe_levels(uint32_t size, uint32_t gain)
 {
-#if LUFE_SHIFT
     size = (size < UINT32_MAX >> LUFE_SHIFT ? size : UINT32_MAX >> LUFE_SHIFT) << LUFE_SHIFT;
-#endif
     return (int32_t)lufe_high_product(size, gain);
 }
 
@@ -32,16 +30,16 @@ LUFE_CALLED int32_t lufe_level(int32_t score)
     return lufe_clip_level(LUFE_OFFSET + (score < 0 ? -moved : moved));
 }
 
-#if LUFE_TARGET_KNEE_BITS
+#ifdef LUFE_TARGET_KNEE_BITS
 /* Past the knee, the result doubles for each knee's worth of level. */
 LUFE_CALLED int32_t lufe_uncurve(int32_t level)
 {
     const uint32_t knee = UINT32_C(1) << LUFE_TARGET_KNEE_BITS;
     uint32_t size = lufe_size(level);
-    if (size >= knee) {
-        size = (knee + size % knee) << (uint8_t)(size / knee - 1);
+    if (LUFE_TARGET_KNEE_BITS != 0 && size >= knee) {
+        size = (knee + (size & (knee - 1))) << ((uint8_t)((size >> LUFE_TARGET_KNEE_BITS) - 1) & 31);
     }
-    return level < 0 ? -(int32_t)size : (int32_t)size;
+    return (int32_t)(level < 0 ? 0 - size : size);
 }
 #else
 #define lufe_uncurve(level) (level)

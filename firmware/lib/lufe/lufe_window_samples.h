@@ -72,9 +72,9 @@ LUFE_CALLED void lufe_bridge_gaps(lufe_state_t *state, lufe_slot_t *slot)
         uint16_t length = 0;
         if (slot->samples[i] == LUFE_GAP) {
             slot->samples[i] =
-                latest == LUFE_NO_SAMPLE ? (int16_t)lufe_flash_u16(&lufe_channels[i].fill) : last[i];
+                latest == LUFE_NO_SAMPLE ? (int16_t)lufe_table_u16(&lufe_channels[i].fill) : last[i];
             length = latest == LUFE_SAMPLE_WITH_GAP ? state->gaps[i] : 0;
-            if (length < lufe_flash_u16(&lufe_longest_gaps[i])) {
+            if (length < lufe_table_u16(&lufe_longest_gaps[i])) {
                 length++;
             } else {
                 flags |= LUFE_FLAG_MISSING;

@@ -137,6 +137,9 @@ class HeadShape(Protocol):
     def bound(self, cpu: str) -> Bound:
         """From scores to the answer, without the scorer's work."""
 
+    def for_updates(self) -> Self:
+        """With room for all that training the same recipe again may give."""
+
 
 class ExtraShape(Protocol):
     """A part that a model may lack, such as a guard."""

@@ -6,7 +6,7 @@ from typing import Self
 from lufe_edge.codegen.cost.bound import Bound, ByCpu, Tables
 from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.cost.scorers import CentresShape
-from lufe_edge.codegen.tables import conversion_table
+from lufe_edge.codegen.tables import conversion_table, scalar, unsigned
 from lufe_edge.model import Model
 from lufe_edge.model.guard import Guard
 
@@ -30,6 +30,7 @@ class GuardShape:
     @property
     def tables(self) -> Tables:
         tables = self.inputs.tables("lufe_guard", "guard.inputs.scorer", flat=True)
+        tables.append(scalar("LUFE_GUARD_THRESHOLD", unsigned(32), "guard.inputs.threshold"))
         if self.channels is None:
             return tables
         conversion, centres = self.channels
@@ -38,6 +39,7 @@ class GuardShape:
             *tables,
             conversion_table("lufe_watch_conversions", "guard's scales", n, path, _watched_names),
             *centres.tables("lufe_watch", "guard.channels.scorer", flat=True),
+            scalar("LUFE_WATCH_THRESHOLD", unsigned(32), "guard.channels.threshold"),
         ]
 
     def bound(self, cpu: str) -> Bound:

@@ -1,19 +1,16 @@
 """The shape and cost of each kind of head."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import ClassVar, Self
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu, Tables
-from lufe_edge.codegen.tables import (
-    Table,
-    unsigned,
-)
+from lufe_edge.codegen.tables import Table, scalar, signed, unsigned
 from lufe_edge.model import ClassHead
 from lufe_edge.model.heads.anomaly import LABELS, AnomalyHead
 from lufe_edge.model.heads.classes import N_POINTS, Decision, score_count
-from lufe_edge.model.heads.value import ValueHead
+from lufe_edge.model.heads.value import MAX_DECIMALS, MAX_GAIN, MAX_LEVEL, MIN_DECIMALS, ValueHead
 
 # Raising a saturated distance, comparing with the threshold, and filling in the result.
 _ANSWER = ByCpu(avr=Bound(code=240, stack=24, time=170), plain=Bound(code=114, stack=40, time=48))
@@ -34,7 +31,7 @@ class AnomalyShape:
 
     @property
     def tables(self) -> Tables:
-        return []
+        return [scalar("LUFE_THRESHOLD", unsigned(32), "head.threshold")]
 
     @property
     def scores_computed(self) -> int:
@@ -42,6 +39,9 @@ class AnomalyShape:
 
     def bound(self, cpu: str) -> Bound:
         return _ANSWER[cpu]
+
+    def for_updates(self) -> Self:
+        return self
 
 
 # lufe_winner's call and saved registers, and then its work for each score and each class.
@@ -88,8 +88,12 @@ class ClassShape:
     @property
     def tables(self) -> Tables:
         length, percent = N_POINTS * self.n_curves, attrgetter("head.calibration.percent")
-        curves = Table("lufe_percent", "confidence curves", unsigned(8), (length,), percent)
-        return [curves] if self.n_curves else []
+        tables = [
+            Table("lufe_percent", "curves", unsigned(8), (length,), percent, limits=(0, 100)),
+            scalar("LUFE_CONFIDENCE_SHIFT", unsigned(8), "head.calibration.shift", (0, 24)),
+            scalar("LUFE_UNSURE_BELOW", unsigned(8), "head.calibration.unsure_below"),
+        ]
+        return tables if self.n_curves else []
 
     @property
     def scores_computed(self) -> int:
@@ -101,6 +105,9 @@ class ClassShape:
     def bound(self, cpu: str) -> Bound:
         winner = _LONE_SCORE[cpu] if self.n_scores == 1 else self._winner(cpu)
         return winner + _CONFIDENCE[cpu] + Bound(time=self.n_labels * _RIVAL_TIME[cpu])
+
+    def for_updates(self) -> Self:
+        return self
 
     def _winner(self, cpu: str) -> Bound:
         bound = _WINNER[self.decision][cpu] + Bound(time=self.n_scores * _SCORE_TIME[cpu])
@@ -140,7 +147,24 @@ class ValueShape:
 
     @property
     def tables(self) -> Tables:
-        return []
+        levels, gains = (-2 * MAX_LEVEL, 2 * MAX_LEVEL), (0, MAX_GAIN)
+        curve = [scalar("LUFE_TARGET_KNEE_BITS", unsigned(8), "head.knee_bits", (0, 24))]
+        interval = [
+            scalar("LUFE_LEAST_SPREAD", signed(32), "head.spread.least"),
+            scalar("LUFE_SPREAD_GAIN", unsigned(32), "head.spread.gain", gains),
+        ]
+        return [
+            scalar("LUFE_SHIFT", unsigned(8), "head.shift", (0, 31)),
+            scalar("LUFE_GAIN", unsigned(32), "head.gain", gains),
+            scalar("LUFE_OFFSET", signed(32), "head.offset", (-MAX_LEVEL, MAX_LEVEL)),
+            scalar("LUFE_LOWEST", signed(32), "head.lowest", levels),
+            scalar("LUFE_HIGHEST", signed(32), "head.highest", levels),
+            scalar("LUFE_DECIMALS", signed(8), "head.decimals", (MIN_DECIMALS, MAX_DECIMALS)),
+            scalar("LUFE_STEP", unsigned(32), "head.step_mantissa"),
+            scalar("LUFE_STEP_EXPONENT", signed(16), "head.step_exponent", (-200, 200)),
+            *curve * self.curved,
+            *interval * (self.n_scores - 1),
+        ]
 
     @property
     def scores_computed(self) -> int:
@@ -150,3 +174,6 @@ class ValueShape:
         number = _FLOAT[cpu] + _CURVE[cpu] if self.curved else _FLOAT[cpu]
         n_numbers = 2 * self.n_scores - 1
         return _LEVEL[cpu].repeated(self.n_scores) + number.repeated(n_numbers) + _RESULT[cpu]
+
+    def for_updates(self) -> Self:
+        return replace(self, curved=True)

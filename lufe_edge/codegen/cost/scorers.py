@@ -5,14 +5,11 @@ from operator import attrgetter
 from typing import Self
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu, Tables
-from lufe_edge.codegen.tables import (
-    Table,
-    signed,
-    unsigned,
-)
+from lufe_edge.codegen.tables import Table, scalar, signed, unsigned
 from lufe_edge.model import Bits
 from lufe_edge.model.scorers import Linear, Rbf
 from lufe_edge.model.scorers.nearest import Nearest
+from lufe_edge.model.scorers.rbf import MAX_PEAK_BITS
 
 
 @dataclass(frozen=True)
@@ -213,6 +210,9 @@ class RbfShape:
         return [
             Table("lufe_centres", "centres", signed(self.bits), dimensions, centres),
             *weighted_sum_tables(self.n_scores, self.n_terms, 16),
+            scalar("LUFE_PEAK_BITS", unsigned(8), "scorer.kernel.peak_bits", (1, MAX_PEAK_BITS)),
+            scalar("LUFE_RATE", unsigned(32), "scorer.kernel.rate"),
+            scalar("LUFE_FARTHEST", unsigned(32), "scorer.kernel.farthest"),
         ]
 
     def bound(self, cpu: str, n_computed: int) -> Bound:

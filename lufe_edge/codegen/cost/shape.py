@@ -18,6 +18,7 @@ from lufe_edge.codegen.cost.events import EventsShape
 from lufe_edge.codegen.cost.guard import GuardShape
 from lufe_edge.codegen.cost.heads import AnomalyShape, ClassShape, ValueShape
 from lufe_edge.codegen.cost.scorers import LinearShape, NearestShape, RbfLinearShape, RbfShape
+from lufe_edge.codegen.cost.updating import updating_bound
 from lufe_edge.codegen.cost.window import WindowShape
 from lufe_edge.codegen.tables import total_size
 from lufe_edge.model import Front, Model
@@ -54,15 +55,18 @@ class Shape:
     scorer: ScorerShape
     head: HeadShape
     extras: tuple[ExtraShape, ...] = ()
+    updatable: bool = False
 
     @classmethod
     def of(cls, model: Model) -> Self:
+        head = _registered(_HEADS, model.head.kind)(model.head)
         return cls(
             front_shape(model.front, len(model.features)),
             ConversionShape.of(model.conversion, model.bits),
             _registered(_SCORERS, model.scorer.kind)(model.scorer),
-            _registered(_HEADS, model.head.kind)(model.head),
+            head.for_updates() if model.updatable else head,
             () if model.guard is None else (GuardShape.of(model.guard),),
+            model.updatable,
         )
 
     @property
@@ -84,6 +88,8 @@ class Shape:
 
     def bound(self, cpu: str) -> Bound:
         bound = self.front.bound(cpu) + self._answer(cpu)
+        if self.updatable:
+            bound += updating_bound(self.tables, bound, cpu)
         if cpu == "esp32":  # LLVM's code is longer than gcc's, and frames hold register windows
             bound += Bound(code=0.15 * bound.code, stack=64)
         return bound

@@ -28,7 +28,7 @@ from lufe_edge.codegen.window.stores import (
     walk,
 )
 from lufe_edge.model import Signal
-from lufe_edge.model.fronts.window import Bins, Track, WindowFeature
+from lufe_edge.model.fronts.window import SAMPLE_LIMIT, Bins, Track, WindowFeature
 
 # What the steps round a window's routines take on an AVR. Each routine states its own price.
 
@@ -115,7 +115,8 @@ class WindowShape:
     @property
     def tables(self) -> Tables:
         n, names = self.n_values, attrgetter("inputs")
-        tables = [conversion_table("lufe_channels", "channel scales", n, "front.conversion", names)]
+        path = "front.conversion"
+        tables = [conversion_table("lufe_channels", "channel scales", n, path, names, SAMPLE_LIMIT)]
         if self.signal.longest_gaps:
             gaps = attrgetter("front.longest_gaps")
             tables.append(Table("lufe_longest_gaps", "longest gaps", unsigned(16), (n,), gaps))
@@ -243,7 +244,7 @@ class WindowShape:
 
 def _planned(name: str, noun: str, element: Element, items: Sequence[int] | Sequence[str]) -> Table:
     """A table that follows from the features alone, so that training does not change it."""
-    return Table(name, noun, element, (len(items),), lambda _: items)
+    return Table(name, noun, element, (len(items),), lambda _: items, trained=False)
 
 
 Need = tuple[Hashable, Bound]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -66,6 +66,10 @@ class Front(KindOfPart):
     @abstractmethod
     def gives(self, n_features: int) -> bool:
         """Whether it suits a model with this many features."""
+
+    def fixed(self) -> dict[str, Any]:
+        """What an update cannot change, as JSON. A kind leaves out the keys that training sets."""
+        return self.model_dump(mode="json")
 
     def lead_in(self, low: Floats, high: Floats) -> Floats:
         """Rows, within these limits, after which the next are sure to go towards an answer."""

@@ -151,6 +151,9 @@ class Events(Signal):
                 return int(row)
         return 0
 
+    def fixed(self) -> dict[str, Any]:
+        return super().fixed() | {"trigger": self.trigger.model_dump(exclude={"thresholds"})}
+
     def lead_in(self, low: Floats, high: Floats) -> Floats:
         stillness = self.window + self.trigger.baseline + self.trigger.rest
         return np.vstack([np.tile(low, (stillness, 1)), high])

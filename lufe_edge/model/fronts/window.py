@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, JsonValue, model_validator
@@ -271,6 +271,9 @@ class Signal(Front):
 
     def input_conversion(self, conversion: Conversion) -> Conversion:
         return self.conversion
+
+    def fixed(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"conversion", "longest_gaps"})
 
     def gives(self, n_features: int) -> bool:
         return n_features == len(self.features)

@@ -69,6 +69,9 @@ class AnomalyHead(Head):
     def predictions(self, fields: Fields) -> NDArray[Any]:
         return np.array(LABELS)[fields["classes"]]
 
+    def fixed(self) -> list[Any]:
+        return [self.kind, self.saturation_alarms]
+
     def with_normal(self, labels: tuple[str, ...]) -> Self:
         return self.replace(normal=labels)
 

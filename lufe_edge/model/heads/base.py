@@ -57,6 +57,10 @@ class Head(KindOfPart):
         """The columns that it adds to `predict --details`, for a model with these features."""
         return {}
 
+    def fixed(self) -> list[Any]:
+        """What an update cannot change, as JSON."""
+        return [self.kind]
+
     def with_normal(self, labels: tuple[str, ...]) -> Self:
         """The same head, to be judged with these labels as the normal ones."""
         raise LufeError(f"--normal does not apply to a {self.noun}", "Leave it out")

@@ -183,6 +183,9 @@ class ClassHead(Head):
         labelled = np.count_nonzero(truth != "")
         return float(np.sum(wanted == fields["classes"]) / labelled) if labelled else None
 
+    def fixed(self) -> list[Any]:
+        return [self.kind, self.classes, self.decision]
+
     def facts(self) -> dict[str, JsonValue]:
         return {
             "classes": list(self.classes),

@@ -64,11 +64,13 @@ class ValueHead(Head):
         return 1 if self.spread is None else 2
 
     @property
-    def step(self) -> tuple[int, int]:
-        """`10**-decimals` as a mantissa of 32 bits, and the power of two that multiplies it."""
-        step = Fraction(10) ** -self.decimals
-        exponent = math.frexp(step)[1] - 32
-        return round(step / Fraction(2) ** exponent), exponent
+    def step_exponent(self) -> int:
+        """`10**-decimals` is a mantissa of 32 bits, times two to this power."""
+        return math.frexp(Fraction(10) ** -self.decimals)[1] - 32
+
+    @property
+    def step_mantissa(self) -> int:
+        return round(Fraction(10) ** -self.decimals / Fraction(2) ** self.step_exponent)
 
     @property
     def range(self) -> tuple[float, float]:
@@ -134,7 +136,7 @@ class ValueHead(Head):
 
     def _float_bits(self, scaled: Ints) -> Ints:
         """As signed 32-bit integers, which is how a device reports them."""
-        mantissa, exponent = self.step
+        mantissa, exponent = self.step_mantissa, self.step_exponent
         zeros = 32 - np.frexp(np.abs(scaled))[1].astype(np.int64)
         product = _high_product(np.abs(scaled) << zeros, mantissa)
         short = (product < 2**31).astype(np.int64)
