@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from lufe_edge.codegen.cost import Shape
-from lufe_edge.codegen.interface import SAME_RATE, listed, strings_in
 from lufe_edge.codegen.rendering import render
 from lufe_edge.codegen.sources import input_constants
+from lufe_edge.codegen.stamps import SAME_RATE, listed, strings_in
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged, write_atomically
 from lufe_edge.model import Model

@@ -17,9 +17,9 @@ from lufe_edge.codegen.examples import (
     arduino_example,
     esp_idf_example,
 )
-from lufe_edge.codegen.interface import Interface
 from lufe_edge.codegen.rendering import render
 from lufe_edge.codegen.sources import c_sources
+from lufe_edge.codegen.stamps import Interface
 from lufe_edge.errors import LufeError
 from lufe_edge.files import is_read_only, new_file, write_atomically
 from lufe_edge.model import Model
