@@ -5,11 +5,13 @@ import numpy as np
 from lufe_edge.codegen import c_sources
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.model import Conversion, Signal
+from lufe_edge.model.fronts.kernels import N_TAPS
 from lufe_edge.model.fronts.statistics import FRAMES
 from lufe_edge.model.fronts.window import SAMPLE_LIMIT, STATISTICS, WindowFeature
 from tests.models import model_on
 
 TRACKS = [(0,), (1,), (2,), (0, 1, 2)]
+KERNELS = [name for name, kind in STATISTICS.items() if "kernel" in kind.settings]
 
 
 def signal_of(features, window, hop, channels=3, exponent=0, offset=0, **more) -> Signal:
@@ -32,9 +34,9 @@ def feature(statistic, *tracks, bins=None, **settings) -> WindowFeature:
     return WindowFeature(statistic=statistic, tracks=tracks, bins=bins, **settings)
 
 
-def drawn_features(rng, names, window, tracks=TRACKS) -> list[WindowFeature]:
+def drawn_features(rng, names, window, tracks=TRACKS, hop=None) -> list[WindowFeature]:
     """One for each name, with any tracks and settings that fit the window."""
-    return [_drawn(rng, name, window, tracks) for name in names if _can_fit(name, window)]
+    return [_drawn(rng, name, window, tracks, hop) for name in names if _can_fit(name, window)]
 
 
 def varied_signal(rng) -> Signal:
@@ -45,15 +47,28 @@ def varied_signal(rng) -> Signal:
     kinds = rng.choice(list(STATISTICS), rng.integers(1, 9), replace=False)
     names = rng.choice(kinds, rng.choice([2, 4, 8, 16])).tolist()
     gaps = (3,) * channels * rng.integers(2).item()
-    features = drawn_features(rng, names, window, tracks)
+    names += rng.choice(KERNELS, rng.choice([0, 0, 2, 16])).tolist()
+    features = drawn_features(rng, names, window, tracks, hop)
     return signal_of(features, window, hop, channels, exponent=10, longest_gaps=gaps)
 
 
 def _can_fit(name, window):
-    return "bins" not in STATISTICS[name].settings or window >= FRAMES[0]
+    least = {"bins": FRAMES[0], "kernel": N_TAPS}
+    return all(window >= least.get(setting, 0) for setting in STATISTICS[name].settings)
 
 
-def _drawn(rng, name, window, tracks):
+def _drawn_kernel(rng, hop):
+    stride = rng.choice([1, 1, 2, 3, 8]).item()
+    return {
+        "taps": np.sort(rng.choice(N_TAPS, 3, replace=False)).tolist(),
+        "stride": stride,
+        "gap": rng.choice([1, 2, 2, 5]).item(),
+        "run": hop if hop and hop % stride else 0,
+        "threshold": rng.integers(-4000, 4000).item() >> rng.integers(13).item(),
+    }
+
+
+def _drawn(rng, name, window, tracks, hop):
     statistic = STATISTICS[name]
     while True:
         frame = rng.choice(FRAMES).item()
@@ -63,6 +78,8 @@ def _drawn(rng, name, window, tracks):
             "lag": rng.integers(129).item() >> rng.integers(8).item(),
             "bins": (frame, first, min(frame // 2, first + rng.choice([0, 0, 1, 3, 200]).item())),
         }
+        if name in KERNELS:
+            settings["kernel"] = _drawn_kernel(rng, hop)
         read = [tracks[i] for i in rng.integers(len(tracks), size=statistic.n_tracks)]
         drawn = feature(name, *read, **{key: settings[key] for key in statistic.settings})
         if drawn.fits(window):

@@ -11,7 +11,7 @@ from lufe_edge.codegen.tables import total_size
 from lufe_edge.model.fronts.window import STATISTICS
 from tests.models import model_on
 from tests.targets.tools import require_target
-from tests.window.signals import TRACKS, drawn_features, feature, signal_of
+from tests.window.signals import KERNELS, TRACKS, drawn_features, feature, signal_of
 from tests.window.timer import fed_by_timer, on_the_host
 
 UNO = find_board("uno")
@@ -21,7 +21,8 @@ UNO = find_board("uno")
 def test_needs_add_up_to_about_the_bound(window, hop):
     rng = np.random.default_rng(window)
     in_time = [name for name, kind in STATISTICS.items() if "bins" not in kind.settings]
-    features = drawn_features(rng, rng.choice(in_time, 12).tolist(), window)
+    features = drawn_features(rng, rng.choice(in_time, 12).tolist(), window, hop=hop)
+    features += drawn_features(rng, KERNELS * 2, window, TRACKS[:1], hop)
     features += [feature("power", track, bins=(32, 3, 6)) for track in TRACKS[:2] * 2]
     features += [feature("centroid", bins=(32, 1, 16))]
     shape = WindowShape(signal_of(features, window, hop, longest_gaps=(0, 0, 0)))

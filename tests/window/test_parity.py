@@ -1,5 +1,7 @@
 """The generated C against the host, feature by feature."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -11,7 +13,14 @@ from lufe_edge.model.fronts.window import MAX_WINDOW, STATISTICS
 from tests.models import model_on, random_samples
 from tests.support import slow_after
 from tests.targets.tools import require_target
-from tests.window.signals import assert_c_agrees, drawn_features, feature, signal_of, straining
+from tests.window.signals import (
+    KERNELS,
+    assert_c_agrees,
+    drawn_features,
+    feature,
+    signal_of,
+    straining,
+)
 
 SANITIZED = ["-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 STRICT = ["-Wall", "-Wextra", "-Werror"]
@@ -19,7 +28,8 @@ STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 def every_statistic(window, hop):
     rng = np.random.default_rng(window)
-    features = drawn_features(rng, [*STATISTICS, "power", "power", "mean", "corr"], window)
+    names = [*STATISTICS, "power", "power", "mean", "corr", *KERNELS * 3]
+    features = drawn_features(rng, names, window, hop=hop)
     return signal_of(features, window, hop, longest_gaps=(0, 2, 5) * (window % 2 == 0))
 
 
@@ -60,6 +70,9 @@ def test_the_longest_windows_cannot_overflow(target):
         features += [
             feature(name, part=(at, at + longest)) for at in {0, (MAX_WINDOW - longest) // 2}
         ]
+    for name, stride in product(KERNELS, (1, 255)):
+        kernel = {"taps": (0, 1, 2), "stride": stride, "threshold": -1}
+        features.append(feature(name, kernel=kernel))
     rows = straining(MAX_WINDOW)[: 12 * MAX_WINDOW]
     signal = signal_of(features, MAX_WINDOW, MAX_WINDOW)
     assert_c_agrees(target, signal, rows, flags=SANITIZED * (target == "native"))

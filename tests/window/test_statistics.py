@@ -8,7 +8,7 @@ from scipy import signal, stats
 
 from lufe_edge.model.fronts.statistics import FRAMES, frame_starts, logarithm, powers
 from lufe_edge.model.fronts.window import MAX_WINDOW, STATISTICS, compute
-from tests.window.signals import feature, full_scale
+from tests.window.signals import KERNELS, feature, full_scale
 
 
 def found(name, x, y=None, **settings):
@@ -62,7 +62,7 @@ DEFINITIONS = {
 def test_every_statistic_has_a_definition_here():
     tested_apart = {"corr", "relative_mean", "log_std", "slope", "falls", "bends", "crest"}
     tested_apart |= {"skewness", "kurtosis", "power", "peak_frequency", "centroid", "flatness"}
-    assert set(DEFINITIONS) | tested_apart == set(STATISTICS)
+    assert set(DEFINITIONS) | tested_apart | set(KERNELS) == set(STATISTICS)
 
 
 @pytest.mark.parametrize("length", [32, 100, MAX_WINDOW])
@@ -73,6 +73,31 @@ def test_statistic(name, length):
     exact = np.array([definition(window.astype(float)) for window in windows])
     bound = np.maximum(0.5, np.abs(exact) / 8000) if rooted else 0
     assert (np.abs(found(name, windows) - exact) <= bound + 1e-6).all()
+
+
+@pytest.mark.parametrize(
+    ("stride", "gap", "run"), [(1, 1, 0), (1, 8, 0), (4, 2, 0), (3, 1, 50), (10, 1, 0)]
+)
+def test_kernels_are_plain_convolutions(stride, gap, run):
+    windows = full_scale(100)
+    runs = np.split(windows, 100 // (run or 100), axis=1)
+    kept = np.hstack([each[:, : each.shape[1] // stride * stride] for each in runs])
+    blocks = kept.reshape(len(kept), -1, stride).sum(axis=2) // (4 * 2 ** np.ceil(np.log2(stride)))
+    for taps in itertools.combinations(range(9), 3):
+        weights = np.zeros(8 * gap + 1)
+        weights[::gap] = np.where(np.isin(range(9), taps), 2, -1)
+        exact = np.array([np.correlate(row, weights) for row in blocks])
+        kernel = {
+            "taps": taps,
+            "stride": stride,
+            "gap": gap,
+            "run": run,
+            "threshold": sum(taps) - 9,
+        }
+        above = (exact > kernel["threshold"]).sum(axis=1)
+        assert np.array_equal(found("kernel_count", windows, kernel=kernel), above)
+        assert np.array_equal(found("kernel_max", windows, kernel=kernel), exact.max(axis=1))
+        assert np.array_equal(found("kernel_min", windows, kernel=kernel), exact.min(axis=1))
 
 
 def test_a_part_is_read_like_a_window_of_its_own():

@@ -39,7 +39,7 @@ class EventsShape(WindowShape):
         """The first sample after a reset fills the baseline, but never has a window's work too."""
         factor, each, n = FROM_AVR[cpu], self._trigger, self.signal.trigger.baseline
         filling = n * (_FILL_ROW + _FILL_CELL * self.n_values) + _CHANNEL.time * self.n_values
-        n_far = len(self._plan.tracks) + len(self._plan.each)
+        n_far = len(self._plan.tracks) + len(self._plan.each) + 3 * len(self._plan.passes)
         return super().bound(cpu) + Bound(
             each.code * factor.code + n_far * _FAR_ADDRESS[cpu],
             each.state * factor.state + n * (2 * self.n_values + 1),

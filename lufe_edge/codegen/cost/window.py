@@ -6,7 +6,7 @@ thousands: a need that several features have is paid once, so a set costs the un
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 from statistics import fmean
@@ -16,9 +16,11 @@ from lufe_edge.codegen.cost.bound import Bound, ByCpu, Feeding, Tables
 from lufe_edge.codegen.cost.conversion import ConversionShape
 from lufe_edge.codegen.tables import CONVERSION, Element, Table, conversion_table, unsigned
 from lufe_edge.codegen.window import Plan, formulas, shift_arguments, spectrum, window_plan
+from lufe_edge.codegen.window.kernels import BIAS
 from lufe_edge.codegen.window.plan import formula
 from lufe_edge.codegen.window.stores import (
     Call,
+    Pass,
     Place,
     Read,
     Routine,
@@ -27,7 +29,7 @@ from lufe_edge.codegen.window.stores import (
     Timing,
     walk,
 )
-from lufe_edge.model import Signal
+from lufe_edge.model import Model, Signal
 from lufe_edge.model.fronts.window import SAMPLE_LIMIT, Bins, Track, WindowFeature
 
 # What the steps round a window's routines take on an AVR. Each routine states its own price.
@@ -47,6 +49,7 @@ SAMPLE = Bound(code=3, time=3)  # to fetch a call's argument
 PAST_SAMPLE = Bound(code=22, time=14)  # the same from a ring, or to store one there
 CASE = Bound(code=12, time=5)  # the time is for each halving of a switch's cases
 FRAME_END = Bound(code=24, time=30)
+PASS = Bound(code=40, stack=14, time=36)  # a function for a group of kernels, and its call
 CUTS, CUT, CUT_BYTE = 100, 70, 9  # cycles at a phase that has any, for each, and for each byte
 FEATURE = Bound(code=16, stack=4, time=14)
 
@@ -74,7 +77,7 @@ def of_calls(calls: Iterable[Hashable], places: Mapping[Read, Place]) -> Bound:
 def deepest(calls: Iterable[Hashable]) -> int:
     """The most stack that any of these calls takes."""
     parts = (part for call in calls for part in walk(call))
-    return max(part.routine.price.stack for part in parts if isinstance(part, Call))
+    return max((part.routine.price.stack for part in parts if isinstance(part, Call)), default=0)
 
 
 # Prices are stated for AVR, and a 32-bit chip takes at most these multiples of them. They allow
@@ -123,7 +126,12 @@ class WindowShape:
         cuts = [f"LUFE_CUT({cut.phase}, {cut.array.name}, {cut.items})" for cut in self._plan.cuts]
         tables.append(_planned("lufe_cuts", "cuts", _CUT, [*cuts, "{LUFE_NO_PHASE, 0, 0, 0}"]))
         bins = self._plan.tables.items()
-        return tables + [_planned(name, "lists of bins", unsigned(8), each) for name, each in bins]
+        tables += [_planned(name, "lists of bins", unsigned(8), each) for name, each in bins]
+        return tables + [
+            _thresholds(name, [self.signal.computed.index(feature) for feature in features])
+            for layout in self._plan.layouts
+            for name, features in layout.thresholds.items()
+        ]
 
     def bound(self, cpu: str) -> Bound:
         factor, avr = FROM_AVR[cpu], self._on_avr
@@ -185,6 +193,7 @@ class WindowShape:
             + of_calls(plan.statements, plan.places).code
             + CASE.code * sum(map(len, plan.frame_ends.values()))
             + FRAME_END.code * len(plan.frame_ends)
+            + PASS.code * len(plan.passes)
             + PAST_SAMPLE.code * len(plan.pasts)
             + FEATURE.code * len(plan.features)
         )
@@ -200,7 +209,10 @@ class WindowShape:
         """Only a replay gathers samples and finishes a window in one call."""
         plan = self._plan
         ends = [call for calls in plan.frame_ends for call in calls]
-        gathering = deepest(plan.each + ends) + 2 * plan.longest_frame
+        gathering = max(
+            deepest(plan.each + ends) + 2 * plan.longest_frame,
+            deepest(plan.in_passes) + PASS.stack * bool(plan.passes),
+        )
         results = plan.shared + plan.features
         finishing, kept = deepest(results), FEATURE.stack * len(results)
         if plan.replays:
@@ -212,7 +224,7 @@ class WindowShape:
         """In the stores, for each sample of a hop. The last one ends a window."""
         plan, window, hop = self._plan, self.signal.window, self.signal.hop
         halvings = sum(map(len, plan.frame_ends.values())).bit_length()
-        each = self._time(plan.each) + CASE.time * halvings
+        each = self._time([*plan.each, *(p.when for p in plan.passes)]) + CASE.time * halvings
         each += PAST_SAMPLE.time * len(plan.pasts)
         results = plan.shared + plan.features
         finish = self._time(results) + FEATURE.time * len(results)
@@ -227,7 +239,7 @@ class WindowShape:
         return times
 
     def _time_by_phase(self) -> dict[int, float]:
-        """Of the cuts and the frames' ends."""
+        """Of the cuts, the frames' ends and the kernels."""
         cuts = self._plan.cuts
         times: dict[int, float] = defaultdict(float, {cut.phase: CUTS for cut in cuts})
         for cut in cuts:
@@ -235,6 +247,10 @@ class WindowShape:
         for calls, phases in self._plan.frame_ends.items():
             time = FRAME_END.time + self._time(calls)
             for phase in phases:
+                times[phase] += time
+        for each in self._plan.passes:
+            time = PASS.time + self._time([each.start, *each.calls])
+            for phase in each.phases:
                 times[phase] += time
         return times
 
@@ -245,6 +261,17 @@ class WindowShape:
 def _planned(name: str, noun: str, element: Element, items: Sequence[int] | Sequence[str]) -> Table:
     """A table that follows from the features alone, so that training does not change it."""
     return Table(name, noun, element, (len(items),), lambda _: items, trained=False)
+
+
+def _thresholds(name: str, features: Sequence[int]) -> Table:
+    """Those of one group's counts, which have these places among a model's features."""
+
+    def source(model: Model) -> list[int]:
+        assert isinstance(model.front, Signal)
+        kernels = (model.front.computed[place].kernel for place in features)
+        return [kernel.threshold + BIAS for kernel in kernels if kernel]
+
+    return Table(name, "kernels' thresholds", unsigned(16), (len(features),), source)
 
 
 Need = tuple[Hashable, Bound]
@@ -262,6 +289,8 @@ def needs(feature: WindowFeature, window: int, hop: int) -> dict[Hashable, Bound
         found += _track(track)
     if feature.bins:
         found += _spectrum(reads[0], feature.tracks[0], feature.bins, timing)
+    elif feature.kernel:
+        found += _kernel(reads[0], layouts[reads[0]], timing)
     else:
         found += [need for read in reads for need in _gathering(read, layouts[read], timing)]
     return dict(found)
@@ -294,6 +323,21 @@ def _gathering(read: Read, layout: StoreLayout, timing: Timing) -> Iterator[Need
         time = (CUT + 2 * CUT_BYTE * size) / timing.hop
         yield (read.store, cut.phase), Bound(code=CUT_BYTES, state=size, time=time)
         yield ("cuts", cut.phase), Bound(time=CUTS / timing.hop)
+
+
+def _kernel(read: Read, layout: StoreLayout, timing: Timing) -> Iterator[Need]:
+    """Nearly all of the work is its group's."""
+    only: Pass = layout.passes[0]
+    pooled, *history = layout.arrays
+    share, cuts = len(only.phases) / timing.hop, layout.cuts
+    moved = sum(CUT_BYTE * pooled.size for cut in cuts if cut.array == pooled)
+    yield read, Bound(2 * len(layout.thresholds), pooled.size, 0, moved / timing.hop)
+    yield (read, "taps"), of_calls(only.calls, {}).repeated(share)
+    kept = Bound(CUT_BYTES * len(cuts), sum(array.size for array in history))
+    cutting = Bound(time=(CUTS + CUT) * len(cuts) / timing.hop)
+    moving = (of_calls([only.start], {}) + replace(PASS, stack=0)).repeated(share)
+    yield read.store, kept + cutting + moving + of_calls([only.when], {})
+    yield from _bodies([only.when, only.start])
 
 
 def _spectrum(read: Read, track: Track, bins: Bins, timing: Timing) -> Iterator[Need]:

@@ -5,12 +5,13 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from lufe_edge.codegen.window import formulas, spectrum
+from lufe_edge.codegen.window import formulas, kernels, spectrum
 from lufe_edge.codegen.window.stores import (
     Array,
     Call,
     Cut,
     FeatureSamples,
+    Pass,
     Past,
     Place,
     Read,
@@ -25,7 +26,7 @@ from lufe_edge.model import Conversion
 from lufe_edge.model.conversion import MAX_GAIN
 from lufe_edge.model.fronts.window import Signal, Track, WindowFeature
 
-FORMULAS = formulas.FORMULAS | spectrum.FORMULAS
+FORMULAS = formulas.FORMULAS | spectrum.FORMULAS | kernels.FORMULAS
 
 _MOST_OPEN_SPECTRA = 16  # the C marks them with the bits of a uint16_t
 
@@ -42,6 +43,14 @@ class Plan:
     @cached_property
     def each(self) -> list[Call]:
         return [call for layout in self.layouts for call in layout.each]
+
+    @cached_property
+    def passes(self) -> list[Pass]:
+        return [each for layout in self.layouts for each in layout.passes]
+
+    @cached_property
+    def in_passes(self) -> list[Call]:
+        return [call for p in self.passes for call in (p.when, p.start, *p.calls) if call]
 
     @cached_property
     def cuts(self) -> list[Cut]:
@@ -107,7 +116,7 @@ class Plan:
     def statements(self) -> list[Hashable]:
         """Each that stands in the C."""
         events = (call for calls in self.frame_ends for call in calls)
-        return [*self.each, *events, *self.shared, *self.features]
+        return [*self.each, *self.in_passes, *events, *self.shared, *self.features]
 
     @property
     def routines(self) -> set[Routine]:

@@ -11,6 +11,7 @@ ends each feature finds its own pieces at the same places as the last time.
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from lufe_edge.model.fronts.window import Bins, Track, WindowFeature
@@ -88,6 +89,11 @@ class Timing(NamedTuple):
         """The most windows that hold any one sample."""
         return -(-self.window // self.hop)
 
+    def piece(self, sample: int, phases: Sequence[int]) -> int:
+        """Which holds a sample as the window ends: the number of cuts since, at these phases."""
+        last, hop = self.window - 1, self.hop
+        return sum((last - phase) // hop - (sample - phase) // hop for phase in phases)
+
 
 class Array(NamedTuple):
     """A member of the state's struct."""
@@ -121,6 +127,16 @@ class Place(NamedTuple):
     length: int
 
 
+class Pass(NamedTuple):
+    """A function of the model's own, which takes a group of kernels to their next place."""
+
+    name: str
+    when: Call | None  # made for every sample, and says whether it is due; or it always is
+    phases: Sequence[int]  # at which it is
+    start: Call  # gives `at`, which the others take
+    calls: Sequence[Call]
+
+
 @dataclass(frozen=True)
 class StoreLayout:
     """A store's share of the state and of the update."""
@@ -132,6 +148,8 @@ class StoreLayout:
     after: Sequence[tuple[int, Call]] = ()  # for the sample at a phase, once it has been added
     tables: Mapping[str, Sequence[int]] = field(default_factory=dict)  # of bytes, in flash
     frames: Mapping[Track, int] = field(default_factory=dict)  # the samples that it needs kept
+    passes: Sequence[Pass] = ()
+    thresholds: Mapping[str, Sequence[WindowFeature]] = field(default_factory=dict)  # by table
 
 
 class Store(Hashable, Protocol):
@@ -146,6 +164,7 @@ class Read(NamedTuple):
     start: int
     stop: int
     singly: bool = False  # each bin apart, where otherwise their sum would do
+    feature: WindowFeature | None = None  # whose, where a store keeps several side by side
 
 
 class AccumulatorKind(NamedTuple):
@@ -165,11 +184,7 @@ class Accumulator(NamedTuple):
         window, hop = timing
         edges = {edge for read in reads for edge in (read.start, read.stop) if edge < window}
         phases = sorted({edge % hop for edge in edges} or {0})
-
-        def piece(sample: int) -> int:
-            """Which holds a sample as the window ends: the number of cuts since."""
-            return sum((window - 1 - phase) // hop - (sample - phase) // hop for phase in phases)
-
+        piece = partial(timing.piece, phases=phases)
         kind, length = self.kind, piece(min(edges, default=window - 1)) + 1
         array = Array(kind.type, f"{kind.name}_{number}", length, kind.item_bytes)
         places = {}
@@ -190,11 +205,12 @@ class FeatureSamples(NamedTuple):
     window: int
     lag: int
     bins: Bins | None
+    feature: WindowFeature
 
     @classmethod
     def of(cls, feature: WindowFeature, window: int) -> "FeatureSamples":
         x, y = Sample(feature.tracks[0]), Sample(feature.tracks[-1])
-        return cls(x, y, feature.samples(window), window, feature.lag, feature.bins)
+        return cls(x, y, feature.samples(window), window, feature.lag, feature.bins, feature)
 
     @property
     def n(self) -> int:

@@ -12,16 +12,18 @@ from typing import Literal
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
+from lufe_edge.model.fronts.kernels import Responses
 from lufe_edge.model.rounding import nearest
 
 MAX_WINDOW = 4096  # with SAMPLE_LIMIT, keeps features within 32 bits and their workings within 64
 SAMPLE_LIMIT = 8191
 
-Aspect = Literal["level", "spread", "band", "shape", "order", "relation"]
+Aspect = Literal["level", "spread", "band", "shape", "order", "relation", "pattern"]
 """What a statistic tells: where the signal lies, how strong it is, how strong at some frequencies,
-its form whatever its strength, what came before what, or how it follows another."""
+its form whatever its strength, what came before what, how it follows another, or whether a pattern
+comes anywhere in it."""
 
-Setting = Literal["part", "lag", "bins"]
+Setting = Literal["part", "lag", "bins", "kernel"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Excerpt:
     whole: Ints  # the first track over the whole window
     lag: int
     powers: Ints  # in each of its frequency bins
+    responses: Responses  # of its kernel, at each place
+    threshold: int  # of its kernel
 
 
 @dataclass(frozen=True)
@@ -218,6 +222,10 @@ def _flatness(e: Excerpt) -> Ints:
     return np.asarray(logarithm(e.powers).sum(axis=1) // n - log_of_mean)
 
 
+def _kernel_count(e: Excerpt) -> Ints:
+    return np.asarray((e.responses > e.threshold).sum(axis=1, dtype=np.int16))
+
+
 STATISTICS = {
     "mean": Statistic("level", lambda e: e.x.sum(axis=1)),
     "relative_mean": Statistic("order", _relative_mean),
@@ -250,4 +258,7 @@ STATISTICS = {
     "peak_frequency": Statistic("shape", lambda e: e.powers.argmax(axis=1), ("bins",)),
     "centroid": Statistic("shape", _centroid, ("bins",)),
     "flatness": Statistic("shape", _flatness, ("bins",)),
+    "kernel_count": Statistic("pattern", _kernel_count, ("kernel",)),
+    "kernel_max": Statistic("pattern", lambda e: e.responses.max(axis=1), ("kernel",)),
+    "kernel_min": Statistic("pattern", lambda e: e.responses.min(axis=1), ("kernel",)),
 }

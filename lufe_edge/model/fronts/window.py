@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from lufe_edge.model.conversion import Conversion
 from lufe_edge.model.fields import Part, require, within
 from lufe_edge.model.flags import Flag
 from lufe_edge.model.fronts.base import Features, Front
+from lufe_edge.model.fronts.kernels import Kernel, Spacing, Taps
 from lufe_edge.model.fronts.statistics import (
     FRAMES,
     MAX_WINDOW,
@@ -41,6 +42,7 @@ MAX_LAG = 128  # the device remembers at most 256 samples, and `bends` looks bac
 MAX_GAP = 2**16 - 1
 MAX_CHANNELS = 128
 _SAMPLES_AT_ONCE = 2**17  # of a track; more would leave the processor's cache
+_NO_RESPONSES = np.empty((0, 0), np.int16)
 
 
 Track = tuple[int] | tuple[int, int, int]
@@ -69,15 +71,17 @@ class WindowFeature(Part):
     part: tuple[int, int] | None = None  # its first sample and the one after its last; or all
     lag: int = Field(default=0, ge=0, le=MAX_LAG)
     bins: Bins | None = None
+    kernel: Kernel | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         require(self.statistic in STATISTICS, f"there is no statistic {self.statistic!r}")
         statistic = STATISTICS[self.statistic]
         require(len(self.tracks) == statistic.n_tracks, "wrong number of tracks")
-        given = {name for name in ("part", "lag", "bins") if getattr(self, name)}
+        given = {name for name in ("part", "lag", "bins", "kernel") if getattr(self, name)}
         require(given <= set(statistic.settings), f"{self.statistic} has a setting too many")
         require("bins" in given or "bins" not in statistic.settings, "a spectrum needs its bins")
+        require("kernel" in given or "kernel" not in statistic.settings, "a kernel is missing")
         return self
 
     @property
@@ -101,6 +105,8 @@ class WindowFeature(Part):
 
     def fits(self, window: int) -> bool:
         """Whether it lies within such a window, has samples enough, and cannot overflow."""
+        if self.kernel:
+            return self.kernel.spacing.n_places(window) > 0
         samples = self.samples(window)
         least = self.bins.frame if self.bins else 2 * self.lag + 2
         inside = samples.start >= 0 and samples.stop <= window
@@ -111,11 +117,19 @@ def compute(features: Sequence[WindowFeature], tracks: Mapping[Track, Ints]) -> 
     """Windows x features, from each track's windows x samples."""
     spectra = {track: cache(partial(powers, x)) for track, x in tracks.items()}
 
+    @lru_cache(maxsize=1)  # a bank lists each group of kernels together
+    def taps(track: Track, spacing: Spacing) -> Taps:
+        return Taps(tracks[track], spacing)
+
     def column(feature: WindowFeature) -> Ints:
         first, last, bins = feature.tracks[0], feature.tracks[-1], feature.bins
         whole, part = tracks[first], slice(*feature.part or [None])
         band = spectra[first](bins.frame)[:, bins.first - 1 : bins.last] if bins else whole[:, :0]
-        excerpt = Excerpt(whole[:, part], tracks[last][:, part], whole, feature.lag, band)
+        responses, threshold = _NO_RESPONSES, 0
+        if kernel := feature.kernel:
+            responses, threshold = taps(first, kernel.spacing).responses(kernel), kernel.threshold
+        x, y = whole[:, part], tracks[last][:, part]
+        excerpt = Excerpt(x, y, whole, feature.lag, band, responses, threshold)
         return STATISTICS[feature.statistic].compute(excerpt)
 
     return np.column_stack([column(feature) for feature in features])
@@ -191,6 +205,8 @@ class Signal(Front):
         for feature in self.computed:
             require(feature.fits(self.window), "a feature does not fit the window")
             require(feature.channels <= set(range(len(self.channels))), "a channel is unknown")
+            if kernel := feature.kernel:
+                require(kernel.spacing.suits(self.window, self.hop), "a kernel suits another hop")
         return self
 
     @property
@@ -317,7 +333,7 @@ class Signal(Front):
 
     def computed_at(self, samples: Ints, last_rows: Ints) -> Ints:
         """Windows x `computed`, for the windows that end at these rows, wherever they lie."""
-        series = {track: _series(samples, track) for track in self.tracks}
+        series = {track: track_of(samples, track) for track in self.tracks}
         features = np.empty((len(last_rows), len(self.computed)), np.int64)
         for part, members in self._members(last_rows):
             features[part] = compute(self.computed, {t: x[members] for t, x in series.items()})
@@ -337,7 +353,8 @@ class Signal(Front):
             yield part, last_rows[part, None] + np.arange(1 - self.window, 1)
 
 
-def _series(samples: Ints, track: Track) -> Ints:
+def track_of(samples: Ints, track: Track) -> Ints:
+    """From rows x channels."""
     if len(track) == 1:
         return samples[:, track[0]]
     return shift_down(root(np.square(samples[:, track]).sum(axis=1)), 1)
