@@ -79,7 +79,8 @@ class _Group:
 
         name, width, places, calls, counted = f"pooled_{number}", 0, {}, [], []
         for read in dict.fromkeys(reads):
-            assert read.feature and read.feature.kernel
+            assert read.feature
+            assert read.feature.kernel
             pooling = _POOLINGS[read.feature.statistic]
             places[read] = width
             width += pooling.n_bytes
