@@ -22,7 +22,8 @@ typedef struct {
 
 /* A group at one place in the signal. Each kernel in turn moves the pointers past what is its own. */
 typedef struct {
-    lufe_row_t row;
+    const uint16_t *taps;
+    uint16_t total;
     uint8_t *pooled; /* in the newest piece: a byte for a count, and two for a height */
     const uint16_t *threshold;
 } lufe_place_t;
@@ -65,7 +66,7 @@ LUFE_INLINE uint16_t lufe_shift_row(uint16_t *taps, uint16_t newest)
 
 LUFE_INLINE uint16_t lufe_response(const lufe_place_t *at, uint8_t a, uint8_t b, uint8_t c)
 {
-    return (uint16_t)(at->row.taps[a] + at->row.taps[b] + at->row.taps[c] - at->row.total);
+    return (uint16_t)(at->taps[a] + at->taps[b] + at->taps[c] - at->total);
 }
 
 LUFE_INLINE void lufe_count_if_above(lufe_place_t *at, uint16_t response)
@@ -97,14 +98,14 @@ LUFE_SHARED lufe_row_t lufe_shift_taps(uint16_t *history, uint8_t length, uint16
     return row;
 }
 
-LUFE_INLINE lufe_place_t lufe_next_place(uint16_t *history, uint8_t gap, uint16_t block,
-                                         uint8_t *pooled, const uint16_t *thresholds)
+LUFE_INLINE void lufe_next_place(lufe_place_t *at, uint16_t *history, uint8_t gap, uint16_t block,
+                                 uint8_t *pooled, const uint16_t *thresholds)
 {
-    lufe_place_t at;
-    at.row = lufe_shift_taps(history, (uint8_t)(LUFE_N_TAPS * gap), block);
-    at.pooled = pooled;
-    at.threshold = thresholds;
-    return at;
+    const lufe_row_t row = lufe_shift_taps(history, (uint8_t)(LUFE_N_TAPS * gap), block);
+    at->taps = row.taps;
+    at->total = row.total;
+    at->pooled = pooled;
+    at->threshold = thresholds;
 }
 
 /* One kernel each, whose taps a, b and c have the weight 2. */

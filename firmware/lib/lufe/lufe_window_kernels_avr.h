@@ -28,7 +28,7 @@ LUFE_INLINE uint16_t lufe_response(const lufe_place_t *at, uint8_t a, uint8_t b,
                      LUFE_AVR_ADD_TAP("%[b]") LUFE_AVR_ADD_TAP("%[c]")
                      "sub %A[sum], %A[total] \n sbc %B[sum], %B[total] \n"
                      : [sum] "=&r"(sum)
-                     : [taps] "r"(at->row.taps), [total] "r"(at->row.total), [a] "n"(2 * a),
+                     : [taps] "r"(at->taps), [total] "r"(at->total), [a] "n"(2 * a),
                        [b] "n"(2 * b), [c] "n"(2 * c)
                      : "r30", "r31", "memory");
     return sum;

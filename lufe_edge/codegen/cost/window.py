@@ -20,7 +20,6 @@ from lufe_edge.codegen.window.kernels import BIAS
 from lufe_edge.codegen.window.plan import formula
 from lufe_edge.codegen.window.stores import (
     Call,
-    Pass,
     Place,
     Read,
     Routine,
@@ -49,7 +48,7 @@ SAMPLE = Bound(code=3, time=3)  # to fetch a call's argument
 PAST_SAMPLE = Bound(code=22, time=14)  # the same from a ring, or to store one there
 CASE = Bound(code=12, time=5)  # the time is for each halving of a switch's cases
 FRAME_END = Bound(code=24, time=30)
-PASS = Bound(code=40, stack=14, time=36)  # a function for a group of kernels, and its call
+PASS = Bound(code=26, stack=12, time=30)  # a function for a group of kernels, and its call
 CUTS, CUT, CUT_BYTE = 100, 70, 9  # cycles at a phase that has any, for each, and for each byte
 FEATURE = Bound(code=16, stack=4, time=14)
 
@@ -249,7 +248,7 @@ class WindowShape:
             for phase in phases:
                 times[phase] += time
         for each in self._plan.passes:
-            time = PASS.time + self._time([each.start, *each.calls])
+            time = PASS.time + self._time(each.calls)
             for phase in each.phases:
                 times[phase] += time
         return times
@@ -327,17 +326,18 @@ def _gathering(read: Read, layout: StoreLayout, timing: Timing) -> Iterator[Need
 
 def _kernel(read: Read, layout: StoreLayout, timing: Timing) -> Iterator[Need]:
     """Nearly all of the work is its group's."""
-    only: Pass = layout.passes[0]
+    (only,) = layout.passes
+    start, own = only.calls
     pooled, *history = layout.arrays
     share, cuts = len(only.phases) / timing.hop, layout.cuts
     moved = sum(CUT_BYTE * pooled.size for cut in cuts if cut.array == pooled)
     yield read, Bound(2 * len(layout.thresholds), pooled.size, 0, moved / timing.hop)
-    yield (read, "taps"), of_calls(only.calls, {}).repeated(share)
+    yield (read, "taps"), of_calls([own], {}).repeated(share)
     kept = Bound(CUT_BYTES * len(cuts), sum(array.size for array in history))
     cutting = Bound(time=(CUTS + CUT) * len(cuts) / timing.hop)
-    moving = (of_calls([only.start], {}) + replace(PASS, stack=0)).repeated(share)
+    moving = (of_calls([start], {}) + replace(PASS, stack=0)).repeated(share)
     yield read.store, kept + cutting + moving + of_calls([only.when], {})
-    yield from _bodies([only.when, only.start])
+    yield from _bodies([only.when, start])
 
 
 def _spectrum(read: Read, track: Track, bins: Bins, timing: Timing) -> Iterator[Need]:

@@ -99,15 +99,14 @@ class _Group:
             cuts += [Cut(phase, block) for phase in range(0, hop, run or hop)]
 
         table = f"lufe_kernel_thresholds_{number}"
-        start = _NEXT_PLACE(
-            f"s->{taps.name}", gap, value, f"s->{name}", table if counted else "NULL"
-        )
+        thresholds = table if counted else "NULL"
+        start = _NEXT_PLACE("&at", f"s->{taps.name}", gap, value, f"s->{name}", thresholds)
         due = (self.spacing.blocks(hop) + stride - 1).tolist()
         return StoreLayout(
             arrays,
             {r: Place(f"{pooled.address(at)}, {width}", n_pieces) for r, at in places.items()},
             cuts,
-            passes=[Pass(f"lufe_kernels_{number}", when, due, start, calls)],
+            passes=[Pass(f"lufe_kernels_{number}", when, due, [start, *calls])],
             thresholds={table: counted} if counted else {},
         )
 

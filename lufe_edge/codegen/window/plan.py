@@ -50,7 +50,7 @@ class Plan:
 
     @cached_property
     def in_passes(self) -> list[Call]:
-        return [call for p in self.passes for call in (p.when, p.start, *p.calls) if call]
+        return [call for p in self.passes for call in (p.when, *p.calls) if call]
 
     @cached_property
     def cuts(self) -> list[Cut]:

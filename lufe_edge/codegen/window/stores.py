@@ -133,8 +133,7 @@ class Pass(NamedTuple):
     name: str
     when: Call | None  # made for every sample, and says whether it is due; or it always is
     phases: Sequence[int]  # at which it is
-    start: Call  # gives `at`, which the others take
-    calls: Sequence[Call]
+    calls: Sequence[Call]  # the first sets `at` for the others, which are one for each kernel
 
 
 @dataclass(frozen=True)
