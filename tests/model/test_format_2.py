@@ -1,6 +1,6 @@
 """Saved models of every front, scorer and head keep their hash, their answers and their C names.
 
-The files in format-2 are never regenerated. Each model has its data and what was seen of it, by
+The files in format-2 and format-3 are never regenerated. Each model has its data and what was seen of it, by
 `observed`, when the format was released. A new kind of part gets a new model beside them.
 """
 
@@ -25,14 +25,19 @@ from lufe_edge.training.record import SearchRecord
 
 FOLDER = Path(__file__).parent / "format-2"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.csv"))
+LATER_NAMES = sorted(path.stem for path in FOLDER.with_name("format-3").glob("*.csv"))
+
+
+def file_of(name, ending):
+    return FOLDER.with_name("format-2" if name in NAMES else "format-3") / f"{name}{ending}"
 
 
 def pinned(name):
-    return json.loads((FOLDER / f"{name}.answers.json").read_text(encoding="utf-8"))
+    return json.loads(file_of(name, ".answers.json").read_text(encoding="utf-8"))
 
 
 def saved(name):
-    return load(FOLDER / f"{name}.json")
+    return load(file_of(name, ".json"))
 
 
 def predictions(model, data, flags):
@@ -43,7 +48,7 @@ def predictions(model, data, flags):
 
 
 def observed(name):
-    files, model = (FOLDER / f"{name}.json", FOLDER / f"{name}.csv"), saved(name)
+    files, model = (file_of(name, ".json"), file_of(name, ".csv")), saved(name)
     table = read_inputs(files[1], model)
     answers = model.answer(table.dense(), table.starts())
     return {
@@ -62,7 +67,7 @@ def c_names(name):
     return re.findall(r"(?m)^(\w[^(\n]*\bmodel_\w+\(.*\);|#define MODEL_\w+(?: \d+\b)?)", header)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + LATER_NAMES)
 def test_it_opens_and_answers_as_it_did(name):
     assert observed(name) | {"c": None} == pinned(name) | {"c": None}
 
@@ -100,7 +105,7 @@ def test_inspect_names_a_guard_and_a_pipeline_s_steps():
 
 
 def test_every_kind_of_part_and_every_statistic_has_a_model():
-    models = list(map(saved, NAMES))
+    models = list(map(saved, NAMES + LATER_NAMES))
     for part, union in ("front", AnyFront), ("scorer", AnyScorer), ("head", AnyHead):
         assert {type(getattr(model, part)) for model in models} == set(get_args(get_args(union)[0]))
     windows = [model.front for model in models if model.front.keeps_samples]

@@ -40,7 +40,8 @@ class Spacing(NamedTuple):
     def blocks(self, window: int) -> Ints:
         """The first sample of each."""
         firsts, run = np.arange(window - self.stride + 1), self.run or window
-        return firsts[(firsts % run % self.stride == 0) & (firsts % run + self.stride <= run)]
+        places = firsts % run
+        return np.flatnonzero((places % self.stride == 0) & (places + self.stride <= run))
 
     def n_places(self, window: int) -> int:
         """At which all the taps lie within a window."""

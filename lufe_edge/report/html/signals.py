@@ -29,6 +29,7 @@ _ASPECTS = {
     "shape": ("Shape", "#cc79a7"),
     "order": ("Order in time", "#e69f00"),
     "relation": ("Correlation", "#56b4e9"),
+    "pattern": ("Kernel", "#666666"),
 }
 
 
