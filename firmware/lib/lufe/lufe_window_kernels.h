@@ -71,7 +71,7 @@ LUFE_INLINE uint16_t lufe_response(const lufe_place_t *at, uint8_t a, uint8_t b,
 
 LUFE_INLINE void lufe_count_if_above(lufe_place_t *at, uint16_t response)
 {
-    *at->pooled = (uint8_t)(*at->pooled + (response > lufe_flash_u16(at->threshold)));
+    *at->pooled = (uint8_t)(*at->pooled + (response > lufe_table_u16(at->threshold)));
     at->pooled++;
     at->threshold++;
 }

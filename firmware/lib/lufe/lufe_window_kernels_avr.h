@@ -38,8 +38,8 @@ LUFE_INLINE uint16_t lufe_response(const lufe_place_t *at, uint8_t a, uint8_t b,
 LUFE_INLINE void lufe_count_if_above(lufe_place_t *at, uint16_t response)
 {
     __asm__ volatile("movw r30, %[threshold]                \n"
-                     "lpm r0, Z+ \n cp r0, %A[response]     \n"
-                     "lpm r0, Z+ \n cpc r0, %B[response]    \n"
+                     LUFE_AVR_READ " r0, Z+ \n cp r0, %A[response]  \n"
+                     LUFE_AVR_READ " r0, Z+ \n cpc r0, %B[response] \n"
                      "movw %[threshold], r30                \n"
                      "ld r0, X \n adc r0, r1 \n st X+, r0   \n"
                      : [threshold] "+r"(at->threshold), "+x"(at->pooled)

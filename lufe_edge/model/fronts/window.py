@@ -289,7 +289,9 @@ class Signal(Front):
         return self.conversion
 
     def fixed(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"conversion", "longest_gaps"})
+        learnt: Any = {"__all__": {"kernel": {"threshold"}}}
+        trained = {"conversion": True, "longest_gaps": True, "features": learnt, "watched": learnt}
+        return self.model_dump(mode="json", exclude=trained)
 
     def gives(self, n_features: int) -> bool:
         return n_features == len(self.features)
