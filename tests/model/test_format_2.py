@@ -1,7 +1,7 @@
 """Saved models of every front, scorer and head keep their hash, their answers and their C names.
 
-The files in format-2 and format-3 are never regenerated. Each model has its data and what was seen of it, by
-`observed`, when the format was released. A new kind of part gets a new model beside them.
+The files in format-2 and format-3 are never regenerated. Each model has its data and what was seen
+of it, by `observed`, when the format was released. A new kind of part gets a new model beside them.
 """
 
 import json
