@@ -1,8 +1,7 @@
 """scikit-learn estimators: selectors, learners, and the solver under them."""
 
 from lufe_edge.learn.gp import GPCPlus
-from lufe_edge.learn.learners import DEPLOYABLE, LEARNERS, make_learner
-from lufe_edge.learn.lufe import LUFeClassifier
+from lufe_edge.learn.learners import DEPLOYABLE, LEARNERS, LUFeClassifier, make_learner
 from lufe_edge.learn.network import MultiTaskNetwork
 from lufe_edge.learn.privileged import (
     Distillation,

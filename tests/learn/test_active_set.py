@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import rbf_kernel
 
-from lufe_edge.learn.solver import KernelMatrix, Problem, active_set, solve_by_splitting, splitting
+from lufe_edge.learn.solver import KernelMatrix, Problem, solve_by_splitting, splitting
 from tests.learn import oracles
 
 X, y, Z = oracles.two_classes(rows=150, features=2, privileged=2)
@@ -27,4 +27,4 @@ def test_pivots_finish_what_splitting_began(delta, monkeypatch):
 
 def test_a_start_that_fixes_every_variable_gives_nothing():
     kernels = KernelMatrix(K), KernelMatrix(K_STAR)
-    assert active_set.finish(Problem(K, y, COST), kernels, np.zeros((2, len(y)))) is None
+    assert splitting.finish(Problem(K, y, COST), kernels, np.zeros((2, len(y)))) is None
