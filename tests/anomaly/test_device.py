@@ -7,15 +7,13 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from lufe_edge.device.run.native import connect_native
-from lufe_edge.device.run.parity import verify_target
-from lufe_edge.device.run.running import run_on
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import load, save
 from tests.anomaly.models import as_detector
 from tests.codegen.test_runtime import AWKWARD, SANITIZED, build, export
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
 from tests.support import slow_after
-from tests.targets.tools import require_target
+from tests.targets.parity import checked_answers
 
 
 def mixed_rows(model, n=100):
@@ -47,22 +45,17 @@ def test_a_detector_survives_saving(tmp_path):
 
 @pytest.mark.parametrize("target", slow_after(2, TARGETS))
 def test_a_detector_matches_on_every_target(target):
-    require_target(target)
     model = as_detector(random_model(k=7, bits=8 if target in ("mega", "rv32") else 16))
-    rows = mixed_rows(model)
-    verdict = verify_target(target, model, rows, np.arange(len(rows)) == 0)
-    assert verdict.mismatches == {}
-    assert set(verdict.device.classes) == {0, 1}
-    assert len(set(verdict.device.furthest)) > 3
+    answers = checked_answers(target, model, mixed_rows(model))
+    assert set(answers.classes) == {0, 1}
+    assert len(set(answers.furthest)) > 3
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("bits", [8, 16])
 def test_nothing_overflows_on_extreme_rows(bits):
     model = as_detector(random_model(k=300, bits=bits))
-    rows = mixed_rows(model)
-    run = run_on("native", model, rows, flags=SANITIZED)
-    assert np.array_equal(run.answers.scores, model.answer(rows).scores)
+    checked_answers("native", model, mixed_rows(model), flags=SANITIZED)
 
 
 @pytest.mark.slow

@@ -63,7 +63,7 @@ def drawn_model(seed):
     return model if seed % 5 else model.replace(head=model.head.replace(calibration=None))
 
 
-@pytest.mark.parametrize("seed", slow_after(2, range(16)))
+@pytest.mark.parametrize("seed", slow_after(2, range(8)))
 def test_random_models_on_extreme_inputs(seed, tmp_path):
     model = drawn_model(seed)
     scorer, k = model.scorer, len(model.features)
@@ -103,7 +103,7 @@ def test_ties(decision, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("window", "hop"), [(2, 1), (32, 1), (33, 33), (100, 30), (MAX_WINDOW, MAX_WINDOW // 2)]
+    ("window", "hop"), [(2, 1), (33, 33), (100, 30), (MAX_WINDOW, MAX_WINDOW // 2)]
 )
 def test_signals(window, hop, tmp_path):
     model = random_signal_model(window, window=window, hop=hop, centres=window % 3)

@@ -10,6 +10,7 @@ from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import Flag, load, save
 from tests.anomaly.models import as_detector, with_guard
 from tests.events.models import FEATURES, bursts, event_model
+from tests.targets.parity import checked_answers
 from tests.targets.tools import require_target
 from tests.window.signals import signal_of
 
@@ -87,22 +88,20 @@ def test_a_channel_that_only_triggers_stays_an_input():
     assert (kept.channels, kept.trigger.thresholds) == (("c0", "c2"), (1024, 1024))
 
 
-def assert_c_agrees(target, model):
-    require_target(target)
-    verdict = verify_target(target, model, *bursts(700, seed=2))
-    assert verdict.mismatches == {}
-    assert len(verdict.device) > 5
-    return verdict
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_c_answers_as_the_host_does(target):
-    verdict = assert_c_agrees(target, with_guard(event_model()))
-    assert np.bitwise_or.reduce(verdict.device.flags) & 7 == 7
+    answers = checked_answers(target, with_guard(event_model()), *bursts(700, seed=2))
+    assert len(answers) > 5
+    assert np.bitwise_or.reduce(answers.flags) & 7 == 7
+    assert (answers.flags & Flag.UNKNOWN).any()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("trigger", TRIGGERS[1:])
-def test_so_does_a_detector_with_another_trigger_and_no_held_gaps(trigger):
-    assert_c_agrees("native", as_detector(event_model(gaps=(), **trigger)))
+def test_so_does_each_call_of_a_detector_with_another_trigger_and_no_held_gaps(trigger):
+    require_target("native")
+    model = as_detector(event_model(gaps=(), **trigger))
+    verdict = verify_target("native", model, *bursts(700, seed=2))
+    assert verdict.mismatches == {}
+    assert len(verdict.device) > 5

@@ -11,7 +11,6 @@ from lufe_edge.codegen import c_sources
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.native import build_native, connect_native
 from lufe_edge.device.run.parity import verify_target
-from lufe_edge.device.run.running import run_on
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import load, save
 from lufe_edge.model.conversion import expand
@@ -23,6 +22,7 @@ from tests.link.rig import STRICT
 from tests.link.test_text_mode import typed
 from tests.models import random_model, random_rows, random_signal_model
 from tests.regression.models import as_regressor
+from tests.targets.parity import checked_answers
 from tests.targets.tools import require_target
 
 EVERY_SIZE = np.array([0, *(2**n + d for n in range(31) for d in (-1, 0, 1)), 2**31 - 1])
@@ -80,14 +80,14 @@ def test_a_regressor_survives_saving_and_one_that_could_overflow_is_refused(tmp_
 @pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_regressor_matches_on_every_target(target):
-    require_target(target)
     n = list(TARGETS).index(target)
     model = random_model(k=7, centres=5 * (n % 3 != 2), bits=8 if n % 4 == 2 else 16)
     model = as_regressor(model, knee_bits=11 * (n % 2), interval=n != 5)
     rows = mixed_rows(model, 60)
-    verdict = verify_target(target, model, rows, np.arange(len(rows)) == 0)
-    assert verdict.mismatches == {}
-    assert verdict.device.scaled.min() < 0 < verdict.device.scaled.max()
+    answers = checked_answers(target, model, rows)
+    assert answers.scaled.min() < 0 < answers.scaled.max()
+    if target == "uno":  # whose int is too small for a value, so its other calls are checked too
+        assert verify_target(target, model, rows, np.arange(len(rows)) == 0).mismatches == {}
 
 
 @pytest.mark.parametrize("target", ["native", pytest.param("uno", marks=pytest.mark.slow)])
@@ -152,8 +152,5 @@ def test_a_typed_line_gets_the_numbers_that_predict_prints(tmp_path, decimals):
 @pytest.mark.slow
 def test_every_part_compiles_together_on_avr():
     """Their headers share one name space, and this has the most of them."""
-    require_target("uno")
     model = with_guard(as_regressor(random_signal_model(centres=2), knee_bits=11))
-    rows = random_rows(model, 40)
-    run = run_on("uno", model, rows, flags=["-Werror"])
-    assert np.array_equal(run.answers.high, model.answer(rows).high)
+    checked_answers("uno", model, random_rows(model, 40), flags=["-Werror"])

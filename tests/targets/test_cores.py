@@ -3,7 +3,6 @@
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from lufe_edge.boards import all_boards, find_board
@@ -13,14 +12,13 @@ from lufe_edge.codegen.packages import export
 from lufe_edge.device.build.diagnosis import explain_build
 from lufe_edge.device.link.client import Device
 from lufe_edge.device.run.native import open_pipes
-from lufe_edge.device.run.parity import judge
-from lufe_edge.device.run.running import run_on
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged, write_atomically
 from tests.link.rig import STRICT, assert_same
 from tests.models import extreme_rows, random_model, random_signal_model
 from tests.support import require
+from tests.targets.parity import checked_answers
 from tests.targets.tools import require_target
 
 STAND_INS = Path(__file__).parent / "stand_ins"
@@ -51,11 +49,8 @@ def test_the_firmwares_c_compiles_for_each_boards_processor(cpu, tmp_path):
     [("xiao", "-mfloat-abi=softfp"), ("pico2", "-mfloat-abi=softfp"), ("teensy", "-O2")],
 )
 def test_parity_holds_where_a_core_compiles_otherwise_than_verify(board, flag):
-    require_target(cpu := find_board(board).cpu)
     model = random_model(k=7, centres=9)
-    rows = extreme_rows(model, 100)
-    run = run_on(cpu, model, rows, flags=[flag])
-    assert judge(model, rows, np.arange(100) == 0, None, run).mismatches == {}
+    checked_answers(find_board(board).cpu, model, extreme_rows(model, 100), flags=[flag])
 
 
 def test_an_esp8266_needs_ram_for_its_tables():

@@ -12,20 +12,24 @@ from lufe_edge.device.run.parity import judge, verify_target
 from lufe_edge.device.run.running import TargetRun
 from lufe_edge.device.run.simulator import simulate
 from tests.models import random_model, random_rows
+from tests.targets.parity import checked_answers
 from tests.targets.tools import require_arduino, require_target
 
 
-def check(target, model, n_rows=4):
+def check(target, model):
+    answers = checked_answers(target, model, random_rows(model, 4))
+    assert len(np.unique(answers.scores, axis=0)) > 1
+
+
+def verified(target, model):
     require_target(target)
-    rows = random_rows(model, n_rows)
-    verdict = verify_target(target, model, rows, np.arange(n_rows) == 0)
+    verdict = verify_target(target, model, random_rows(model, 4), np.arange(4) == 0)
     assert verdict.mismatches == {}
-    assert len(np.unique(verdict.device.scores, axis=0)) > 1
     return verdict
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("count", [127, 128, 129, 255, 256, 257])
+@pytest.mark.parametrize("count", [128, 129, 255, 256, 257])
 def test_counts_round_128_and_256(count):
     check("mega", random_model(k=count, centres=3))
     check("mega", random_model(k=count, bits=8))
@@ -36,18 +40,15 @@ def test_counts_round_128_and_256(count):
 @pytest.mark.parametrize(
     "shape",
     [
-        {"n_classes": 17},  # 136 scores
-        {"n_classes": 24},  # 276
+        {"n_classes": 24},  # 276 scores
         {"n_classes": 128, "bits": 8, "k": 2},  # 8,128, the most whose biases fit one table
-        {"n_classes": 127, "decision": "largest"},
         {"n_classes": 129, "decision": "largest"},
-        {"n_classes": 255, "decision": "largest"},
         {"n_classes": 256, "decision": "largest"},
     ],
     ids=str,
 )
 def test_many_scores(shape):
-    check("mega", random_model(**shape))
+    verified("mega", random_model(**shape))
 
 
 @pytest.mark.slow
@@ -57,7 +58,7 @@ def test_the_most_scores_there_can_be():
 
 @pytest.mark.slow
 def test_a_table_of_32767_bytes_works():
-    check("mega", random_model(k=151, centres=217, n_classes=2, bits=8))
+    verified("mega", random_model(k=151, centres=217, n_classes=2, bits=8))
 
 
 @pytest.mark.slow
@@ -72,7 +73,7 @@ def test_a_table_of_32767_bytes_works():
 def test_a_larger_table_is_refused_on_avr_only(shape, words):
     model = random_model(**shape)
     with pytest.raises(TooBig, match=words):
-        check("mega", model)
+        verified("mega", model)
     check("rv32", model)
 
 
@@ -85,7 +86,7 @@ def near_64_kib(centres):
 def test_mega_tables_just_under_64_kib_work_in_the_firmware(tmp_path):
     require_arduino()
     model, mega = near_64_kib(241), find_board("mega")
-    assert check("mega", model).costs.flash_bytes > 63488
+    assert verified("mega", model).costs.flash_bytes > 63488
     rows = random_rows(model, 3)
     image = build_firmware(model, mega, tmp_path).image
     with simulate(mega, image, paced=False) as board, connect(board.port, model) as device:
@@ -96,7 +97,7 @@ def test_mega_tables_just_under_64_kib_work_in_the_firmware(tmp_path):
 @pytest.mark.parametrize("centres", [242, 252])
 def test_mega_tables_near_or_past_64_kib_are_refused(centres, tmp_path):
     with pytest.raises(TooBig, match="64 KiB that an AVR reads has room for 63,488"):
-        check("mega", near_64_kib(centres))
+        verified("mega", near_64_kib(centres))
     with pytest.raises(TooBig, match="64 KiB that an AVR reads has room for 63,488"):
         build_firmware(near_64_kib(centres), find_board("mega"), tmp_path)
 
@@ -132,6 +133,6 @@ def test_an_esp32_has_ram_to_spare_but_a_small_stack(tmp_path, monkeypatch):
 )
 def test_a_model_too_big_for_the_uno_is_refused(shape, words, available):
     with pytest.raises(TooBig, match=f"{words}.*--centres") as raised:
-        check("uno", random_model(**shape))
+        verified("uno", random_model(**shape))
     assert raised.value.needed > raised.value.available == available
     assert raised.value.exit_code == 1

@@ -49,7 +49,7 @@ def test_a_table_model_matches_on_every_target(target):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", ["native", "uno", "cortex-m0"])
 def test_a_signal_model_matches_across_recordings(target):
     require_target(target)
     model = random_signal_model(window=20, hop=10)

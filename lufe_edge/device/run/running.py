@@ -103,7 +103,7 @@ def run_on(
         if board:
             fit.check_ram((whole.ram_bytes or 0) + row_bytes, board.ram, board.id)
 
-        answers = _answers(compiled, model, values, starts)
+        answers = answers_of(compiled, model, values, starts)
         head, inputs = interface_of(model), answers.inputs.astype(f"int{model.bits}")
         from_inputs = compiled.measure(_first_field(head, "model_predict_q(row)"), inputs)
         if model.front.keeps_samples:
@@ -138,7 +138,7 @@ def _first_field(head: HeadInterface, call: str) -> Job:
     return Job(head.fields[0].as_integer(call), result=head.plain_type)
 
 
-def _answers(compiled: Bench, model: Model, values: Floats, starts: Bools | None) -> Answers:
+def answers_of(compiled: Bench, model: Model, values: Floats, starts: Bools | None) -> Answers:
     head = interface_of(model)
     members = (f"(int32_t){field.as_integer(f'r.{field.member}')}" for field in head.fields)
     prelude = (
