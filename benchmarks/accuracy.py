@@ -17,15 +17,17 @@ from statistics import fmean
 import numpy as np
 
 from lufe_edge.arrays import Bools, Ints
-from lufe_edge.boards import find_board
 from lufe_edge.data import read_inputs, read_table
 from lufe_edge.model import save
-from lufe_edge.training import TrainingOptions, TrainingResult, train_model
+from lufe_edge.training.options import Options
+from lufe_edge.training.request import Data
+from lufe_edge.training.result import TrainingResult
+from lufe_edge.training.run import train
 
 FLAGS = {
-    "linear": TrainingOptions(kernel="linear"),
-    "rbf": TrainingOptions(kernel="rbf", centres=32),
-    "uno": TrainingOptions(board=find_board("uno")),
+    "linear": Options(kernel="linear"),
+    "rbf": Options(kernel="rbf", centres=32),
+    "uno": Options(board="uno"),
 }
 BINS = 10
 
@@ -41,12 +43,12 @@ class Run:
     seconds: float
 
 
-def run(folder: Path, name: str, options: TrainingOptions) -> Run:
+def run(folder: Path, name: str, options: Options) -> Run:
     path = folder / f"{name}.train.csv.gz"
     with gzip.open(path, "rt") as file:
         group = "group" if "group" in next(csv.reader(file)) else None
     start = time.process_time()
-    result = train_model(read_table(path, label="label", group=group), options)
+    result = train(Data(read_table(path, label="label", group=group)), options)
     seconds = time.process_time() - start
 
     model = result.model
@@ -73,15 +75,14 @@ def print_header(headings: str) -> None:
 
 
 def print_run(name: str, seed: int, done: Run) -> None:
-    result, model = done.result, done.result.model
-    low, high = result.held_out.interval
+    result, model, recipe = done.result, done.result.model, done.result.search.recipe
+    low, high = result.measured.scores.interval
     print_row(
         name,
         seed,
         *(f"{each:.1f}" for each in (done.accuracy, done.calibration_error, done.fidelity)),
-        f"{100 * low:.1f} to {100 * high:.1f}, by {result.unit}",
-        f"{model.scorer.name}, {model.bits} bits, {result.selector}, {result.learner}",
-        "" if result.privileged is None else f"{100 * result.privileged.gain:+.1f}",
+        f"{100 * low:.1f} to {100 * high:.1f}, by {result.measured.rows.unit}",
+        f"{model.scorer.name}, {model.bits} bits, {recipe.selector}, {recipe.learner}",
         f"{result.fit.model.flash:,}",
         f"{done.seconds:.0f}",
     )
@@ -117,7 +118,7 @@ def main() -> None:
         print(f"\n## {flags}")
         print_header(
             "Set | Seed | Accuracy | Calibration error | Fidelity | Interval that train printed "
-            "| Model | SVM+ gain | Flash | CPU s"
+            "| Model | Flash | CPU s"
         )
         runs: dict[str, list[Run]] = {name: [] for name in arguments.sets or k_of}
         for seed in arguments.seeds:

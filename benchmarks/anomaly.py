@@ -33,7 +33,9 @@ from lufe_edge.codegen import c_sources
 from lufe_edge.data import labelling_for, read_table
 from lufe_edge.device.run.batch import Job
 from lufe_edge.device.run.running import plain_job
-from lufe_edge.training import TrainingOptions, train_model
+from lufe_edge.training.options import Options
+from lufe_edge.training.request import Data
+from lufe_edge.training.run import train as run_training
 
 OURS, ENVELOPE, MIXTURE = "lufe-edge", "emlearn envelope", "emlearn mixture"
 COMPONENTS = 4
@@ -67,8 +69,8 @@ def run(folder: Path, name: str, seed: int) -> tuple[dict[str, float], dict[str,
     """Each detector's AUROC, and for the first seed the costs of those that a chip can run."""
     train, test = (pd.read_csv(folder / f"{name}.{part}.csv.gz") for part in ("train", "test"))
     truth = test.pop("label") == "anomaly"
-    options = TrainingOptions(task="anomaly", board=UNO, seed=seed)
-    model = train_model(read_table(train, labelling=labelling_for("anomaly")), options).model
+    options = Options(task="anomaly", board="uno", seed=seed)
+    model = run_training(Data(read_table(train, labelling=labelling_for("anomaly"))), options).model
     rows = test[list(model.inputs)].to_numpy(float)
     answers = model.answer(rows)
     figures = {

@@ -20,11 +20,13 @@ from lufe_edge.device.build.fit import TooBig
 from lufe_edge.device.run.parity import Verification, verify_target
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import Model
-from lufe_edge.training import TrainingOptions, train_table
+from lufe_edge.training.options import Options
+from lufe_edge.training.request import Data
+from lufe_edge.training.run import train
 
 KERNELS = {
-    "linear": TrainingOptions(k=16, kernel="linear", effort="quick"),
-    "rbf": TrainingOptions(k=16, kernel="rbf", centres=32, effort="quick"),
+    "linear": Options(k=16, kernel="linear", effort="quick"),
+    "rbf": Options(k=16, kernel="rbf", centres=32, effort="quick"),
 }
 
 
@@ -61,7 +63,7 @@ def main() -> None:
     for name in arguments.sets:
         table = training_table(arguments.folder / f"{name}.train.csv.gz")
         for kernel, options in KERNELS.items():
-            model = train_table(table, options).model
+            model = train(Data(table), options).model
             test, training = (
                 read_inputs(arguments.folder / f"{name}.{part}.csv.gz", model).dense()
                 for part in ("test", "train")

@@ -26,8 +26,10 @@ from lufe_edge.device.run.batch import Job, JobResult, bench
 from lufe_edge.device.run.running import plain_job, run_on
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Bits
-from lufe_edge.training import TrainingOptions, train_table
 from lufe_edge.training.imported.pipeline import from_sklearn
+from lufe_edge.training.options import Options
+from lufe_edge.training.request import Data
+from lufe_edge.training.run import train as run_training
 
 UNO = find_board("uno")
 CHIPS = "uno", "rp2040", "cortex-m4"
@@ -109,7 +111,7 @@ def whole_job(folder: Path, name: str, effort: Any) -> None:
     k = int(pd.read_csv(folder / "usual-recipe.csv", index_col="name")["k"][name])
     train, test = (pd.read_csv(folder / f"{name}.{part}.csv.gz") for part in ("train", "test"))
     table = read_table(train, group="group" if "group" in train else None)
-    model = train_table(table, TrainingOptions(k=k, board=UNO, effort=effort)).model
+    model = run_training(Data(table), Options(k=k, board="uno", effort=effort)).model
     (X, y), (rows, truth) = (
         (
             part[list(model.features)].to_numpy(float),
@@ -145,7 +147,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="the data folder; else only the kernels")
     parser.add_argument("--sets", nargs="+", default=["gas_drift", "sonar", "wall_robot"])
-    parser.add_argument("--effort", default=TrainingOptions().effort, help="as for train")
+    parser.add_argument("--effort", default=Options().effort, help="as for train")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # of the peers' networks not converging
     np.seterr(all="ignore")  # importing emlearn makes even an underflow an exception

@@ -35,7 +35,9 @@ from lufe_edge.device.run.batch import Job
 from lufe_edge.device.run.running import plain_job
 from lufe_edge.model import Model, load, save
 from lufe_edge.report.evaluation import evaluate
-from lufe_edge.training import TrainingOptions, train_model
+from lufe_edge.training.options import Options
+from lufe_edge.training.request import Data
+from lufe_edge.training.run import train as run_training
 
 OURS, SMALL_FOREST, SMALL_SVR = "lufe-edge", "10 trees of depth 5", "Small SVR"
 SMALL_SVR_TERMS = 400  # rows x features, which is about what an Uno's flash holds
@@ -48,7 +50,7 @@ def trained(train: pd.DataFrame, seed: int, path: Path) -> Model:
     if not path.exists():
         references = [name for name in train.columns if name.startswith("ref_")]
         table = read_table(train, privileged=references, labelling=labelling_for("regress"))
-        save(train_model(table, TrainingOptions(task="regress", board=UNO, seed=seed)).model, path)
+        save(run_training(Data(table), Options(task="regress", board="uno", seed=seed)).model, path)
     return load(path)
 
 

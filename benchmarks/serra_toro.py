@@ -17,6 +17,7 @@ from lufe_edge.data import Table, read_like, read_table
 from lufe_edge.study import Comparison, Dataset, Method, MethodGrid, Procedure
 from lufe_edge.study.dataset import sample, splitter
 from lufe_edge.study.tasks import truth_of
+from lufe_edge.training.options import Options
 
 DRAWS = 12
 PROCEDURE = Procedure.of(
@@ -46,7 +47,7 @@ def read_digits(data: Path) -> Dataset:
     folder = data / "mnist-plus"
     table = read_table(folder / "train.csv.gz", privileged=["poetic_*"])
     held_out = (read_like(folder / f"{name}.csv.gz", table) for name in ("validation", "test"))
-    return Dataset.of("digits", table, *held_out, shuffled=True)
+    return Dataset.of("digits", table, *held_out, options=Options(shuffled=True))
 
 
 def make_bananas(count: int, random: np.random.Generator) -> Table:

@@ -7,6 +7,7 @@ from experiment import Bench, main, percent, points, print_table, star
 
 from lufe_edge.data import read_table
 from lufe_edge.study import Comparison, Dataset, Method, MethodGrid, Procedure
+from lufe_edge.training.options import Options
 
 K = 300
 C = (0.001, 0.01, 0.1, 1.0, 10.0)
@@ -46,7 +47,9 @@ def run(bench: Bench, grid: MethodGrid, procedure: Procedure = SOME_TASKS) -> Co
     paths = sorted((bench.data / "techtc").glob("*.svm.gz"))
     if procedure is SOME_TASKS:
         paths = paths[::3][:15]
-    tasks = [Dataset.of(path.name, read_table(path), shuffled=True) for path in paths]
+    tasks = [
+        Dataset.of(path.name, read_table(path), options=Options(shuffled=True)) for path in paths
+    ]
     return bench.compare(tasks, grid, procedure)
 
 

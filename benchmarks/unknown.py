@@ -19,15 +19,16 @@ from experiment import percent, print_table, with_range
 from sklearn.metrics import roc_auc_score
 
 from lufe_edge.arrays import Floats
-from lufe_edge.boards import find_board
 from lufe_edge.codegen import c_sources
 from lufe_edge.data import labelling_for, read_inputs, read_table
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Flag, Model, load
-from lufe_edge.training import TrainingOptions, Windowing, train_model
+from lufe_edge.training.options import Options
+from lufe_edge.training.request import Data
+from lufe_edge.training.run import train
 
-UNO = TrainingOptions(board=find_board("uno"))
+UNO = Options(board="uno")
 WINDOWS = {
     "arm_imu": (100, 50),
     "ceiling_fan": (200, 200),
@@ -39,14 +40,16 @@ WINDOWS = {
 CLASSES_LEFT_OUT, TIMED_ROWS = 4, 30
 
 
-def answered(data: Path, name: str, samples: pd.DataFrame, options: TrainingOptions) -> Answered:
+def answered(data: Path, name: str, samples: pd.DataFrame, options: Options) -> Answered:
     """The answers to the test file of a model trained on `samples`."""
     table = read_table(samples, recording="recording", labelling=labelling_for(options.task))
-    model = train_model(table, options, Windowing(*WINDOWS[name])).model
+    model = train(
+        Data(table), replace(options, window=WINDOWS[name][0], hop=WINDOWS[name][1])
+    ).model
     return Answered.of(model, read_inputs(data / "signals" / f"{name}.test.csv.gz", model))
 
 
-def unseen_classes(data: Path, name: str, options: TrainingOptions) -> Floats:
+def unseen_classes(data: Path, name: str, options: Options) -> Floats:
     """The AUROC of novelty and of low confidence, and the shares flagged as unknown."""
     samples = pd.read_csv(data / "signals" / f"{name}.train.csv.gz", dtype={"label": str})
     figures = []

@@ -14,7 +14,7 @@ from lufe_edge.model import (
     Signal,
 )
 from lufe_edge.model.conversion import Conversion, compand, expand
-from lufe_edge.model.fronts.window import STATISTICS
+from lufe_edge.model.fronts.statistics import STATISTICS
 from lufe_edge.model.heads.classes import score_count
 from lufe_edge.training.quantise import quantise
 

@@ -11,14 +11,15 @@ import pandas as pd
 from lufe_edge import model as core
 from lufe_edge import study
 from lufe_edge.api.model import AnyPath, Model, load
-from lufe_edge.api.training import unseen_rows
 from lufe_edge.data import ReadOptions, Source, from_arrays, labelling_for
 from lufe_edge.errors import LufeError
 from lufe_edge.report.compare import sections, verdict
 from lufe_edge.report.compare_files import ComparisonFiles
 from lufe_edge.study.settings import several
 from lufe_edge.study.tasks import TASKS
-from lufe_edge.training import Windowing, task_of
+from lufe_edge.training.like import task_of
+from lufe_edge.training.options import Options
+from lufe_edge.training.request import unseen_rows
 
 _INPUTS = "validation", "test", "like", "journal", "labels"  # which no output may replace
 _OUTPUTS = "csv", "plots", "report", "journal"
@@ -133,7 +134,8 @@ class Request:
         return datasets, grid, self.procedure
 
     def _dataset(self, name: str, source: Source) -> study.Dataset:
-        task, windowing = self.procedure.task, Windowing.of(self.window, self.hop, None)
+        task = self.procedure.task
+        options = Options.of(window=self.window, hop=self.hop, shuffled=self.shuffled)
         table = from_arrays(
             source,
             self.y,
@@ -147,7 +149,7 @@ class Request:
         if self.like is not None:
             return study.Dataset.like(name, table, self.like, self.jobs, self.scheduler)
         held_out = (unseen_rows(x, table, self.reading, task) for x in (self.validation, self.test))
-        return study.Dataset.of(name, table, *held_out, windowing=windowing, shuffled=self.shuffled)
+        return study.Dataset.of(name, table, *held_out, options=options)
 
     def _grid(self, k: int, selector: str) -> study.MethodGrid:
         """With this k and this selector, unless the user chose them."""

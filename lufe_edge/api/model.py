@@ -30,7 +30,7 @@ from lufe_edge.terminal import PlainConsole
 
 if TYPE_CHECKING:
     from lufe_edge.report.evaluation import Findings
-    from lufe_edge.training import TrainingResult
+    from lufe_edge.training.result import TrainingResult
 
 AnyPath = str | os.PathLike[str]
 

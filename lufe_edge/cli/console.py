@@ -37,8 +37,8 @@ class Notices(logging.Handler):
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal; in a log, one line for each stage."""
+def progress_bar(*, in_logs: bool = True) -> Iterator[Progress]:
+    """A bar on a terminal; in a log, one line for each stage if `in_logs`."""
     bar = rich.progress.Progress(
         rich.progress.TextColumn("{task.description}", markup=False),
         rich.progress.BarColumn(),
@@ -51,7 +51,7 @@ def progress_bar() -> Iterator[Progress]:
     task = bar.add_task("", total=None)
 
     def show(stage: str, done: int, total: int) -> None:
-        if not err.is_terminal and stage != bar.tasks[0].description:
+        if in_logs and not err.is_terminal and stage != bar.tasks[0].description:
             err.print(f"{stage} ...")
         bar.update(task, description=stage, completed=done, total=total)
 

@@ -28,24 +28,22 @@ def demo(
     force: Force = False,
 ) -> None:
     """Do the whole job on handwritten digits, with no board."""
-    from lufe_edge.boards import find_board
     from lufe_edge.codegen.packages import export
-    from lufe_edge.data import read_like, read_table
     from lufe_edge.model import save
     from lufe_edge.report.training import describe_training
-    from lufe_edge.training import TrainingOptions, train_table
+    from lufe_edge.training import request, run
+    from lufe_edge.training.options import Options
 
     model_file = folder / "digits.json"
     check_outputs([(model_file, MODEL)], force=force)
     _step(1, "Train: an 8x8 optical sensor, of which the device will read only 16 pixels")
     train_file, test_file = _write_digits(folder, force)
-    table = read_table(train_file)
     # At 8 bits, training would advise a flag that this command lacks.
-    options = TrainingOptions(
-        k=16, bits=16, learner="svm+", board=find_board("uno"), effort="quick"
-    )
-    with progress_bar() as progress:
-        result = train_table(table, options, test=read_like(test_file, table), progress=progress)
+    options = Options(k=16, bits=16, learner="svm+", board="uno", effort="quick")
+    with progress_bar(in_logs=False) as progress:
+        result = run.train(
+            request.read(train_file, options, test=test_file), options, progress=progress
+        )
     model = result.model
     save(model, model_file)
     out.print(describe_training(result))

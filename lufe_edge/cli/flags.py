@@ -1,63 +1,55 @@
-"""Flags that several commands share."""
+"""Flags that several commands share, and those that `train` takes from its options."""
 
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import fields
+from inspect import Parameter, signature
+from typing import Annotated, Any, ForwardRef
 
 import typer
 
-_PANEL = "Data"
+from lufe_edge.training.options import OPTIONS, TYPES, Options, Pairs, Texts, spelt
 
-Missing = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="TEXT", help="A cell that marks a gap, such as -200.", rich_help_panel=_PANEL
-    ),
-]
-SkipBadRows = Annotated[
-    bool,
-    typer.Option(
-        "--skip-bad-rows", help="Skip and count lines that are no readings.", rich_help_panel=_PANEL
-    ),
-]
-Channels = Annotated[
-    int | None,
-    typer.Option(
-        metavar="N", min=1, help="Each line is a window of N channels.", rich_help_panel=_PANEL
-    ),
-]
-KeepNumbers = Annotated[
-    bool,
-    typer.Option(
-        "--keep-numbers", help="Files jog_1 and jog_2 are two classes.", rich_help_panel=_PANEL
-    ),
-]
-PathPattern = Annotated[
-    str | None,
-    typer.Option(
-        metavar="PATTERN",
-        help="What the paths in a folder mean, such as '{group}/{label}_*'.",
-        rich_help_panel=_PANEL,
-    ),
-]
-Labels = Annotated[
-    str | None,
-    typer.Option(
-        metavar="FILE", help="The labels of files, or of ranges of time.", rich_help_panel=_PANEL
-    ),
-]
-Rename = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="OLD=NEW", help="Rename a class, or merge it with another.", rich_help_panel=_PANEL
-    ),
-]
-Keep = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="GLOB",
-        help="Columns that are features, whatever is guessed.",
-        rich_help_panel=_PANEL,
-    ),
-]
+_PANELS = {each.name: group.panel for group in Options.__bases__ for each in fields(group)}  # type: ignore[attr-defined]
+
+
+def _flag(name: str) -> Any:
+    option = OPTIONS[name]
+    panel = None if option.common else _PANELS[name]
+    least = 1 if name == "channels" else None
+    return typer.Option(
+        spelt(name), min=least, metavar=option.metavar, help=option.help, rich_help_panel=panel
+    )
+
+
+def with_training_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Has Typer pass each field of `Options` to the command's last parameter, `**flags`."""
+
+    def parameter(name: str) -> Parameter:
+        kind = TYPES[name]
+        if kind in (Texts, Pairs):
+            kind = list[str]
+        elif isinstance(kind, ForwardRef):  # a model, which the command loads from its path
+            kind = str
+        return Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[kind | None, _flag(name)],
+        )
+
+    *own, _ = signature(command).parameters.values()
+    command.__signature__ = signature(command).replace(parameters=[*own, *map(parameter, OPTIONS)])  # type: ignore[attr-defined]
+    return command
+
+
+Missing = Annotated[list[str] | None, _flag("missing")]
+SkipBadRows = Annotated[bool, _flag("skip_bad_rows")]
+Channels = Annotated[int | None, _flag("channels")]
+KeepNumbers = Annotated[bool, _flag("keep_numbers")]
+PathPattern = Annotated[str | None, _flag("path")]
+Labels = Annotated[str | None, _flag("labels")]
+Rename = Annotated[list[str] | None, _flag("rename")]
+Keep = Annotated[list[str] | None, _flag("keep")]
 Smooth = Annotated[
     int, typer.Option(metavar="N", help="Steady a signal's answers over the last N, as in C.")
 ]

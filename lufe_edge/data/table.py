@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ class AsRead:
     line_channels: int | None = None  # where each line held a window of so many channels
     path_pattern: str | None = None  # by which a folder's paths were read
     renames: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
-    wav_bits: int | None = None  # the scale that WAV samples were put on, if there were any
+    wav_bits: Literal[16] | None = None  # the scale that WAV samples were put on, if there were any
     units: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as the files state them
     has_test_half: bool = False  # whether `read_like` finds other rows in the same source
 

@@ -5,9 +5,8 @@ from lufe_edge.codegen.cost.on_board import pace
 from lufe_edge.data.timing import hertz
 from lufe_edge.model import Signal
 from lufe_edge.report.training.verdict import Scale
-from lufe_edge.training import TrainingResult
+from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.sources.copies import TRIALS
-from lufe_edge.training.tasks import Scores
 
 CHANGES = {
     "gain": f"each channel's gain off by {TRIALS['gain'].gain:.0%}",
@@ -16,28 +15,28 @@ CHANGES = {
 }
 
 
-def signal_sentences(result: TrainingResult, scale: Scale) -> list[str]:
+def signal_sentences(result: TrainingResult) -> list[str]:
     """None for a model of a feature table."""
-    if (signal := result.signal) is None:
+    model = result.model
+    if not isinstance(model.front, Signal):
         return []
-    sentences = [f"{_reading(signal.front)} {_keeping_up(result, signal.front)}"]
-    if signal.spare_channels:
-        spare = ", ".join(signal.spare_channels)
-        price = _price(result.held_out, signal.unlimited, scale)
-        sentences.append(f"These can be left off the board: {spare}.{price}")
+    sentences = [f"{_reading(model.front)} {_keeping_up(result, model.front)}"]
+    if spare := [name for name in model.columns if name not in model.inputs]:
+        sentences.append(f"These can be left off the board: {', '.join(spare)}.")
     return sentences
 
 
 def change_sentences(result: TrainingResult, scale: Scale) -> list[str]:
     """How the score falls when the sensor is replaced or remounted."""
-    if not result.changed:
+    if not result.measured.changed:
         return []
     *others, last = (
         f"{scale.score(scores.score)} with {CHANGES[name]}"
-        for name, scores in result.changed.items()
+        for name, scores in result.measured.changed.items()
     )
     return [
-        f"On the same windows, {scale.name} goes from {scale.score(result.held_out.score)} to "
+        f"On the same windows, {scale.name} goes from "
+        f"{scale.score(result.measured.scores.score)} to "
         f"{', '.join(others)}, and {last}."
     ]
 
@@ -67,14 +66,4 @@ def _keeping_up(result: TrainingResult, signal: Signal) -> str:
     return (
         f"{sentence} It keeps up with {hertz(signal.rate)} if an interrupt queues integers in "
         f"{queued.slots} slots, and is then busy for up to {queued.load:.0%} of the time."
-    )
-
-
-def _price(limited: Scores, unlimited: Scores | None, scale: Scale) -> str:
-    if unlimited is None:
-        return ""
-    ours, theirs = limited.score, unlimited.score
-    return (
-        f" That makes {scale.gain(ours - theirs)}: {scale.score(ours)}, against "
-        f"{scale.score(theirs)} without --max-channels."
     )

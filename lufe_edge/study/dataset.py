@@ -18,12 +18,16 @@ from lufe_edge.evaluation.splits import Fold, Splitter
 from lufe_edge.model import Model
 from lufe_edge.study.settings import SHIPPED, Method
 from lufe_edge.study.tasks import TASKS, truth_of
-from lufe_edge.training import Windowing, cross_validate, feature_windows
+from lufe_edge.training.options import Options
 from lufe_edge.training.record import SearchRecord
+from lufe_edge.training.revalidation import cross_validate
+from lufe_edge.training.sources.base import Needs
+from lufe_edge.training.sources.choice import featured
 
 log = logging.getLogger(__name__)
 
 MAX_CELLS = 100_000_000  # folds are held dense, at 8 bytes a cell
+_NO_FLAGS = Options()
 _MOST_REPEATED = 0.9  # of a held-out table's rows; a slow sensor may repeat fewer by itself
 
 
@@ -58,7 +62,7 @@ class Shipped:
             found.scores,
             found.pooled,
             recorded,
-            record.metric == "balanced",
+            record.flags.get("metric") == "balanced",
         )
 
 
@@ -81,15 +85,12 @@ class Dataset:
         validation: Table | None = None,
         test: Table | None = None,
         *,
-        windowing: Windowing | None = None,
-        shuffled: bool = False,
+        options: Options = _NO_FLAGS,
     ) -> "Dataset":
-        """With `windowing` the tables hold samples, and the data set their windows' features."""
-        overlap = None
-        if windowing is not None or table.window is not None:
-            windows = feature_windows(table, windowing or Windowing.of_examples(table))
-            table, overlap = windows.table, windows.bank.overlapping
-            validation, test = (t and windows.windows_of(t) for t in (validation, test))
+        """Where the tables hold samples, the data set holds the features that `train` makes."""
+        source, table, _ = featured(table, options, Needs())
+        validation, test = (t and source.including(t).table for t in (validation, test))
+        shuffled, overlap = options.shuffled, source.bank.overlapping
 
         def separated(rows: Table) -> Separation:
             return separate(rows, _strata(rows), shuffled=shuffled, overlap=overlap)

@@ -11,7 +11,7 @@ from lufe_edge.codegen.cost.on_board import Pace, avr_table_breach, pace
 from lufe_edge.device.run.cost import model_cost
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Model
-from lufe_edge.training.options import TrainingOptions
+from lufe_edge.training.options import Options
 
 SKETCH_RAM = 512  # bytes left for the user's own code
 SKETCH_FLASH = 2048
@@ -28,10 +28,11 @@ class Budget:
     rate: float | None = None  # of a signal's samples, which the board must keep up with
 
     @classmethod
-    def of(cls, options: TrainingOptions) -> Self:
-        board = options.board or find_board(_REFERENCE_BOARD)
-        limits = options.max_flash, options.max_ram, options.max_latency, options.rate
-        return cls(board, options.board is not None, *limits)
+    def of(cls, options: Options, rate: float | None = None) -> Self:
+        limits = options.max_flash, options.max_ram, options.max_latency
+        return cls(
+            find_board(options.board or _REFERENCE_BOARD), bool(options.board), *limits, rate
+        )
 
     def cost(self, shape: Shape) -> Cost:
         """Of the model alone."""

@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.evaluation.splits import Fold, Splitter
+from lufe_edge.model import FloatModel
+from lufe_edge.training.quantise import Quantised
+
+
+def values_of(table: Table, columns: Ints) -> Floats:
+    # One memory order, because the order of a sum would otherwise change the model's hash.
+    return np.ascontiguousarray(table.dense(columns))
 
 
 @dataclass(frozen=True)
@@ -22,8 +29,7 @@ class Examples:
         return len(self.targets)
 
     def values(self, columns: Ints) -> Floats:
-        # One memory order, because the order of a sum would otherwise change the model's hash.
-        return np.ascontiguousarray(self.table.dense(columns))
+        return values_of(self.table, columns)
 
     def take(self, rows: Ints) -> Self:
         return type(self)(self.table.take(rows), self.targets[rows], self.splitter.take(rows))
@@ -33,23 +39,6 @@ class Examples:
 
     def split(self, fold: Fold) -> tuple[Self, Self]:
         return self.take(fold.train), self.take(fold.test)
-
-
-@dataclass(frozen=True)
-class StandIns(Examples):
-    """Other values for one model's columns, so that a wide table need not be copied."""
-
-    inputs: Floats
-
-    @classmethod
-    def of(cls, examples: Examples, inputs: Floats) -> Self:
-        return cls(examples.table, examples.targets, examples.splitter, inputs)
-
-    def values(self, columns: Ints) -> Floats:
-        return self.inputs
-
-
-# A fitted recipe, and what it answers to rows that it was not trained on.
 
 
 @dataclass(frozen=True)
@@ -85,4 +74,11 @@ class Fitted(Protocol):
     def columns(self) -> Ints:
         """Those of the table that it reads, in order."""
 
-    def predict(self, examples: Examples) -> Predictions: ...
+    @property
+    def floating(self) -> FloatModel: ...
+
+    @property
+    def integer(self) -> Quantised: ...
+
+    def predict(self, examples: Examples, values: Floats) -> Predictions:
+        """`values` has a row for each example, in the model's columns."""

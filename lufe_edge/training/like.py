@@ -5,26 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
-from lufe_edge.learn.learners import OF_UNLABELLED
 from lufe_edge.model import Model
-from lufe_edge.training.cutting import Cutting, windowing_like
-from lufe_edge.training.options import Like, TrainingOptions
+from lufe_edge.training.options import OPTIONS, Options, spelt
 from lufe_edge.training.record import SearchRecord
-from lufe_edge.training.sources.cutting import Windowing
-from lufe_edge.training.sources.trigger import EventRequest
+from lufe_edge.training.sources.base import FeatureSource
 
 log = logging.getLogger(__name__)
-
-_DECIDED = ("k", "selector", "learner", "kernel", "centres", "bits")
 
 
 def task_of(asked: str | None, like: Model | None) -> str:
     """It is needed before the data is read, since it says what the labels mean."""
     if like is None:
-        return asked or TrainingOptions.task
+        return asked or Options.task
     if asked not in (None, like.head.task):
         raise LufeError(
             f"--like names a model for --task {like.head.task}, not {asked}",
@@ -33,42 +29,28 @@ def task_of(asked: str | None, like: Model | None) -> str:
     return like.head.task
 
 
-def options_like(
-    model: Model, options: TrainingOptions, cutting: Cutting | None
-) -> tuple[TrainingOptions, Windowing | None]:
-    """The user's options, with all that the model decides."""
-    given = [name for name in _DECIDED if getattr(options, name) is not None]
-    if options.rate and model.front.sample_rate not in (None, options.rate):
-        given.append("rate")
-    if cutting is not None and not (model.front.is_triggered and cutting == EventRequest()):
-        given.append(cutting.flag)
-    if given:
-        flag = "-k" if given[0] == "k" else f"--{given[0]}"
+def options_like(model: Model, options: Options) -> Options:
+    """The user's options, with all that the model decides or keeps."""
+    given, rate = options.given(), model.front.sample_rate
+    clashes = [name for name in given if OPTIONS[name].like == "decided"]
+    clashes += ["rate"] * (options.rate is not None and rate not in (None, options.rate))
+    clashes += ["events"] * (options.events and not model.front.is_triggered)
+    if clashes:
         raise LufeError(
-            f"--like takes the recipe from its model, so {flag} cannot be given too",
+            f"--like takes the recipe from its model, so {spelt(clashes[0])} cannot be given too",
             "Leave out one of the two",
         )
-    record = SearchRecord.of(model)
-    if (
-        record.had_unlabelled
-        and record.recipe.learner in OF_UNLABELLED
-        and not options.has_unlabelled
-    ):
-        log.warning("That model also learnt from unlabelled rows. Give them to --unlabelled again")
-    options = replace(
+    kept = {
+        name: value
+        for name, value in SearchRecord.of(model).flags.items()
+        if OPTIONS[name].like == "kept" and name not in given
+    }
+    return replace(
         options,
-        task=record.task,
-        like=Like(record.recipe, model.features, model.front.sample_rate),
-        rate=model.front.sample_rate or options.rate,
-        no_copies=options.no_copies or record.no_copies,
-        effort=record.effort,
-        metric=options.metric or record.metric,
-        unsure_below=options.unsure_below or record.unsure_below,
-        no_unknown=options.no_unknown or record.no_unknown,
-        false_alarms=options.false_alarms or record.false_alarms,
-        normal=options.normal or record.normal,
+        **kept,
+        task=task_of(options.task, model),
+        rate=rate or options.rate,
     )
-    return options, windowing_like(model)
 
 
 def columns_like(model: Model, table: Table) -> Table:
@@ -90,6 +72,16 @@ def columns_like(model: Model, table: Table) -> Table:
         values=table.values[:, np.array([places[name] for name in names])],
         roles=replace(table.roles, full_width=model.columns),
     )
+
+
+def features_like(model: Model, source: FeatureSource) -> Ints:
+    places = {source.names[column]: column for column in source.selectable}
+    if lacking := [name for name in model.features if name not in places]:
+        raise LufeError(
+            f"The model reads {listed(lacking)}, which cannot be made from this data",
+            "Train without --like, and change the sketch to suit the new inputs",
+        )
+    return np.array([places[name] for name in model.features])
 
 
 def warn_of_changes(old: Model, new: Model) -> None:

@@ -1,216 +1,231 @@
-"""From the search's ranking to the saved model, and its score on rows that the search never saw."""
+"""From the search's ranking to the model to save, and its score on rows that it never saw."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from lufe_edge.data.words import listed
 from lufe_edge.errors import CheckFailed, LufeError
-from lufe_edge.learn.learners import TEACHER_CONTROLS
-from lufe_edge.progress import Progress, silent
-from lufe_edge.threads import one_thread
-from lufe_edge.training.budget import Budget
 from lufe_edge.training.examples import Examples, Fitted, Predictions
-from lufe_edge.training.options import TrainingOptions
-from lufe_edge.training.partition import Partition, search_splits, validation_folds
-from lufe_edge.training.recipe import Effort, Recipe, effort_of
-from lufe_edge.training.search import FIDELITY, Outcome, Search
-from lufe_edge.training.sources.copies import TRIALS
+from lufe_edge.training.partition import Partition, search_folds
+from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.result import Measured, TestedRows
+from lufe_edge.training.search import FIDELITY, Search
 from lufe_edge.training.space import Space
-from lufe_edge.training.tasks import Task
-from lufe_edge.training.tasks.base import ValidationFold
-from lufe_edge.training.training_set import TrainingSet
-from lufe_edge.training.validation import CrossValidator
-from lufe_edge.workers import as_finished, keeping
+from lufe_edge.training.tasks.base import Task
+from lufe_edge.training.trainer import Setup, Trainer
+from lufe_edge.training.validation import CrossValidator, Trial, trials_of
+from lufe_edge.workers import keeping
 
 log = logging.getLogger(__name__)
 
 _INNER_TESTED_ROWS = 200  # a search within a fold takes no more folds once it tests this many
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """Answers to the same unseen rows. A reference is None if it gave no model."""
-
-    winner: Predictions
-    changed: dict[str, Predictions]  # the winner's, after each kind of change to a signal
-    plain_svm: Predictions | None
-    privileged: Predictions | None
-    baseline: Predictions | None
-    teaching: tuple[Predictions, ...]  # of the taught recipe, then of each control; or none
-
-
-def measure(
-    outcome: Outcome,
-    rows: TrainingSet,
-    folds: list[ValidationFold],
-    held_out: Examples,
-    effort: Effort,
-) -> Measurement:
-    """Trains on `rows` what a search of `folds` found, and its references."""
-    task = rows.settings.task
-
-    def predict(recipe: Recipe | None) -> Predictions | None:
-        fitted = None if recipe is None else rows.fit(recipe)
-        return None if fitted is None else fitted.predict(held_out)
-
-    def teaching() -> tuple[Predictions, ...]:
-        if (taught := outcome.taught) is None:
-            return ()
-        answers = [predict(each) for each in (taught, *map(taught.control, TEACHER_CONTROLS))]
-        return tuple(filter(None, answers)) if all(answers) else ()
-
-    fitted = next(filter(None, map(rows.fit, outcome.ranked)), None)
-    winner = task.failed(held_out) if fitted is None else fitted.predict(held_out)
-    changed = {
-        name: fitted.predict(copier.changed(held_out, change, fitted.columns)) if fitted else winner
-        for name, change in TRIALS.items()
-        if (copier := rows.settings.copier) is not None and task.takes_copies
-    }
-    try:
-        baseline = task.baseline(rows, folds, held_out, effort.settings)
-        svms = predict(outcome.svm), predict(outcome.privileged)
-        return Measurement(winner, changed, *svms, baseline, teaching())
-    except MemoryError:
-        log.warning("There is too little memory for the reference models, so they are left out")
-        return Measurement(winner, changed, None, None, None, ())
-
-
-def measure_whole_search(
-    folds: list[ValidationFold], options: TrainingOptions, found: Outcome, progress: Progress
-) -> Measurement:
-    """Searches afresh within each fold's training rows, and tests each winner on the fold.
-
-    `found` is what the search of all rows gave. It stands in only where a fold's own features are
-    over the budget.
-    """
-    stage, done = "Testing the whole search on unseen rows", {}
-    progress(stage, 0, len(folds))
-    work = partial(_search_and_measure, options, found)
-    for place, part in as_finished(work, list(enumerate(folds)), options.jobs, options.scheduler):
-        done[place] = part
-        progress(stage, len(done), len(folds))
-    parts = [done[place] for place in range(len(folds))]
-    has_privileged = any(part.privileged for part in parts)
-    return Measurement(
-        Predictions.joined([part.winner for part in parts]),
-        {
-            name: Predictions.joined([part.changed[name] for part in parts])
-            for name in parts[0].changed
-        },
-        _joined([part.plain_svm for part in parts]),
-        # Where privileged learning gives no model, a user is left with the plain one.
-        _joined([part.privileged or part.plain_svm for part in parts]) if has_privileged else None,
-        _joined([part.baseline for part in parts]),
-        tuple(map(Predictions.joined, zip(*(part.teaching for part in parts), strict=False))),
-    )
-
-
-def _search_and_measure(
-    options: TrainingOptions, outcome: Outcome, numbered: tuple[int, ValidationFold]
-) -> tuple[int, Measurement]:
-    place, (rows, test) = numbered
-    effort, settings = effort_of(options.effort, rows.settings.signal), rows.settings
-    with one_thread():
-        folds = _inner_folds(rows, effort)
-        with keeping(folds, 1, None) as workers, suppress(CheckFailed):
-            space = Space(options, Budget.of(options), rows, settings.signal)
-            validator = CrossValidator(settings.task, workers, len(folds), silent)
-            outcome = Search(space, validator).run()
-        return place, measure(outcome, rows, folds, test, effort)
-
-
-def _inner_folds(rows: TrainingSet, effort: Effort) -> list[ValidationFold]:
-    """Fewer than the real search has. That chooses a little worse, so it errs on the low side."""
-    splits = search_splits(rows.originals, rows.settings, replace(effort, tested_rows=0))
-    tested = np.cumsum([len(split.test) for split in splits])
-    count = min(effort.inner_folds, int(np.searchsorted(tested, _INNER_TESTED_ROWS)) + 1)
-    folds = validation_folds(rows.originals, splits[:count], rows.settings)
-    return folds or [(rows, rows.originals)]
-
-
-def _joined(parts: Sequence[Predictions | None]) -> Predictions | None:
-    present = [part for part in parts if part is not None]
-    return Predictions.joined(present) if len(present) == len(parts) else None
-
-
-# From the search's ranking to the model that is saved, checked against the one measured.
-
-
 _OWN_ROWS_FIDELITY = 0.998  # training pushes its own rows away from the boundaries
 _SLIP = 0.02  # of the score; a smaller loss is not worth another model
-_CHANCE = 0.05
 
 
-@dataclass(frozen=True)
-class Winner:
+class Winner(NamedTuple):
     recipe: Recipe
-    rows: TrainingSet  # that it was trained on
+    trainer: Trainer  # with the rows that it was trained on
     fitted: Fitted
 
 
-def train_winner(
-    ranked: list[Recipe], parts: Partition, space: Space, measured: Predictions | None
-) -> Winner:
-    """The first recipe that trains well on all the rows.
+class _Answers(NamedTuple):
+    """To the same unseen rows."""
 
-    `measured` holds the whole search's answers in the outer folds, if it was cross-validated.
-    """
-    doubtful = []
+    winner: Predictions
+    changed: dict[str, Predictions]
+    baseline: Predictions | None
+
+
+def winners(ranked: list[Recipe], trainer: Trainer, parts: Partition) -> Iterator[Winner]:
+    """Each recipe that gives a model, trained on all the rows. It refuses if none does."""
+    found = False
     for recipe in ranked:
-        if (fitted := parts.seen.fit(recipe)) is None:
+        if (fitted := trainer.fit(recipe)) is None:
             continue
-        winner = _refitted(Winner(recipe, parts.seen, fitted), parts, space)
+        winner = _refitted(Winner(recipe, trainer, fitted), parts)
         can_widen = recipe.bits == 8 and replace(recipe, bits=16) in ranked
-        if can_widen and not _stays_faithful(fitted, winner, parts):
-            log.info("Widening to 16 bits: at 8, the final model strayed from its float twin")
-        elif measured and _falls_short(
-            fitted, [test for _, test in parts.outer_folds], measured, parts.task
-        ):
-            doubtful.append(winner)
-        else:
-            return winner
-    if doubtful:
-        log.warning(
-            "Trained on all the rows, the model does worse on them than the models that were "
-            "measured, so the reported score is too high. Look for wrong values or labels"
+        if not can_widen or _stays_faithful(trainer, winner, parts):
+            found = True
+            yield winner
+    if not found:
+        learner = trainer.setup.options.learner
+        raise LufeError(
+            "Every model that was tried has all its weights at zero, so it would always give one "
+            "answer",
+            trainer.task.advice.no_model + (", or leave out --learner" if learner else ""),
         )
-        return doubtful[0]
-    raise LufeError(
-        "Every model that was tried has all its weights at zero, so it would always give one "
-        "answer",
-        parts.task.advice.no_model + (", or leave out --learner" if space.options.learner else ""),
+
+
+def measure_on_held_out(
+    winner: Winner, trainer: Trainer, trials: list[Trial], parts: Partition
+) -> Measured:
+    """`trainer` has only the rows that the search saw."""
+    assert parts.held_out is not None
+    _warn_of_unlearnt(trainer.task, [parts.seen])
+    answers = _answers(winner.recipe, trainer, trials, parts.held_out)
+    return _scored(
+        answers, trainer.task, parts, [parts.held_out], refitted=winner.trainer is not trainer
     )
 
 
-def _refitted(measured: Winner, parts: Partition, space: Space) -> Winner:
+def measure_whole_search(
+    candidates: Iterable[Winner],
+    unchosen: Setup,
+    recipe: Recipe,
+    validator: CrossValidator,
+    trials: list[Trial],
+    parts: Partition,
+) -> tuple[Winner, Measured]:
+    """Searches afresh within each fold, and takes the first candidate that lives up to the score.
+
+    `unchosen` is as it was before its source chose anything by looking at all the rows. `recipe`
+    stands in only where a fold's own features are over the budget.
+    """
+    task, firsts = unchosen.task, [each for each in trials if each.is_first]
+    _warn_of_unlearnt(task, [each.trainer.rows.originals for each in firsts])
+    again = None if unchosen is firsts[0].trainer.setup else unchosen
+    stage, work = "Testing the whole search on unseen rows", partial(_search_within, again, recipe)
+    answers = _joined([*filter(None, validator.on_each_fold(stage, work))])
+    tested, short = [each.test for each in firsts], []
+    for winner in candidates:
+        if not _falls_short(_predicted(winner, tested), answers.winner, task):
+            return winner, _scored(answers, task, parts, tested, refitted=True)
+        short.append(winner)
+    # On unseen rows it can hardly do better than on its own, so that score is the one to give.
+    answers = answers._replace(winner=_predicted(short[0], tested), changed={})
+    return short[0], _scored(answers, task, parts, tested, refitted=True)
+
+
+def cross_validated(winner: Winner, otherwise: Predictions) -> Predictions:
+    """By models of nearly all the winner's rows, if those allow that."""
+    setup, examples = winner.trainer.setup, winner.trainer.rows.originals
+    count = setup.effort.folds * (2 if len(examples) <= setup.effort.search_rows else 1)
+    found = []
+    for train, test in map(examples.split, examples.splitter.folds(count, setup.options.seed)):
+        if (trainer := Trainer(setup, train)).fit(winner.recipe) is not None:
+            found.append(trainer.predict(winner.recipe, test))
+    return Predictions.joined(found or [otherwise])
+
+
+def _search_within(unchosen: Setup | None, recipe: Recipe, trial: Trial) -> _Answers | None:
+    """With fewer folds than the real search has. That chooses worse, so it errs on the low side."""
+    if not trial.is_first:
+        return None
+    trainer, rows = trial.trainer, trial.trainer.rows.originals
+    if unchosen is not None:
+        trainer = Trainer(unchosen.chosen_on(rows), rows)
+    folds = search_folds(rows, trainer.setup, tested_rows=0)
+    tested = np.cumsum([len(fold.test) for fold in folds])
+    count = min(
+        trainer.setup.effort.inner_folds, int(np.searchsorted(tested, _INNER_TESTED_ROWS)) + 1
+    )
+    inner = trials_of(trainer.setup, rows, folds[:count]) or [Trial(trainer, rows, is_first=True)]
+    with keeping(inner, 1, None) as workers, suppress(CheckFailed):
+        ranked = Search(trainer, CrossValidator(trainer.task, workers, len(inner))).run()
+        recipe = next(filter(trainer.fit, ranked), recipe)
+    return _answers(recipe, trainer, inner, trial.test)
+
+
+def _answers(recipe: Recipe, trainer: Trainer, trials: list[Trial], unseen: Examples) -> _Answers:
+    task, rows, winner = trainer.task, trainer.rows, trainer.predict(recipe, unseen)
+    fitted, columns = trainer.fit(recipe), rows.columns[trainer.selected(recipe)]
+    changed = {
+        name: fitted.predict(unseen, values) if fitted else winner
+        for name, values in (
+            rows.source.changed(unseen.table, columns) if task.needs.copies else {}
+        ).items()
+    }
+    baseline = None
+    with suppress(MemoryError):  # it is only a reference, and holds a whole kernel
+        baseline = task.baseline(rows, [(each.trainer.rows, each.test) for each in trials], unseen)
+    return _Answers(winner, changed, baseline)
+
+
+def _joined(folds: list[_Answers]) -> _Answers:
+    baselines = [each.baseline for each in folds if each.baseline is not None]
+    return _Answers(
+        Predictions.joined([each.winner for each in folds]),
+        {
+            name: Predictions.joined([each.changed[name] for each in folds])
+            for name in folds[0].changed
+        },
+        Predictions.joined(baselines) if len(baselines) == len(folds) else None,
+    )
+
+
+def _scored(
+    answers: _Answers, task: Task, parts: Partition, tested: list[Examples], *, refitted: bool
+) -> Measured:
+    is_file = parts.held_out is not None and parts.whole is None
+    rows = TestedRows(
+        count=sum(map(len, tested)),
+        n_units=0 if is_file else sum(each.splitter.n_groups for each in tested),
+        unit=parts.separation.unit,
+        test_file=tested[0].table.source if is_file else None,
+        reason=parts.separation.reason,
+        in_turn=parts.held_out is None,
+    )
+    return Measured(
+        rows,
+        task.scores(answers.winner),
+        answers.winner.fidelity,
+        {name: task.scores(each) for name, each in answers.changed.items()},
+        None if answers.baseline is None else task.scores(answers.baseline),
+        refitted,
+    )
+
+
+def _refitted(measured: Winner, parts: Partition) -> Winner:
     """With the held-out rows too. That selects afresh, and other features may cost more."""
-    if parts.final is None or parts.held_out is None:
+    if parts.whole is None or parts.held_out is None:
         return measured
-    recipe, before = measured.recipe, measured.fitted.predict(parts.held_out)
-    same_features = TrainingSet(parts.final.originals, parts.final.settings, parts.seen)
-    for rows in (parts.final, same_features):
-        fitted = rows.fit(recipe) if replace(space, rows=rows).allows(recipe) else None
-        if fitted and not _falls_short(fitted, [parts.held_out], before, parts.task):
-            return Winner(recipe, rows, fitted)
-    log.info("Saving the model that was measured: training it again on all the rows did worse")
+    recipe, setup, before = (
+        measured.recipe,
+        measured.trainer.setup,
+        _predicted(measured, [parts.held_out]),
+    )
+    for each in setup, replace(setup, given=measured.fitted.columns):
+        trainer = Trainer(each, parts.whole)
+        if Space(trainer).allows(recipe) and (fitted := trainer.fit(recipe)):
+            winner = Winner(recipe, trainer, fitted)
+            if not _falls_short(_predicted(winner, [parts.held_out]), before, setup.task):
+                return winner
+    log.debug("Saving the model that was measured: training it again on all the rows did worse")
     return measured
 
 
-def _falls_short(fitted: Fitted, tested: list[Examples], measured: Predictions, task: Task) -> bool:
-    """Whether it does worse on rows that it has learnt than other models did without them."""
-    own = Predictions.joined([fitted.predict(examples) for examples in tested])
-    loss = task.scores(measured).score - task.scores(own).score
+def _predicted(winner: Winner, parts: list[Examples]) -> Predictions:
+    return Predictions.joined([winner.trainer.predict(winner.recipe, each) for each in parts])
+
+
+def _falls_short(own: Predictions, measured: Predictions, task: Task) -> bool:
+    """Whether it does clearly worse on rows that it has learnt than other models did without."""
     # Only these rows are in question, and a few groups could never show a loss.
-    by_row = (replace(each, groups=None) for each in (measured, own))
-    return loss > _SLIP and task.paired_test(*by_row).p_value < _CHANCE
+    score, theirs = task.scores(own).score, task.scores(replace(measured, groups=None))
+    return score < theirs.score - _SLIP and score < theirs.interval.low
 
 
-def _stays_faithful(measured: Fitted, winner: Winner, parts: Partition) -> bool:
+def _stays_faithful(trainer: Trainer, winner: Winner, parts: Partition) -> bool:
     """Looks at no target, and at no test file."""
-    if parts.final and parts.held_out and measured.predict(parts.held_out).fidelity < FIDELITY:
+    if (
+        parts.whole
+        and parts.held_out
+        and trainer.predict(winner.recipe, parts.held_out).fidelity < FIDELITY
+    ):
         return False
-    return winner.fitted.predict(winner.rows.originals).fidelity >= _OWN_ROWS_FIDELITY
+    return _predicted(winner, [winner.trainer.rows.originals]).fidelity >= _OWN_ROWS_FIDELITY
+
+
+def _warn_of_unlearnt(task: Task, seen: list[Examples]) -> None:
+    if missing := sorted({name for rows in seen for name in task.unlearnt(rows)}):
+        log.warning(
+            f"Every row of {listed(missing)} is held out at once, so they all count as wrong. The "
+            "saved model does learn them"
+        )

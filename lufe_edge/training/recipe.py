@@ -1,12 +1,10 @@
 """One way to build a model, and how hard the search tries to find the best."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from lufe_edge.learn.kernels import Kernel
-from lufe_edge.learn.learners import EVERY_LEARNER, PRIVILEGED, WITH_TEACHER
-from lufe_edge.learn.selectors import WITHOUT_TEACHER
-from lufe_edge.model import Bits, Signal
+from lufe_edge.learn.learners import EVERY_LEARNER, PRIVILEGED
+from lufe_edge.model import Bits
 from lufe_edge.model.fields import MAX_INPUTS
 from lufe_edge.training.centres import CentreSettings
 from lufe_edge.training.scaling import KNEE_ROWS
@@ -35,30 +33,28 @@ class Recipe:
     def is_privileged(self) -> bool:
         return self.learner in PRIVILEGED
 
-    @property
-    def has_teacher(self) -> bool:
-        """Whether a model of every feature guides its selection or its weights."""
-        return self.selector in WITHOUT_TEACHER or self.learner in WITH_TEACHER
-
-    def control(self, learner: str) -> "Recipe":
-        """With no such model. `learner` takes the place of a learner that had a teacher."""
-        # Where only the selection was taught, there is no teacher of the weights to narrow.
-        return replace(
-            self,
-            selector=WITHOUT_TEACHER.get(self.selector, self.selector),
-            learner=learner if self.learner in WITH_TEACHER else self.learner,
-        )
-
 
 def needs_cvxopt(learner: str | None) -> bool:
     return getattr(EVERY_LEARNER.get(learner or ""), "needs_cvxopt", False)
 
 
-# How hard the search tries. Effort is counted in work, never in time, so results repeat.
+@dataclass(frozen=True)
+class Menu:
+    """What a task offers the search, each list with its best guess first.
+
+    The recipes are settings only: the search fills in the selector, the sizes and the bits.
+    """
+
+    selectors: tuple[str, ...]
+    linear: tuple[Recipe, ...]
+    rbf: tuple[Recipe, ...]  # the search's word for any model with centres
+    fixed_k: int | None = None  # as many features as fit, up to this, with no other count tried
 
 
 @dataclass(frozen=True)
 class Effort:
+    """Counted in work, never in time, so that results repeat."""
+
     feature_counts: tuple[int, ...]
     centre_counts: tuple[int, ...]
     settings: int  # how many of each list of settings to try
@@ -69,7 +65,6 @@ class Effort:
     search_rows: int
     final_rows: int
     rbf_features: range = range(1, MAX_INPUTS + 1)  # the counts, beside the first, to try RBF at
-    rbf_lead: float = -math.inf  # over the linear model, without which an RBF one is not tuned
     knee_rows: int = KNEE_ROWS
 
 
@@ -108,25 +103,3 @@ EFFORTS = {
         final_rows=100_000,
     ),
 }
-
-# A signal has thousands of columns, and copies multiply its rows, so each model costs more to try.
-# Its bank has done much of what a kernel would do, so the saving is mostly in RBF models.
-_ON_SIGNALS = {
-    "quick": replace(EFFORTS["quick"], centre_counts=(16,), steps=40, knee_rows=150),
-    "normal": replace(
-        EFFORTS["normal"],
-        feature_counts=(1, 2, 4, 8, 16, 24, 32, 48),
-        centre_counts=(16, 32),
-        settings=2,
-        steps=60,
-        tested_rows=200,
-        rbf_features=range(4, 17),
-        rbf_lead=0.01,
-        knee_rows=150,
-    ),
-    "thorough": replace(EFFORTS["thorough"], settings=4, steps=150, tested_rows=600),
-}
-
-
-def effort_of(name: str, signal: Signal | None) -> Effort:
-    return (EFFORTS if signal is None else _ON_SIGNALS)[name]

@@ -1,26 +1,20 @@
 """Cross-validating a saved model's recipe, as its search did."""
 
-import logging
 from dataclasses import dataclass, replace
 
+from lufe_edge.boards import all_boards
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.splits import Fold
 from lufe_edge.model import Model
 from lufe_edge.progress import Progress, silent
-from lufe_edge.training.columns import unfit_for_floats, without
-from lufe_edge.training.cutting import windowing_like
-from lufe_edge.training.like import columns_like
-from lufe_edge.training.options import Like
-from lufe_edge.training.partition import partition
+from lufe_edge.training.options import Options
+from lufe_edge.training.preparation import prepare
 from lufe_edge.training.record import SearchRecord
-from lufe_edge.training.sources.recordings import at_one_rate
-from lufe_edge.training.sources.windows import windowed
-from lufe_edge.training.tasks import Scores
-from lufe_edge.training.validation import CrossValidator
+from lufe_edge.training.request import Data
+from lufe_edge.training.tasks.base import Scores
+from lufe_edge.training.validation import CrossValidator, trials_of
 from lufe_edge.workers import keeping
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -44,31 +38,25 @@ def cross_validate(
     On the model's own data, the pooled score is its `validation_score`.
     """
     record = SearchRecord.of(model)
-    if record.had_unlabelled:
-        log.warning("That model also learnt from unlabelled rows, so it may score lower here")
-    options, rate = record.options, model.front.sample_rate
-    signal, copier, narrow = None, None, None
-    table = without(table, unfit_for_floats(table))
-    if record.given_features:
-        table = columns_like(model, table)
-        options = replace(options, like=Like(record.recipe, model.features, rate))
-    if (windowing := windowing_like(model, record.max_channels)) is not None:
-        options = replace(options, rate=rate)
-        windows = windowed(at_one_rate(table, rate)[0], options, windowing, progress)
-        table, signal, copier, narrow = windows.table, windows.bank, windows.copier, windows.narrow
+    board = next((each.id for each in all_boards() if each.id == record.flags.get("board")), None)
+    like, rate = model if record.given_features else None, model.front.sample_rate
+    options = Options.of(**record.flags | {"board": board}, like=like, rate=rate)
     # Any test table leaves every row to the search, as the model's own did.
-    test = table if record.had_test_file else None
-    parts = partition(table, test, options, narrow, signal, copier)
-    recipe = replace(record.recipe, k=min(record.recipe.k, len(parts.seen.settings.selectable)))
-    with keeping(parts.folds, jobs, scheduler) as workers:
-        validator = CrossValidator(parts.task, workers, len(parts.folds), progress)
+    _, _, setup, parts = prepare(
+        Data(table, table if record.had_test_file else None), options, model
+    )
+    setup, task = setup.chosen_on(parts.seen), setup.task
+    recipe = replace(record.recipe, k=min(record.recipe.k, len(setup.source.selectable)))
+    trials = trials_of(setup, parts.searched, parts.folds)
+    with keeping(trials, jobs, scheduler) as workers:
+        validator = CrossValidator(task, workers, len(trials), progress)
         if not validator.validate("Validating the model's recipe", [recipe]):
             raise LufeError(
-                f"The model's recipe gives no model of {table.source}", parts.task.advice.no_model
+                f"The model's recipe gives no model of {table.source}", task.advice.no_model
             )
     return RecipeValidation(
         parts.searched.table,
-        parts.splits,
-        [parts.task.scores(fold) for fold in validator.by_fold[recipe]],
-        parts.task.scores(validator.predictions(recipe)),
+        parts.folds,
+        [task.scores(fold) for fold in validator.by_fold[recipe]],
+        task.scores(validator.predictions(recipe)),
     )

@@ -2,26 +2,23 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
+from lufe_edge.data import Table
+from lufe_edge.evaluation.classification import row_weights
 from lufe_edge.learn.kernels import privileged_factor
 from lufe_edge.learn.multiclass import class_means
-from lufe_edge.learn.selectors import SELECTORS_BLIND_TO_COSTS, SELECTORS_FOR_ONE_K, no_discounts
 from lufe_edge.learn.teaching import StudentRows
-from lufe_edge.model import Scaling, Signal
-from lufe_edge.training.examples import Examples, Fitted
-from lufe_edge.training.recipe import Recipe
-from lufe_edge.training.scaling import KNEE_ROWS, fit_scaling
-from lufe_edge.training.sources.copies import Copier
-from lufe_edge.training.ties import UnlabelledRows
-
-if TYPE_CHECKING:
-    from lufe_edge.training.allowance import Allowance
-    from lufe_edge.training.tasks.base import Task
+from lufe_edge.model import Scaling
+from lufe_edge.training.examples import Examples
+from lufe_edge.training.recipe import Effort
+from lufe_edge.training.scaling import fit_scaling
+from lufe_edge.training.sources.base import FeatureSource
+from lufe_edge.training.unlabelled import UnlabelledRows
 
 T = TypeVar("T")
 
@@ -35,40 +32,34 @@ _PRIVILEGED_RANK = 16
 class FitSettings:
     """What holds for every training set of one search."""
 
-    task: "Task"
-    selectable: Ints  # the table's columns that a device can read
-    privileged: Ints
-    feature_counts: tuple[int, ...]  # the values of k to try, rising
-    steps: int
+    effort: Effort
     seed: int
-    signal: Signal | None = None  # the bank, if the columns are window features
-    given: Ints | None = None  # the columns to select, in order, where no selector is to be asked
-    knee_rows: int = KNEE_ROWS
-    copier: Copier | None = None  # these two come with `signal`
-    allowance: "Allowance | None" = None
+    balanced: bool  # whether each class counts equally, however rare
+    most_k: int
+    given: Ints | None = None  # the columns to select, in order, if no selector is to be asked
     unlabelled: UnlabelledRows | None = None  # with the same columns, for a teacher to label
 
 
 class TrainingSet:
-    """Everything here is learnt from `examples` alone, so nothing leaks from held-out rows.
+    """Everything here is learnt from its own rows alone, so nothing leaks from held-out rows.
 
-    `originals` are those rows as they were given, and `examples` has a signal's copies too.
-    With `features_of`, it selects and scales exactly as that set does.
+    `originals` are those rows as they were given, and `examples` has the source's copies too.
     """
 
-    def __init__(
-        self, examples: Examples, settings: FitSettings, features_of: "TrainingSet | None" = None
-    ) -> None:
-        self.originals, self.settings, self._features_of = examples, settings, features_of
+    def __init__(self, originals: Examples, source: FeatureSource, settings: FitSettings) -> None:
+        self.originals, self.settings, self._unfitted = originals, settings, source
         self._done: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
         return len(self.originals)
 
-    @cached_property
+    @property
+    def source(self) -> FeatureSource:
+        return self._fitted[0]
+
+    @property
     def examples(self) -> Examples:
-        copier = self.settings.copier
-        return self.originals if copier is None else copier.with_copies(self.originals)
+        return self._fitted[1]
 
     @property
     def worth(self) -> float:
@@ -82,7 +73,7 @@ class TrainingSet:
 
     @cached_property
     def weights(self) -> Floats:
-        return self.settings.task.weights(self.examples)
+        return row_weights(self.strata, self.settings.balanced)
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """The result of `work`, which is done only the first time that `key` is given."""
@@ -94,10 +85,8 @@ class TrainingSet:
     @cached_property
     def columns(self) -> Ints:
         """The selectable columns. Of too many to hold, those whose strata differ most."""
-        if self._features_of is not None:
-            return self._features_of.columns
-        columns = self.settings.selectable
-        fewest = max(_FEWEST_COLUMNS, 2 * self.settings.feature_counts[-1])
+        columns = self.source.selectable
+        fewest = max(_FEWEST_COLUMNS, 2 * self.settings.most_k)
         room = max(_MOST_CELLS // len(self.examples), fewest)
         if len(columns) <= room:
             return columns
@@ -109,18 +98,22 @@ class TrainingSet:
 
     @cached_property
     def scaling(self) -> Scaling:
-        if self._features_of is not None:
-            return self._features_of.scaling
-        return fit_scaling(self.examples.values(self.columns), self.strata, self.settings.knee_rows)
+        return fit_scaling(
+            self.examples.values(self.columns), self.strata, self.settings.effort.knee_rows
+        )
 
     @cached_property
     def scaled(self) -> Floats:
         return self.scaling.apply(self.examples.values(self.columns))
 
+    def scaled_like(self, others: Table) -> Floats:
+        """The same columns of other rows, on the same scale."""
+        return self.scaling.apply(self.source.values(others, self.columns))
+
     @cached_property
     def training_only(self) -> Floats:
         """The columns that no device can read, scaled."""
-        return self._scale_training_only(self.examples.values(self.settings.privileged))
+        return self._scale_training_only(self.examples.values(self.source.training_only))
 
     @cached_property
     def student_rows(self) -> StudentRows:
@@ -129,35 +122,13 @@ class TrainingSet:
         unlabelled = X[:0]
         if self.settings.unlabelled is not None:
             table = self.settings.unlabelled.beside(self.originals.table)
-            readable = self.scaling.apply(table.dense(self.columns))
-            values = table.dense(self.settings.privileged)
+            values = self.source.values(table, self.source.training_only)
             others = np.where(np.isnan(values), np.nan, self._scale_training_only(values))
-            unlabelled = np.hstack([readable, others])
+            unlabelled = np.hstack([self.scaled_like(table), others])
         weights = self.worth * self.weights
         return StudentRows(X, self.strata, weights, unlabelled, self.settings.seed)
 
-    def selected(self, recipe: Recipe) -> Ints:
-        """The recipe's features, best first, as places in `columns`."""
-        if self._features_of is not None:
-            return self._features_of.selected(recipe)
-        if self.settings.given is not None:
-            return np.searchsorted(self.columns, self.settings.given)
-        selector, k, allowance = recipe.selector, recipe.k, self.settings.allowance
-        rank = partial(self.settings.task.rank, selector, self)
-        if allowance is None or selector in SELECTORS_BLIND_TO_COSTS:
-            counts = (k,) if selector in SELECTORS_FOR_ONE_K else self.settings.feature_counts
-            return self.once(("ranking", selector, counts), partial(rank, counts, no_discounts))[:k]
-        # The more features must share the board, the cheaper each has to be.
-        select = partial(allowance.select, k, self.columns, partial(rank, (k,)))
-        return self.once(("ranking", selector, k), select)[:k]
-
-    def fit(self, recipe: Recipe) -> Fitted | None:
-        return self.once(recipe, lambda: self.settings.task.fit(recipe, self))
-
-    def has_privileged(self, recipe: Recipe) -> bool:
-        return bool(self._privileged_kinds(recipe))
-
-    def privileged(self, recipe: Recipe, n_scores: int) -> Floats | None:
+    def privileged(self, selected: Ints, n_scores: int) -> Floats | None:
         """The unselected and the training-only features, as rows of about unit length.
 
         Each kind has an equal say, so that one laboratory sensor is not lost among hundreds of
@@ -165,19 +136,27 @@ class TrainingSet:
         """
 
         def condense() -> Floats | None:
-            parts = [_condensed(kind, n_scores) for kind in self._privileged_kinds(recipe)]
+            parts = [_condensed(kind, n_scores) for kind in self._privileged_kinds(selected)]
             return np.hstack(parts) if parts else None
 
-        return self.once(("privileged", recipe.selector, recipe.k, n_scores), condense)
+        return self.once(("privileged", selected.tobytes(), n_scores), condense)
+
+    def has_privileged(self, selected: Ints) -> bool:
+        return bool(self._privileged_kinds(selected))
+
+    @cached_property
+    def _fitted(self) -> tuple[FeatureSource, Examples]:
+        """Put off, so that it is done by the worker that keeps this fold."""
+        return self._unfitted.fitted_to(self.originals)
 
     def _scale_training_only(self, values: Floats) -> Floats:
         def fit() -> Scaling:
-            return fit_scaling(self.examples.values(self.settings.privileged), self.strata)
+            return fit_scaling(self.examples.values(self.source.training_only), self.strata)
 
         return self.once("training-only scaling", fit).apply(values) if values.size else values
 
-    def _privileged_kinds(self, recipe: Recipe) -> list[Floats]:
-        kinds = np.delete(self.scaled, self.selected(recipe), axis=1), self.training_only
+    def _privileged_kinds(self, selected: Ints) -> list[Floats]:
+        kinds = np.delete(self.scaled, selected, axis=1), self.training_only
         return [kind for kind in kinds if kind.any()]
 
     def _separation(self, columns: Ints) -> Floats:

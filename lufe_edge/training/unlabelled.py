@@ -1,25 +1,24 @@
-"""Rows that were recorded but never labelled. A teacher labels them for the small model."""
+"""Rows that were recorded but never labelled, and which of them a training set may learn from.
+
+An unlabelled row may be all but a copy of a row that tests the model, and a student that learnt
+the teacher's label for it would pass that test by memory. So each is tied to some labelled rows,
+and is used only where those are trained on.
+"""
 
 import logging
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Ints
+from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.data.words import counted, listed
 from lufe_edge.errors import LufeError
-from lufe_edge.evaluation.copies import repeated_in
+from lufe_edge.evaluation.copies import nearest_in, repeated_in
 from lufe_edge.learn.kernels import sample_rows
-from lufe_edge.learn.learners import OF_UNLABELLED
-from lufe_edge.training.options import TrainingOptions
-from lufe_edge.training.recipe import Recipe
-from lufe_edge.training.tasks import TASKS
-from lufe_edge.training.ties import UnlabelledRows
-from lufe_edge.training.training_set import TrainingSet
-
-# Rows that were recorded but never labelled. A teacher labels them for the small model.
-
 
 log = logging.getLogger(__name__)
 
@@ -29,27 +28,46 @@ _OTHER_SCALE = 5  # times, between its spans in the two
 _MOST_FAR = 0.2  # of the columns
 
 
-def is_usable(unlabelled: Table, options: TrainingOptions) -> bool:
-    """Refuses a task that has no teacher, and warns of options that leave it out."""
-    if "taught" not in TASKS[options.task].choices["learner"]:
-        raise LufeError(
-            f"--unlabelled does not apply to --task {options.task}, which has no teacher",
-            "Leave it out. To learn what is normal from those rows, give them as DATA",
-        )
-    if options.like is None:
-        by_selector = options.selector in (None, "taught")
-        can_serve = by_selector or options.learner in (None, *OF_UNLABELLED)
-    else:
-        can_serve = were_used(options.like.recipe, options)
-    if options.no_privileged or not can_serve:
-        log.warning(f"These options leave out the teacher, so {unlabelled.source} is not used")
-        return False
-    return True
+_UNTIED = -1
 
 
-def were_used(recipe: Recipe, options: TrainingOptions) -> bool:
-    """By its learner or its selector. Under --like, no selector is asked."""
-    return recipe.learner in OF_UNLABELLED or (recipe.selector == "taught" and not options.like)
+class _Tie(NamedTuple):
+    """Rows with the same number belong together."""
+
+    labelled: Ints  # by `Table.serials`
+    unlabelled: Ints
+
+
+@dataclass(frozen=True)
+class UnlabelledRows:
+    table: Table
+    ties: tuple[_Tie, ...]
+
+    @classmethod
+    def tied_to(cls, labelled: Table, table: Table) -> Self:
+        """Each to its nearest labelled row, and to the group and recording of the same name."""
+        ties = [_Tie(np.arange(len(labelled)), nearest_in(table, labelled))]
+        for (ours, our_names), (theirs, their_names) in zip(
+            _units(labelled), _units(table), strict=True
+        ):
+            if ours is not None and theirs is not None and our_names and their_names:
+                numbers = {our_names[number]: number for number in np.unique(ours)}
+                as_ours = np.array([numbers.get(name, _UNTIED) for name in their_names])
+                ties.append(_Tie(ours, as_ours[theirs]))
+        return cls(table, tuple(ties))
+
+    def beside(self, trained_on: Table) -> Table:
+        """Those that may be learnt along with this part of the labelled table."""
+        allowed = [
+            np.isin(tie.unlabelled, np.append(tie.labelled[trained_on.serials], _UNTIED))
+            for tie in self.ties
+        ]
+        return self.table.take(np.logical_and.reduce(allowed))
+
+
+def _units(table: Table) -> list[tuple[Ints | None, tuple[str, ...]]]:
+    """Each file numbers its groups and recordings afresh, so they are matched by name."""
+    return [(table.groups, table.group_names), (table.recordings, table.recording_names)]
 
 
 def new_rows(
@@ -78,12 +96,8 @@ def new_rows(
     return UnlabelledRows.tied_to(table, replace(unlabelled.take(is_new), labels=None))
 
 
-def warn_if_unlike(rows: TrainingSet) -> None:
-    """A teacher labels rows in other units as confidently as any."""
-    if rows.settings.unlabelled is None:
-        return
-    table = rows.settings.unlabelled.table
-    ours, theirs = rows.scaled, rows.scaling.offsets(table.dense(rows.columns)) * rows.scaling.scale
+def warn_if_unlike(names: Sequence[str], ours: Floats, theirs: Floats, source: str) -> None:
+    """A teacher labels rows in other units as confidently as any. Both are scaled as ours are."""
     is_far = np.abs(np.median(theirs, axis=0) - np.median(ours, axis=0)) > _FAR
     our_span, their_span = (
         np.ptp(np.percentile(v, (1, 99), axis=0), axis=0) for v in (ours, theirs)
@@ -92,8 +106,8 @@ def warn_if_unlike(rows: TrainingSet) -> None:
     is_far |= (low > 0) & (high > _OTHER_SCALE * low)
     if is_far.mean() > _MOST_FAR:
         log.warning(
-            f"{table.source} lies far from the labelled data in "
-            f"{listed([table.names[column] for column in rows.columns[is_far]], 3)}, so the "
+            f"{source} lies far from the labelled data in "
+            f"{listed([*compress(names, is_far)], 3)}, so the "
             "teacher's labels may be wrong. Check its units, and that it holds the same classes"
         )
 

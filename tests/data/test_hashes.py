@@ -5,11 +5,13 @@ import json
 import pytest
 
 from lufe_edge.data import read_table
-from lufe_edge.training import TrainingOptions, train_table
+from lufe_edge.training.options import Options
+from lufe_edge.training.request import Data
+from lufe_edge.training.run import train
 from tests.data.samples import CLEAN, FORMS, HEADER, ROWS, save, text, with_cell
 from tests.support import lufe, require, slow_after
 
-OPTIONS = TrainingOptions(k=3, selector="anova", learner="svm", kernel="linear", effort="quick")
+OPTIONS = Options(k=3, selector="anova", learner="svm", kernel="linear", effort="quick")
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +20,7 @@ def hash_of(tmp_path_factory):
 
     def hash_of(content):
         table = read_table(save(path, content))
-        return train_table(table, OPTIONS, test=table).model.hash  # spares a search in each fold
+        return train(Data(table, table), OPTIONS).model.hash  # spares a search in each fold
 
     return hash_of
 

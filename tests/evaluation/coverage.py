@@ -12,8 +12,8 @@ from scipy.stats import binomtest
 
 import lufe_edge
 from lufe_edge.data import from_arrays
-from lufe_edge.training import TrainingOptions, train_model
 from tests.evaluation.logs import wander
+from tests.training.tables import train
 
 FRESH_LOGS = 20
 
@@ -105,13 +105,10 @@ class Draw:
 
 def draw(kind, seed, **options):
     record = kind(np.random.default_rng(seed))
-    result = train_model(
-        from_arrays(record()),
-        TrainingOptions(effort="quick", seed=seed, no_unknown=True, **options),
-    )
+    result = train(from_arrays(record()), seed=seed, no_unknown=True, **options)
     fresh = pd.concat([record() for _ in range(FRESH_LOGS)], ignore_index=True)
     truth = float(np.mean(lufe_edge.Model(result.model).predict(fresh) == fresh["label"]))
-    scores = result.held_out
+    scores = result.measured.scores
     low, high = scores.interval
     binomial = binomtest(int(scores.right.sum()), scores.n_rows).proportion_ci(method="wilson")
     return Draw(scores.score, truth, low <= truth <= high, (high - low) / np.ptp(binomial))

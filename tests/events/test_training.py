@@ -10,6 +10,7 @@ import pytest
 import lufe_edge
 from lufe_edge.data import from_arrays
 from lufe_edge.errors import LufeError
+from lufe_edge.training.options import Options
 from lufe_edge.training.sources.trigger import EventRequest
 from tests.support import lufe
 
@@ -57,8 +58,9 @@ def stream(make, labels, seed=1):
 
 
 def settled(frame, **flags):
-    flags = dict.fromkeys(["window", "max_channels", "trigger", "before", "rest"]) | flags
-    return EventRequest.of(**flags).settled(from_arrays(frame, "label", recordings="recording"))
+    return EventRequest.of(Options.of(**flags)).settled(
+        from_arrays(frame, "label", recordings="recording")
+    )
 
 
 SIDES = ["left", "right"]

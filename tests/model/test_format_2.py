@@ -18,7 +18,7 @@ from lufe_edge.codegen import c_sources
 from lufe_edge.data import read_inputs
 from lufe_edge.model import load, save
 from lufe_edge.model.fronts import AnyFront
-from lufe_edge.model.fronts.window import STATISTICS
+from lufe_edge.model.fronts.statistics import STATISTICS
 from lufe_edge.model.heads import AnyHead
 from lufe_edge.model.scorers import AnyScorer
 from lufe_edge.training.record import SearchRecord

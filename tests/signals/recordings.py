@@ -5,9 +5,9 @@ import pandas as pd
 
 import lufe_edge
 from lufe_edge.data import from_arrays
-from lufe_edge.progress import silent
-from lufe_edge.training import TrainingOptions, Windowing
-from lufe_edge.training.sources.windows import windowed
+from lufe_edge.training.options import Options
+from lufe_edge.training.sources.base import Needs
+from lufe_edge.training.sources.choice import featured
 
 QUICK = {"effort": "quick", "kernel": "linear", "learner": "softmax"}
 
@@ -44,5 +44,4 @@ def trained(frame, test=None, **flags):
 
 def windows_of(frame, window, hop, *, no_copies=True, **roles):
     samples = from_arrays(frame, "label", **{"recordings": "take"} | roles)
-    options = TrainingOptions(no_copies=no_copies)
-    return samples, windowed(samples, options, Windowing(window, hop), silent)
+    return samples, featured(samples, Options(window=window, hop=hop), Needs(copies=not no_copies))

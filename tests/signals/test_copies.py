@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from lufe_edge.training import TrainingOptions
-from lufe_edge.training.partition import partition
+from lufe_edge.data import from_arrays
 from lufe_edge.training.sources.copies import Change
-from tests.signals.recordings import takes, trained, windows_of
+from tests.signals.recordings import takes, trained
+from tests.training.tables import folds_of, prepared
 
 
 def steady(rng):
@@ -12,19 +12,20 @@ def steady(rng):
 
 
 @pytest.fixture(scope="module")
-def windows():
-    return windows_of(takes({"a": steady, "b": steady}, 12), 16, 8, no_copies=False)[1]
+def ready():
+    samples = from_arrays(takes({"a": steady, "b": steady}, 12), "label", recordings="take")
+    return prepared(samples, window=16, hop=8, effort="quick")
 
 
 @pytest.fixture(scope="module")
-def parts(windows):
-    options = TrainingOptions(effort="quick")
-    return partition(windows.table, None, options, None, windows.bank, windows.copier)
+def windows(ready):
+    return ready.setup.source
 
 
-def test_a_fold_trains_only_on_copies_of_its_own_windows(parts, windows):
+def test_a_fold_trains_only_on_copies_of_its_own_windows(ready, windows):
     owner = dict(zip(map(bytes, windows.copier.copies), windows.copier.copied, strict=True))
-    for rows, test in parts.folds:
+    for trainer, test, _ in folds_of(ready):
+        rows = trainer.rows
         found = [owner[key] for key in map(bytes, rows.examples.table.values) if key in owner]
         assert len(found) == len(rows.examples) - len(rows) > len(rows)
         assert set(found) == set(rows.originals.table.ends)
@@ -32,8 +33,8 @@ def test_a_fold_trains_only_on_copies_of_its_own_windows(parts, windows):
         assert not any(key in owner for key in map(bytes, test.table.values))
 
 
-def test_a_copy_reads_no_sample_outside_its_window(windows):
-    one = windows.table.take(np.array([1]))
+def test_a_copy_reads_no_sample_outside_its_window(ready, windows):
+    one = ready.features.take(np.array([1]))
     samples = windows.copier.samples.copy()
     samples[: one.ends[0] - 15] = samples[one.ends[0] + 1 :] = 999
     other = type(windows.copier)(**vars(windows.copier) | {"samples": samples})
@@ -43,13 +44,13 @@ def test_a_copy_reads_no_sample_outside_its_window(windows):
     )
 
 
-def test_each_change_moves_what_it_should(parts, windows):
-    examples = parts.searched
+def test_each_change_moves_what_it_should(ready, windows):
+    examples = ready.parts.searched
     columns = np.array([windows.names.index(name) for name in ("level.mean", "ramp.std")])
     level, spread = examples.values(columns).T
 
     def after(**change):
-        return windows.copier.changed(examples, Change(**change), columns).values(columns).T
+        return windows.copier.changed(examples.table, Change(**change), columns).T
 
     assert np.array_equal(after(), [level, spread])
     assert np.abs(after(gain=0.1)[1] / spread - 1) == pytest.approx(0.1, abs=0.005)
@@ -76,6 +77,13 @@ def test_copies_keep_a_model_from_leaning_on_how_the_sensor_was_mounted():
     robust, plain = (trained(frame, later, window=64, k=3, no_copies=no) for no in (False, True))
     assert plain.score(remounted) < 0.7
     assert robust.score(remounted) > 0.9
-    assert plain._training.changed["offset"].score < 0.85 < plain._training.changed["timing"].score
+    assert (
+        plain._training.measured.changed["offset"].score
+        < 0.85
+        < plain._training.measured.changed["timing"].score
+    )
     said = " ".join(plain.summary().split())
-    assert f"{plain._training.changed['offset'].score:.1%} with each channel's zero off by" in said
+    assert (
+        f"{plain._training.measured.changed['offset'].score:.1%} with each channel's zero off by"
+        in said
+    )

@@ -9,7 +9,9 @@ import lufe_edge
 from lufe_edge.data import from_arrays, read_table
 from lufe_edge.data.timing import ended_at_jumps
 from lufe_edge.errors import LufeError
-from lufe_edge.training import Windowing, feature_windows
+from lufe_edge.training.options import Options
+from lufe_edge.training.sources.base import Needs
+from lufe_edge.training.sources.choice import featured
 from lufe_edge.training.sources.recordings import at_one_rate
 from tests.signals.recordings import QUICK, takes, trained
 
@@ -144,7 +146,7 @@ def test_bad_rates_are_refused(flags, complaint):
 
 def test_bands_are_named_in_hertz():
     samples = table_of(tone(320, hertz=50), tone(320, hertz=100))
-    windows = feature_windows(samples, Windowing(64, 64)).table
+    windows = featured(samples, Options(window=64, hop=64), Needs()).table
     bands = [name for name in windows.names if "power" in name]
     low, high = (
         windows.values[:, windows.names.index(f"ax.power[{band} Hz]")]

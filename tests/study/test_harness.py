@@ -26,6 +26,7 @@ from lufe_edge.study import Dataset, Method, MethodGrid, Procedure, compare, def
 from lufe_edge.study.dataset import sample
 from lufe_edge.study.settings import CONTROLS
 from lufe_edge.study.trial import Trial, grid_for, points_of, search
+from lufe_edge.training.options import Options
 from tests.study.tables import QUICK, dataset, save, table
 
 GRID = MethodGrid(k=(2,))
@@ -112,7 +113,7 @@ def test_groups_are_never_divided(field):
     leaky, whole = (
         compare([data], MethodGrid(k=(2,), learners=()), procedure).mean(Method("all", 0))
         for data in (
-            Dataset.of("set", rows, shuffled=True),
+            Dataset.of("set", rows, options=Options(shuffled=True)),
             Dataset.of("set", replace(rows, **{field: groups})),
         )
     )
@@ -247,7 +248,7 @@ def test_a_test_table_that_could_only_mislead_is_refused():
     rows, other = table(), table(seed=1)
     with pytest.raises(LufeError, match=r"a copy of training rows.*--shuffled"):
         Dataset.of("set", rows, test=rows.take(np.arange(30)))
-    assert len(Dataset.of("set", rows, test=rows, shuffled=True).test) == 60
+    assert len(Dataset.of("set", rows, test=rows, options=Options(shuffled=True)).test) == 60
     renamed = replace(other, labels=np.char.add("class ", other.labels))
     with pytest.raises(LufeError, match=r"none of the labels.*--rename"):
         compare([Dataset.of("set", rows, test=renamed)], GRID, QUICK)

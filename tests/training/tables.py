@@ -5,7 +5,11 @@ import csv
 import numpy as np
 
 from lufe_edge.data import Table
-from lufe_edge.training import TrainingOptions, train_table
+from lufe_edge.training import run
+from lufe_edge.training.options import Options
+from lufe_edge.training.preparation import prepare
+from lufe_edge.training.request import Data
+from lufe_edge.training.validation import trials_of
 
 
 def table_of(X, y, groups=None, privileged=()):
@@ -33,8 +37,16 @@ def rings(rows=300, features=6, seed=0):
     return X, y
 
 
-def train(table, test=None, **options):
-    return train_table(table, TrainingOptions(**{"effort": "quick"} | options), test=test)
+def train(table, test=None, unlabelled=None, **flags):
+    return run.train(Data(table, test, unlabelled), Options.of(**{"effort": "quick"} | flags))
+
+
+def prepared(table, test=None, unlabelled=None, **flags):
+    return prepare(Data(table, test, unlabelled), Options.of(**flags), None)
+
+
+def folds_of(ready):
+    return trials_of(ready.setup, ready.parts.searched, ready.parts.folds)
 
 
 def train_only(table, **options):

@@ -1,17 +1,13 @@
 """A model accepted for a budget is within it, and a refusal names one that works."""
 
 import re
+from pathlib import Path
 
-import numpy as np
 import pytest
 
 from lufe_edge.boards import find_board
 from lufe_edge.codegen.cost import Shape, firmware_bound, model_bound
 from lufe_edge.errors import CheckFailed
-from lufe_edge.training import TrainingOptions
-from lufe_edge.training.partition import partition
-from lufe_edge.training.recipe import Recipe
-from lufe_edge.training.training_set import TrainingSet
 from tests.models import random_model
 from tests.training.tables import accuracy, blobs, rings, table_of, train, train_only
 
@@ -31,7 +27,7 @@ def test_the_search_fills_a_budget_and_never_passes_it(limit):
     )
     result = train_only(table_of(*rings()), k=2, selector="trees", **{limit: allowed})
     assert result.fit.model == cost_of(result.model)
-    for cost in (result.fit.model, *(candidate.cost for candidate in result.candidates)):
+    for cost in (result.fit.model, *(candidate.cost for candidate in result.search.candidates)):
         assert getattr(cost, MEASURES[limit]) <= allowed
     assert accuracy(result.model, *rings(seed=1)) > 0.97
 
@@ -51,23 +47,14 @@ def test_an_impossible_budget_gets_the_nearest_that_works(fixed):
 
 
 @pytest.mark.slow
-def test_a_board_keeps_room_for_the_sketch():
+def test_a_board_keeps_room_for_the_sketch(tmp_path):
     alike = random_model(k=4, centres=8, decision="largest", classes=["c0", "c1", "c2"])
     needed = firmware_bound(Shape.of(alike), UNO).ram
     options = {"k": 4, "centres": 8, "bits": 16, "learner": "softmax"}
-    roomy, tight = (UNO.model_copy(update={"ram": needed + spare}) for spare in (512, 511))
+    uno = (Path(__file__).parents[2] / "boards/uno.toml").read_text()
+    roomy, tight = tmp_path / "roomy.toml", tmp_path / "tight.toml"
+    for path, spare in (roomy, 512), (tight, 511):
+        path.write_text(re.sub(r"(?m)^ram = .*", f"ram = {needed + spare}", uno))
     assert train(table_of(*blobs()), board=roomy, **options).fit.misfit is None
     with pytest.raises(CheckFailed, match=f"needs {needed} bytes of RAM, and {needed - 1} are"):
         train(table_of(*blobs()), board=tight, **options)
-
-
-def test_a_training_set_can_keep_the_features_that_were_costed():
-    X, y = blobs()
-    costed = partition(table_of(X, y), None, TrainingOptions(k=2)).seen
-    reversed_rows = partition(table_of(X[:, ::-1], y), None, TrainingOptions()).searched
-    recipe = Recipe("anova", 2, 0, None, "largest")
-    assert set(costed.selected(recipe)) == {0, 1}
-    assert set(TrainingSet(reversed_rows, costed.settings).selected(recipe)) == {8, 9}
-    keeping = TrainingSet(reversed_rows, costed.settings, features_of=costed)
-    assert set(keeping.selected(recipe)) == {0, 1}
-    assert np.array_equal(keeping.scaling.knee, costed.scaling.knee)

@@ -2,26 +2,24 @@
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest, permutation_test
+from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from lufe_edge.evaluation.classification import mcnemar
 from lufe_edge.learn.selectors import RANKERS, SelectionProblem, rank
 from lufe_edge.learn.selectors.greedy import rank_by_scores
 from lufe_edge.learn.softmax import fit_softmax
-from lufe_edge.learn.teaching import mimic
 from lufe_edge.model.heads.classes import decide
+from lufe_edge.training.budget import Budget
 from lufe_edge.training.centres import RIDGE, CentreSettings, _Network, learn_centres
 from lufe_edge.training.examples import Predictions
-from lufe_edge.training.options import TrainingOptions
-from lufe_edge.training.partition import partition
+from lufe_edge.training.options import Options
 from lufe_edge.training.quantise import linear_conversion
 from lufe_edge.training.recipe import Recipe
-from lufe_edge.training.result import Contrast
 from lufe_edge.training.scaling import fit_scaling
+from lufe_edge.training.sources.base import FeatureSource
 from lufe_edge.training.tasks.classify import Classify
-from lufe_edge.training.training_set import FitSettings, TrainingSet
-from tests.training.tables import blobs, rings, table_of
+from lufe_edge.training.trainer import Setup, Trainer
+from tests.training.tables import blobs, prepared, rings, table_of
 
 
 def task_of(n_classes):
@@ -32,14 +30,10 @@ def rows_of(X, y, groups=None, n_classes=3):
     return task_of(n_classes).examples(table_of(X, y, groups))
 
 
-def training_set(X, y, n_classes=3):
-    columns = np.arange(X.shape[1])
-    settings = FitSettings(task_of(n_classes), columns, columns[:0], (2,), steps=30, seed=0)
-    return TrainingSet(rows_of(X, y, n_classes=n_classes), settings)
-
-
-def fit(recipe, rows):
-    return rows.settings.task.fit(recipe, rows)
+def trainer_of(X, y, n_classes=3):
+    options, source = Options(k=2, effort="quick"), FeatureSource.of_columns(table_of(X, y)).source
+    setup = Setup(task_of(n_classes), options, Budget.of(options), source)
+    return Trainer(setup, rows_of(X, y, n_classes=n_classes))
 
 
 def best(selector, X, y, *counts):
@@ -106,19 +100,15 @@ def test_one_ranking_of_a_wide_table_serves_every_k(selector):
     assert len(set(order)) == 40
 
 
-def test_the_teachers_pupils_match_scikit_learns_ridge():
+def test_forward_selection_matches_scikit_learns_ridge():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(80, 9)) @ rng.normal(size=(9, 9))
-    scores, costs = X @ rng.normal(size=(9, 3)), rng.uniform(0.5, 2, 80)
-    peer = Ridge().fit(X[:, :4], scores, costs)
-    expected = np.column_stack([peer.coef_, peer.intercept_])
-    assert mimic(X[:, :4], scores, costs) == pytest.approx(expected)
+    scores = X @ rng.normal(size=(9, 3))
 
     def loss(columns):
         ridge = Ridge(0.24).fit(X[:, columns], scores)
-        return (
-            np.square(ridge.predict(X[:, columns]) - scores).sum() + 0.24 * (ridge.coef_**2).sum()
-        )
+        errors = ridge.predict(X[:, columns]) - scores
+        return np.square(errors).sum() + 0.24 * (ridge.coef_**2).sum()
 
     chosen = []
     for _ in range(5):
@@ -165,7 +155,7 @@ def test_folds_judge_each_row_once_and_keep_groups_whole(grouped):
 def test_much_more_than_a_fifth_is_never_kept_from_the_search(recordings, searched):
     X, y = blobs(1200, classes=10, features=2)
     groups = y * recordings + np.arange(1200) // 10 % recordings
-    assert len(partition(table_of(X, y, groups), None, TrainingOptions()).seen) == searched
+    assert len(prepared(table_of(X, y, groups)).parts.seen) == searched
 
 
 def test_a_sample_keeps_a_rare_class():
@@ -180,7 +170,7 @@ def test_a_class_that_a_fold_lacks_never_wins(absent, decision):
     X, y = blobs(200, classes=4, apart=8)
     kept = ~np.isin(y, absent)
     recipe = Recipe("forward", 2, 0, None, decision, learner="svm")
-    fitted = fit(recipe, training_set(X[kept], y[kept], n_classes=4))
+    fitted = trainer_of(X[kept], y[kept], n_classes=4).fit(recipe)
     predicted = decide(fitted.integer.scores(X[:, fitted.columns]), decision, 4)
     assert (predicted[kept] == y[kept]).all()
     assert not np.isin(predicted, absent).any()
@@ -189,9 +179,9 @@ def test_a_class_that_a_fold_lacks_never_wins(absent, decision):
 def test_a_table_too_wide_to_hold_keeps_its_telling_columns(monkeypatch):
     monkeypatch.setattr("lufe_edge.training.training_set._MOST_CELLS", 1000)
     X, y = blobs(features=1500)
-    rows = training_set(X[:, ::-1], y)
-    assert len(rows.columns) == 500
-    assert set(fit(Recipe("forward", 2, 0, None, "largest"), rows).columns) == {1498, 1499}
+    trainer = trainer_of(X[:, ::-1], y)
+    assert len(trainer.rows.columns) == 500
+    assert set(trainer.fit(Recipe("forward", 2, 0, None, "largest")).columns) == {1498, 1499}
 
 
 def predictions(right, rows=100):
@@ -202,30 +192,3 @@ def predictions(right, rows=100):
 def test_the_interval_is_wilsons():
     expected = binomtest(83, 100).proportion_ci(method="wilson")
     assert task_of(2).scores(predictions(83)).interval == pytest.approx(expected, abs=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("right", "verdict"),
-    [
-        (80, "made no clear difference"),
-        (85, "made no clear difference"),
-        (86, "helped"),
-        (74, "hurt"),
-    ],
-)
-def test_privileged_learning_is_said_to_help_only_beyond_chance(right, verdict):
-    # Five wins and no losses have a two-sided p of 1/16; six have 1/32.
-    task, plain, ours = task_of(2), predictions(80), predictions(right)
-    test = task.paired_test(ours, plain)
-    assert Contrast(*map(task.scores, (plain, ours)), test).verdict == verdict
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_paired_test_takes_a_group_as_one_piece_of_evidence(seed):
-    rng = np.random.default_rng(seed)
-    ours, theirs = rng.random((2, 90)) < [[0.8], [0.6]]
-    wins, losses = sum(ours & ~theirs), sum(theirs & ~ours)
-    assert mcnemar(ours, theirs) == pytest.approx(binomtest(wins, wins + losses).pvalue)
-    leads = (ours.astype(int) - theirs).reshape(9, 10).sum(axis=1)
-    expected = permutation_test((leads,), np.sum, permutation_type="samples").pvalue
-    assert mcnemar(ours, theirs, np.arange(90) // 10) == pytest.approx(expected)

@@ -9,11 +9,10 @@ import lufe_edge
 from lufe_edge import LufeError
 from lufe_edge.data import from_arrays, read_unlabelled
 from lufe_edge.report.training import common
-from lufe_edge.report.training.tasks import verdict_of
-from lufe_edge.training import TrainingOptions, train_model
-from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.options import Options
+from lufe_edge.training.request import settled
 from tests.support import lufe
-from tests.training.tables import accuracy, blobs, table_of, write_csv
+from tests.training.tables import accuracy, blobs, table_of, train, write_csv
 
 SMALL = {"effort": "quick", "kernel": "linear", "no_unknown": True}
 
@@ -30,13 +29,13 @@ def slanted_table(rows, seed):
 
 
 def said(result):
-    return " ".join(common.privileged_sentences(result, verdict_of(result)))
+    return " ".join(common.privileged_sentences(result))
 
 
 def taught_from_a_dozen_labels(seed):
     unlabelled = replace(slanted_table(300, seed + 1), labels=None)
     table, test = slanted_table(12, seed), slanted_table(400, seed + 2)
-    return train_model(table, TrainingOptions(k=2, **SMALL), test=test, unlabelled=unlabelled)
+    return train(table, test, unlabelled, k=2, **SMALL)
 
 
 @pytest.mark.slow
@@ -44,59 +43,33 @@ def test_unlabelled_rows_teach_what_a_dozen_labels_cannot():
     """Some dozens happen to be enough by themselves, so several are drawn."""
     results = [taught_from_a_dozen_labels(seed) for seed in range(0, 80, 10)]
     assert np.mean([accuracy(each.model, *slanted(400, 3)) for each in results]) > 0.9
-    verdicts = [each.teacher.verdict for each in results]
-    assert verdicts.count("helped") > len(verdicts) / 2
-    assert "hurt" not in verdicts
+    alone = [
+        train(table := slanted_table(12, seed), table, k=2, **SMALL) for seed in range(0, 80, 10)
+    ]
+    assert np.mean([accuracy(each.model, *slanted(400, 3)) for each in alone]) < 0.85
+    assert "labelled 300 more rows" in said(results[0])
 
 
-def test_the_teacher_is_credited_only_beyond_both_controls():
-    taught = taught_from_a_dozen_labels(0)
-    assert (taught.learner, taught.teacher.n_unlabelled) == ("taught", 300)
-    found = taught.teacher.no_teacher
-    won = replace(found, test=found.test._replace(lead=0.1, p_value=0.001))
-    tied = replace(won, plain=won.privileged, test=won.test._replace(lead=0, p_value=1))
-    for controls, verdict in (
-        ((won, won), "helped:"),
-        ((won, tied), "made no clear difference:"),
-        ((tied, won), "made no clear difference:"),
-    ):
-        effect = replace(taught.teacher, no_teacher=controls[0], selected_only=controls[1])
-        assert f"which labelled 300 more rows, {verdict}" in said(replace(taught, teacher=effect))
-
-
-def test_a_control_has_no_teacher_of_every_feature():
-    recipe = Recipe("taught", 4, 0, None, "votes", learner="taught")
-    assert recipe.control("self-taught") == replace(
-        recipe, selector="untaught", learner="self-taught"
-    )
-    assert replace(recipe, learner="svm").control("untaught").learner == "svm"
-    assert not replace(recipe, selector="teacher", learner="mimic").control("untaught").has_teacher
-
-
-@pytest.mark.slow
-def test_no_privileged_leaves_out_all_that_the_default_search_teaches():
-    table = slanted_table(620, 0)
+def test_the_default_search_has_svm_plus_and_no_teacher_and_no_privileged_has_neither():
+    table = slanted_table(200, 0)
     scrambled = replace(table, values=np.hstack([table.values[:, :8], table.values[::-1, 8:]]))
-    options = TrainingOptions(k=2, kernel="linear", no_unknown=True)
-    default = train_model(table, options, test=table)
-    assert {"taught", "svm+"} <= {each.learner for each in default.candidates}
-    assert "against a teacher that sees only the selected features" in said(default)
+    flags = SMALL | {"k": 2, "effort": "normal", "selector": "forward"}
+    default = train(table, table, **flags)
+    assert {each.recipe.learner for each in default.search.candidates} == {"softmax", "svm+"}
+    assert "16 other features" in said(default)
 
-    plain, same = (
-        train_model(each, replace(options, no_privileged=True), test=each)
-        for each in (table, scrambled)
-    )
-    assert {each.learner for each in plain.candidates} == {"softmax", "svm"}
+    plain, same = (train(each, each, no_privileged=True, **flags) for each in (table, scrambled))
+    assert {each.recipe.learner for each in plain.search.candidates} == {"softmax"}
     assert plain.model.hash == same.model.hash
-    assert said(plain) == "Privileged learning was left out, as --no-privileged asks."
+    assert not said(plain)
 
 
 @pytest.mark.parametrize(
-    "named", [{"selector": "taught"}, {"learner": "svm+"}, {"learner": "self-taught"}]
+    "named", [{"selector": "taught"}, {"learner": "svm+"}, {"learner": "taught"}]
 )
 def test_no_privileged_refuses_what_it_leaves_out(named):
     with pytest.raises(LufeError, match="--no-privileged leaves out"):
-        TrainingOptions(no_privileged=True, **named)
+        settled(Options(no_privileged=True, **named))
 
 
 def frame(rows, seed=0):
@@ -127,7 +100,7 @@ def test_rows_that_test_the_model_are_not_learnt_as_unlabelled(caplog):
 def test_unlabelled_rows_that_cannot_serve_are_named(caplog):
     data, more = frame(30), frame(20, seed=1).drop(columns="label")
     lufe_edge.train(data, "label", test=data, unlabelled=more, no_privileged=True, k=2, **SMALL)
-    assert "leave out the teacher" in caplog.text
+    assert "learnt nothing" in caplog.text
     lufe_edge.train(data, "label", test=data, unlabelled=more + 1000, k=2, **SMALL)
     assert "lies far from the labelled data in 'a', 'b'" in caplog.text
     caplog.clear()
@@ -168,7 +141,7 @@ def test_the_command_takes_unlabelled_rows_and_will_not_overwrite_them(tmp_path)
     data, more = (write_csv(tmp_path / f"{seed}.csv", *blobs(60, seed=seed)) for seed in (0, 1))
     flags = [data, "--test", data, "--unlabelled", more, "--effort", "quick", "-k", "2"]
     flags += ["--kernel", "linear", "--no-unknown"]
-    assert "which labelled 60 more rows" in " ".join(
+    assert "labelled 60 more rows" in " ".join(
         lufe("train", *flags, "-o", tmp_path / "m.json").stdout.split()
     )
     lufe("train", *flags, "-o", more, status=2)

@@ -1,4 +1,4 @@
-"""What `train_table` makes, and whether what it says of it is true."""
+"""What `train` makes, and whether what it says of it is true."""
 
 import logging
 from dataclasses import replace
@@ -9,15 +9,16 @@ from scipy.sparse import csr_array
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
 from lufe_edge.errors import LufeError
-from lufe_edge.learn import DEPLOYABLE, SELECTORS, SVMPlus
+from lufe_edge.learn import SVMPlus
 from lufe_edge.model import Flag
-from lufe_edge.training import TrainingOptions, train_table
+from lufe_edge.training.sources.base import FeatureSource
+from lufe_edge.training.tasks.classify import Classify
 from tests.training.tables import accuracy, answers, blobs, rings, table_of, train, train_only
 
 SMALL = {"k": 2, "selector": "forward", "kernel": "linear"}
 
 
-@pytest.mark.parametrize("learner", DEPLOYABLE)
+@pytest.mark.parametrize("learner", Classify.choices["learner"])
 @pytest.mark.parametrize(
     ("classes", "centres"), [(2, None), pytest.param(4, 6, marks=pytest.mark.slow)]
 )
@@ -25,16 +26,19 @@ def test_every_learner_is_deployable(learner, classes, centres):
     options = SMALL | {"kernel": "rbf" if centres else "linear", "centres": centres}
     unseen = blobs(400, classes, seed=1)
     result = train(table_of(*blobs(100, classes)), table_of(*unseen), learner=learner, **options)
-    assert (result.learner, result.model.scorer.facts()["n_centres"]) == (learner, centres or 0)
+    assert (result.search.recipe.learner, result.model.scorer.facts()["n_centres"]) == (
+        learner,
+        centres or 0,
+    )
     assert accuracy(result.model, *unseen) > 0.95
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("selector", SELECTORS)
+@pytest.mark.parametrize("selector", Classify.choices["selector"])
 def test_every_selector_is_deployable(selector):
     options = SMALL | {"selector": selector, "learner": "softmax"}
     result = train(table_of(*blobs()), table_of(*blobs(30, seed=1)), **options)
-    assert result.selector == selector
+    assert result.search.recipe.selector == selector
     assert (set(result.model.features) == {"f0", "f1"}) == (selector != "random")
 
 
@@ -51,7 +55,7 @@ def test_of_models_that_tie_and_are_as_robust_the_smallest_wins():
     X, y = blobs(classes=2, apart=0)
     X[:, 0] += 30 * y
     result = train_only(table_of(X, y), kernel="linear")
-    sizes = {candidate.cost.flash for candidate in result.candidates if candidate.score == 1}
+    sizes = {candidate.cost.flash for candidate in result.search.candidates if candidate.score == 1}
     assert len(sizes) > 3
     assert result.fit.model.flash == min(sizes)
 
@@ -59,7 +63,9 @@ def test_of_models_that_tie_and_are_as_robust_the_smallest_wins():
 @pytest.mark.slow
 def test_a_tie_does_not_go_to_a_model_that_leans_on_one_input():
     result = train_only(table_of(*blobs(classes=2, apart=9)), kernel="linear")
-    assert any(candidate.k == 1 and candidate.score == 1 for candidate in result.candidates)
+    assert any(
+        candidate.recipe.k == 1 and candidate.score == 1 for candidate in result.search.candidates
+    )
     assert set(result.model.features) == {"f0", "f1"}
     X, y = blobs(classes=2, apart=9, seed=1)
     X[:, result.model.indices[0]] = np.nan
@@ -72,8 +78,8 @@ def test_random_labels_give_chance():
     X, y = rng.normal(size=(300, 5000)), rng.permutation(300) % 2
     result = train(table_of(X, y), k=50, kernel="linear")
     # Selecting before the split scores about 85% here.
-    assert result.held_out.score == pytest.approx(0.5, abs=0.16)
-    assert max(candidate.score for candidate in result.candidates) < 0.6
+    assert result.measured.scores.score == pytest.approx(0.5, abs=0.16)
+    assert max(candidate.score for candidate in result.search.candidates) < 0.6
 
 
 @pytest.mark.slow
@@ -82,26 +88,28 @@ def test_a_label_that_only_the_group_gives_away_earns_nothing():
     groups = np.repeat(np.arange(100), 5)
     X = rng.normal(size=(100, 8))[groups] + rng.normal(0, 0.01, (500, 8))
     options = {"k": 8, "centres": 100, "learner": "softmax"}
-    assert train(table_of(X, groups % 2), shuffled=True, **options).held_out.score > 0.9
+    assert train(table_of(X, groups % 2), shuffled=True, **options).measured.scores.score > 0.9
     grouped = train(table_of(X, groups % 2, groups), **options)
-    assert grouped.held_out.score < 0.75
-    assert max(candidate.score for candidate in grouped.candidates) < 0.7
+    assert grouped.measured.scores.score < 0.75
+    assert max(candidate.score for candidate in grouped.search.candidates) < 0.7
 
 
 def test_a_test_table_is_measured_and_has_no_say_in_the_model():
     table, (X, y) = table_of(*blobs(apart=1.5)), blobs(apart=1.5, seed=1)
     result = train(table, table_of(X, y), **SMALL)
     predicted = answers(result.model, X).classes
-    assert result.held_out.accuracy == np.mean(predicted == y) < 1
-    assert (result.held_out.confusion == confusion_matrix(y, predicted)).all()
-    assert result.fidelity == np.mean(predicted == answers(result.model, X, use_float=True).classes)
+    assert result.measured.scores.accuracy == np.mean(predicted == y) < 1
+    assert (result.measured.scores.confusion == confusion_matrix(y, predicted)).all()
+    assert result.measured.fidelity == np.mean(
+        predicted == answers(result.model, X, use_float=True).classes
+    )
     assert train(table, table_of(-X, y), **SMALL).model.hash == result.model.hash
 
 
 def test_an_unknown_test_label_counts_as_wrong():
     X, y = blobs(classes=3, apart=9, seed=1)
     result = train(table_of(*blobs(apart=9)), table_of(X, np.where(y == 0, 7, y)), **SMALL)
-    assert result.held_out.accuracy == pytest.approx(2 / 3)
+    assert result.measured.scores.accuracy == pytest.approx(2 / 3)
 
 
 @pytest.mark.slow
@@ -126,15 +134,15 @@ def test_privileged_columns_guide_training_and_are_never_read():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("rows", "expected"), [(600, [480]), (150, [150, 100, 100, 100])])
-def test_narrowing_sees_no_row_that_it_is_measured_on(rows, expected):
+def test_a_source_chooses_by_no_row_that_it_is_measured_on(rows, expected, monkeypatch):
     seen = []
 
-    def narrow(examples, task):
+    def without_f0(source, examples, judge):
         seen.append(len(examples))
-        return frozenset({"f0"})
+        return replace(source, privileged=frozenset({"f0"}))
 
-    options = TrainingOptions(effort="quick", **SMALL)
-    result = train_table(table_of(*blobs(rows)), options, narrow=narrow)
+    monkeypatch.setattr(FeatureSource, "chosen_on", without_f0)
+    result = train(table_of(*blobs(rows)), **SMALL)
     assert seen == expected
     assert "f0" not in result.model.features
 
@@ -147,8 +155,7 @@ def test_a_collapsed_solution_is_never_chosen(monkeypatch):
     )
     table = table_of(*blobs(400, classes=2, features=3, apart=0.4))
     result = train(table, **SMALL)
-    assert result.privileged is None
-    assert result.learner != "svm+"
+    assert result.search.recipe.learner != "svm+"
     with pytest.raises(LufeError, match=r"weights at zero.*--learner"):
         train(table, learner="svm+", **SMALL)
 
@@ -165,9 +172,9 @@ def test_imbalanced_data_is_searched_by_balanced_accuracy(caplog):
         result = train(table_of(*sample(0)), table_of(X, y), **SMALL)
     assert "balanced accuracy" in caplog.text
     balanced = balanced_accuracy_score(y, answers(result.model, X).classes)
-    assert result.held_out.score == pytest.approx(balanced)
+    assert result.measured.scores.score == pytest.approx(balanced)
     plain = train(table_of(*sample(0)), table_of(X, y), metric="accuracy", **SMALL)
-    assert plain.held_out.balanced_accuracy + 0.1 < balanced
+    assert plain.measured.scores.balanced_accuracy + 0.1 < balanced
 
 
 @pytest.mark.slow
@@ -203,22 +210,24 @@ def test_glitches_gaps_and_heavy_tails_do_not_use_up_the_range(kernel, bits, fid
 
 
 @pytest.mark.slow
-def test_eight_bits_are_chosen_only_where_they_are_surely_faithful(caplog):
+def test_eight_bits_are_chosen_only_where_they_are_surely_faithful():
     options = {"k": 8, "kernel": "linear", "learner": "softmax"}
     assert train(table_of(*blobs(1500, apart=8)), **options).model.bits == 8
     assert train(table_of(*blobs(100, apart=8)), **options).model.bits == 16
-    with caplog.at_level(logging.INFO, "lufe_edge"):
-        assert train(table_of(*blobs(1500, 12, apart=1)), **options).model.bits == 16
-    assert "Keeping 16 bits" in caplog.text
+    assert train(table_of(*blobs(1500, 12, apart=1)), **options).model.bits == 16
 
 
 @pytest.mark.slow
-def test_a_final_model_that_strays_at_eight_bits_is_widened(monkeypatch, caplog):
+def test_a_final_model_that_strays_at_eight_bits_is_widened(monkeypatch):
     monkeypatch.setattr("lufe_edge.training.search.FIDELITY", 0.9)  # so that the search takes 8
     monkeypatch.setattr("lufe_edge.training.search._TIE", 0.02)
-    with caplog.at_level(logging.INFO, "lufe_edge"):
-        result = train(table_of(*blobs(1500, 12, apart=1)), k=8, kernel="linear", learner="softmax")
-    assert "Widening to 16 bits" in caplog.text
+    result = train(table_of(*blobs(1500, 12, apart=1)), k=8, kernel="linear", learner="softmax")
+    narrow, wide = sorted(result.search.candidates, key=lambda each: each.recipe.bits)
+    assert (narrow.recipe.bits, narrow.fidelity > 0.95, narrow.score > wide.score - 0.02) == (
+        8,
+        True,
+        True,
+    )
     assert result.model.bits == 16
 
 
@@ -227,7 +236,7 @@ def test_eight_bits_that_were_asked_for_stay_with_a_warning(caplog):
     table, test = table_of(*blobs(600, 12, apart=1)), table_of(*blobs(3000, 12, apart=1, seed=1))
     result = train(table, test, k=8, kernel="linear", learner="softmax", bits=8)
     assert result.model.bits == 8
-    assert f"only {result.fidelity:.1%}" in caplog.text
+    assert f"only {result.measured.fidelity:.1%}" in caplog.text
 
 
 @pytest.mark.slow
@@ -254,7 +263,7 @@ def test_a_table_of_a_few_rows_trains():
         ({"groups": np.arange(150) % 3}, {}, "3 groups.*--group"),
         ({"privileged": frozenset(f"f{n}" for n in range(10))}, {}, "Every feature.*privileged"),
         ({"values": np.ones((150, 10))}, {}, "weights at zero"),
-        ({}, {"learner": "mtl"}, "cannot be deployed"),
+        ({}, {"learner": "mtl"}, "--learner cannot be .mtl."),
         ({}, {"selector": "best"}, "--selector.*anova"),
         ({}, {"bits": 12}, "--bits.*8, 16"),
         ({}, {"k": 0}, "-k cannot be 0"),

@@ -8,8 +8,8 @@ import pytest
 
 import lufe_edge
 from lufe_edge.data import from_arrays, read_unlabelled
-from lufe_edge.training import TrainingOptions
-from lufe_edge.training.partition import partition
+from lufe_edge.training.trainer import Trainer
+from tests.training.tables import folds_of, prepared
 
 STUDENT = {"privileged": "ref", "learner": "taught", "effort": "quick", "no_unknown": True}
 
@@ -33,26 +33,26 @@ def partitioned(labelled, unlabelled, test=None):
     table = from_arrays(labelled, "label", groups="who", privileged="ref")
     test = None if test is None else from_arrays(test, "label", groups="who", privileged="ref")
     more = read_unlabelled(unlabelled, table)
-    return table, partition(table, test, TrainingOptions(k=2), unlabelled=more)
+    return table, prepared(table, test, more, k=2)
 
 
 def test_no_fold_learns_an_unlabelled_row_of_a_person_that_it_tests():
     rows = people(12, 10, seed=0, spread=3)  # so wide that only the names tell whose a row is
-    table, parts = partitioned(rows[::2], rows[1::2][::-1].drop(columns="label"))
-    for train, test in parts.folds:
-        learnt = train.settings.unlabelled.beside(train.originals.table)
+    table, ready = partitioned(rows[::2], rows[1::2][::-1].drop(columns="label"))
+    for trainer, test, _ in folds_of(ready):
+        learnt = ready.setup.unlabelled.beside(trainer.rows.originals.table)
         tested = {table.group_names[each] for each in test.table.groups}
         assert len(learnt) > 20
         assert not tested & {learnt.group_names[each] for each in learnt.groups}
-    assert len(parts.seen.student_rows.unlabelled) == 60
+    assert len(Trainer(ready.setup, ready.parts.seen).rows.student_rows.unlabelled) == 60
 
 
 def test_the_test_file_s_people_and_rounded_rows_are_left_out():
     rows = people(12, 20, seed=0, spread=1)
     labelled, test = rows[:160:2], rows[160::2]
     rounded = test.round(4).assign(who="someone")
-    _, parts = partitioned(labelled, pd.concat([rows[1::2], rounded]).drop(columns="label"), test)
-    assert len(parts.seen.student_rows.unlabelled) == 80
+    _, ready = partitioned(labelled, pd.concat([rows[1::2], rounded]).drop(columns="label"), test)
+    assert len(Trainer(ready.setup, ready.parts.seen).rows.student_rows.unlabelled) == 80
 
 
 @pytest.mark.slow
@@ -102,7 +102,8 @@ def test_train_says_when_its_model_learnt_nothing_from_them(caplog):
     )
     assert "learnt nothing" not in caplog.text
     lufe_edge.train(data, "label", like=selected, **given)
-    assert "is not used" in caplog.text
+    assert "learnt nothing" in caplog.text
+    caplog.clear()
     easy = data.assign(ref=5.0 * (data.label == "v"))  # so that no student can do better
     lufe_edge.train(easy, "label", selector="anova", **quick | {"k": 1}, **given)
     assert "learnt nothing" in caplog.text

@@ -46,7 +46,7 @@ def stacked(sheets: Sequence[Sheet], labels: Strings | None, source: str) -> She
         labels=labels,
         units=first.units,
         units_of_parts=stated,
-        wav_bits=max(sheet.wav_bits or 0 for sheet in sheets) or None,
+        wav_bits=next(filter(None, (sheet.wav_bits for sheet in sheets)), None),
         times=np.concatenate(times) if len(times) == len(sheets) else None,
         clock=first.clock if len(times) == len(sheets) else None,
         window=min(sheet.window or 0 for sheet in sheets) or None,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Sheet:
     units: tuple[str, ...] = ()  # from a row below the header
     units_of_parts: Units | None = None  # where several files or sheets make up this one
     pages: Column | None = None  # in a workbook of several, each row's sheet
-    wav_bits: int | None = None  # the scale that WAV samples were put on
+    wav_bits: Literal[16] | None = None  # the scale that WAV samples were put on
     times: Floats | None = None  # seconds, once they are known
     clock: Clock | None = None
     gap_markers: tuple[str, ...] = ()  # cells that count as empty, among numbers

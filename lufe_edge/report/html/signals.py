@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 
 from lufe_edge.arrays import Floats
 from lufe_edge.model import Signal
-from lufe_edge.training import TrainingResult
+from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.sources.specimens import Specimens
 
 _WIDTH = 8.0  # inches
@@ -42,9 +42,9 @@ class Picture:
 
 def signal_pictures(result: TrainingResult) -> list[Picture]:
     """None for a model of a feature table."""
-    if result.signal is None:
+    signal, specimens, names = result.model.front, result.specimens, result.model.features
+    if specimens is None or not isinstance(signal, Signal):
         return []
-    signal, specimens, names = result.signal.front, result.signal.specimens, result.model.features
     left_out = _left_out(signal, specimens)
     with rc_context({"text.parse_math": False, "font.size": 9}):  # a $ in a name stays a $
         return [

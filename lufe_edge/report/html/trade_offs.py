@@ -12,16 +12,18 @@ _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#9aa3ad"
 
 
 def against_k(result: TrainingResult, scale: Scale) -> Figure:
-    figure = _plot(result, result.by_k, lambda each: each.k, "Features read, k", scale)
+    figure = _plot(
+        result, result.search.by_k, lambda each: each.recipe.k, "Features read, k", scale
+    )
     figure.axes[0].xaxis.set_major_locator(MaxNLocator(6, integer=True))
     return figure
 
 
 def against_flash(result: TrainingResult, scale: Scale) -> Figure:
     label = "Bound on flash (bytes)"
-    figure = _plot(result, result.trade_off, lambda each: each.cost.flash, label, scale)
+    figure = _plot(result, result.search.trade_off, lambda each: each.cost.flash, label, scale)
     (axes,) = figure.axes
-    sizes = [each.cost.flash for each in result.candidates]
+    sizes = [each.cost.flash for each in result.search.candidates]
     if max(sizes) > 8 * min(sizes):
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
@@ -44,8 +46,8 @@ def _plot(
 
     figure = Figure(figsize=(4.4, 3.1), layout="constrained")
     axes = figure.subplots()
-    chosen = [each for each in result.candidates if each.chosen]
-    axes.plot(*points(result.candidates), "o", color=_GREY, markersize=4, label="Tried")
+    chosen = [each for each in result.search.candidates if each.chosen]
+    axes.plot(*points(result.search.candidates), "o", color=_GREY, markersize=4, label="Tried")
     axes.plot(*points(best), "o-", color=_BLUE, markersize=4, label="Best")
     axes.plot(*points(chosen), "o", color=_ORANGE, markersize=9, label="Chosen")
     axes.set(xlabel=label, ylabel=scale.heading)

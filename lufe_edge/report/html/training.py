@@ -26,12 +26,12 @@ def write_training_report(result: TrainingResult, path: Path, *, subject: str = 
         ranges=_ranges(result.model),
         method_sentences=common.method_sentences(result) + common.guard_sentences(result.model),
         references=common.references(result, verdict),
-        privileged_sentences=common.privileged_sentences(result, verdict),
+        privileged_sentences=common.privileged_sentences(result),
         board_sentences=common.board_sentences(result.fit),
-        signal_sentences=signal_sentences(result, verdict.scale),
+        signal_sentences=signal_sentences(result),
         change_sentences=change_sentences(result, verdict.scale),
         pictures=signal_pictures(result),
-        against_k=against_k(result, verdict.scale) if len(result.by_k) > 1 else None,
+        against_k=against_k(result, verdict.scale) if len(result.search.by_k) > 1 else None,
         against_flash=against_flash(result, verdict.scale),
     )
 

@@ -9,7 +9,7 @@ from lufe_edge.evaluation.anomaly import AlarmScores
 from lufe_edge.evaluation.judging import alarm_scores
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.report.evaluation.anomaly import charts_of
-from lufe_edge.report.training.verdict import Scale, Verdict
+from lufe_edge.report.training.verdict import Scale, Verdict, tested_on
 from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.tasks.detector import DetectorScores
 
@@ -19,26 +19,32 @@ _FAR_OUT = 8  # times the distance of a typical normal row
 
 
 def verdict(result: TrainingResult) -> Verdict:
-    validation, held_out, noun = result.validation, result.held_out, result.model.front.unit
+    validation, held_out, noun = (
+        result.search.validation,
+        result.measured.scores,
+        result.model.front.unit,
+    )
     assert isinstance(validation, DetectorScores)
     assert isinstance(held_out, DetectorScores)
     alarms = held_out.at(validation.threshold)
-    if result.on_test_file is not None:
-        alarms, _ = alarm_scores(result.on_test_file)
+    if result.measured.on_test_file is not None:
+        alarms, _ = alarm_scores(result.measured.on_test_file)
     simulated = held_out.simulated_caught(validation.threshold)
     return Verdict(
         scale=_SCALE,
         answers="normal or anomaly",
-        headline=_headline(alarms, noun),
+        headline=f"{_claims(alarms, noun)}, {tested_on(result)}.",
         warnings=[
             *_too_few(validation, result),
             *_too_many(alarms, validation),
             *_far_out(validation),
         ],
-        remarks=[
+        findings=[
             *_normal(result, alarms),
-            _threshold(validation, result),
             *_by_the_hour(validation.false_alarms, result.answers_per_second),
+        ],
+        remarks=[
+            _threshold(validation, result),
             *_simulated(simulated, alarms),
         ],
         charts=charts_of(_in_order(alarms), f"held-out {noun}"),
@@ -53,17 +59,15 @@ def _in_order(alarms: AlarmScores) -> AlarmScores:
     return AlarmScores(alarms.is_anomaly[order], alarms.scores[order], alarms.threshold)
 
 
-def _headline(alarms: AlarmScores, noun: str) -> str:
-    def share(is_anomaly: bool) -> str:
-        low, high = alarms.interval(alarms.is_anomaly == is_anomaly)
-        return f"{low:.1%} to {high:.1%}"
-
+def _claims(alarms: AlarmScores, noun: str) -> str:
     claims = []
     if alarms.caught is not None:
-        claims.append(f"catches {share(True)} of the faulty {noun}s")
+        share = _SCALE.with_interval(alarms.caught, alarms.interval(alarms.is_anomaly))
+        claims.append(f"catches {share} of the faulty {noun}s")
     if alarms.false_alarms is not None:
-        claims.append(f"raises a false alarm on {share(False)} of the normal {noun}s")
-    return f"It {', and '.join(claims)} (95% interval{'s' * (len(claims) > 1)})."
+        share = _SCALE.with_interval(alarms.false_alarms, alarms.interval(~alarms.is_anomaly))
+        claims.append(f"raises a false alarm on {share} of the normal {noun}s")
+    return f"It {', and '.join(claims)}"
 
 
 def _normal(result: TrainingResult, alarms: AlarmScores) -> list[str]:
@@ -87,7 +91,8 @@ def _by_the_hour(false_alarms: float, answers_per_second: float | None) -> list[
         return []
     answers = 3600 * answers_per_second
     return [
-        f"At {_rounded(answers)} answers an hour, that is {_rounded(false_alarms * answers)} false "
+        f"At {_rounded(answers)} answers an hour, the threshold allows "
+        f"{_rounded(false_alarms * answers)} false "
         "alarms an hour. For fewer, lower --false-alarms, or have the sketch wait for several "
         "with model_persists."
     ]
@@ -100,7 +105,7 @@ def _rounded(number: float) -> str:
 def _too_few(validation: DetectorScores, result: TrainingResult) -> list[str]:
     # Folds may be dealt again, which tests the same rows again.
     share_normal = np.mean(validation.predictions.truth == 0)
-    seen = round(share_normal * min(validation.n_rows, result.n_rows))
+    seen = round(share_normal * min(validation.n_rows, result.search.n_rows))
     if seen >= (needed := math.ceil(_ALARMS_NEEDED / validation.false_alarms)):
         return []
     noun = result.model.front.unit

@@ -3,19 +3,18 @@
 import numpy as np
 
 from lufe_edge.data.words import counted, quoted
-from lufe_edge.evaluation.classification import PRECISE, ClassFigures, ClassScores, class_figures
+from lufe_edge.evaluation.classification import ClassFigures, ClassScores, class_figures
 from lufe_edge.report.evaluation.classify import LARGEST_MATRIX, matrix_section
 from lufe_edge.report.evaluation.findings import percent
 from lufe_edge.report.tables import Section
-from lufe_edge.report.training.verdict import Scale, Verdict
+from lufe_edge.report.training.verdict import Scale, Verdict, tested_on
 from lufe_edge.training.result import TrainingResult
 
 
 def verdict(result: TrainingResult) -> Verdict:
-    scores, model = result.held_out, result.model
+    scores, model = result.measured.scores, result.model
     assert isinstance(scores, ClassScores)
     scale = Scale("balanced accuracy" if scores.metric == "balanced" else "accuracy", is_share=True)
-    low, high = scores.interval
     classes, noun = class_figures(scores, model.classes), model.front.unit
     sections = [_each_class(classes, scores, noun)]
     if len(classes) <= LARGEST_MATRIX:
@@ -23,14 +22,12 @@ def verdict(result: TrainingResult) -> Verdict:
     return Verdict(
         scale=scale,
         answers=counted(len(classes), "class"),
-        headline=f"{scale.heading} is {low:.1%} to {high:.1%} (95% interval).",
+        headline=f"{scale.heading} {scale.with_interval(scores.score, scores.interval)}, "
+        f"{tested_on(result)}. "
+        f"Guessing gets {scores.guessing:.0%}.",
         warnings=_like_guessing(scores),
-        remarks=[
-            *_silent(scores),
-            *_more_to_record(result, scores),
-            *_plain(scores),
-            *_weakest(classes, noun),
-        ],
+        findings=[*_silent(scores), *_weakest(classes)],
+        remarks=_plain(scores),
         svm="SVM",
         trivial=("Always the commonest class", scores.guessing),
         sections=sections,
@@ -48,20 +45,6 @@ def _like_guessing(scores: ClassScores) -> list[str]:
     return ["This model may be no better than guessing the commonest class."]
 
 
-def _more_to_record(result: TrainingResult, scores: ClassScores) -> list[str]:
-    if (times := scores.times_more_needed) == 1:
-        return []
-    aim = f"To know it within {100 * PRECISE:.0f} points"
-    if result.split is None:
-        return [f"{aim}, test on about {times} times as much data."]
-    # More rows of the same recordings would tell next to nothing.
-    noun = result.unit if result.unit in ("group", "recording") else None
-    advice = f"{aim}, record about {times} times as {f'many {noun}s' if noun else 'much data'}"
-    if noun and result.cross_validated:
-        advice += f": {times * scores.n_units:,} in all"
-    return [f"{advice}."]
-
-
 def _silent(scores: ClassScores) -> list[str]:
     if not scores.n_silent:
         return []
@@ -72,14 +55,14 @@ def _plain(scores: ClassScores) -> list[str]:
     return [f"Plain accuracy is {scores.accuracy:.1%}."] if scores.metric == "balanced" else []
 
 
-def _weakest(classes: list[ClassFigures], noun: str) -> list[str]:
+def _weakest(classes: list[ClassFigures]) -> list[str]:
     mistaken = [(each.recall, each.name, each.taken_for) for each in classes if each.taken_for]
     if not mistaken:
         return []
     recall, name, taken_for = min(mistaken)
     return [
-        f"The weakest class is {quoted(name)}, with {percent(recall)} of its {noun}s found. It is "
-        f"most often taken for {quoted(taken_for)}."
+        f"The weakest class is {quoted(name)}: {recall:.0%} are found, and it is most often taken "
+        f"for {quoted(taken_for)}."
     ]
 
 

@@ -6,8 +6,8 @@ from lufe_edge.data.words import counted
 from lufe_edge.device.run.cost import model_cost
 from lufe_edge.model import Model
 from lufe_edge.report.cost import cost_sentences
-from lufe_edge.report.training.verdict import Scale, Verdict
-from lufe_edge.training.result import BoardFit, PrivilegedEffect, TeacherEffect, TrainingResult
+from lufe_edge.report.training.verdict import Verdict
+from lufe_edge.training.result import BoardFit, TrainingResult
 
 
 def with_measured_cost(result: TrainingResult) -> TrainingResult:
@@ -17,12 +17,13 @@ def with_measured_cost(result: TrainingResult) -> TrainingResult:
 
 
 def method_sentences(result: TrainingResult) -> list[str]:
-    """Which rows the figures come from, and what the saved model has seen since."""
-    sentences = [f"Measured on {result.held_out_by}."]
-    if result.split is not None:
-        sentences.append(f"{result.split}.")
-    if result.refitted or result.cross_validated:
-        rows = counted(result.n_rows, result.model.front.unit)
+    """How the rows were split, and what the saved model has seen since."""
+    measured, unit = result.measured, result.model.front.unit
+    sentences = [f"Measured on {counted(measured.rows.count, unit)}."]
+    if measured.rows.test_file is None:
+        sentences.append(f"{measured.rows.reason}.")
+    if measured.refitted:
+        rows = counted(result.search.n_rows, unit)
         sentences.append(f"The saved model was then trained the same way on {rows}.")
     return sentences
 
@@ -36,59 +37,25 @@ def guard_sentences(model: Model) -> list[str]:
 
 def references(result: TrainingResult, verdict: Verdict) -> list[tuple[str, float]]:
     """Other models, and their scores on the same unseen rows."""
-    same, every = (counted(n, "feature") for n in (len(result.model.features), result.n_features))
-    svms = (
-        (f"Plain {verdict.svm} on the same {same}", result.plain_svm),
-        (f"{verdict.svm} on all {every}", result.all_features_svm),
-    )
-    found = [(name, scores.score) for name, scores in svms if verdict.svm and scores is not None]
+    found = []
+    if (baseline := result.measured.baseline) is not None:
+        every = counted(result.search.n_features, "feature")
+        found.append((f"{verdict.svm} on all {every}", baseline.score))
     return found if verdict.trivial is None else [*found, verdict.trivial]
 
 
-def privileged_sentences(result: TrainingResult, verdict: Verdict) -> list[str]:
-    """There are none if the task has no privileged learning."""
-    if verdict.svm is None:
+def privileged_sentences(result: TrainingResult) -> list[str]:
+    """One, if the search tried it. Whether a difference is more than luck is for `compare`."""
+    search, recipe = result.search, result.search.recipe
+    others = counted(search.n_privileged, "other feature")
+    if search.n_unlabelled:
+        rows = counted(search.n_unlabelled, f"more {result.model.front.unit}")
+        return [f"A teacher that sees every feature labelled {rows} for it."]
+    if not search.n_privileged or not any(each.recipe.is_privileged for each in search.candidates):
         return []
-    if result.no_privileged:
-        return ["Privileged learning was left out, as --no-privileged asks."]
-    sentences = (
-        [] if result.privileged is None else [_learner_sentence(result, result.privileged, verdict)]
-    )
-    if result.teacher is not None:
-        sentences.append(_teacher_sentence(result.teacher, verdict.scale, result.model.front.unit))
-    why = (
-        "was not tried, or gave no model"
-        if result.n_privileged
-        else "needs features that are left out"
-    )
-    return sentences or [f"Privileged learning was not measured: it {why}."]
-
-
-def _teacher_sentence(effect: TeacherEffect, scale: Scale, noun: str) -> str:
-    untaught, narrow = (
-        f"{scale.gain(each.gain)} ({_p(each.p_value)})"
-        for each in (effect.no_teacher, effect.selected_only)
-    )
-    labelled = f", which labelled {counted(effect.n_unlabelled, f'more {noun}')},"
-    return (
-        f"A teacher that sees every feature{labelled * bool(effect.n_unlabelled)} "
-        f"{effect.verdict}: its best student scored {untaught} against the same training with no "
-        f"teacher, and {narrow} against a teacher that sees only the selected features. "
-        f"The search chose a model {'with' if effect.was_chosen else 'without'} a teacher."
-    )
-
-
-def _learner_sentence(result: TrainingResult, effect: PrivilegedEffect, verdict: Verdict) -> str:
-    gain = verdict.scale.gain
-    return (
-        f"Privileged learning {effect.verdict}: with {result.n_privileged:,} privileged features, "
-        f"{effect.learner} scored {gain(effect.gain)} against the plain {verdict.svm} on these "
-        f"rows ({_p(effect.p_value)}), and {gain(effect.validation_gain)} in validation."
-    )
-
-
-def _p(value: float) -> str:
-    return "p < 0.01" if value < 0.01 else f"p = {value:.2f}"
+    if recipe.is_privileged:
+        return [f"It also learnt from the {others}, as privileged information ({recipe.learner})."]
+    return [f"Privileged learning from the {others} was tried, and did no better."]
 
 
 def board_sentences(fit: BoardFit) -> list[str]:

@@ -3,46 +3,80 @@
 import textwrap
 
 from rich.console import Group, RenderableType
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
+from lufe_edge.data.words import counted
 from lufe_edge.report.cost import marked_size, marked_time
 from lufe_edge.report.signals import change_sentences, signal_sentences
 from lufe_edge.report.training import common
 from lufe_edge.report.training.tasks import verdict_of
 from lufe_edge.report.training.verdict import Scale, Verdict
-from lufe_edge.training.result import Candidate, TrainingResult
+from lufe_edge.training.result import BoardFit, Candidate, TrainingResult
 
 _MOST_NAMES = 64
 _MOST_CANDIDATES = 10
 
 
 def describe_training(result: TrainingResult) -> RenderableType:
-    result = common.with_measured_cost(result)
+    """A few lines; with --verbose, the evidence comes before them."""
     verdict = verdict_of(result)
-    findings = [
-        *verdict.remarks,
-        *change_sentences(result, verdict.scale),
-        *common.privileged_sentences(result, verdict),
-        f"The integer model agrees with the float model on {result.fidelity:.1%} of these rows.",
-        *common.guard_sentences(result.model),
+    lines = [
+        *verdict.findings,
+        _reads(result, verdict),
+        *common.privileged_sentences(result),
+        _fit(result.fit),
     ]
     return Group(
-        _paragraph(_model(result, verdict), "bold"),
-        _paragraph(_features(result)),
-        Text(),
-        _paragraph(verdict.headline, "bold"),
-        *(_paragraph(warning, "bold yellow") for warning in verdict.warnings),
-        *map(_paragraph, common.method_sentences(result)),
-        _scores(result, verdict),
-        *map(_paragraph, filter(None, findings)),
-        Text(),
-        Text("Trade-off, by cross-validation (<= marks a bound)", style="bold"),
+        *(_evidence(common.with_measured_cost(result), verdict) if result.options.verbose else ()),
+        Text(verdict.headline, "bold"),
+        *(Text(warning, "bold yellow") for warning in verdict.warnings),
+        *map(Text, lines),
+    )
+
+
+def _reads(result: TrainingResult, verdict: Verdict) -> str:
+    model, n_features, baseline = result.model, result.search.n_features, result.measured.baseline
+    sentence = f"It reads {len(model.features):,} of {counted(n_features, 'feature')}"
+    if model.front.keeps_samples:
+        sentence += f", from {counted(len(model.inputs), 'channel')}"
+    if baseline is None:
+        return f"{sentence}."
+    score = verdict.scale.score(baseline.score)
+    return f"{sentence}. An {verdict.svm} on all {n_features:,} gets {score}."
+
+
+def _fit(fit: BoardFit) -> str:
+    board, firmware = fit.board, fit.firmware
+    if fit.misfit is not None:
+        return f"It does not fit the {board.name}: {fit.misfit}. Name your board with --board."
+    time = f"{'about ' * fit.model.assumes_speed}{fit.model.milliseconds:.3g} ms an answer"
+    return (
+        f"It fits the {board.name}: at most {firmware.flash:,} of {board.flash:,} bytes of flash, "
+        f"{firmware.ram:,} of {board.ram:,} of RAM, {time}."
+    )
+
+
+def _evidence(result: TrainingResult, verdict: Verdict) -> list[RenderableType]:
+    findings = [
+        *common.method_sentences(result),
+        *verdict.remarks,
+        *change_sentences(result, verdict.scale),
+        f"The integer model agrees with the float model on "
+        f"{result.measured.fidelity:.1%} of these rows.",
+        *common.guard_sentences(result.model),
+        *common.board_sentences(result.fit),
+        *signal_sentences(result),
+    ]
+    return [
+        Text("\nTrade-off, by cross-validation (<= marks a bound)", style="bold"),
         _trade_off(result, verdict.scale),
         Text(),
-        *map(_paragraph, common.board_sentences(result.fit)),
-        *map(_paragraph, signal_sentences(result, verdict.scale)),
-    )
+        _paragraph(_model(result, verdict), "bold"),
+        _paragraph(_features(result)),
+        *map(_paragraph, findings),
+        Text(),
+    ]
 
 
 def _paragraph(text: str, style: str = "") -> Text:
@@ -53,7 +87,7 @@ def _model(result: TrainingResult, verdict: Verdict) -> str:
     model = result.model
     return (
         f"Model: {model.scorer.name}, {model.bits} bits, {verdict.answers}, "
-        f"learner {result.learner}"
+        f"learner {result.search.recipe.learner}"
     )
 
 
@@ -62,19 +96,10 @@ def _features(result: TrainingResult) -> str:
     names = [name if name.isprintable() else repr(name) for name in features[:_MOST_NAMES]]
     more = f" and {len(features) - len(names):,} more" if len(features) > len(names) else ""
     return (
-        f"Features ({len(features):,} of {result.n_features:,}, by {result.selector}): "
+        f"Features ({len(features):,} of {result.search.n_features:,}, "
+        f"by {result.search.recipe.selector}): "
         f"{', '.join(names)}{more}"
     )
-
-
-def _scores(result: TrainingResult, verdict: Verdict) -> Table:
-    table = Table.grid(Column(), Column(justify="right"), padding=(0, 0, 0, 2), pad_edge=True)
-    for name, score in (
-        (f"{verdict.scale.heading} of this model", result.held_out.score),
-        *common.references(result, verdict),
-    ):
-        table.add_row(name, verdict.scale.score(score))
-    return table
 
 
 def _trade_off(result: TrainingResult, scale: Scale) -> Table:
@@ -82,14 +107,14 @@ def _trade_off(result: TrainingResult, scale: Scale) -> Table:
     time = "Latency (est.)" if result.fit.model.assumes_speed else "Latency"
     for heading in ("k", "Bits", "Flash", time, scale.heading):
         table.add_column(heading, justify="right")
-    for each in _thinned(result.trade_off):
+    for each in _thinned(result.search.trade_off):
         cost = result.fit.model if each.chosen else each.cost
         table.add_row(
             "*" if each.chosen else " ",
             each.size,
-            each.learner,
-            str(each.k),
-            f"{each.bits:>5}",
+            each.recipe.learner,
+            str(each.recipe.k),
+            f"{each.recipe.bits:>5}",
             f"{marked_size(cost.flash, cost):>10} B",
             f"{marked_time(cost):>12}",
             f"{scale.score(each.score):>9}",

@@ -12,16 +12,8 @@ from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Conversion, Signal
 from lufe_edge.model.conversion import MAX_EXPONENT, MAX_GAIN, MAX_OFFSET, MIN_EXPONENT
-from lufe_edge.model.fronts.statistics import FRAMES, LEVELS
-from lufe_edge.model.fronts.window import (
-    MAX_GAP,
-    MAX_LAG,
-    SAMPLE_LIMIT,
-    Bins,
-    Track,
-    WindowFeature,
-    gap_lengths,
-)
+from lufe_edge.model.fronts.statistics import FRAMES, LEVELS, SAMPLE_LIMIT
+from lufe_edge.model.fronts.window import MAX_GAP, MAX_LAG, Bins, Track, WindowFeature, gap_lengths
 from lufe_edge.model.rounding import nearest
 
 _GLITCHES = 0.0005  # the share of samples that has no say in a channel's range

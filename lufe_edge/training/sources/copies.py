@@ -13,7 +13,7 @@ import numpy as np
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.model import Signal
-from lufe_edge.training.examples import Examples, StandIns
+from lufe_edge.training.examples import Examples
 from lufe_edge.training.sources.bank import three_axis_sensors
 
 
@@ -83,11 +83,11 @@ class Copier:
         enlarged.table.values[turn > 0] = self.copies[(first[rows] + turn - 1)[turn > 0]]
         return enlarged
 
-    def changed(self, windows: Examples, change: Change, columns: Ints) -> Examples:
+    def changed(self, windows: Table, change: Change, columns: Ints) -> Floats:
         """These columns of the windows, after just that much change, upwards or downwards."""
         signs = np.random.default_rng(self.seed).choice([-1.0, 1.0], self._draws(len(windows)))
         wanted = self.bank.replace(features=[self.bank.features[column] for column in columns])
-        return StandIns.of(windows, self._features(wanted, _ends(windows.table), change, signs))
+        return self._features(wanted, _ends(windows), change, signs)
 
     def _draws(self, n_windows: int) -> tuple[int, int, int]:
         """For each window and kind of change: one for each channel, and at least two."""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -14,11 +14,19 @@ from lufe_edge.data.words import counted, listed
 from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model import Events, Front, Signal
 from lufe_edge.model.fronts.events import MAX_THRESHOLD, Trigger
-from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW, last_readings
+from lufe_edge.model.fronts.statistics import MAX_WINDOW
+from lufe_edge.model.fronts.window import MAX_CHANNELS, last_readings
 from lufe_edge.model.recordings import final_rows, first_rows, rows_around
+from lufe_edge.training.options import Options
 from lufe_edge.training.sources.recordings import check_recordings, check_scales
 
 log = logging.getLogger(__name__)
+
+
+class Cutting(Protocol):
+    """How the user asked for samples to be cut, perhaps with some of it left to the data."""
+
+    def settled(self, samples: Table) -> "Windowing": ...
 
 
 @dataclass(frozen=True)
@@ -30,21 +38,16 @@ class Windowing:
     max_channels: int | None = None
 
     @classmethod
-    def of(cls, window: int | None, hop: int | None, max_channels: int | None) -> Self | None:
-        """From the user's flags: None for a table of features."""
-        if window is None:
-            if hop is not None or max_channels is not None:
-                raise LufeError(
-                    "--hop and --max-channels apply to raw samples", "Add --window, or drop them"
-                )
+    def of(cls, options: Options) -> Self | None:
+        if (window := options.window) is None:
             return None
-        hop = window // 2 if hop is None else hop
+        hop = window // 2 if options.hop is None else options.hop
         check_ranges(
             ("--window", window, 2, MAX_WINDOW),
             ("--hop", hop, 1, window),
-            ("--max-channels", max_channels, 1, MAX_CHANNELS),
+            ("--max-channels", options.max_channels, 1, MAX_CHANNELS),
         )
-        return cls(window, hop, max_channels)
+        return cls(window, hop, options.max_channels)
 
     @classmethod
     def of_examples(cls, samples: Table) -> Self:
@@ -59,13 +62,7 @@ class Windowing:
     def of_front(cls, front: Signal, max_channels: int | None) -> Self:
         return cls(front.window, front.hop, max_channels)
 
-    @property
-    def flag(self) -> str:
-        """One that the user gave, to name in a refusal."""
-        return "window"
-
     def settled(self, samples: Table) -> Self:
-        """With whatever was left to be learned from the data."""
         return self
 
     def check(self, samples: Table, *, needs_every_label: bool = True) -> None:

@@ -1,4 +1,4 @@
-"""What training on raw samples adds to its result."""
+"""A few training windows of each kind, for a person to look at."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +9,6 @@ from lufe_edge.arrays import Floats, Strings
 from lufe_edge.data import Table
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.model import Model, Signal
-from lufe_edge.training.tasks import Scores
 
 _MOST_OF_A_KIND, _MOST_KINDS = 40, 10
 _BANDS = 3  # of a continuous target
@@ -17,8 +16,6 @@ _BANDS = 3  # of a continuous target
 
 @dataclass(frozen=True)
 class Specimens:
-    """A few training windows of each kind, for a person to look at."""
-
     kinds: Strings  # each one's label, or the range that its target lies in
     n_kinds: int  # in the data, which may have more than are here
     readings: Floats  # windows x samples x the model's channels, in their own units
@@ -40,14 +37,6 @@ class Specimens:
             readings[windows.ends[rows, None] + np.arange(1 - front.window, 1)],
             model.floating.scaling.apply(features),
         )
-
-
-@dataclass(frozen=True)
-class SignalResult:
-    front: Signal
-    spare_channels: tuple[str, ...]  # that the model does not read
-    unlimited: Scores | None  # the same search without --max-channels, on the same windows
-    specimens: Specimens
 
 
 def _kinds(windows: Table) -> Strings:

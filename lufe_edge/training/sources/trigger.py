@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Self
@@ -14,7 +14,9 @@ from lufe_edge.data import Table
 from lufe_edge.data.words import listed, nearest_first, quoted
 from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model.fronts.events import MAX_BASELINE, MAX_REST, departures
-from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
+from lufe_edge.model.fronts.statistics import MAX_WINDOW
+from lufe_edge.model.fronts.window import MAX_CHANNELS
+from lufe_edge.training.options import Options
 from lufe_edge.training.sources.bank import three_axis_sensors
 from lufe_edge.training.sources.cutting import EventWindowing, readings, resting_noise
 
@@ -201,9 +203,6 @@ def _clearest(strengths: Floats, most: int | None) -> tuple[list[int], float]:
 # How the user asks for events. Whatever is left out is learned from the recordings.
 
 
-TriggerFlag = float | str | Iterable[float | str] | Mapping[str, float] | None
-"""Sizes, each alone or as "NAME=SIZE"."""
-
 _ANY = ""  # in place of a channel's name
 
 
@@ -216,31 +215,17 @@ class EventRequest:
     rest: int | None = None
 
     @classmethod
-    def of(
-        cls,
-        window: int | None,
-        max_channels: int | None,
-        trigger: TriggerFlag,
-        before: int | None,
-        rest: int | None,
-    ) -> Self:
+    def of(cls, options: Options) -> Self:
+        window, before, trigger = options.window, options.before, options.trigger
         check_ranges(
             ("--window", window, 2, MAX_WINDOW),
-            ("--max-channels", max_channels, 1, MAX_CHANNELS),
+            ("--max-channels", options.max_channels, 1, MAX_CHANNELS),
             ("--before", before, 0, min(MAX_BASELINE, (window or MAX_WINDOW) - 1)),
-            ("--rest", rest, 0, MAX_REST),
+            ("--rest", options.rest, 0, MAX_REST),
         )
         if isinstance(trigger, Mapping):
-            trigger = [f"{name}={size}" for name, size in trigger.items()]
-        elif isinstance(trigger, str) or not isinstance(trigger, Iterable):
-            trigger = [] if trigger is None else [trigger]
-        return cls(window, max_channels, tuple(_size(str(each)) for each in trigger), before, rest)
-
-    @property
-    def flag(self) -> str:
-        given = {"window": self.window, "max-channels": self.max_channels, "before": self.before}
-        given |= {"rest": self.rest, "trigger": len(self.sizes) or None}
-        return next((flag for flag, value in given.items() if value is not None), "events")
+            trigger = tuple(f"{name}={size}" for name, size in trigger.items())
+        return cls(window, options.max_channels, tuple(map(_size, trigger)), before, options.rest)
 
     def settled(self, samples: Table) -> EventWindowing:
         activity = self._activity(samples)

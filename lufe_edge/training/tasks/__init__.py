@@ -1,7 +1,7 @@
 """What a model is trained to answer. A new task is a new module, and an entry here."""
 
 from lufe_edge.training.tasks.anomaly import DetectAnomalies
-from lufe_edge.training.tasks.base import Scores, Task
+from lufe_edge.training.tasks.base import Task
 from lufe_edge.training.tasks.classify import Classify
 from lufe_edge.training.tasks.regress import Regress
 
@@ -10,5 +10,3 @@ TASKS: dict[str, type[Task]] = {
     "regress": Regress,
     "anomaly": DetectAnomalies,
 }
-
-__all__ = ["TASKS", "Scores", "Task"]

@@ -1,15 +1,13 @@
 """The task of detecting anomalies. Its target is 1 for a known fault, and most tables hold none."""
 
-import logging
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import JsonValue
 
-from lufe_edge.arrays import Bools, Floats, Ints
+from lufe_edge.arrays import Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
 from lufe_edge.codegen.cost.heads import AnomalyShape
 from lufe_edge.codegen.cost.scorers import CentresShape, NearestShape
@@ -17,22 +15,21 @@ from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.anomaly import auroc
 from lufe_edge.evaluation.splits import Splitter
-from lufe_edge.learn.kernels import Kernel
 from lufe_edge.learn.selectors import Discounts
-from lufe_edge.model import Model, Signal
 from lufe_edge.model.heads.anomaly import AnomalyHead
 from lufe_edge.model.scorers import MAX_SCORE
 from lufe_edge.model.scorers.nearest import nearest_centre
 from lufe_edge.training.clusters import fit_clusters
 from lufe_edge.training.examples import Examples, Predictions
-from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.options import Options
+from lufe_edge.training.recipe import Menu, Recipe
+from lufe_edge.training.sources.base import FeatureSource, Needs
 from lufe_edge.training.tasks import anomaly_features
-from lufe_edge.training.tasks.base import Advice, PairedTest, ValidationFold, assemble
+from lufe_edge.training.tasks.base import Advice, Task, Unseen
 from lufe_edge.training.tasks.detector import (
     Detector,
     DetectorScores,
     fit_detector,
-    paired_test,
     still_places,
     with_faults,
 )
@@ -42,44 +39,6 @@ from lufe_edge.training.training_set import TrainingSet
 LEARNER = "k-means"
 
 
-@dataclass(frozen=True)
-class DetectorRecipes:
-    knows_faults: bool
-
-    kernels: tuple[Kernel, ...] = ("rbf",)  # the search's word for any model with centres
-    selector_lead: float = 0
-
-    @property
-    def selectors(self) -> tuple[str, ...]:
-        return ("steady", "contrast") if self.knows_faults else ("steady",)
-
-    def first_learners(self, selector: str) -> tuple[str, ...]:
-        return (LEARNER,)
-
-    def first(self, selector: str, k: int, centres: int) -> Recipe:
-        return Recipe(selector, k, centres, smoothing=None, head="alarm", learner=LEARNER)
-
-    def tunings(self, recipe: Recipe) -> list[Recipe]:
-        return []
-
-    def other_learners(self, recipe: Recipe) -> list[Recipe]:
-        return []
-
-    def plain_svms(self, recipe: Recipe, fits: Callable[[Recipe], bool]) -> list[Recipe]:
-        return []
-
-    def privileged_twins(self, svm: Recipe, has_privileged: bool) -> list[Recipe]:
-        return []
-
-
-# The anomaly task. Its target is 1 for a known fault, and most tables hold none.
-
-
-if TYPE_CHECKING:
-    from lufe_edge.training.options import TrainingOptions
-
-log = logging.getLogger(__name__)
-
 _USUAL_FALSE_ALARMS = 1.0  # percent
 _QUICK_CENTRES = 8
 # A held-out recording has neighbours in time among the fitted ones, and a later one will have none.
@@ -87,15 +46,13 @@ _RECORDINGS_MARGIN = 1.2
 
 
 @dataclass(frozen=True)
-class DetectAnomalies:
+class DetectAnomalies(Task):
     states: KnownStates
     false_alarms: float  # the share of normal rows that may raise an alarm
     margin: float  # on the threshold
 
-    metric: ClassVar[str] = "auroc"
-    own_options: ClassVar[tuple[str, ...]] = ("false_alarms", "normal")
-    takes_copies: ClassVar[bool] = False  # a small change may be the very fault to find
-    is_guarded: ClassVar[bool] = False
+    metric: str = "auroc"
+    needs: ClassVar[Needs] = Needs(steady=True)  # no copies: a small change may be the very fault
     choices: ClassVar[dict[str, tuple[str, ...]]] = {
         "selector": anomaly_features.SELECTORS,
         "learner": (LEARNER,),
@@ -108,16 +65,14 @@ class DetectAnomalies:
     )
 
     @staticmethod
-    def prepared(
-        table: Table, options: "TrainingOptions", *, is_signal: bool
-    ) -> tuple[Table, "TrainingOptions"]:
+    def prepared(table: Table, options: Options, *, is_signal: bool) -> tuple[Table, Options]:
         """`--normal all` becomes the labels, so that --like never takes a new one as normal."""
         states = DetectAnomalies.of(table, options).states
         table = examined(table, ~states.faults(table), states.strata(table), is_signal=is_signal)
         return table, replace(options, normal=options.normal and states.normal)
 
     @classmethod
-    def of(cls, table: Table, options: "TrainingOptions") -> Self:
+    def of(cls, table: Table, options: Options) -> Self:
         if options.kernel is not None:
             raise LufeError("An anomaly detector has no kernel", "Leave out --kernel")
         percent = _USUAL_FALSE_ALARMS if options.false_alarms is None else options.false_alarms
@@ -129,28 +84,17 @@ class DetectAnomalies:
         targets = self.states.faults(table).astype(np.int64)
         return Examples(table, targets, Splitter.of(table, self.states.strata(table)))
 
-    def weights(self, examples: Examples) -> Floats:
-        return np.ones(len(examples))
-
-    def check_seen(self, seen: Examples) -> None:
-        """A normal state that is held out whole raises alarms, which the figures then show."""
-
-    @staticmethod
-    def candidates(signal: Signal) -> Bools:
-        return anomaly_features.watchable(signal)
-
-    def recipes(self, options: "TrainingOptions", signal: Signal | None) -> DetectorRecipes:
-        return DetectorRecipes(self.states.has_faults)
+    def menu(self, options: Options, source: FeatureSource) -> Menu:
+        selectors = ("steady", "contrast") if self.states.has_faults else ("steady",)
+        return Menu(selectors, (), (Recipe("", 0, 0, None, "alarm", learner=LEARNER),))
 
     def rank(
         self, selector: str, rows: TrainingSet, counts: tuple[int, ...], discounts: Discounts
     ) -> Ints:
-        signal, is_normal = rows.settings.signal, rows.examples.targets == 0
+        is_normal = rows.examples.targets == 0
         if not is_normal.any():
             return np.arange(counts[-1])  # no detector will be fitted to these rows
-        first = np.flatnonzero(
-            [] if signal is None else anomaly_features.strengths(signal)[rows.columns]
-        )
+        first = np.flatnonzero(np.isin(rows.columns, rows.source.strengths()))
         seed, still, k = rows.settings.seed, still_places(rows), counts[-1]
         X = np.where(np.isin(np.arange(len(rows.columns)), still), 0, rows.scaled)
         ranking = anomaly_features.rank(selector, X, is_normal, first, k, seed, discounts)
@@ -160,24 +104,21 @@ class DetectAnomalies:
         scorer = NearestShape(CentresShape(recipe.k, recipe.centres, recipe.bits, recipe.bits))
         return Shape(front, conversion, scorer, AnomalyShape())
 
-    def fit(self, recipe: Recipe, rows: TrainingSet) -> Detector | None:
-        return fit_detector(recipe, rows)
+    def fit(self, recipe: Recipe, rows: TrainingSet, selected: Ints) -> Detector | None:
+        return fit_detector(recipe, rows, selected)
 
-    def model(
-        self, fitted: Detector, validation: Predictions, table: Table, options: "TrainingOptions"
-    ) -> Model:
-        if not (validation.truth == 0).any():
+    def head(self, fitted: Detector, unseen: Unseen, table: Table, options: Options) -> AnomalyHead:
+        if not (unseen.searched.truth == 0).any():
             raise LufeError(
                 f"{table.source} has too few normal rows to both train on and set a threshold by",
                 self.advice.too_few_rows,
             )
-        threshold = math.ceil(self.scores(validation).threshold * fitted.usual)
-        head = AnomalyHead(
+        threshold = math.ceil(self.scores(unseen.searched).threshold * fitted.usual)
+        return AnomalyHead(
             threshold=min(max(1, threshold), MAX_SCORE),
             normal=self.states.normal,
             saturation_alarms=True,
         )
-        return assemble(table, fitted.columns, fitted.floating, fitted.integer, head)
 
     def scores(self, predictions: Predictions) -> DetectorScores:
         return DetectorScores(predictions, self.false_alarms, self.margin)
@@ -191,9 +132,6 @@ class DetectAnomalies:
             np.ones(size, bool),
             examples.splitter.groups,
         )
-
-    def paired_test(self, first: Predictions, second: Predictions) -> PairedTest:
-        return paired_test(first, second)
 
     def quick_score(
         self, X: Floats, train: Examples, new_X: Floats, new: Examples, k: int
@@ -211,11 +149,6 @@ class DetectAnomalies:
         normal, faults = (new_X[new.targets == truth][:, best] for truth in (0, 1))
         faults = faults if len(faults) else with_faults(normal, best)
         return float(np.nan_to_num(auroc(distances(normal), distances(faults)))) * len(new)
-
-    def baseline(
-        self, rows: TrainingSet, folds: list[ValidationFold], held_out: Examples, settings: int
-    ) -> None:
-        return None
 
     def summary(self, scores: DetectorScores) -> dict[str, JsonValue]:
         area = scores.at(scores.threshold).auroc

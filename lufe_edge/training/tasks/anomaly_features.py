@@ -5,7 +5,6 @@ import numpy as np
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.selectors import Discounts, no_discounts
-from lufe_edge.model import Signal
 from lufe_edge.model.scorers.rbf import squared_distances
 from lufe_edge.training.clusters import fit_clusters
 
@@ -15,7 +14,6 @@ _MODES = 16  # the centres round which steadiness is judged
 _NOISE = 0.05  # variance that no other feature can explain, so that near copies still rank
 _GLARING = 4  # usual distances; a fault that lies further off is hardly easier to find
 _ROWS_COMPARED, _MOST_SHOWING, _LEAST_GAIN = 128, 8, 0.01
-_SIGNAL_ASPECTS = ("spread", "band", "shape")
 
 
 def rank(
@@ -80,24 +78,6 @@ def _showing_faults(normal: Floats, faults: Floats, most: int) -> Ints:
         distances, reached = with_column(best), found[best]
         chosen.append(best)
     return np.array(chosen, np.int64)
-
-
-def watchable(signal: Signal) -> Bools:
-    """The features that describe a machine's state: strength, spectrum and shape over a window.
-
-    Levels change with the mounting, and parts of a window with where it happens to begin.
-    """
-    return np.array(
-        [
-            feature.aspect in _SIGNAL_ASPECTS and not feature.part and len(feature.tracks[0]) == 1
-            for feature in signal.features
-        ]
-    )
-
-
-def strengths(signal: Signal) -> Bools:
-    """Each channel's spread on a logarithmic scale. Most faults change it, so it comes first."""
-    return watchable(signal) & [feature.statistic == "log_std" for feature in signal.features]
 
 
 def _greedy(X: Floats, merit: Floats, first: Ints, k: int, discounts: Discounts) -> Ints:

@@ -3,7 +3,6 @@
 import math
 import warnings
 from dataclasses import dataclass
-from functools import partial
 from typing import cast
 
 import numpy as np
@@ -12,9 +11,9 @@ from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
 from lufe_edge.arrays import Bools, Floats, Ints
-from lufe_edge.learn.learners import STUDENTS, is_sound, make_learner, parameters_of
+from lufe_edge.learn.learners import is_sound, make_learner, parameters_of
 from lufe_edge.learn.softmax import as_scores
-from lufe_edge.learn.teaching import SoftLabels, fit_student, teacher_scores
+from lufe_edge.learn.teaching import SoftLabels, fit_student
 from lufe_edge.model import Calibration, FloatLinear, FloatModel, FloatRbf
 from lufe_edge.model.heads.classes import (
     N_POINTS,
@@ -27,7 +26,7 @@ from lufe_edge.model.heads.classes import (
 from lufe_edge.model.rounding import nearest
 from lufe_edge.training.centres import Centres, WhitenedBasis, learn_centres
 from lufe_edge.training.examples import Examples, Predictions
-from lufe_edge.training.quantise import Quantised, TooFewBits, quantise, quantised_basis
+from lufe_edge.training.quantise import Quantised, quantise, quantised_basis
 from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.training_set import TrainingSet
 
@@ -45,45 +44,32 @@ class Classifier:
     decision: Decision
     n_classes: int
 
-    def predict(self, examples: Examples) -> Predictions:
+    def predict(self, examples: Examples, values: Floats) -> Predictions:
         """The evidence is each winner's margin, in the float model's units."""
         integer, parts = self.integer, []
         rule = self.decision, self.n_classes
         n_parts = len(examples) // _ROWS_AT_ONCE + 1
-        for values in np.array_split(examples.values(self.columns), n_parts):
-            scores = integer.scores(values)
+        for part in np.array_split(values, n_parts):
+            scores = integer.scores(part)
             answers = decide(scores, *rule)
-            faithful = answers == decide(self.floating.scores(values), *rule)
+            faithful = answers == decide(self.floating.scores(part), *rule)
             parts.append((answers, margins(scores, *rule) / integer.scorer.unit, faithful))
         answers, evidence, faithful = map(np.concatenate, zip(*parts, strict=True))
         return Predictions(examples.targets, answers, evidence, faithful, examples.table.groups)
-
-
-def fit_classifier(
-    recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool
-) -> Classifier | None:
-    """None if the learner collapses to w = 0, its solver stops short, or the bits are too few."""
-    try:
-        return _fit(recipe, rows, n_classes, balanced)
-    except TooFewBits:
-        return None
 
 
 def decision_of(recipe: Recipe) -> Decision:
     return cast("Decision", recipe.head)
 
 
-def teacher(rows: TrainingSet) -> Floats:
-    """The scores of a model that sees every column."""
-
-    every = rows.student_rows
-    return rows.once("teacher", partial(teacher_scores, every.X, every.labels, every.weights))
-
-
-def _fit(recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool) -> Classifier | None:
-    selected = rows.selected(recipe)
-    columns, soft = rows.columns[selected], _soft_labels(recipe, rows)
-    blank, centres = _blank_model(recipe, rows, n_classes)
+def fit_classifier(
+    recipe: Recipe, rows: TrainingSet, selected: Ints, n_classes: int
+) -> Classifier | None:
+    """None if the rows are of one class, or the learner collapses to w = 0 or stops short."""
+    if not rows.strata.any():
+        return None
+    columns, soft = rows.columns[selected], _soft_labels(recipe, rows, selected)
+    blank, centres = _blank_model(recipe, rows, selected, n_classes)
     values = (
         rows.examples.values(columns)
         if soft is None
@@ -92,7 +78,7 @@ def _fit(recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool) -> C
     # The weights are fitted to the inputs and kernel values as the device will round them.
     basis = WhitenedBasis.of(quantised_basis(blank, recipe.bits, values), centres)
     if soft is None:
-        plane = _learn(recipe, rows, basis.X, balanced)
+        plane = _learn(recipe, rows, selected, basis.X)
     else:
         plane = as_scores(fit_student(basis.X, soft, _STUDENT_C * recipe.C))
     if plane is None or np.ptp(basis.X @ plane[0].T, axis=0).max() < _FLAT:
@@ -104,54 +90,48 @@ def _fit(recipe: Recipe, rows: TrainingSet, n_classes: int, balanced: bool) -> C
     return Classifier(columns, floating, integer, decision_of(recipe), n_classes)
 
 
-def _soft_labels(recipe: Recipe, rows: TrainingSet) -> SoftLabels | None:
+def _soft_labels(recipe: Recipe, rows: TrainingSet, selected: Ints) -> SoftLabels | None:
     """Of `rows.student_rows`; None if the recipe learns from the real rows alone."""
-    if (sight := STUDENTS.get(recipe.learner)) is None:
-        return None
-    selected = rows.selected(recipe)
-    label = partial(rows.student_rows.labelled_by, sight, selected)
-    return rows.once(("soft labels", sight, selected.tobytes()), label)
+    return rows.student_rows.labelled_by("all", selected) if recipe.learner == "taught" else None
 
 
 def _blank_model(
-    recipe: Recipe, rows: TrainingSet, n_classes: int
+    recipe: Recipe, rows: TrainingSet, selected: Ints, n_classes: int
 ) -> tuple[FloatModel, Floats | None]:
     """A model with its scaling but no weights yet, and its centres if it has any."""
-    scaling = rows.scaling.take(rows.selected(recipe))
+    scaling = rows.scaling.take(selected)
     biases = np.zeros(score_count(decision_of(recipe), n_classes))
     if not recipe.centres:
         linear = FloatLinear(weights=np.zeros((len(biases), recipe.k)), biases=biases)
         return FloatModel(scaling=scaling, scorer=linear), None
-    centres = _centres(recipe, rows)
+    centres = _centres(recipe, rows, selected)
     places = centres.places * centres.scales
     rbf = FloatRbf(centres=places, weights=np.zeros((len(biases), len(places))), biases=biases)
     scaling = scaling.replace(scale=scaling.scale * centres.scales)
     return FloatModel(scaling=scaling, scorer=rbf), places
 
 
-def _centres(recipe: Recipe, rows: TrainingSet) -> Centres:
+def _centres(recipe: Recipe, rows: TrainingSet, selected: Ints) -> Centres:
     assert recipe.smoothing is not None
-    selected, settings = rows.selected(recipe), rows.settings
-    how = recipe.centres, recipe.smoothing, settings.steps, settings.seed
+    settings = rows.settings
+    how = recipe.centres, recipe.smoothing, settings.effort.steps, settings.seed
 
     def learn() -> Centres:
-        if (soft := _soft_labels(recipe, rows)) is None:
+        if (soft := _soft_labels(recipe, rows, selected)) is None:
             weights = rows.worth * rows.weights
             return learn_centres(rows.scaled[:, selected], rows.strata, weights, *how)
         X = rows.student_rows.values(selected, soft)
         return learn_centres(X, soft.probabilities, _STUDENT_C * soft.weights, *how)
 
-    return rows.once(("centres", selected.tobytes(), STUDENTS.get(recipe.learner), how), learn)
+    return rows.once(("centres", selected.tobytes(), recipe.learner == "taught", how), learn)
 
 
 def _learn(
-    recipe: Recipe, rows: TrainingSet, X: Floats, balanced: bool
+    recipe: Recipe, rows: TrainingSet, selected: Ints, X: Floats
 ) -> tuple[Floats, Floats] | None:
     parameters, Z = parameters_of(recipe.learner), None
-    if "teacher" in parameters:
-        Z = teacher(rows)
-    elif recipe.is_privileged:
-        Z = rows.privileged(recipe, n_scores=int(rows.strata.max()))
+    if recipe.is_privileged:
+        Z = rows.privileged(selected, n_scores=int(rows.strata.max()))
     C, privileged_C = rows.worth * recipe.C, rows.worth * recipe.privileged_C
     for delta in (recipe.delta, _SAFE_DELTA) if Z is not None and "delta" in parameters else (0,):
         learner = make_learner(
@@ -159,9 +139,8 @@ def _learn(
             C=C / (1 + delta),  # so that unexplained slack costs what the plain SVM's does
             delta=delta,
             privileged_reg=recipe.C / recipe.privileged_C,
-            teacher="precomputed",
             teacher_C=privileged_C,
-            class_weight="balanced" if balanced else None,
+            class_weight="balanced" if rows.settings.balanced else None,
             multi_class="ovo" if recipe.head == "votes" else "ovr",
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binomtest
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.evaluation.anomaly import AlarmScores, auroc, threshold_for
@@ -15,10 +14,9 @@ from lufe_edge.model.heads.anomaly import SATURATED_SCORE
 from lufe_edge.model.scorers.nearest import FloatNearest
 from lufe_edge.training.clusters import fit_clusters
 from lufe_edge.training.examples import Examples, Predictions
-from lufe_edge.training.quantise import Quantised, TooFewBits, inverse, quantise
+from lufe_edge.training.quantise import Quantised, inverse, quantise
 from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.scaling import CURVED_REACH, HUGE
-from lufe_edge.training.tasks.base import PairedTest
 from lufe_edge.training.tasks.normal import far_values
 from lufe_edge.training.training_set import TrainingSet
 
@@ -37,13 +35,12 @@ class Detector:
     usual: float  # the mean distance of its own rows, in the integer model's units
     nudges: Floats  # by which a simulated fault moves each still column; 0 for the others
 
-    def predict(self, examples: Examples) -> Predictions:
+    def predict(self, examples: Examples, values: Floats) -> Predictions:
         """Answers are distances, as multiples of `usual`.
 
         The evidence has three columns: whether the row saturates, and then the distance and the
         same for a copy of it with a simulated fault.
         """
-        values = examples.values(self.columns)
         faults = with_faults(values, self.columns, self.nudges)
         distances = self._distances(values)
         exact = self.floating.scores(values)[:, 0] * self.integer.scorer.unit / self.usual
@@ -63,24 +60,24 @@ class Detector:
         return np.asarray(self.integer.conversion.from_floats(values)[1] & Flag.SATURATED > 0)
 
 
-def fit_detector(recipe: Recipe, rows: TrainingSet) -> Detector | None:
+def fit_detector(recipe: Recipe, rows: TrainingSet, selected: Ints) -> Detector | None:
     """From the normal rows alone. None if there are none, or if nothing in them varies."""
-    selected, is_normal = rows.selected(recipe), rows.examples.targets == 0
+    is_normal = rows.examples.targets == 0
     if not is_normal.any():
         return None
     scaling, columns = rows.scaling.take(selected), rows.columns[selected]
-    signal, is_still = rows.settings.signal, np.isin(selected, still_places(rows))
+    source, is_still = rows.source, np.isin(selected, still_places(rows))
     normal = rows.examples.values(columns)[is_normal]
     known = np.where(np.abs(normal) < HUGE, normal, scaling.fill)
     normal = np.where(is_still, resting := np.median(known, axis=0), normal)
 
-    overlap = 0 if signal is None else signal.overlapping
+    overlap = source.bank.overlapping or 0
     judged = np.where(is_still, resting, known)
     has_far, is_wild = far_values(judged, rows.strata[is_normal], overlap)
     normal = normal[~is_wild] if is_wild.mean() < 1 / 2 else normal
     scaling = _with_headroom(scaling, normal, has_far)
     # A window's level is a whole number.
-    reach = np.maximum(_STILL * np.abs(resting), _STILL_AT_ZERO) if signal is None else 0.5
+    reach = 0.5 if source.is_made else np.maximum(_STILL * np.abs(resting), _STILL_AT_ZERO)
     scaling = _where(is_still, scaling, fill=resting, knee=0, centre=resting, reach=reach, scale=0)
 
     clusters = fit_clusters(scaling.apply(normal), recipe.centres, rows.settings.seed)
@@ -91,10 +88,7 @@ def fit_detector(recipe: Recipe, rows: TrainingSet) -> Detector | None:
         scaling=_where(is_still, scaling, scale=furthest / scaling.reach),
         scorer=FloatNearest(centres=clusters.centres * clusters.weights),
     )
-    try:
-        integer = quantise(floating, recipe.bits)
-    except TooFewBits:
-        return None
+    integer = quantise(floating, recipe.bits)
     usual = float(integer.scores(normal[:: len(normal) // 1000 + 1])[:, 0].mean()) + 1
     return Detector(columns, floating, integer, usual, 2 * scaling.reach * is_still)
 
@@ -103,15 +97,9 @@ def still_places(rows: TrainingSet) -> Ints:
     """Among `rows.columns`, those that normal running never moves. Any that a fault did lead."""
 
     def find() -> Ints:
-        table, signal = rows.examples.table, rows.settings.signal
-        names = [
-            table.names[each]
-            if signal is None
-            else signal.channels[min(signal.features[each].channels)]
-            for each in rows.columns.tolist()
-        ]
-        place_of = {name: place for place, name in enumerate(names)}
-        places = np.array([place_of[name] for name in table.still if name in place_of], np.int64)
+        place_of = {column: place for place, column in enumerate(rows.columns.tolist())}
+        levels = map(rows.source.level_of, rows.examples.table.still)
+        places = np.array([place_of[each] for each in levels if each in place_of], np.int64)
         is_fault, scaled = rows.examples.targets == 1, rows.scaled[:, places]
         moved = (scaled[is_fault] != np.median(scaled[~is_fault], axis=0)).sum(axis=0)
         return np.asarray(places[np.argsort(-moved, kind="stable")])
@@ -217,11 +205,3 @@ class DetectorScores:
 
 def _as_answered(distances: Floats, saturates: Floats, threshold: float) -> Floats:
     return np.where(saturates, distances.clip(min=SATURATED_SCORE * threshold), distances)
-
-
-def paired_test(first: Predictions, second: Predictions) -> PairedTest:
-    """A sign test of which more often ranks a row's simulated fault above the row."""
-    ours, theirs = (each.evidence[:, _FAULT] > each.answers for each in (first, second))
-    wins, losses = int((ours & ~theirs).sum()), int((theirs & ~ours).sum())
-    p_value = binomtest(wins, wins + losses).pvalue if wins + losses else 1.0
-    return PairedTest((wins - losses) / len(first), float(p_value))

@@ -17,7 +17,7 @@ from lufe_edge.model.rounding import nearest
 from lufe_edge.model.scorers.rbf_linear import FloatRbfLinear
 from lufe_edge.training.centres import WhitenedBasis, learn_value_centres
 from lufe_edge.training.examples import Examples, Predictions
-from lufe_edge.training.quantise import Quantised, TooFewBits, quantise, quantised_basis
+from lufe_edge.training.quantise import Quantised, quantise, quantised_basis
 from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.tasks.target import TargetScale, is_tame, scale_of
 from lufe_edge.training.training_set import TrainingSet
@@ -26,6 +26,8 @@ STRAIGHT, CURVED = "straight", "curved"  # a recipe's `head`: how the target is 
 
 
 class RidgePath:
+    """Ridge regression at any C, with each row's leverage, which scikit-learn does not give."""
+
     def __init__(self, X: Floats) -> None:
         """The columns of X must be centred."""
         strengths, self._axes = np.linalg.eigh(X.T @ X)
@@ -49,9 +51,6 @@ class RidgePath:
         return np.asarray(targets @ self._turned / (self._strengths + 1 / C))
 
 
-# A regressor's held-out answers, with what its interval is fitted to.
-
-
 def evidence(examples: Examples, widths: Floats) -> Floats:
     """For `Predictions`: the fields `widths` and `times` of `RegressorScores`."""
     table = examples.table
@@ -70,9 +69,6 @@ class RegressorScores(ValueScores):
         return cls(found.truth, found.answers, found.groups, widths=widths, times=times)
 
 
-# From a recipe and a training set to a float regressor and its integer twin.
-
-
 _ROWS_AT_ONCE = 2048
 _TUBE = 0.5  # an SVR's epsilon, as a share of the usual error
 _ERROR_CS = (1e-6, 1e-3, 1e-2, 0.1, 1.0)  # the first foretells the same error everywhere
@@ -84,8 +80,6 @@ _FINEST_ERROR = 1e-4  # of the target's spread, so that even a perfect fit has a
 class Regressor:
     """Its first score is the target on `scale`, and its second foretells the size of the error."""
 
-    recipe: Recipe
-    rows: TrainingSet
     columns: Ints
     floating: FloatModel
     integer: Quantised
@@ -95,9 +89,9 @@ class Regressor:
     def head(self, width: float = 1) -> ValueHead:
         return self.scale.head(self.integer.scorer.unit, self.least_error, width)
 
-    def predict(self, examples: Examples) -> Predictions:
+    def predict(self, examples: Examples, values: Floats) -> Predictions:
         head, unit = self.head(), self.integer.scorer.unit
-        parts = np.array_split(examples.values(self.columns), len(examples) // _ROWS_AT_ONCE + 1)
+        parts = np.array_split(values, len(examples) // _ROWS_AT_ONCE + 1)
         scores = np.vstack([self.integer.scores(part) for part in parts])
         exact = nearest(np.vstack([self.floating.scores(part) for part in parts]) * unit)
         ours, theirs = (
@@ -112,29 +106,22 @@ class Regressor:
         )
 
 
-def fit_regressor(recipe: Recipe, rows: TrainingSet) -> Regressor | None:
-    """None if the target is constant, the learner collapses, or the bits are too few."""
+def fit_regressor(recipe: Recipe, rows: TrainingSet, selected: Ints) -> Regressor | None:
+    """None if the target is constant, or the learner collapses."""
     tame = rows.once("tame", lambda: np.flatnonzero(is_tame(rows.examples.targets)))
     if not np.ptp(rows.examples.targets[tame]):
         return None
-    try:
-        return _fit(recipe, rows, tame)
-    except TooFewBits:
-        return None
-
-
-def _fit(recipe: Recipe, rows: TrainingSet, tame: Ints) -> Regressor | None:
-    columns, values = rows.columns[rows.selected(recipe)], rows.examples.targets[tame]
+    columns, values = rows.columns[selected], rows.examples.targets[tame]
     scale = scale_of(values, recipe.head == CURVED)
     targets = scale.scores(values)
-    blank, centres, units = _blank_model(recipe, rows, tame, targets)
+    blank, centres, units = _blank_model(recipe, rows, selected, tame, targets)
     # The weights are fitted to the inputs and kernel values as the device will round them.
     rounded = quantised_basis(blank, recipe.bits, rows.examples.values(columns)[tame])
     basis = WhitenedBasis.of(rounded / units, centres)
     path = RidgePath(basis.X)
     plane: tuple[Floats, float] | None = path.plane(targets, recipe.C)
     if recipe.learner != "ridge":
-        Z = rows.privileged(recipe, n_scores=1) if recipe.is_privileged else None
+        Z = rows.privileged(selected, n_scores=1) if recipe.is_privileged else None
         usual = np.abs(path.left_out_errors(targets, recipe.C)).mean() + _FINEST_ERROR
         plane = _svr(recipe, basis.X, targets, None if Z is None else Z[tame], usual)
     if plane is None or not plane[0].any():
@@ -143,24 +130,24 @@ def _fit(recipe: Recipe, rows: TrainingSet, tame: Ints) -> Regressor | None:
     sizes, least = _error_plane(path, basis.X, errors + _FINEST_ERROR)
     weights, biases = basis.restore(np.array([plane[0], sizes[0]]), np.array([plane[1], sizes[1]]))
     floating = blank.replace(scorer=blank.scorer.replace(weights=weights / units, biases=biases))
-    return Regressor(recipe, rows, columns, floating, quantise(floating, recipe.bits), scale, least)
+    return Regressor(columns, floating, quantise(floating, recipe.bits), scale, least)
 
 
 def _blank_model(
-    recipe: Recipe, rows: TrainingSet, tame: Ints, targets: Floats
+    recipe: Recipe, rows: TrainingSet, selected: Ints, tame: Ints, targets: Floats
 ) -> tuple[FloatModel, Floats | None, Floats]:
     """A model with its scaling but no weights yet, its centres if any, and each term's unit.
 
     In those units an input's weight is penalised alike however wide the kernel is along it.
     """
-    selected, settings, biases = rows.selected(recipe), rows.settings, np.zeros(2)
+    settings, biases = rows.settings, np.zeros(2)
     scaling = rows.scaling.take(selected)
     if not recipe.centres:
         linear = FloatLinear(weights=np.zeros((2, recipe.k)), biases=biases)
         return FloatModel(scaling=scaling, scorer=linear), None, np.ones(recipe.k)
     assert recipe.smoothing is not None
     X, how = rows.scaled[np.ix_(tame, selected)], (recipe.centres, recipe.smoothing)
-    learn = partial(learn_value_centres, X, targets, *how, settings.steps, settings.seed)
+    learn = partial(learn_value_centres, X, targets, *how, settings.effort.steps, settings.seed)
     centres = rows.once(("centres", selected.tobytes(), *how, recipe.head), learn)
     places = centres.places * centres.scales
     rbf = FloatRbfLinear(centres=places, weights=np.zeros((2, sum(places.shape))), biases=biases)

@@ -1,0 +1,114 @@
+"""What training asks of whatever makes the candidate features, and the plainest such source."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lufe_edge.arrays import Floats, Ints
+from lufe_edge.data import Table
+from lufe_edge.model import Columns, Front, Model
+from lufe_edge.model.fronts import AnyFront
+from lufe_edge.training.examples import Examples, values_of
+from lufe_edge.training.recipe import EFFORTS, Effort
+from lufe_edge.training.sources.specimens import Specimens
+
+Judge = Callable[[Floats, Examples, Floats, Examples], float]
+"""A quick score of some scaled columns: from the rows to learn from, then those to test on."""
+
+
+class Needs(NamedTuple):
+    """What a task wants of a source."""
+
+    copies: bool = False  # changed copies of the training rows
+    guard: bool = False
+    steady: bool = False  # only features that keep their value while a machine runs evenly
+
+
+class Prices(NamedTuple):
+    """What the features cost on the chip. A piece of work is paid for once, however many use it."""
+
+    uses: csr_array  # features x pieces of work, with a 1 where the feature needs it
+    costs: Floats  # pieces of work x (bytes of flash, bytes of RAM, cycles for each sample)
+
+
+class Featured(NamedTuple):
+    source: "FeatureSource"
+    table: Table  # a row for each answer, and a column for each candidate feature
+    readings: Table  # that it was made from, as the device would be given them
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSource:
+    """A table's own columns. Other sources override what differs.
+
+    It is sent to each worker with each fold, so it should hold no more than it needs.
+    """
+
+    names: tuple[str, ...]  # of the candidates
+    privileged: frozenset[str]  # those that may not be selected
+    bank: AnyFront = field(default_factory=Columns)  # the front that computes every candidate
+
+    is_made: ClassVar[bool] = False  # whether the features were designed, and are whole numbers
+
+    @staticmethod
+    def of_columns(table: Table) -> Featured:
+        return Featured(FeatureSource(names=table.names, privileged=table.privileged), table, table)
+
+    @cached_property
+    def selectable(self) -> Ints:
+        return np.flatnonzero([name not in self.privileged for name in self.names])
+
+    @cached_property
+    def training_only(self) -> Ints:
+        return np.flatnonzero([name in self.privileged for name in self.names])
+
+    def including(self, readings: Table) -> Featured:
+        """The same features of other readings, such as a test file, and a source that has them."""
+        return Featured(self, readings, readings)
+
+    def effort(self, name: str) -> Effort:
+        return EFFORTS[name]
+
+    def chosen_on(self, rows: Examples, judge: Judge) -> Self:
+        """With whatever it chooses once for a whole search, from the rows that the search sees."""
+        return self
+
+    def fitted_to(self, rows: Examples) -> tuple[Self, Examples]:
+        """For one fold: with whatever it learns from these rows, and the rows with their copies."""
+        return self, rows
+
+    def values(self, table: Table, columns: Ints) -> Floats:
+        """Of rows that it was not fitted to."""
+        return values_of(table, columns)
+
+    def changed(self, table: Table, columns: Ints) -> dict[str, Floats]:
+        """Those values after each kind of change that a sensor meets in the field."""
+        return {}
+
+    def prices(self, *, guarded: bool) -> Prices | None:
+        """None if all the features cost the same."""
+        return None
+
+    def front(self, columns: Ints) -> AnyFront:
+        """That gives just these features."""
+        return self.bank
+
+    def level_of(self, name: str) -> int | None:
+        """The feature that holds the plain value of a column of the readings."""
+        return self.names.index(name)
+
+    def strengths(self) -> Ints:
+        """The features that tell how strongly a machine moves, which most faults change."""
+        return np.empty(0, np.int64)
+
+    def for_guard(self, readings: Table, front: Front) -> Table:
+        """The readings that a guard should take as usual."""
+        return readings
+
+    def specimens(self, model: Model, table: Table) -> Specimens | None:
+        """Some rows of `table`, for a report to draw."""
+        return None
