@@ -26,7 +26,7 @@ typedef struct {
     uint16_t total;
     uint8_t *pooled; /* in the newest piece: a byte for a count, and two for a height */
     const uint16_t *threshold;
-} lufe_place_t;
+} lufe_taps_t;
 
 /* Adds a sample, and returns whether there are now `stride`. The top byte counts them. */
 LUFE_SHARED bool lufe_fill_block(uint32_t *block, int16_t x, uint8_t stride)
@@ -64,19 +64,19 @@ LUFE_INLINE uint16_t lufe_shift_row(uint16_t *taps, uint16_t newest)
     return sum;
 }
 
-LUFE_INLINE uint16_t lufe_response(const lufe_place_t *at, uint8_t a, uint8_t b, uint8_t c)
+LUFE_INLINE uint16_t lufe_response(const lufe_taps_t *at, uint8_t a, uint8_t b, uint8_t c)
 {
     return (uint16_t)(at->taps[a] + at->taps[b] + at->taps[c] - at->total);
 }
 
-LUFE_INLINE void lufe_count_if_above(lufe_place_t *at, uint16_t response)
+LUFE_INLINE void lufe_count_if_above(lufe_taps_t *at, uint16_t response)
 {
     *at->pooled = (uint8_t)(*at->pooled + (response > lufe_table_u16(at->threshold)));
     at->pooled++;
     at->threshold++;
 }
 
-LUFE_INLINE void lufe_keep_height(lufe_place_t *at, uint16_t height)
+LUFE_INLINE void lufe_keep_height(lufe_taps_t *at, uint16_t height)
 {
     if (height > (at->pooled[0] | (unsigned)at->pooled[1] << 8)) {
         at->pooled[0] = (uint8_t)height;
@@ -98,7 +98,7 @@ LUFE_SHARED lufe_row_t lufe_shift_taps(uint16_t *history, uint8_t length, uint16
     return row;
 }
 
-LUFE_INLINE void lufe_next_place(lufe_place_t *at, uint16_t *history, uint8_t gap, uint16_t block,
+LUFE_INLINE void lufe_next_place(lufe_taps_t *at, uint16_t *history, uint8_t gap, uint16_t block,
                                  uint8_t *pooled, const uint16_t *thresholds)
 {
     const lufe_row_t row = lufe_shift_taps(history, (uint8_t)(LUFE_N_TAPS * gap), block);
@@ -110,17 +110,17 @@ LUFE_INLINE void lufe_next_place(lufe_place_t *at, uint16_t *history, uint8_t ga
 
 /* One kernel each, whose taps a, b and c have the weight 2. */
 
-LUFE_INLINE void lufe_count_above(lufe_place_t *at, uint8_t a, uint8_t b, uint8_t c)
+LUFE_INLINE void lufe_count_above(lufe_taps_t *at, uint8_t a, uint8_t b, uint8_t c)
 {
     lufe_count_if_above(at, lufe_response(at, a, b, c));
 }
 
-LUFE_INLINE void lufe_keep_highest(lufe_place_t *at, uint8_t a, uint8_t b, uint8_t c)
+LUFE_INLINE void lufe_keep_highest(lufe_taps_t *at, uint8_t a, uint8_t b, uint8_t c)
 {
     lufe_keep_height(at, lufe_response(at, a, b, c));
 }
 
-LUFE_INLINE void lufe_keep_lowest(lufe_place_t *at, uint8_t a, uint8_t b, uint8_t c)
+LUFE_INLINE void lufe_keep_lowest(lufe_taps_t *at, uint8_t a, uint8_t b, uint8_t c)
 {
     lufe_keep_height(at, (uint16_t)~lufe_response(at, a, b, c));
 }

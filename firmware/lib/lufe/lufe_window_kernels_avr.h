@@ -21,7 +21,7 @@ LUFE_INLINE uint16_t lufe_shift_row(uint16_t *taps, uint16_t newest)
     "ldd r0, Z+" tap " \n add %A[sum], r0 \n ldd r0, Z+" tap "+1 \n adc %B[sum], r0 \n"
 
 /* 19 cycles. */
-LUFE_INLINE uint16_t lufe_response(const lufe_place_t *at, uint8_t a, uint8_t b, uint8_t c)
+LUFE_INLINE uint16_t lufe_response(const lufe_taps_t *at, uint8_t a, uint8_t b, uint8_t c)
 {
     uint16_t sum;
     __asm__ volatile("movw r30, %[taps] \n ldd %A[sum], Z+%[a] \n ldd %B[sum], Z+%[a]+1 \n"
@@ -35,7 +35,7 @@ LUFE_INLINE uint16_t lufe_response(const lufe_place_t *at, uint8_t a, uint8_t b,
 }
 
 /* 15 cycles. The comparison leaves the carry set if the threshold is the lower. */
-LUFE_INLINE void lufe_count_if_above(lufe_place_t *at, uint16_t response)
+LUFE_INLINE void lufe_count_if_above(lufe_taps_t *at, uint16_t response)
 {
     __asm__ volatile("movw r30, %[threshold]                \n"
                      LUFE_AVR_READ " r0, Z+ \n cp r0, %A[response]  \n"
@@ -48,7 +48,7 @@ LUFE_INLINE void lufe_count_if_above(lufe_place_t *at, uint16_t response)
 }
 
 /* 8 cycles, or 13 for a new height. */
-LUFE_INLINE void lufe_keep_height(lufe_place_t *at, uint16_t height)
+LUFE_INLINE void lufe_keep_height(lufe_taps_t *at, uint16_t height)
 {
     __asm__ volatile("   ld r0, X+ \n cp r0, %A[height] \n ld r0, X+ \n cpc r0, %B[height] \n"
                      "   brsh 1f                                                           \n"
