@@ -25,7 +25,7 @@ from lufe_edge.data import Table
 from lufe_edge.learn import SVM, SVMPlus
 from lufe_edge.learn.kernels import rbf
 from lufe_edge.learn.solver.problem import FLAT
-from lufe_edge.study import prepared
+from lufe_edge.study import controls
 from lufe_edge.study.dataset import sample
 from lufe_edge.study.tasks import truth_of
 
@@ -59,7 +59,7 @@ class Digits:
         poetic, random = values[:, ~is_pixel], np.random.default_rng([draw, len(table)])
         Z = {
             "SVM+": poetic,
-            "Separable": prepared.separable(digits - 1, poetic.shape[1], random),
+            "Separable": controls.separable(digits - 1, poetic.shape[1], random),
             "Random": random.random(poetic.shape),
         }.get(method)
         y = np.where(digits == 8, 1.0, -1.0)

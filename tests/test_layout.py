@@ -57,8 +57,7 @@ def test_imports_run_one_way(layer):
 
 
 def test_no_import_runs_in_a_circle():
-    graph = {m: names for m, names in imports().items() if not is_within(m, ["lufe_edge.training"])}
-    TopologicalSorter(graph).prepare()  # raises CycleError, which names the modules
+    TopologicalSorter(imports()).prepare()  # raises CycleError, which names the modules
 
 
 def anchors(page):

@@ -1,6 +1,5 @@
 """How well a classifier answered. Shares run from 0 to 1."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +10,6 @@ from lufe_edge.evaluation.intervals import Interval, effective_trials, wilson
 
 Metric = Literal["accuracy", "balanced"]
 
-PRECISE = 0.05  # an interval that reaches no further than this from its figure
 NO_ANSWER = -2  # to a recording that started no event; it equals no truth, not even -1
 
 
@@ -41,21 +39,6 @@ def row_weights(truth: Ints | Strings, balanced: bool) -> Floats:
         return np.ones(len(truth))
     _, places, counts = np.unique(truth, return_inverse=True, return_counts=True)
     return np.asarray(len(truth) / (len(counts) * counts[places]))
-
-
-def mcnemar(right: Bools, other_right: Bools, groups: Ints | None = None) -> float:
-    """The p of McNemar's exact test, on the rows that only one of two models got right.
-
-    Rows of one group are not independent, so chance gives its whole lead to one model or the other.
-    """
-    leads = right.astype(np.int64) - other_right
-    if groups is not None:
-        leads = np.bincount(np.unique(groups, return_inverse=True)[1], leads).astype(np.int64)
-    lesser = min(leads[leads > 0].sum(), -leads[leads < 0].sum())
-    chances = np.eye(1, lesser + 1)[0]  # of each total, up to the lesser side's
-    for size in np.abs(leads[leads != 0]):
-        chances = (chances + np.pad(chances, (size, 0))[: lesser + 1]) / 2
-    return min(1.0, 2 * float(chances.sum()))
 
 
 @dataclass(frozen=True)
@@ -108,14 +91,6 @@ class ClassScores:
     @property
     def beats_guessing(self) -> bool:
         return self.interval.low > self.guessing
-
-    @property
-    def times_more_needed(self) -> int:
-        """How many times this much data would make the interval `PRECISE`: 1 if it is."""
-        share, trials, times = self.score, self._trials(), 1
-        while max(abs(end - share) for end in wilson(share, times * trials)) > PRECISE:
-            times = math.ceil(times * 1.1)
-        return times
 
     @property
     def confusion(self) -> Ints:

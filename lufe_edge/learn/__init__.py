@@ -14,7 +14,7 @@ from lufe_edge.learn.selectors import SELECTORS, SelectFeatures, rank_features
 from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM, CollapseWarning
 from lufe_edge.learn.svr import SVRPlus
-from lufe_edge.learn.teaching import Mimic, Taught
+from lufe_edge.learn.teaching import Taught
 
 __all__ = [
     "DEPLOYABLE",
@@ -27,7 +27,6 @@ __all__ = [
     "GPCPlus",
     "LUFeClassifier",
     "MarginTransfer",
-    "Mimic",
     "MultiTaskNetwork",
     "SVMDeltaPlus",
     "SVMPlus",

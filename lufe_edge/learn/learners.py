@@ -23,7 +23,7 @@ from lufe_edge.learn.selectors.registry import check_k
 from lufe_edge.learn.softmax import Softmax
 from lufe_edge.learn.svm import SVM
 from lufe_edge.learn.svr import SVR, Ridge, SVRPlus
-from lufe_edge.learn.teaching import Mimic, SelfTaught, Taught, Untaught
+from lufe_edge.learn.teaching import Taught
 
 LEARNERS: dict[str, Any] = {
     "svm": SVM,
@@ -34,27 +34,14 @@ LEARNERS: dict[str, Any] = {
     "distill": Distillation,
     "gpc+": GPCPlus,
     "softmax": Softmax,
-    "mimic": Mimic,
     "taught": Taught,
-    "self-taught": SelfTaught,
-    "untaught": Untaught,
     "mtl": MultiTaskNetwork,
 }
 DEPLOYABLE = tuple(name for name in LEARNERS if name != "mtl")
 REGRESSORS: dict[str, Any] = {"ridge": Ridge, "svr": SVR, "svr+": SVRPlus}
 EVERY_LEARNER = LEARNERS | REGRESSORS
-PLAIN = ("svm", "softmax", "self-taught", "untaught", "svr", "ridge")  # no privileged features
-STUDENTS = {name: kind.sight for name, kind in LEARNERS.items() if issubclass(kind, Taught)}
-"""The learners of synthetic rows, each with what its teacher sees."""
-TEACHER_CONTROLS = ("untaught", "self-taught")  # a teacher is credited only beyond both
-WITH_TEACHER = ("taught", "mimic")
-OF_UNLABELLED = ("taught", "self-taught")  # those that learn from unlabelled rows too
+PLAIN = ("svm", "softmax", "svr", "ridge")  # no privileged features
 PRIVILEGED = tuple(name for name in EVERY_LEARNER if name not in PLAIN)
-
-
-def check_learner(name: str) -> None:
-    if name not in LEARNERS:
-        raise LufeError(f"There is no learner {name!r}", f"Choose from {', '.join(LEARNERS)}")
 
 
 def parameters_of(name: str) -> frozenset[str]:
@@ -68,8 +55,8 @@ def is_sound(fitted: Any) -> bool:
 
 def make_learner(name: str, **parameters: Any) -> Any:
     """Parameters that only other learners have are left out, so one setting can serve them all."""
-    if name not in REGRESSORS:
-        check_learner(name)
+    if name not in EVERY_LEARNER:
+        raise LufeError(f"There is no learner {name!r}", f"Choose from {', '.join(LEARNERS)}")
     own = parameters_of(name)
     if unknown := set(parameters).difference(*map(parameters_of, EVERY_LEARNER)):
         raise TypeError(f"No learner has the parameter {min(unknown)!r}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal, Self
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,53 +13,9 @@ from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils import check_random_state
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.learn import validation
 from lufe_edge.learn.kernels import rbf, sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.softmax import ClassScorer, fit_softmax
-
-# Learning from a teacher that sees every feature: its scores say more than the labels do.
-
-
-_TEACHER_C = 0.1
-_TEACHER_STEPS = 60
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class Mimic(ClassScorer):
-    """Ridge regression onto the scores of a teacher that sees both X and `X_star`.
-
-    Parameters
-    ----------
-    C : the cost of the squared errors, against the squared weights.
-    class_weight : None, "balanced", or a weight for each label; it multiplies C.
-    teacher : "softmax", or "precomputed" if `X_star` holds a teacher's score for each class.
-    """
-
-    teacher: Literal["softmax", "precomputed"] = "softmax"
-
-    def _planes(self, X: Floats, labels: Ints, Z: Floats | None, weights: Floats) -> Floats:
-        validation.require_among(("softmax", "precomputed"), teacher=self.teacher)
-        if self.teacher == "softmax":
-            Z = teacher_scores(X if Z is None else np.hstack([X, Z]), labels, weights)
-        elif Z is None or Z.shape[1] != len(self.classes_):
-            raise ValueError("X_star must hold the teacher's score for each class")
-        return mimic(X, Z, self.C * weights)
-
-
-def teacher_scores(X: Floats, labels: Ints, weights: Floats) -> Floats:
-    """A softmax model's scores for its own training rows, as rows x classes."""
-    model = fit_softmax(X, labels, _TEACHER_C * weights, _TEACHER_STEPS)
-    return np.asarray(X @ model[:, :-1].T + model[:, -1])
-
-
-def mimic(X: Floats, scores: Floats, costs: Floats) -> Floats:
-    """Ridge regression onto the scores, a row for each class. The last column is the biases."""
-    design = np.column_stack([X, np.ones(len(X))])
-    weighted = design.T * costs
-    penalty = np.diag(np.append(np.ones(X.shape[1]), 0))
-    return np.asarray(np.linalg.solve(weighted @ design + penalty, weighted @ scores).T)
-
 
 # Synthetic rows, which vary real ones in the ways that real rows vary within a class.
 
@@ -156,12 +112,6 @@ class Teacher:
 # The rows that a student learns from, each with a probability for each class.
 
 
-Sight = Literal["all", "selected", "none"]
-"""Which features the teacher sees. The last two are controls: with "none" there is no teacher."""
-
-SIGHTS: tuple[Sight, ...] = ("all", "selected", "none")
-
-
 @dataclass(frozen=True)
 class SoftLabels:
     probabilities: Floats  # rows x classes
@@ -180,44 +130,32 @@ class StudentRows:
 
     def values(self, columns: Ints, soft: SoftLabels) -> Floats:
         """Of the rows that `soft` labels."""
-        unlabelled = self.unlabelled[: len(soft.weights) - len(self._weights), columns]
+        unlabelled = self.unlabelled[: len(soft.weights) - len(self.shared_weights), columns]
         return np.vstack([self._with_synthetic(columns), unlabelled])
 
-    def labelled_by(self, sight: Sight, selected: Ints) -> SoftLabels:
-        if sight == "selected":
-            return self._taught(selected)
-        return self._by_all_columns if sight == "all" else self._inherited
-
     @cached_property
-    def _synthetic(self) -> SyntheticRows:
+    def synthetic(self) -> SyntheticRows:
         return SyntheticRows.drawn(self.labels, self.weights, self.X.shape[1], self.seed)
 
     @cached_property
-    def _weights(self) -> Floats:
+    def shared_weights(self) -> Floats:
         """The synthetic rows add no evidence, so they share the labelled rows' weight."""
-        n_real, n_synthetic = len(self.X), len(self._synthetic)
+        n_real, n_synthetic = len(self.X), len(self.synthetic)
         weights = np.append(self.weights, np.full(n_synthetic, self.weights.mean()))
         return weights * (n_real / (n_real + n_synthetic))
 
     @cached_property
-    def _inherited(self) -> SoftLabels:
-        """A synthetic row has its parent's label, and the unlabelled ones are left out."""
-        labels = np.append(self.labels, self.labels[self._synthetic.parents])
-        return SoftLabels(np.eye(labels.max() + 1)[labels], self._weights)
-
-    @cached_property
-    def _by_all_columns(self) -> SoftLabels:
-        return self._taught(np.arange(self.X.shape[1]))
-
-    def _taught(self, columns: Ints) -> SoftLabels:
+    def taught(self) -> SoftLabels:
+        """What a teacher of every column answers to each row."""
+        columns = np.arange(self.X.shape[1])
         teacher = self._teacher(columns)
         probabilities = teacher.probabilities(self._with_synthetic(columns))
         if not len(self.unlabelled):
-            return SoftLabels(probabilities, self._weights)
+            return SoftLabels(probabilities, self.shared_weights)
         more = self._of_unlabelled(columns, teacher)
         # An unlabelled row weighs as a labelled one of the class that the teacher gives it.
         by_class = np.bincount(self.labels, self.weights) / np.bincount(self.labels)
-        weights = np.append(self._weights, by_class[more.argmax(axis=1)])
+        weights = np.append(self.shared_weights, by_class[more.argmax(axis=1)])
         return SoftLabels(np.vstack([probabilities, more]), weights)
 
     def _of_unlabelled(self, columns: Ints, teacher: Teacher) -> Floats:
@@ -236,10 +174,10 @@ class StudentRows:
         return Teacher(self.X[:, columns], self.labels, self.weights, self.seed)
 
     def _with_synthetic(self, columns: Ints) -> Floats:
-        return np.vstack([self.X[:, columns], self._synthetic.values(self.X, columns)])
+        return np.vstack([self.X[:, columns], self.synthetic.values(self.X, columns)])
 
 
-# The learners that are trained on synthetic rows: one with a teacher, and its two controls.
+# The student.
 
 
 _STUDENT_STEPS = 60
@@ -260,27 +198,15 @@ class Taught(ClassScorer):
 
     random_state: int = 0
 
-    sight: ClassVar[Sight] = "all"
-
     def _planes(self, X: Floats, labels: Ints, Z: Floats | None, weights: Floats) -> Floats:
         scaled = scale(X if Z is None else np.hstack([X, Z]))
         seed = check_random_state(self.random_state).randint(2**31)
         rows = StudentRows(scaled, labels, weights, scaled[:0], seed)
-        own = np.arange(X.shape[1])
-        soft = rows.labelled_by(self.sight, own)
+        own, soft = np.arange(X.shape[1]), self._soft_labels(rows)
         return fit_student(rows.values(own, soft) * X.std(axis=0) + X.mean(axis=0), soft, self.C)
 
-
-class SelfTaught(Taught):
-    """A control for `Taught`: the teacher sees only X."""
-
-    sight = "selected"
-
-
-class Untaught(Taught):
-    """A control for `Taught`: there is no teacher, and a synthetic row has its parent's label."""
-
-    sight = "none"
+    def _soft_labels(self, rows: StudentRows) -> SoftLabels:
+        return rows.taught
 
 
 def fit_student(X: Floats, soft: SoftLabels, C: float) -> Floats:

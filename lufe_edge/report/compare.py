@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from lufe_edge.data.words import listed
-from lufe_edge.evaluation.statistics import holm
 from lufe_edge.report.answers import spreadsheet_safe
 from lufe_edge.report.tables import Section
 from lufe_edge.study import Comparison, Gain, Method, MethodGrid
 from lufe_edge.study.settings import ALL_FEATURES, SHIPPED
+from lufe_edge.study.significance import holm
 
 _LEARNERS = {
     "svm": "SVM",
@@ -24,10 +24,7 @@ _LEARNERS = {
     "distill": "Distillation",
     "gpc+": "GPC+",
     "softmax": "Softmax",
-    "mimic": "Mimic",
     "taught": "Taught",
-    "self-taught": "Self-taught",
-    "untaught": "Untaught",
     SHIPPED: "The model's recipe",
     "mtl": "Multi-task network",
 }

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lufe_edge.arrays import Floats
-from lufe_edge.evaluation import statistics
+from lufe_edge.study import significance
 from lufe_edge.study.dataset import Dataset
 from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.tasks import TASKS, truth_of
@@ -98,21 +98,21 @@ class Comparison:
         metric = self.procedure.metric
         if len(self.datasets) > 1:
             differences = self.by_dataset(method) - self.by_dataset(over)
-            p = statistics.wilcoxon(differences)
+            p = significance.wilcoxon(differences)
         else:
             folds = self.folds(method)
             differences = folds[metric].to_numpy() - self.folds(over)[metric].to_numpy()
             if test := self.datasets[0].test:
-                p = statistics.paired_rows(self._credit(method) - self._credit(over), test.groups)
+                p = significance.paired_rows(self._credit(method) - self._credit(over), test.groups)
             else:
                 share = folds["test_rows"].sum() / folds["train_rows"].sum()
-                p = statistics.corrected_t(differences, share)
+                p = significance.corrected_t(differences, share)
         signs = np.sign(differences.round(12))
         return Gain(float(differences.mean()), p, int((signs > 0).sum()), int((signs < 0).sum()))
 
     def friedman(self, methods: Sequence[Method]) -> tuple[Floats, float]:
         """Mean ranks over the data sets, and p. It takes three methods or more."""
-        return statistics.friedman(np.column_stack([self.by_dataset(m) for m in methods]))
+        return significance.friedman(np.column_stack([self.by_dataset(m) for m in methods]))
 
     def diagnostics(self, method: Method) -> dict[str, Floats]:
         """For each data set, what might foretell a privileged method's gain (Taylor 2018, 6.2)."""

@@ -18,7 +18,6 @@ from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.splits import Fold
 from lufe_edge.learn import kernels
-from lufe_edge.learn.learners import STUDENTS
 from lufe_edge.progress import Progress, silent
 from lufe_edge.study.comparison import Comparison
 from lufe_edge.study.dataset import Dataset, splitter
@@ -50,10 +49,10 @@ def compare(
     if shipped := datasets[0].shipped:
         grid = grid.including(shipped.method)
         procedure = replace(procedure, balanced=shipped.balanced)
-    if procedure.kernel == "rbf" and (linear := set(grid.learners) & set(STUDENTS)):
+    if procedure.kernel == "rbf" and "taught" in grid.learners:
         raise LufeError(
-            f"In compare, the learner {min(linear)!r} is linear",
-            "Leave out --kernel rbf. For an RBF student, run train, which measures its controls",
+            "In compare, the learner 'taught' is linear",
+            "Leave out --kernel rbf. For an RBF student, run train",
         )
     trials = [trial for dataset in datasets for trial in _trials(dataset, grid, procedure)]
     finished = Journal(journal)

@@ -15,13 +15,11 @@ from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.learn import hsic, kernels, selectors
 from lufe_edge.learn.learners import PLAIN
+from lufe_edge.study.controls import TEACHER_CONTROLS, separable, shuffled, with_noisy_copies
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
 from lufe_edge.study.tasks import TASKS, Values, truth_of
 
 T = TypeVar("T")
-
-_SEPARABLE_SPREAD = 0.4  # both as in Serra-Toro et al. 2014
-_NOISE_SHARE_OF_RANGE = 0.05
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class PreparedFold:
             (
                 "ranking",
                 method.selector,
-                method.selector in selectors.SELECTORS_USING_K and method.k,
+                method.selector in (*selectors.SELECTORS_USING_K, "untaught") and method.k,
             ),
             lambda: self._task.rank(method.selector, X, self.labels, method.k, step, self._seed),
         )
@@ -80,7 +78,7 @@ class PreparedFold:
 
     def privileged(self, method: Method, gamma_scale: float | None) -> Floats | None:
         """The same for the privileged features, or for the control that replaces them."""
-        if method.learner in PLAIN:
+        if method.learner in PLAIN or method.control in TEACHER_CONTROLS:
             return None
         columns = (method.selector, method.k, method.unselected, method.control)
         key = ("privileged", *columns, method.takes_features and method.learner, gamma_scale)
@@ -187,26 +185,3 @@ def _standardise(train: Floats, held_out: Floats) -> None:
     for values in train, held_out:
         values -= mean[: values.shape[1]]
         values /= spread[: values.shape[1]]
-
-
-# The controls: stand-ins that have only the form or the effect of privileged features.
-
-
-def shuffled(Z: Floats, random: np.random.Generator) -> Floats:
-    """Every row gets another row's values."""
-    order = random.permutation(len(Z))
-    others = np.empty_like(order)
-    others[order] = np.roll(order, 1)
-    return Z[others]
-
-
-def separable(labels: Ints | Floats, width: int, random: np.random.Generator) -> Floats:
-    """Uniform noise around the class's number or the target, so that each column gives it away."""
-    noise = random.uniform(-_SEPARABLE_SPREAD, _SEPARABLE_SPREAD, (len(labels), width))
-    return noise + labels[:, None] + 1
-
-
-def with_noisy_copies(X: Floats, copies: int, random: np.random.Generator) -> Floats:
-    """X, followed by copies of it under Gaussian noise."""
-    spread = _NOISE_SHARE_OF_RANGE * np.ptp(X, axis=0)
-    return np.vstack([X, *(random.normal(X, spread) for _ in range(copies))])

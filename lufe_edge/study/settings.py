@@ -8,15 +8,12 @@ from typing import Any, Self
 
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.kernels import KERNELS
-from lufe_edge.learn.learners import PLAIN, STUDENTS, TEACHER_CONTROLS
-from lufe_edge.learn.selectors import WITHOUT_TEACHER
+from lufe_edge.learn.learners import PLAIN
+from lufe_edge.study.controls import CONTROLS, FAKE_PRIVILEGE, SVM_CONTROLS, TEACHER_CONTROLS
 from lufe_edge.study.tasks import TASKS
 
 ALL_FEATURES = "all"  # stands where a selector's name would
 SHIPPED = "model"  # stands where a learner's name would, for the recipe of --like
-FAKE_PRIVILEGE = ("shuffled", "random", "separable")  # controls that replace privileged features
-SVM_CONTROLS = ("noise", "unselected")  # controls that are plain SVMs
-CONTROLS = ("none", *FAKE_PRIVILEGE, *SVM_CONTROLS, *TEACHER_CONTROLS)
 SCALINGS = ("standard", "unit", "none")
 
 _TUNED = "C", "privileged_reg", "delta", "gamma_scale", "privileged_gamma_scale"
@@ -57,16 +54,14 @@ class Method:
 
     @property
     def as_trained(self) -> Self:
-        """A teacher's control is another learner, on features that no teacher chose."""
-        if self.control not in TEACHER_CONTROLS:
-            return self
-        selector = WITHOUT_TEACHER.get(self.selector, self.selector)
-        return replace(self, selector=selector, learner=self.control, control="none")
+        """A teacher's control learns on features that no teacher chose."""
+        is_spoilt = self.control in TEACHER_CONTROLS and self.selector == "taught"
+        return replace(self, selector="untaught") if is_spoilt else self
 
     @property
     def takes_features(self) -> bool:
         """As they are. The other learners are given a kernel's factor."""
-        return self.learner == "mtl" or self.learner in STUDENTS
+        return self.learner in ("mtl", "taught")
 
     @property
     def on_all_features(self) -> Self:

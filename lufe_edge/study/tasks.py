@@ -14,6 +14,7 @@ from lufe_edge.evaluation.regression import ValueScores
 from lufe_edge.learn import selectors
 from lufe_edge.learn.learners import LEARNERS, REGRESSORS
 from lufe_edge.learn.selectors import regression
+from lufe_edge.study.controls import untaught
 
 Values = NDArray[Any]
 
@@ -49,7 +50,8 @@ class _Classify:
         return numbers, classes.take
 
     def rank(self, selector: str, X: Floats, y: Values, k: int, step: float, seed: int) -> Ints:
-        return selectors.rank_features(selector, X, y, k, step=step, seed=seed)
+        ranker = untaught if selector == "untaught" else selector
+        return selectors.rank_features(ranker, X, y, k, step=step, seed=seed)
 
     def figures(self, truth: Values, answers: Values) -> dict[str, float]:
         return {

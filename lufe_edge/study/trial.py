@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -16,6 +16,7 @@ from lufe_edge.data import Table
 from lufe_edge.evaluation.splits import Fold
 from lufe_edge.learn import make_learner
 from lufe_edge.learn.learners import PLAIN, parameters_of
+from lufe_edge.study.controls import Untaught
 from lufe_edge.study.dataset import Dataset, sample, splitter
 from lufe_edge.study.prepared import LearnerData, PreparedFold
 from lufe_edge.study.settings import ALL_FEATURES, Method, Procedure
@@ -125,9 +126,10 @@ class _OuterFold:
         inputs = fold.inputs(method, parameters.pop("gamma_scale", None))
         Z = fold.privileged(method, parameters.pop("privileged_gamma_scale", None))
         weights = "balanced" if self._procedure.balanced else None
-        model = make_learner(
-            method.learner, class_weight=weights, random_state=self._seed, **parameters
-        ).fit(inputs.train, inputs.labels, X_star=Z)
+        is_untaught = method.control == "untaught"
+        make: Any = Untaught if is_untaught else partial(make_learner, method.learner)
+        model = make(class_weight=weights, random_state=self._seed, **parameters)
+        model.fit(inputs.train, inputs.labels, X_star=Z)
         return _Fit(model, inputs, fold.decode(model.predict(inputs.held_out)))
 
     @cached_property

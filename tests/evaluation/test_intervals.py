@@ -40,14 +40,13 @@ def test_resampling_groups_gives_about_student_s_interval_of_their_means():
     assert resampled_interval(np.mean, 300, groups * 0) is None
 
 
-def test_guessing_and_how_much_more_is_needed():
+def test_guessing():
     truth = np.repeat([0, 1], [80, 20])
     always = ClassScores(truth, truth * 0, 2, "accuracy")
     assert (always.guessing, always.beats_guessing) == (0.8, False)
     assert ClassScores(truth, truth * 0, 2, "balanced").guessing == 0.5
     perfect = ClassScores(truth, truth, 2, "accuracy")
-    assert (perfect.beats_guessing, perfect.times_more_needed) == (True, 1)
-    assert always.times_more_needed == 3  # 240 of 300 reaches 4.9 points down; 160 of 200, 6.1
+    assert perfect.beats_guessing
 
 
 def test_f1_is_scikit_learn_s():

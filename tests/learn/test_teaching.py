@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
-from lufe_edge.learn import make_learner, rank_features
+from lufe_edge.learn import rank_features
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.teaching import StudentRows, SyntheticRows, Teacher
 from tests.training.tables import blobs, rings
@@ -37,29 +37,19 @@ def test_the_teacher_learns_what_no_line_divides():
     assert np.mean(probabilities.argmax(axis=1) == new_y) > 0.9
 
 
-@pytest.mark.parametrize(("name", "differs"), [("taught", 1), ("self-taught", 0), ("untaught", 0)])
-def test_the_controls_learn_nothing_from_the_privileged_features(name, differs):
-    X, y = blobs(60, features=4, apart=1)
-    first, second = (make_learner(name).fit(X[:, :1], y, Z).coef_ for Z in (X[:, 1:3], X[:, 2:]))
-    assert np.abs(first).max() > 0.1
-    assert (np.abs(first - second).max() > 1e-3) == differs
-
-
-@pytest.mark.parametrize("selector", ["taught", "untaught"])
-def test_a_swap_undoes_a_first_choice_that_two_later_ones_make_needless(selector):
+def test_a_swap_undoes_a_first_choice_that_two_later_ones_make_needless():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 6))
     X[:, 5] = X[:, 1] + X[:, 3] + rng.normal(0, 0.8, 400)
     y = X[:, 1] + X[:, 3] > 0
     assert rank_features("forward", X, y, 2)[0] == 5
-    assert set(rank_features(selector, X, y, 2)[:2]) == {1, 3}
+    assert set(rank_features("taught", X, y, 2)[:2]) == {1, 3}
 
 
 def test_rows_that_lack_a_column_are_labelled_without_it():
     X, y = blobs(60, features=2)
     X = scale(np.column_stack([X, y]))
     rows = StudentRows(X, y, np.ones(60), X * [1, 1, np.nan], seed=0)
-    soft = rows.labelled_by("all", np.arange(2))
+    soft = rows.taught
     assert (soft.probabilities[-60:].argmax(axis=1) == y).all()
     assert soft.weights.sum() == pytest.approx(120)
-    assert rows.labelled_by("none", np.arange(2)).weights.sum() == pytest.approx(60)

@@ -24,7 +24,7 @@ def hums():
     return takes({"a": hum(9), "b": hum(11), "c": hum(21)}, 8)
 
 
-@pytest.mark.parametrize("selector", ["forward", "discriminant", "teacher"])
+@pytest.mark.parametrize("selector", ["forward", "discriminant"])
 def test_of_two_equal_columns_a_greedy_selector_takes_the_cheaper(selector):
     rng = np.random.default_rng(0)
     labels = np.arange(60) % 2

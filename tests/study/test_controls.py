@@ -1,9 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+import lufe_edge
+from lufe_edge import LufeError
 from lufe_edge.study import Method
-from lufe_edge.study.prepared import PreparedFold, with_noisy_copies
-from tests.study.tables import QUICK, dataset
+from lufe_edge.study.controls import with_noisy_copies
+from lufe_edge.study.prepared import PreparedFold
+from tests.study.tables import QUICK, dataset, table
 
 ROWS = dataset(rows=300, signal=3).train
 
@@ -40,3 +44,27 @@ def test_noise_is_a_twentieth_of_each_range():
     assert (noisy[:2] == X).all()
     assert noisy[1::2].mean(axis=0) == pytest.approx(X[1], rel=0.01)
     assert noisy[1::2].std(axis=0) == pytest.approx([0.05, 5], rel=0.05)
+
+
+def test_a_teacher_always_has_two_controls_which_learn_nothing_from_privileged_features():
+    rows, unseen = table(signal=0.6), table(signal=0.6, rows=300, seed=1)
+    flags = {"k": 2, "C": 1, "selector": "taught", "learner": "taught", "control": "none"}
+
+    def scores(extra):
+        X = pd.DataFrame(rows.values, columns=rows.names).assign(extra=extra)
+        test = pd.DataFrame(unseen.values, columns=rows.names), unseen.labels
+        found = lufe_edge.compare(X, rows.labels, privileged="extra", test=test, **flags).scores
+        return found.query("learner == 'taught'").set_index("control")["accuracy"]
+
+    first, second = (scores(np.random.default_rng(seed).normal(size=60)) for seed in (1, 2))
+    assert (first == second).to_dict() == {"none": False, "untaught": True, "self-taught": True}
+    assert first["untaught"] != first["self-taught"]
+    assert first.min() > 0.55
+
+
+def test_a_teachers_controls_need_a_teacher():
+    rows = table()
+    with pytest.raises(LufeError, match="a control for the learner 'taught'"):
+        lufe_edge.compare(rows.values, rows.labels, control="untaught")
+    with pytest.raises(LufeError, match="'taught' is linear"):
+        lufe_edge.compare(rows.values, rows.labels, learner="taught", kernel="rbf")

@@ -23,8 +23,8 @@ from lufe_edge.errors import LufeError
 from lufe_edge.learn import LEARNERS, LUFeClassifier, SVMPlus, kernels, selectors
 from lufe_edge.report.compare import learner_name
 from lufe_edge.study import Dataset, Method, MethodGrid, Procedure, compare, default_k
+from lufe_edge.study.controls import CONTROLS
 from lufe_edge.study.dataset import sample
-from lufe_edge.study.settings import CONTROLS
 from lufe_edge.study.trial import Trial, grid_for, points_of, search
 from lufe_edge.training.options import Options
 from tests.study.tables import QUICK, dataset, save, table
@@ -94,7 +94,7 @@ def test_every_learner_and_control_runs_and_none_disturbs_another():
     grid = MethodGrid(k=(2,), learners=tuple(LEARNERS), controls=CONTROLS)
     procedure = replace(QUICK, C=(1.0,))
     result = compare([dataset(signal=2)], grid, procedure)
-    assert len(result.scores) == 3 * (7 + 9 * 4 + 2)  # plain, privileged, the teacher's controls
+    assert len(result.scores) == 3 * (5 + 8 * 4 + 2)  # plain, privileged, the teacher's controls
     assert min(result.mean(method) for method in result.methods) > 0.7
     assert len({learner_name(method) for method in result.methods}) == len(result.methods)
     random = replace(PLUS, control="random")

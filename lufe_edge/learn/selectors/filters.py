@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 from scipy.stats import rankdata
-from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import chi2, f_classif, mutual_info_classif
 
 from lufe_edge.arrays import Floats, Ints
@@ -34,7 +33,6 @@ class SelectionProblem:
     seed: int = 0
     step: float = 0.1  # columns that an elimination drops at a time: a count, or below 1 a share
     is_scaled: bool = False  # whether the columns are centred already, with about unit variance
-    teacher: Floats | None = None  # rows x classes; made from X if a selector needs it
     discounts: Discounts = no_discounts  # only the greedy selectors ask
     student_rows: StudentRows | None = None  # made from X if a selector needs them
     places: Ints | None = None  # of X's columns among those rows'; None if they are the first
@@ -85,11 +83,6 @@ def mutual_information(problem: SelectionProblem) -> Ints:
     if not discrete.all():
         scores[~discrete] = mutual_info_classif(X[:, ~discrete], labels, random_state=problem.seed)
     return best_first(scores)
-
-
-def forest(problem: SelectionProblem) -> Ints:
-    forest = ExtraTreesClassifier(100, random_state=problem.seed).fit(problem.X, problem.labels)
-    return best_first(forest.feature_importances_)
 
 
 def random(problem: SelectionProblem) -> Ints:

@@ -1,6 +1,7 @@
 """Selectors that add one column at a time, each for what it adds to those before it."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import softmax
@@ -10,10 +11,10 @@ from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.selectors.filters import Discounts, SelectionProblem, best_first, no_discounts
 from lufe_edge.learn.softmax import fit_softmax
-from lufe_edge.learn.teaching import Sight, SoftLabels, StudentRows, teacher_scores
+from lufe_edge.learn.teaching import SoftLabels, StudentRows
 
 _RIDGE = 1e-3  # against columns of unit length
-_TEACHER_RIDGE = 0.003
+_SCORES_RIDGE = 0.003
 _SHRINKAGE = 0.1  # added to each variance within the classes
 _SHORTLIST = 48
 _JUDGED_SCORES = 30_000  # rows x classes
@@ -47,6 +48,24 @@ def forward(problem: SelectionProblem) -> Ints:
         variance -= row * row
         factor[len(chosen)] = row
         chosen.append(best)
+
+
+def rank_by_scores(X: Floats, scores: Floats, k: int, discounts: Discounts = no_discounts) -> Ints:
+    """Add, k times, the column with which ridge regression best reproduces the scores."""
+    X = (X - X.mean(axis=0)) / np.sqrt(len(X))
+    covariance = X.T @ scores
+    variance = np.square(X).sum(axis=0) + _SCORES_RIDGE
+    factor = np.zeros((k, X.shape[1]))
+    chosen: list[int] = []
+    for step in range(k):
+        gain = np.square(covariance).sum(axis=1) / variance * discounts(chosen)
+        gain[chosen] = -1
+        chosen.append(best := int(gain.argmax()))
+        length = np.sqrt(variance[best])
+        factor[step] = (X[:, best] @ X - factor[:, best] @ factor) / length
+        covariance -= np.outer(factor[step], covariance[best] / length)
+        variance = (variance - factor[step] ** 2).clip(min=_SCORES_RIDGE)
+    return np.array(chosen)
 
 
 def discriminant(problem: SelectionProblem) -> Ints:
@@ -110,50 +129,19 @@ def _log_beliefs(
     return np.asarray(np.log(own / trials.sum(axis=0) + _HOPELESS))
 
 
-def teacher(problem: SelectionProblem) -> Ints:
-    """Add the column that best helps to reproduce the scores of a model that sees them all."""
-    X, scores = problem.scaled, problem.teacher
-    if scores is None:
-        scores = teacher_scores(X, problem.labels, problem.weights)
-    return rank_by_scores(X, scores, problem.k, problem.discounts)
-
-
-def rank_by_scores(X: Floats, scores: Floats, k: int, discounts: Discounts = no_discounts) -> Ints:
-    """Add, k times, the column with which ridge regression best reproduces the scores."""
-    X = (X - X.mean(axis=0)) / np.sqrt(len(X))
-    covariance = X.T @ scores
-    variance = np.square(X).sum(axis=0) + _TEACHER_RIDGE
-    factor = np.zeros((k, X.shape[1]))
-    chosen: list[int] = []
-    for step in range(k):
-        gain = np.square(covariance).sum(axis=1) / variance * discounts(chosen)
-        gain[chosen] = -1
-        chosen.append(best := int(gain.argmax()))
-        length = np.sqrt(variance[best])
-        factor[step] = (X[:, best] @ X - factor[:, best] @ factor) / length
-        covariance -= np.outer(factor[step], covariance[best] / length)
-        variance = (variance - factor[step] ** 2).clip(min=_TEACHER_RIDGE)
-    return np.array(chosen)
-
-
 def taught(problem: SelectionProblem) -> Ints:
     """Add the column with which a softmax model best learns the answers of a teacher."""
-    return _by_student(problem, "all")
+    return by_student(problem, lambda rows: rows.taught)
 
 
-def untaught(problem: SelectionProblem) -> Ints:
-    """The control: the same synthetic rows, with their parents' labels."""
-    return _by_student(problem, "none")
-
-
-def _by_student(problem: SelectionProblem, sight: Sight) -> Ints:
+def by_student(problem: SelectionProblem, labelled: Callable[[StudentRows], SoftLabels]) -> Ints:
     """Adds k columns. Then it swaps the earliest, which were chosen with least knowledge."""
     rows, places = problem.student_rows, problem.places
     if rows is None:
         X = problem.scaled
         rows, places = StudentRows(X, problem.labels, problem.weights, X[:0], problem.seed), None
     columns = np.arange(problem.X.shape[1]) if places is None else places
-    soft = rows.labelled_by(sight, columns)
+    soft = labelled(rows)
     student = _Student(rows.values(columns, soft), soft)
     n_swaps = min(2 * problem.k, _MOST_SWAPS) if 1 < problem.k < len(columns) else 0
     for step in range(problem.k + n_swaps):

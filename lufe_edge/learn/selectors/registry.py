@@ -28,36 +28,33 @@ RANKERS: dict[str, Ranker] = {
     "bahsic": elimination.bahsic,
     "rfe": elimination.rfe,
     "forward": greedy.forward,
-    "forest": filters.forest,
     "random": filters.random,
     "discriminant": greedy.discriminant,
     "sparse": elimination.sparse,
     "trees": elimination.trees,
-    "teacher": greedy.teacher,
     "taught": greedy.taught,
-    "untaught": greedy.untaught,
 }
 SELECTORS = tuple(RANKERS)
-_GREEDY = ("forward", "discriminant", "teacher", "taught", "untaught")
+_GREEDY = ("forward", "discriminant", "taught")
 SELECTORS_USING_K = ("rfe", "sparse", "trees", *_GREEDY)
-SELECTORS_FOR_ONE_K = ("rfe", "taught", "untaught")  # their k columns have no order of their own
+SELECTORS_FOR_ONE_K = ("rfe", "taught")  # their k columns have no order of their own
 SELECTORS_BLIND_TO_COSTS = tuple(name for name in RANKERS if name not in _GREEDY)
-WITHOUT_TEACHER = {"teacher": "forward", "taught": "untaught"}
-"""The selectors that ask a teacher, each with the one that does the same from the labels."""
 
 
 def rank_features(
-    selector: str, X: Floats, y: Any, k: int, *, step: float = 0.1, seed: int = 0
+    selector: str | Ranker, X: Floats, y: Any, k: int, *, step: float = 0.1, seed: int = 0
 ) -> Ints:
     """Every column's index, best first, with constant columns last.
 
     k is the number to be kept. Columns that a selector never came to follow in ANOVA's order.
     `step` is how many columns `rfe` and `bahsic` drop at a time: a count, or below 1 a share.
     """
-    check_selector(selector)
+    if isinstance(selector, str) and selector not in SELECTORS:
+        raise LufeError(f"There is no selector {selector!r}", f"Choose from {', '.join(SELECTORS)}")
+    ranker = RANKERS[selector] if isinstance(selector, str) else selector
     X, labels = np.asarray(X), np.unique(y, return_inverse=True)[1]
     problem = SelectionProblem(X, labels, (k,), np.ones(len(X)), seed, step)
-    return rank(lambda varying: _completed(RANKERS[selector](varying), varying), problem)
+    return rank(lambda varying: _completed(ranker(varying), varying), problem)
 
 
 def rank(ranker: Ranker, problem: SelectionProblem) -> Ints:
@@ -74,11 +71,6 @@ def rank_with(selector: Any, X: Floats, y: Any) -> tuple[Ints, int]:
     fitted = clone(selector).fit(X, y)
     kept = fitted.get_support()
     return np.lexsort((-np.nan_to_num(_merit(fitted, X, y)), ~kept)), int(kept.sum())
-
-
-def check_selector(name: str) -> None:
-    if name not in SELECTORS:
-        raise LufeError(f"There is no selector {name!r}", f"Choose from {', '.join(SELECTORS)}")
 
 
 def unselected(ranking: Ints, k: int, share: float = 100) -> Ints:

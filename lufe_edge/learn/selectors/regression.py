@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.feature_selection import mutual_info_regression
 from sklearn.linear_model import Ridge
 from sklearn.tree import ExtraTreeRegressor
@@ -49,11 +48,6 @@ def _forward(problem: _RegressionProblem) -> Ints:
     return rank_by_scores(problem.scaled, problem.targets[:, None], problem.k, problem.discounts)
 
 
-def _forest(problem: _RegressionProblem) -> Ints:
-    forest = ExtraTreesRegressor(100, max_features=0.3, random_state=problem.seed)
-    return best_first(forest.fit(problem.X, problem.targets).feature_importances_)
-
-
 def _trees(problem: _RegressionProblem) -> Ints:
     return by_trees(ExtraTreeRegressor, problem, problem.targets, _anova(problem))
 
@@ -64,7 +58,6 @@ _RANKERS: dict[str, Callable[[Any], Ints]] = {
     "bahsic": _bahsic,
     "rfe": _rfe,
     "forward": _forward,
-    "forest": _forest,
     "random": filters.random,
     "trees": _trees,
 }

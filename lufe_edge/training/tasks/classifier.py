@@ -68,7 +68,7 @@ def fit_classifier(
     """None if the rows are of one class, or the learner collapses to w = 0 or stops short."""
     if not rows.strata.any():
         return None
-    columns, soft = rows.columns[selected], _soft_labels(recipe, rows, selected)
+    columns, soft = rows.columns[selected], _soft_labels(recipe, rows)
     blank, centres = _blank_model(recipe, rows, selected, n_classes)
     values = (
         rows.examples.values(columns)
@@ -90,9 +90,9 @@ def fit_classifier(
     return Classifier(columns, floating, integer, decision_of(recipe), n_classes)
 
 
-def _soft_labels(recipe: Recipe, rows: TrainingSet, selected: Ints) -> SoftLabels | None:
+def _soft_labels(recipe: Recipe, rows: TrainingSet) -> SoftLabels | None:
     """Of `rows.student_rows`; None if the recipe learns from the real rows alone."""
-    return rows.student_rows.labelled_by("all", selected) if recipe.learner == "taught" else None
+    return rows.student_rows.taught if recipe.learner == "taught" else None
 
 
 def _blank_model(
@@ -117,7 +117,7 @@ def _centres(recipe: Recipe, rows: TrainingSet, selected: Ints) -> Centres:
     how = recipe.centres, recipe.smoothing, settings.effort.steps, settings.seed
 
     def learn() -> Centres:
-        if (soft := _soft_labels(recipe, rows, selected)) is None:
+        if (soft := _soft_labels(recipe, rows)) is None:
             weights = rows.worth * rows.weights
             return learn_centres(rows.scaled[:, selected], rows.strata, weights, *how)
         X = rows.student_rows.values(selected, soft)

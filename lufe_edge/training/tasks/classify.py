@@ -83,12 +83,8 @@ class Classify(Task):
     metric: Metric
 
     choices: ClassVar[dict[str, tuple[str, ...]]] = {
-        "selector": tuple(
-            name for name in SELECTORS if name not in ("teacher", "untaught", "forest")
-        ),
-        "learner": tuple(
-            name for name in DEPLOYABLE if name not in ("mimic", "untaught", "self-taught")
-        ),
+        "selector": SELECTORS,
+        "learner": DEPLOYABLE,
         "metric": ("accuracy", "balanced"),
     }
     needs: ClassVar[Needs] = Needs(copies=True, guard=True)

@@ -71,7 +71,7 @@ class Regress(Task):
     metric: str = "r2"
     needs: ClassVar[Needs] = Needs(guard=True)  # a louder or faster copy has another target
     choices: ClassVar[dict[str, tuple[str, ...]]] = {
-        "selector": tuple(name for name in SELECTORS if name != "forest"),
+        "selector": SELECTORS,
         "learner": tuple(REGRESSORS),
         "metric": ("r2",),
     }
