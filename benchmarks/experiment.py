@@ -7,7 +7,10 @@ from pathlib import Path
 
 from lufe_edge.arrays import Floats
 from lufe_edge.cli.console import progress_bar
-from lufe_edge.study import Comparison, Dataset, Gain, MethodGrid, Procedure, compare
+from lufe_edge.study.comparison import Comparison, Gain
+from lufe_edge.study.dataset import Dataset
+from lufe_edge.study.harness import compare
+from lufe_edge.study.settings import MethodGrid, Procedure
 
 
 @dataclass(frozen=True)

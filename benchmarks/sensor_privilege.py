@@ -9,7 +9,8 @@ import pandas as pd
 from experiment import Bench, main, percent, print_table, star
 
 from lufe_edge.data import read_like, read_table
-from lufe_edge.study import Dataset, Method, MethodGrid, Procedure
+from lufe_edge.study.dataset import Dataset
+from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.significance import wilcoxon
 
 PROCEDURE = Procedure(inner_folds=2, C=(0.1, 1.0, 10.0), privileged_reg=(10.0,), privileged_rank=32)

@@ -14,8 +14,9 @@ from scipy.stats import ttest_rel
 
 from lufe_edge.arrays import Floats
 from lufe_edge.data import Table, read_like, read_table
-from lufe_edge.study import Comparison, Dataset, Method, MethodGrid, Procedure
-from lufe_edge.study.dataset import sample, splitter
+from lufe_edge.study.comparison import Comparison
+from lufe_edge.study.dataset import Dataset, sample, splitter
+from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.tasks import truth_of
 from lufe_edge.training.options import Options
 

@@ -6,7 +6,9 @@ import numpy as np
 from experiment import Bench, main, percent, points, print_table, star
 
 from lufe_edge.data import read_table
-from lufe_edge.study import Comparison, Dataset, Method, MethodGrid, Procedure
+from lufe_edge.study.comparison import Comparison
+from lufe_edge.study.dataset import Dataset
+from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.training.options import Options
 
 K = 300

@@ -6,7 +6,8 @@ These tests stand together so that they share their workers, each of which takes
 import pytest
 from pandas.testing import assert_frame_equal
 
-from lufe_edge.study import MethodGrid, compare
+from lufe_edge.study.harness import compare
+from lufe_edge.study.settings import MethodGrid
 from tests.study.tables import QUICK, dataset
 from tests.training.tables import rings, table_of, train
 

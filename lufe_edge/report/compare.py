@@ -8,8 +8,8 @@ import numpy as np
 from lufe_edge.data.words import listed
 from lufe_edge.report.answers import spreadsheet_safe
 from lufe_edge.report.tables import Section
-from lufe_edge.study import Comparison, Gain, Method, MethodGrid
-from lufe_edge.study.settings import ALL_FEATURES, SHIPPED
+from lufe_edge.study.comparison import Comparison, Gain
+from lufe_edge.study.settings import ALL_FEATURES, SHIPPED, Method, MethodGrid
 from lufe_edge.study.significance import holm
 
 _LEARNERS = {

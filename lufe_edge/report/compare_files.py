@@ -16,8 +16,8 @@ from lufe_edge.outputs import PAGE, PLOT, SCORES, check_outputs
 from lufe_edge.report.compare import as_csv, method_name, metric_name, sections, verdict
 from lufe_edge.report.html.page import write_page
 from lufe_edge.report.plots import BLUE, GREY, ORANGE, canvas, image
-from lufe_edge.study import Comparison, Method
-from lufe_edge.study.settings import ALL_FEATURES
+from lufe_edge.study.comparison import Comparison
+from lufe_edge.study.settings import ALL_FEATURES, Method
 from lufe_edge.study.tasks import TASKS
 
 _TITLES = {

@@ -1,22 +1,22 @@
 """What to compare, and how."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Self
 
-from lufe_edge.errors import LufeError
+from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.learn.kernels import KERNELS
 from lufe_edge.learn.learners import PLAIN
 from lufe_edge.study.controls import CONTROLS, FAKE_PRIVILEGE, SVM_CONTROLS, TEACHER_CONTROLS
+from lufe_edge.study.options import Scoring, Tuning
 from lufe_edge.study.tasks import TASKS
 
 ALL_FEATURES = "all"  # stands where a selector's name would
 SHIPPED = "model"  # stands where a learner's name would, for the recipe of --like
 SCALINGS = ("standard", "unit", "none")
 
-_TUNED = "C", "privileged_reg", "delta", "gamma_scale", "privileged_gamma_scale"
 _SEVEN_DECADES = (1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3)
 PROTOCOLS: dict[str, dict[str, Any]] = {
     "nested": {},
@@ -69,33 +69,15 @@ class Method:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Procedure:
-    """How every method is trained and scored. `Procedure.of` starts from a protocol's values."""
+class Procedure(Scoring, Tuning):
+    """How every method is trained and scored. `Procedure.of` starts from a protocol's values.
 
-    task: str = "classify"
-    protocol: str = "nested"  # "thesis" tunes after selecting; "nested" selects in each inner fold
-    folds: int = 5
-    inner_folds: int = 3
-    scaling: str = "standard"
-    kernel: str = "linear"
-    privileged_kernel: str = "linear"
-    privileged_rank: int | None = None
-    balanced: bool = False  # weigh classes equally, and tune and judge by balanced accuracy
-    C: tuple[float, ...] = (0.01, 0.1, 1.0, 10.0, 100.0)
-    privileged_reg: tuple[float, ...] = (1.0, 100.0)
-    delta: tuple[float, ...] = (1.0,)
-    gamma_scale: tuple[float, ...] = (1.0,)  # times the median heuristic
-    privileged_gamma_scale: tuple[float, ...] = (1.0,)
-    refine: int = 0  # rounds of finer search around the grid's best point
-    step: float = 0.1
-    noise_copies: int = 5
-    seed: int = 0
+    The protocol "thesis" tunes after selecting; "nested" selects again in each inner fold.
+    """
 
     @classmethod
     def of(cls, protocol: str = "nested", **changes: Any) -> Self:
-        """A parameter that is tuned may be given one value, or many."""
         _check_names("protocol", [protocol], PROTOCOLS)
-        changes |= {name: several(changes[name]) for name in _TUNED if name in changes}
         return cls(protocol=protocol, **(PROTOCOLS[protocol] | changes))
 
     def __post_init__(self) -> None:
@@ -105,11 +87,14 @@ class Procedure:
             raise LufeError("--balanced weighs classes, and there are none", "Leave it out")
         _check_names("scaling", [self.scaling], SCALINGS)
         _check_names("kernel", [self.kernel, self.privileged_kernel], KERNELS)
-        for name in _TUNED:
-            may_be_infinite = name == "delta"
-            values = getattr(self, name)
-            _check_positive(name, [1 if may_be_infinite and x == math.inf else x for x in values])
+        for name in "C", "privileged_reg", "gamma_scale", "privileged_gamma_scale":
+            _check_positive(name, getattr(self, name))
+        _check_positive("delta", [1 if delta == math.inf else delta for delta in self.delta])
         _check_positive("step", [self.step])
+        _check_positive("noise_copies", [self.noise_copies])
+        if self.privileged_rank is not None:
+            _check_positive("privileged_rank", [self.privileged_rank])
+        check_ranges(("--refine", self.refine, 0, 10), ("--seed", self.seed, 0, 2**32 - 1))
         if min(self.folds, self.inner_folds) < 2:
             raise LufeError("Cross-validation needs at least 2 folds", "Ask for more folds")
 
@@ -172,13 +157,6 @@ class MethodGrid:
             for learner, share in product(learners, self.unselected):
                 for control in ("none", *self.controls_of(learner)):
                     yield replace(plain, learner=learner, control=control, unselected=share)
-
-
-def several(value: object) -> tuple[Any, ...]:
-    """A flag that takes one value or many, as its distinct values."""
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return tuple(dict.fromkeys(value))
-    return (value,)
 
 
 def _check_names(kind: str, names: Collection[str], known: Collection[str]) -> None:

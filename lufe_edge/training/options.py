@@ -257,7 +257,7 @@ OPTIONS: dict[str, Option] = {each.name: get_args(each.type)[1] for each in fiel
 
 def spelt(name: str) -> str:
     """As it is typed on the command line."""
-    return "-k" if name == "k" else f"--{name.replace('_', '-')}"
+    return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
 
 
 def _plain(name: str, value: Any) -> Any:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from lufe_edge.data.table import Table
-from lufe_edge.study import Dataset, Procedure
+from lufe_edge.study.dataset import Dataset
+from lufe_edge.study.settings import Procedure
 
 QUICK = Procedure(folds=3, inner_folds=2, C=(0.1, 1.0), privileged_reg=(1.0,))
 

@@ -115,6 +115,7 @@ def test_ctrl_c_keeps_what_is_finished(cache, caplog):
         (["--best", "101"], "out of range"),
         (["--train-size", "150%"], "cannot take '150%'"),
         (["--folds", "1"], "at least 2 folds"),
+        (["--refine", "11"], "--refine cannot be 11"),
         (["--jobs", "0"], "--jobs is 0"),
         (["--test", "a.csv"], "given twice"),
         (["--csv", "a.csv"], "would overwrite"),

@@ -4,9 +4,9 @@ import pytest
 
 import lufe_edge
 from lufe_edge import LufeError
-from lufe_edge.study import Method
 from lufe_edge.study.controls import with_noisy_copies
 from lufe_edge.study.prepared import PreparedFold
+from lufe_edge.study.settings import Method
 from tests.study.tables import QUICK, dataset, table
 
 ROWS = dataset(rows=300, signal=3).train

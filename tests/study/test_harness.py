@@ -22,9 +22,10 @@ import lufe_edge
 from lufe_edge.errors import LufeError
 from lufe_edge.learn import LEARNERS, LUFeClassifier, SVMPlus, kernels, selectors
 from lufe_edge.report.compare import learner_name
-from lufe_edge.study import Dataset, Method, MethodGrid, Procedure, compare, default_k
 from lufe_edge.study.controls import CONTROLS
-from lufe_edge.study.dataset import sample
+from lufe_edge.study.dataset import Dataset, sample
+from lufe_edge.study.harness import compare, default_k
+from lufe_edge.study.settings import Method, MethodGrid, Procedure
 from lufe_edge.study.trial import Trial, grid_for, points_of, search
 from lufe_edge.training.options import Options
 from tests.study.tables import QUICK, dataset, save, table

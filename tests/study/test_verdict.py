@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from lufe_edge.report.compare import sections, verdict
-from lufe_edge.study import Comparison, MethodGrid
+from lufe_edge.study.comparison import Comparison
+from lufe_edge.study.settings import MethodGrid
 from tests.study.tables import QUICK, dataset
 
 SCATTER = np.array([-2, -1, 0, 1, 2]) / 1000
