@@ -83,7 +83,7 @@ def flash(
     from lufe_edge.device.build.firmware import build_firmware
     from lufe_edge.device.run.cost import model_cost
     from lufe_edge.model import load
-    from lufe_edge.report.cost import cost_sentences
+    from lufe_edge.report.inspection import cost_sentences
 
     loaded, chosen = load(model), find_board(board)
     if output and output.exists() and (output.is_file() or any(output.iterdir())):

@@ -13,7 +13,7 @@ from lufe_edge.data.labelling import EVERY_LABEL
 from lufe_edge.data.labels import label_key
 from lufe_edge.data.words import listed, words_in
 from lufe_edge.errors import LufeError
-from lufe_edge.evaluation.intervals import Interval, share_interval
+from lufe_edge.evaluation.scores import Interval, share_interval
 
 _NORMAL_WORDS = ("normal", "healthy", "ok", "good")
 _NO, _YES = ("false", "0"), ("true", "1")

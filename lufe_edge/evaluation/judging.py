@@ -8,8 +8,7 @@ from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
 from lufe_edge.evaluation.anomaly import AlarmScores, are_anomalies, normal_beside
 from lufe_edge.evaluation.answered import Answered
-from lufe_edge.evaluation.classification import NO_ANSWER, ClassScores, class_numbers
-from lufe_edge.evaluation.regression import ValueScores
+from lufe_edge.evaluation.scores import NO_ANSWER, ClassScores, ValueScores, class_numbers
 from lufe_edge.evaluation.separation import Separation, separate
 from lufe_edge.model.heads.anomaly import AnomalyHead
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from lufe_edge.arrays import Bools
 from lufe_edge.evaluation.anomaly import AlarmScores
-from lufe_edge.evaluation.regression import ValueScores
+from lufe_edge.evaluation.scores import ValueScores
 
 _WIDTH = 7.5  # inches
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#6b6b6b"  # told apart by colour-blind readers

@@ -11,8 +11,7 @@ import numpy as np
 from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
-from lufe_edge.evaluation.classification import ClassScores
-from lufe_edge.evaluation.regression import ValueScores
+from lufe_edge.evaluation.scores import ClassScores, ValueScores
 from lufe_edge.evaluation.separation import Separation, separate, warn_of_repeats
 from lufe_edge.evaluation.splits import Fold, Splitter
 from lufe_edge.model import Model

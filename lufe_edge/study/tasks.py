@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
-from lufe_edge.evaluation.classification import accuracy, macro_f1, row_weights
-from lufe_edge.evaluation.regression import ValueScores
+from lufe_edge.evaluation.scores import ValueScores, accuracy, macro_f1, row_weights
 from lufe_edge.learn import selectors
 from lufe_edge.learn.learners import LEARNERS, REGRESSORS
 from lufe_edge.learn.selectors import regression

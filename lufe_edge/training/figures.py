@@ -7,8 +7,8 @@ import numpy as np
 
 from lufe_edge.data import Table
 from lufe_edge.evaluation.answered import Answered
-from lufe_edge.evaluation.classification import ClassScores
 from lufe_edge.evaluation.judging import class_scores, value_scores, with_silent
+from lufe_edge.evaluation.scores import ClassScores
 from lufe_edge.model import Model
 from lufe_edge.training.request import Data
 from lufe_edge.training.result import Measured, TestedRows

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.data import Table
-from lufe_edge.evaluation.reliance import warn_of_drifting_input
+from lufe_edge.evaluation.drift import warn_of_drifting_input
 from lufe_edge.model import Model
 from lufe_edge.progress import Progress, silent
 from lufe_edge.threads import one_thread

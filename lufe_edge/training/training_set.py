@@ -9,7 +9,7 @@ import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
-from lufe_edge.evaluation.classification import row_weights
+from lufe_edge.evaluation.scores import row_weights
 from lufe_edge.learn.kernels import privileged_factor
 from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.teaching import StudentRows

@@ -3,8 +3,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import f1_score
 
-from lufe_edge.evaluation.classification import ClassScores, macro_f1
-from lufe_edge.evaluation.intervals import resampled_interval, share_interval
+from lufe_edge.evaluation.scores import ClassScores, macro_f1, resampled_interval, share_interval
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(80)])

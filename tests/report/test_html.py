@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from lufe_edge.evaluation.classification import ClassScores, class_figures
+from lufe_edge.evaluation.scores import ClassScores, class_figures
 from lufe_edge.model import load
 from tests.support import lufe, require
 

@@ -8,8 +8,8 @@ import numpy as np
 from lufe_edge.arrays import Ints, Strings
 from lufe_edge.data.words import counted, listed, quoted
 from lufe_edge.evaluation.answered import Answered
-from lufe_edge.evaluation.classification import ClassScores, class_figures
 from lufe_edge.evaluation.judging import class_scores
+from lufe_edge.evaluation.scores import ClassScores, class_figures
 from lufe_edge.report.evaluation.findings import (
     WORST,
     Facts,

@@ -8,9 +8,8 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.evaluation.answered import Answered
-from lufe_edge.evaluation.intervals import share_interval
 from lufe_edge.evaluation.judging import value_scores
-from lufe_edge.evaluation.regression import ValueScores
+from lufe_edge.evaluation.scores import ValueScores, share_interval
 from lufe_edge.model.heads.value import COVERAGE
 from lufe_edge.report.evaluation.findings import (
     WORST,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lufe_edge.data.words import counted, quoted
-from lufe_edge.evaluation.classification import ClassFigures, ClassScores, class_figures
+from lufe_edge.evaluation.scores import ClassFigures, ClassScores, class_figures
 from lufe_edge.report.evaluation.classify import LARGEST_MATRIX, matrix_section
 from lufe_edge.report.evaluation.findings import percent
 from lufe_edge.report.tables import Section

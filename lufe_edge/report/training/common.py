@@ -5,7 +5,7 @@ from dataclasses import replace
 from lufe_edge.data.words import counted
 from lufe_edge.device.run.cost import model_cost
 from lufe_edge.model import Model
-from lufe_edge.report.cost import cost_sentences
+from lufe_edge.report.inspection import cost_sentences
 from lufe_edge.report.training.verdict import Verdict
 from lufe_edge.training.result import BoardFit, TrainingResult
 

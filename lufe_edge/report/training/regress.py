@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lufe_edge.data.words import quoted
-from lufe_edge.evaluation.regression import ValueScores
+from lufe_edge.evaluation.scores import ValueScores
 from lufe_edge.model.heads.value import COVERAGE, ValueHead
 from lufe_edge.report.evaluation import regress
 from lufe_edge.report.training.verdict import Scale, Verdict, tested_on

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lufe_edge.data.words import counted
-from lufe_edge.report.cost import marked_size, marked_time
+from lufe_edge.report.inspection import marked_size, marked_time
 from lufe_edge.report.signals import change_sentences, signal_sentences
 from lufe_edge.report.training import common
 from lufe_edge.report.training.tasks import verdict_of

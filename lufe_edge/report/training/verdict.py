@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from lufe_edge.data.words import counted
-from lufe_edge.evaluation.intervals import Interval
+from lufe_edge.evaluation.scores import Interval
 from lufe_edge.report.data import groups_counted
 from lufe_edge.report.tables import Section
 from lufe_edge.training.result import TrainingResult

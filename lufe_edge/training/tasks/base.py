@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.codegen.cost import ConversionShape, FrontShape, Shape
 from lufe_edge.data import Table
-from lufe_edge.evaluation.intervals import Interval
+from lufe_edge.evaluation.scores import Interval
 from lufe_edge.learn.selectors import Discounts
 from lufe_edge.model.heads import AnyHead
 from lufe_edge.training.examples import Examples, Fitted, Predictions

@@ -18,7 +18,7 @@ from lufe_edge.codegen.cost.scorers import LinearShape, RbfShape
 from lufe_edge.data import Table
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
-from lufe_edge.evaluation.classification import (
+from lufe_edge.evaluation.scores import (
     ClassScores,
     Metric,
     accuracy,

@@ -7,7 +7,7 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.evaluation.anomaly import AlarmScores, auroc, threshold_for
-from lufe_edge.evaluation.intervals import Interval, resampled_interval
+from lufe_edge.evaluation.scores import Interval, resampled_interval
 from lufe_edge.model import FloatModel, Scaling
 from lufe_edge.model.flags import Flag
 from lufe_edge.model.heads.anomaly import SATURATED_SCORE

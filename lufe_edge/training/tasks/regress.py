@@ -15,7 +15,7 @@ from lufe_edge.codegen.cost.heads import ValueShape
 from lufe_edge.codegen.cost.scorers import LinearShape, RbfLinearShape
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
-from lufe_edge.evaluation.regression import width_for
+from lufe_edge.evaluation.scores import width_for
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.learners import REGRESSORS

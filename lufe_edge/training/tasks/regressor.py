@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.evaluation.regression import ValueScores
+from lufe_edge.evaluation.scores import ValueScores
 from lufe_edge.learn.learners import is_sound, make_learner
 from lufe_edge.model import FloatLinear, FloatModel
 from lufe_edge.model.heads.value import ValueHead
