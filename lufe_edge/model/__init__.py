@@ -3,7 +3,7 @@
 from lufe_edge.model.conversion import Conversion, Scaling
 from lufe_edge.model.file import load, save
 from lufe_edge.model.flags import Flag, flag_names
-from lufe_edge.model.fronts import Columns, Events, Front, Signal
+from lufe_edge.model.fronts import Columns, Events, Front, Signal, Sound
 from lufe_edge.model.heads import Calibration, ClassHead, Head
 from lufe_edge.model.model import Answers, FloatModel, Model
 from lufe_edge.model.scorers import Bits, FloatLinear, FloatRbf, Scorer
@@ -26,6 +26,7 @@ __all__ = [
     "Scaling",
     "Scorer",
     "Signal",
+    "Sound",
     "flag_names",
     "load",
     "save",

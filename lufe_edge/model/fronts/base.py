@@ -20,6 +20,7 @@ class Features:
     inputs: Ints  # the same after the conversion
     flags: Ints
     watched: Ints | None = None  # answers x the further values that a guard looks at
+    spans: Ints | None = None  # answers x the first and last row of each, where lengths differ
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,15 @@ class Front(KindOfPart):
     def lead_in(self, low: Floats, high: Floats) -> Floats:
         """Rows, within these limits, after which the next are sure to go towards an answer."""
         return np.empty((0, len(low)))
+
+    def slowest_rows(self) -> Floats | None:
+        """Rows that take it longest, where plain patterns would get no answer."""
+        return None
+
+    @property
+    def unanswered_class(self) -> str | None:
+        """The class of all that is to be ignored."""
+        return None
 
     @property
     def is_continuous(self) -> bool:
