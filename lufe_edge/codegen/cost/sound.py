@@ -1,0 +1,121 @@
+"""The tables, constants and cost of a sound model's front."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from numpy.typing import ArrayLike
+
+from lufe_edge.arrays import Ints
+from lufe_edge.codegen.cost.bound import Bound, ByCpu, Feeding, Tables
+from lufe_edge.codegen.tables import Element, Table, scalar, signed, unsigned
+from lufe_edge.model import Sound
+from lufe_edge.model.fronts import bands, listener, sound
+
+_OF_LISTENER = (
+    *("SETTLING", "BEFORE", "PAUSE", "LONGEST", "SLOTS", "MARGIN", "TO_BEGIN", "TO_GO_ON"),
+    *("FAINTEST", "DROP", "JUMP", "MASK", "FIRST_SPREAD"),
+)
+
+_CODE = ByCpu(avr=Bound(code=4000, stack=70), plain=Bound(code=2300, stack=170))
+_SCALARS = 24  # bytes of the state, with its padding
+
+# The times of the slowest paths.
+_SAMPLE = ByCpu(avr=230, plain=50)  # from a float, of which the smallest need the most shifting
+_QUEUED, _INTERRUPT = ByCpu(avr=90, plain=40), ByCpu(avr=130, plain=40)
+_BUTTERFLY = ByCpu(avr=175, plain=42, dsp=17)
+_PER_BIN = ByCpu(avr=420, plain=85, dsp=70)  # two samples are tapered, and one power is shared
+_LEVEL = ByCpu(avr=190, plain=75)  # for each band of a frame
+_LISTENING = ByCpu(avr=230, plain=80)  # for each band of a column, at rest
+_HALVING = ByCpu(avr=400, plain=170)  # for each band, when the slots are full
+_DRAWING = ByCpu(avr=120, plain=42)  # for each cell of the slots
+_OVER_TIME, _OVER_BANDS = ByCpu(avr=24, plain=9), ByCpu(avr=32, plain=8)  # for each product
+_FINDING = ByCpu(avr=260, plain=100)  # for each feature: its code is read once for each term
+
+
+@dataclass(frozen=True)
+class SoundShape:
+    keeps_samples: ClassVar[bool] = True
+    n_values: ClassVar[int] = 1
+
+    front: Sound
+
+    @classmethod
+    def of(cls, front: Sound, n_features: int) -> Self:
+        return cls(front)
+
+    @property
+    def rows_per_answer(self) -> int:
+        return (listener.PAUSE + 1) * self.front.bands.column
+
+    @property
+    def rows_in_answer(self) -> int:
+        return (listener.LONGEST + listener.BEFORE + 1) * self.front.bands.column
+
+    @property
+    def constants(self) -> dict[str, int]:
+        """The macros that the C needs, less their prefix."""
+        return {
+            "FRAME": self.front.bands.frame,
+            "N_BANDS": len(self.front.bands),
+            "LEVEL_OFFSET": bands.OFFSET,
+            **{name: getattr(listener, name) for name in _OF_LISTENER},
+            **{n: getattr(sound, n) for n in ("PARTS", "TIME_TERMS", "DEPTH", "NOISE_MARGIN")},
+        }
+
+    @property
+    def tables(self) -> Tables:
+        own = self.front.bands
+        return [
+            _fixed("taper", signed(16), own.taper),
+            _fixed("turns", signed(16), own.turns),
+            _fixed("reversed", unsigned(8), own.reversed),
+            _fixed("places", unsigned(16), own.places),
+            _fixed("fractions", unsigned(8), bands.FRACTIONS),
+            _fixed("sums", unsigned(8), bands.SUMS),
+            _fixed("losses", unsigned(8), sound.LOSSES),
+            _fixed("time_cosines", signed(8), sound.time_cosines()),
+            _fixed("band_cosines", signed(8), sound.band_cosines(len(own))),
+            _fixed("features", unsigned(8), self.front.terms @ [16, 1]),
+            scalar("LUFE_LEAST_RISE", unsigned(16), "front.least_rise", (1, sound.MAX_RISE)),
+        ]
+
+    def bound(self, cpu: str) -> Bound:
+        n, frame = len(self.front.bands), self.front.bands.frame
+        state = _SCALARS + 2 * frame + (4 + listener.SLOTS) * n
+        time = _SAMPLE[cpu] + self._frame(cpu) + n * _LISTENING[cpu] + self._features(cpu)
+        return _CODE[cpu] + Bound(state=state, stack=4 * n, time=time)
+
+    def mean_time(self, cpu: str) -> float:
+        return sum(self._times(cpu, _SAMPLE[cpu])) / self.rows_per_answer
+
+    def feeding(self, cpu: str) -> Feeding:
+        return Feeding(_INTERRUPT[cpu], 2, self._times(cpu, _QUEUED[cpu]))
+
+    def _times(self, cpu: str, sample: float) -> list[float]:
+        """Of each sample, were the shortest sounds to follow one another."""
+        frame = [sample] * (self.front.bands.frame - 1) + [sample + self._frame(cpu)]
+        column = 2 * frame
+        column[-1] += len(self.front.bands) * max(_LISTENING[cpu], _HALVING[cpu])
+        times = column * (listener.PAUSE + 1)
+        times[-1] += self._features(cpu)
+        return times
+
+    def _frame(self, cpu: str) -> float:
+        bins = self.front.bands.frame // 2
+        butterflies = bins // 2 * bins.bit_length()
+        levels = len(self.front.bands) * _LEVEL[cpu]
+        return butterflies * _BUTTERFLY[cpu] + bins * _PER_BIN[cpu] + levels
+
+    def _features(self, cpu: str) -> float:
+        n, over_time = len(self.front.bands), self.front.terms[:, 0].tolist()
+        drawing = n * listener.SLOTS * _DRAWING[cpu]
+        sums = len(set(over_time)) * sound.PARTS * n * _OVER_TIME[cpu]
+        return drawing + sums + len(over_time) * (n * _OVER_BANDS[cpu] + _FINDING[cpu])
+
+
+def _fixed(name: str, element: Element, values: Ints) -> Table:
+    def source(_: object) -> ArrayLike:
+        return values
+
+    noun = name.replace("_", " ")
+    return Table(f"lufe_{name}", noun, element, values.shape, source, trained=False)
