@@ -1,7 +1,7 @@
-/* A job that shows all of a model's working. It writes the answer's fields, the inputs and the
- * scores, and returns whether there was an answer.
+/* A job that shows all of a model's working. For each answer it writes ANSWER_MARK, the fields,
+ * the inputs and the scores. It returns whether there was one.
  *
- * The host defines ANSWER_TYPE, ANSWER_ROW(values, scores) and ANSWER_FIELDS(result). */
+ * The host defines that, ANSWER_TYPE, ANSWER_ROW(values, scores) and ANSWER_FIELDS(result). */
 #include "model.h"
 
 static int answer(const float *values)
@@ -10,23 +10,20 @@ static int answer(const float *values)
     static int32_t scores[MODEL_N_SCORES];
     static ANSWER_TYPE result;
 #ifdef MODEL_WINDOW
-    const bool answered = model_push(values);
-    if (answered) {
-        result = model_result();
-        model_window_q(inputs);
-        model_scores_q(inputs, 0, MODEL_N_SCORES, scores);
-    }
+    if (!model_push(values)) return 0;
+    result = model_result();
+    model_window_q(inputs);
+    model_scores_q(inputs, 0, MODEL_N_SCORES, scores);
 #else
-    const bool answered = true;
     result = ANSWER_ROW(values, scores);
     model_quantize(values, inputs);
 #endif
-    const int32_t fields[] = {ANSWER_FIELDS(result)};
+    const int32_t fields[] = {ANSWER_MARK, ANSWER_FIELDS(result)};
     port_write(fields, sizeof fields);
     for (size_t i = 0; i < MODEL_N_INPUTS; i++) {
         const int32_t word = inputs[i];
         port_write(&word, sizeof word);
     }
     port_write(scores, sizeof scores);
-    return answered;
+    return 1;
 }

@@ -80,6 +80,7 @@ def model_sources(model: Model, name: str = "model") -> dict[str, str]:
         "input_constants": input_constants(model, name),
         "window_plan": window_plan,
         "shift_arguments": shift_arguments,
+        "shape": shape,
         "tables": shape.tables,
         "update": updates.layout(model) if model.updatable else None,
         "avr_breach": avr_table_breach(shape),

@@ -42,6 +42,7 @@ class Answers:
     inputs: Ints  # answers x features, quantised
     scores: Ints  # answers x scores
     novelty: Floats | None = None  # the guard's score, which only the host reports
+    spans: Ints | None = None  # the first and last row of each sound, which only the host knows
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -161,7 +162,7 @@ class Model(Part):
             novelty = self.guard.novelty(features)
             flags = flags | Flag.UNKNOWN * (novelty > 1)
         fields = self.head.answer(scores, flags, exact)
-        return Answers(features.rows, fields, features.inputs, scores, novelty)
+        return Answers(features.rows, fields, features.inputs, scores, novelty, features.spans)
 
 
 def _in_parts(rows: Floats | Ints) -> Sequence[np.ndarray]:

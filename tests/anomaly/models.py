@@ -9,6 +9,7 @@ from lufe_edge.model.scorers.base import largest
 from lufe_edge.model.scorers.nearest import FloatNearest
 from lufe_edge.training.quantise import linear_conversion, quantise, round_centres
 from tests.models import random_rows
+from tests.sound.models import awkward
 
 
 def as_detector(model, centres=5, seed=0):
@@ -57,6 +58,8 @@ def _watch_conversion(watched, bits):
 
 def _ordinary_features(model, seed):
     rows = random_rows(model, 30 * getattr(model.front, "window", 5), seed)
+    if model.front.kind == "sound":
+        rows = awkward(model.front.hertz)[0]
     return model.front.extract(rows, np.zeros(len(rows), bool), model.conversion)
 
 

@@ -39,7 +39,7 @@ def _measure(compiled, job, rows, front):
     if whole.counts is None:
         return found
     if front.keeps_samples:
-        settled = whole.counts[front.rows_in_answer :]
+        settled = whole.counts[min(front.rows_in_answer, len(rows) // 2) :]
         whole_hops = settled[: len(settled) - len(settled) % front.rows_per_answer]
         return found | {"time": whole.counts.max(), "mean time": whole_hops.mean()}
     if not compiled.target.mcu:

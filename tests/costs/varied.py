@@ -8,6 +8,7 @@ from tests.anomaly.models import as_detector, with_guard
 from tests.events.models import varied_event_model
 from tests.models import model_on, random_model
 from tests.regression.models import varied_regressor
+from tests.sound.models import varied_sound_model
 from tests.window.signals import varied_signal
 
 
@@ -85,6 +86,7 @@ VARIED = {
     "rbf": _varied_rbf,
     "window": _varied_window,
     "events": lambda rng: varied_event_model(rng, **_classifier(rng)),
+    "sound": lambda rng: varied_sound_model(rng, **_classifier(rng)),
     "anomaly": _varied_anomaly,
     "regressor": lambda rng: varied_regressor(_table_or_window(rng), rng),
     "guard": _varied_guard,

@@ -16,7 +16,7 @@ import lufe_edge
 from lufe_edge.cli.app import app
 from lufe_edge.codegen import c_sources
 from lufe_edge.data import read_inputs
-from lufe_edge.model import load, save
+from lufe_edge.model import Signal, load, save
 from lufe_edge.model.fronts import AnyFront
 from lufe_edge.model.fronts.statistics import STATISTICS
 from lufe_edge.model.heads import AnyHead
@@ -108,5 +108,5 @@ def test_every_kind_of_part_and_every_statistic_has_a_model():
     models = list(map(saved, NAMES + LATER_NAMES))
     for part, union in ("front", AnyFront), ("scorer", AnyScorer), ("head", AnyHead):
         assert {type(getattr(model, part)) for model in models} == set(get_args(get_args(union)[0]))
-    windows = [model.front for model in models if model.front.keeps_samples]
+    windows = [model.front for model in models if isinstance(model.front, Signal)]
     assert {each.statistic for front in windows for each in front.features} == set(STATISTICS)

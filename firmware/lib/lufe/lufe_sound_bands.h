@@ -56,10 +56,7 @@ LUFE_CALLED void lufe_transform(int16_t *frame)
 LUFE_CALLED void lufe_share(uint32_t *energies, uint8_t bin, const int16_t *z)
 {
     const uint16_t place = lufe_flash_u16(&lufe_places[bin]);
-    const uint32_t power = lufe_power(z), upper = power * (uint8_t)(place & 15);
-    energies += place >> 4;
-    energies[0] += 16 * power - upper;
-    energies[1] += upper;
+    lufe_split(lufe_power(z), place & 15, energies + (place >> 4));
 }
 
 /* Each pair of opposite bins of that transform gives two bins of the real one. */

@@ -18,6 +18,7 @@ from lufe_edge.codegen.cost.events import EventsShape
 from lufe_edge.codegen.cost.guard import GuardShape
 from lufe_edge.codegen.cost.heads import AnomalyShape, ClassShape, ValueShape
 from lufe_edge.codegen.cost.scorers import LinearShape, NearestShape, RbfLinearShape, RbfShape
+from lufe_edge.codegen.cost.sound import SoundShape
 from lufe_edge.codegen.cost.updating import updating_bound
 from lufe_edge.codegen.cost.window import WindowShape
 from lufe_edge.codegen.tables import total_size
@@ -29,6 +30,7 @@ _FRONTS: dict[str, Callable[[Any, int], FrontShape]] = {
     "columns": ColumnsShape.of,
     "window": WindowShape.of,
     "events": EventsShape.of,
+    "sound": SoundShape.of,
 }
 _SCORERS: dict[str, Callable[[Any], ScorerShape]] = {
     "linear": LinearShape.of,

@@ -16,19 +16,19 @@ _OF_LISTENER = (
     *("FAINTEST", "DROP", "JUMP", "MASK", "FIRST_SPREAD"),
 )
 
-_CODE = ByCpu(avr=Bound(code=4000, stack=70), plain=Bound(code=2300, stack=170))
+_CODE = ByCpu(avr=Bound(code=4400, stack=46), plain=Bound(code=3200, stack=130))
 _SCALARS = 24  # bytes of the state, with its padding
 
 # The times of the slowest paths.
-_SAMPLE = ByCpu(avr=230, plain=50)  # from a float, of which the smallest need the most shifting
+_SAMPLE = ByCpu(avr=230, plain=75)  # from a float, of which the smallest need the most shifting
 _QUEUED, _INTERRUPT = ByCpu(avr=90, plain=40), ByCpu(avr=130, plain=40)
-_BUTTERFLY = ByCpu(avr=175, plain=42, dsp=17)
-_PER_BIN = ByCpu(avr=420, plain=85, dsp=70)  # two samples are tapered, and one power is shared
-_LEVEL = ByCpu(avr=190, plain=75)  # for each band of a frame
+_BUTTERFLY = ByCpu(avr=192, plain=52, dsp=17)
+_PER_BIN = ByCpu(avr=405, plain=115, dsp=72)  # two samples are tapered, and one power is shared
+_LEVEL = ByCpu(avr=250, plain=100)  # for each band of a frame
 _LISTENING = ByCpu(avr=230, plain=80)  # for each band of a column, at rest
 _HALVING = ByCpu(avr=400, plain=170)  # for each band, when the slots are full
-_DRAWING = ByCpu(avr=120, plain=42)  # for each cell of the slots
-_OVER_TIME, _OVER_BANDS = ByCpu(avr=24, plain=9), ByCpu(avr=32, plain=8)  # for each product
+_DRAWING = ByCpu(avr=110, plain=54)  # for each cell of the slots
+_OVER_TIME, _OVER_BANDS = ByCpu(avr=28, plain=11), ByCpu(avr=35, plain=10)  # for each product
 _FINDING = ByCpu(avr=260, plain=100)  # for each feature: its code is read once for each term
 
 
@@ -64,7 +64,7 @@ class SoundShape:
 
     @property
     def tables(self) -> Tables:
-        own = self.front.bands
+        own, (over_time, over_bands) = self.front.bands, self.front.terms.T
         return [
             _fixed("taper", signed(16), own.taper),
             _fixed("turns", signed(16), own.turns),
@@ -75,7 +75,7 @@ class SoundShape:
             _fixed("losses", unsigned(8), sound.LOSSES),
             _fixed("time_cosines", signed(8), sound.time_cosines()),
             _fixed("band_cosines", signed(8), sound.band_cosines(len(own))),
-            _fixed("features", unsigned(8), self.front.terms @ [16, 1]),
+            _fixed("features", unsigned(8), 16 * over_time + over_bands),
             scalar("LUFE_LEAST_RISE", unsigned(16), "front.least_rise", (1, sound.MAX_RISE)),
         ]
 

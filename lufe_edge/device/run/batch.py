@@ -19,6 +19,8 @@ _CPP_FLAGS = ("-std=gnu++11", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-s
 _END, _ROW = 0, 1  # runner.c's marks; a restart adds one
 _SECONDS, _SECONDS_PER_ROW = 600, 1  # reached only by C that never returns
 
+EXTRA_MARK = 1 - 2**31  # which no call takes as many ticks as, and no job with marks returns
+
 _EMPTY_PROGRAMS: dict[tuple[str, ...], tuple[Footprint, int]] = {}  # by the compiler's command
 
 
@@ -31,6 +33,7 @@ class Job:
     restart: str = ""  # a statement, run untimed before each row that begins a recording
     extra_words: int = 0  # of four bytes, that `call` itself passes to port_write
     result: str = "int"  # which has only 16 bits on AVR
+    marks_extra: bool = False  # only some rows have extra words, and EXTRA_MARK comes before them
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class JobResult:
     """What a program gains by making the call. A figure is None where the target has none."""
 
     values: Ints  # of the call, for each row
-    extra: Ints  # rows x Job.extra_words
+    extra: Ints  # the rows that have any x Job.extra_words
     counts: Ints | None  # for each row, in the target's unit; with the call and the return
     flash_bytes: int | None
     ram_bytes: int | None  # static data and the deepest stack
@@ -139,12 +142,25 @@ class Bench:
         command = self.target.run_command(program)
         run_tool(command, cwd=self._folder, timeout=_SECONDS + _SECONDS_PER_ROW * len(rows))
         words = np.fromfile(self._folder / "replies", "<i4").astype(np.int64)
-        width = job.extra_words + 2
+        width, marked = job.extra_words + 2, None
+        if job.marks_extra:
+            width, (words, marked) = 2, _without_marked(words, job.extra_words)
         if len(words) != (expected := len(rows) * width + 1):
             raise ToolFailed(command, f"it wrote {len(words)} numbers, not {expected}", "")
         table = words[:-1].reshape(len(rows), width)
         counts = np.rint(table[:, -1] % 2**32 / self.target.ticks_per_unit).astype(np.int64)
-        return _Output(table[:, -2], table[:, :-2], counts, int(words[-1]))
+        extra = table[:, :-2] if marked is None else marked
+        return _Output(table[:, -2], extra, counts, int(words[-1]))
+
+
+def _without_marked(words: Ints, length: int) -> tuple[Ints, Ints]:
+    """The other words, and the `length` after each mark. A mark among those is only a number."""
+    marks: list[int] = []
+    for place in np.flatnonzero(words[: max(0, len(words) - length)] == EXTRA_MARK).tolist():
+        if not marks or place > marks[-1] + length:
+            marks.append(place)
+    places = np.array(marks, np.int64)[:, None] + np.arange(length + 1)
+    return np.delete(words, places.ravel()), words[places[:, 1:]]
 
 
 @contextmanager

@@ -23,6 +23,8 @@ _FEWEST_ROWS = 8  # of each pattern
 
 def probing_rows(model: Model) -> Floats:
     """Values of `model.inputs`. The same model always gets the same rows."""
+    if (slowest := model.front.slowest_rows()) is not None:
+        return slowest
     conversion = model.input_conversion
     front = Shape.of(model).front
     length = max(_FEWEST_ROWS, front.rows_in_answer + front.rows_per_answer)  # holds a whole window

@@ -13,7 +13,7 @@ from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.cost.on_board import CYCLES_PER_UNIT
 from lufe_edge.device.build import fit
 from lufe_edge.device.heads import HeadInterface, interface_of
-from lufe_edge.device.run.batch import Bench, Job, JobResult, bench
+from lufe_edge.device.run.batch import EXTRA_MARK, Bench, Job, JobResult, bench
 from lufe_edge.device.run.targets import Target, find_target
 from lufe_edge.model import Answers, Model
 
@@ -142,16 +142,18 @@ def answers_of(compiled: Bench, model: Model, values: Floats, starts: Bools | No
     head = interface_of(model)
     members = (f"(int32_t){field.as_integer(f'r.{field.member}')}" for field in head.fields)
     prelude = (
+        f"#define ANSWER_MARK INT32_C({EXTRA_MARK})",
         f"#define ANSWER_TYPE {head.result_type}",
         f"#define ANSWER_ROW {head.row_call}",
         f"#define ANSWER_FIELDS(r) {', '.join(members)}",
         '#include "answer.h"',
     )
     widths = len(head.fields), len(model.features), model.scorer.n_scores
-    job = Job("answer(row)", "\n".join(prelude), usual_job(model).restart, sum(widths))
+    restart = usual_job(model).restart
+    job = Job("answer(row)", "\n".join(prelude), restart, sum(widths), marks_extra=True)
     output = compiled.measure(job, values, starts)
     rows = np.flatnonzero(output.values)
-    fields, inputs, scores = np.hsplit(output.extra[rows], np.cumsum(widths[:-1]))
+    fields, inputs, scores = np.hsplit(output.extra, np.cumsum(widths[:-1]))
     return Answers(rows, dict(zip(head.names, fields.T, strict=True)), inputs, scores)
 
 

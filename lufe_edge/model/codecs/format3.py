@@ -23,7 +23,7 @@ _NOT_COMPUTED = {
     *("gap_markers", "line_channels", "floating", "training"),
 }
 _NOT_COMPUTED_WITHIN = {
-    "front": {"channels", "rate"},
+    "front": {"channels", "rate", "other"},
     "scorer": {"unit"},
     "head": {"tolerance", "normal"},
 }

@@ -108,7 +108,7 @@ class Bands:
     def _shares(self) -> Floats:
         """Bins from 1 x bands. As floats, in which the sums are still exact, and quicker."""
         away = np.abs(self.places[1:, None] - SHARES * np.arange(1, len(self) + 1))
-        return (SHARES - away).clip(min=0).astype(np.float64)
+        return np.asarray((SHARES - away).clip(min=0), np.float64)
 
     def _powers(self, frames: _Words) -> _Words:
         """Of the bins from 1, by a complex transform of half the length. Each stage halves."""
@@ -121,7 +121,9 @@ class Bands:
         low = np.arange(1, n // 2 + 1)
         a, b = parts[:, self.reversed[low]] >> 1, parts[:, self.reversed[n - low]] >> 1
         even, odd = np.stack([a[0] + b[0], a[1] - b[1]]), np.stack([a[1] + b[1], b[0] - a[0]])
-        lower, upper = (x[0] ** 2 + x[1] ** 2 for x in _butterfly(even, odd, turns[low].T[..., None]))
+        lower, upper = (
+            x[0] ** 2 + x[1] ** 2 for x in _butterfly(even, odd, turns[low].T[..., None])
+        )
         return np.concatenate([lower, upper[-2::-1]])
 
 

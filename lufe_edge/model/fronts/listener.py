@@ -18,7 +18,7 @@ SETTLING = 4  # after a reset, before a sound can begin
 BEFORE = 2  # that are kept from before the first active one
 PAUSE = 8  # with no activity, which end a sound
 LONGEST = 80  # what lasts longer is a change in the room, whose floor is then learnt afresh
-SLOTS = 32  # that can be kept; a longer sound is kept at a half or a quarter of the detail
+SLOTS = 28  # that can be kept; a longer sound is kept at a half or a quarter of the detail
 
 # In steps of level.
 MARGIN = 3  # above the floor and twice the spread, from which a band counts
@@ -28,7 +28,7 @@ DROP = 60  # below a sound's peak, all is its echo or its background
 JUMP = 50  # above the peak so far, the sound proper begins
 MASK = 50  # below the last sound's peak, nothing begins; the mask sinks a step with each column
 
-_FIRST_SPREAD, _LARGEST_STEP = 48, 255  # in sixteenths, as floors and spreads are
+FIRST_SPREAD, _LARGEST_STEP = 48, 255  # in sixteenths, as floors and spreads are
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class _Room:
         """Quickly at first, and then over about a second."""
         if not self._age:
             self.floor = [level << 4 for level in column]
-            self._spread = [_FIRST_SPREAD] * len(column)
+            self._spread = [FIRST_SPREAD] * len(column)
         self._age += 1
         slowness = min(self._age.bit_length(), 5)
         of_floor, of_spread = min(slowness, 4), max(slowness, 3)

@@ -7,9 +7,10 @@ equal weight, which takes out its speed. The features are cosine terms of that p
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
-from typing import ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, JsonValue, model_validator
 
 from lufe_edge.arrays import Bools, Floats, Ints
@@ -39,7 +40,14 @@ SAMPLE = Conversion.model_validate(
     {"exponent": [0], "curved": [0], "offset": [0], "span": [_FULL_SCALE]}
     | {"gain": [MAX_GAIN], "fill": [0]}
 )
-"""To the nearest 16-bit sample. A gap is silence."""
+
+
+def as_samples(values: Floats) -> NDArray[np.int16]:
+    """As `SAMPLE` converts them, and in less memory. A gap is silence."""
+    with np.errstate(over="ignore"):
+        narrow = np.nan_to_num(values.astype(np.float32).ravel()).clip(-_FULL_SCALE, _FULL_SCALE)
+    whole = narrow.astype(np.int16)
+    return np.asarray(whole + (2 * (narrow - whole)).astype(np.int16))
 
 
 class Picture(NamedTuple):
@@ -77,7 +85,7 @@ def band_cosines(n_bands: int) -> Ints:
 
 def _cosines(n_terms: int, length: int, size: int) -> Ints:
     angles = np.pi * np.arange(n_terms)[:, None] * (np.arange(length) + 0.5) / length
-    return np.rint(size * np.cos(angles)).astype(np.int64)
+    return np.asarray(np.rint(size * np.cos(angles)), np.int64)
 
 
 @cache
@@ -118,14 +126,18 @@ class Sound(Front):
         """Of its features, among all that there are."""
         return list(map(feature_names(self.bands).index, self.features))
 
+    @property
+    def terms(self) -> Ints:
+        """Each feature's term over time, and over the bands. The length has one too many."""
+        return np.column_stack(np.divmod(self.places, len(band_cosines(len(self.bands)))))
+
     def sounds(self, values: Floats, starts: Bools) -> Iterator[tuple[Heard, Ints]]:
         """Each with three rows of `values`: its first, its last, and the one that is answered."""
         step = self.bands.column if values.shape[1] == 1 else 1
         for start, end in pairwise(np.union1d(np.flatnonzero(starts), [0, len(values)]).tolist()):
-            levels = values[start:end]
-            if step > 1:
-                levels = self.bands.levels(SAMPLE.from_floats(levels)[0].ravel())
-            for heard in listen(levels.astype(np.uint8), self.least_rise):
+            rows = values[start:end]
+            levels = rows.astype(np.uint8) if step == 1 else self.bands.levels(as_samples(rows))
+            for heard in listen(levels, self.least_rise):
                 columns = np.array([heard.first, heard.last + 1, heard.answered + 1])
                 yield heard, start + step * columns - [0, 1, 1]
 
@@ -155,11 +167,14 @@ class Sound(Front):
     def gives(self, n_features: int) -> bool:
         return n_features == len(self.features)
 
+    def fixed(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"least_rise"})
+
     def slowest_rows(self) -> Floats:
         """Noise that fills every slot, between silences."""
         lengths = np.array([SETTLING + 1, SLOTS - 3, PAUSE + 2]) * self.bands.column
         noise = np.random.default_rng(0).uniform(-_FULL_SCALE, _FULL_SCALE, lengths.sum())
-        return np.rint(noise * np.repeat([0, 1, 0], lengths))[:, None]
+        return np.asarray(np.rint(noise * np.repeat([0, 1, 0], lengths))[:, None])
 
     @property
     def sample_rate(self) -> float:
