@@ -6,14 +6,18 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from lufe_edge.codegen import c_sources
+from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.native import connect_native
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import load, save
+from lufe_edge.model.scorers.base import largest
 from tests.anomaly.models import as_detector
 from tests.codegen.test_runtime import AWKWARD, SANITIZED, build, export
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
 from tests.support import slow_after
 from tests.targets.parity import checked_answers
+from tests.targets.tools import require_target
 
 
 def mixed_rows(model, n=100):
@@ -97,3 +101,49 @@ def test_names_and_n_of_m_in_c(tmp_path):
     for start, (n, m) in enumerate([(3, 5), (17, 32)]):
         expected = np.convolve(alarms, np.ones(m))[: len(alarms)] >= n
         assert [vote == "1" for vote in votes[start::2]] == expected.tolist()
+
+
+# The AVR's assembly for centres gives the host's bits, at each length where its loops change.
+
+
+PRELUDE = """
+#include "model.h"
+static int scored(const model_input_t *q)
+{
+    int32_t scores[2];
+    model_scores_q(q, 0, 2, scores);
+    port_write(scores, sizeof scores);
+    return 0;
+}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("k", "bits", "place_bits", "level"),
+    [
+        (1, 8, 8, "-Os"),
+        (7, 16, 8, "-Og"),
+        (6, 16, 16, "-O1"),
+        (253, 8, 8, "-O2"),
+        (255, 16, 8, "-Os"),
+        (259, 16, 8, "-Os"),
+        (515, 16, 16, "-Os"),
+    ],
+)
+def test_the_scores_are_the_hosts(k, bits, place_bits, level):
+    require_target("mega")
+    rng, top = np.random.default_rng(k), largest(bits)
+    model = as_detector(random_model(k=k, bits=bits))
+    varied = model.scorer.replace(
+        place_bits=place_bits,
+        scale=rng.integers(2**16, size=k),
+        centres=rng.integers(2**place_bits, size=(3, k)),
+    )
+    furthest = varied.replace(scale=np.full(k, 2**16 - 1), centres=np.zeros((1, k), int))
+    inputs = np.vstack([rng.integers(-top, top + 1, (30, k)), [[top] * k, [-top] * k]])
+    for scorer in varied, furthest:
+        with bench("mega", c_sources(model.replace(scorer=scorer)), [level]) as compiled:
+            job = Job("scored(row)", PRELUDE, extra_words=2)
+            found = compiled.measure(job, inputs.astype(f"int{bits}"))
+        assert np.array_equal(found.extra, scorer.scores(inputs))

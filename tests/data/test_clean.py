@@ -65,6 +65,7 @@ def test_every_form(assert_same, form):
     assert_same(FORMS[form])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", CELLS, ids=lambda cell: ascii(cell[:9]))
 def test_an_odd_cell(assert_same, cell):
     for row, column in (0, 0), (7, 2), (8, 4), (19, 0):

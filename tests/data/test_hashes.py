@@ -9,7 +9,7 @@ from lufe_edge.training.options import Options
 from lufe_edge.training.request import Data
 from lufe_edge.training.run import train
 from tests.data.samples import CLEAN, FORMS, HEADER, ROWS, save, text, with_cell
-from tests.support import lufe, require, slow_after
+from tests.support import lufe, require
 
 OPTIONS = Options(k=3, selector="anova", learner="svm", kernel="linear", effort="quick")
 
@@ -30,8 +30,9 @@ def clean_hash(hash_of):
     return hash_of(CLEAN)
 
 
-@pytest.mark.parametrize("form", slow_after(3, FORMS))
+@pytest.mark.parametrize("form", list(FORMS)[:3])
 def test_a_saved_form_gives_the_clean_files_hash(hash_of, clean_hash, form):
+    """test_forms.py shows that every form gives the same table."""
     assert hash_of(FORMS[form]) == clean_hash
 
 

@@ -1,6 +1,7 @@
 """Input past each stated limit is refused, in a process that may use no more than 2 GB."""
 
 import gzip
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -18,10 +19,11 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
 from lufe_edge.data import read_table
 from lufe_edge.errors import LufeError
-try:
-    read_table(sys.argv[1])
-except LufeError as error:
-    print(error)
+for path in sys.argv[1:]:
+    try:
+        read_table(path)
+    except LufeError as error:
+        print(error)
 """
 
 
@@ -66,13 +68,15 @@ CASES = {
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
-@pytest.mark.parametrize("case", CASES)
-def test_past_a_limit(tmp_path, case):
-    write, limit = CASES[case]
-    write(path := tmp_path / "data")
-    run = subprocess.run([sys.executable, "-c", READ, path], capture_output=True, text=True)
-    path.unlink()
-    assert f"past the limit of {limit}" in run.stdout, run.stderr
+def test_past_each_limit(tmp_path):
+    for case, (write, _) in CASES.items():
+        write(tmp_path / case)
+    command = [sys.executable, "-c", READ, *CASES]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    shutil.rmtree(tmp_path)
+    assert run.returncode == 0, run.stderr
+    for line, (case, (_, limit)) in zip(run.stdout.splitlines(), CASES.items(), strict=True):
+        assert f"past the limit of {limit}" in line, case
 
 
 def test_classes_on_either_side_of_the_limit():

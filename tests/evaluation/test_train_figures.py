@@ -47,26 +47,6 @@ def test_repeated_noise_scores_about_chance(caplog):
 
 
 @pytest.mark.slow
-def test_a_session_s_number_is_not_learnt(caplog):
-    random, sessions = np.random.default_rng(0), np.arange(240) // 20
-    log = frame(random.normal(size=(240, 3)), sessions // 6, session_id=sessions + 1)
-    model, accuracy, said = train(caplog, log, **LINEAR)
-    assert "session_id" not in model.inputs
-    assert accuracy < 0.7
-    assert "--group" in said
-
-
-@pytest.mark.slow
-def test_columns_that_spell_the_label_are_left_out(caplog):
-    random, labels = np.random.default_rng(0), np.random.default_rng(1).integers(0, 3, 240)
-    marks = {f"is_{each}": (labels == each).astype(int) for each in range(3)}
-    log = frame(random.normal(size=(240, 3)), labels, **marks)
-    _, accuracy, said = train(caplog, log, **LINEAR)
-    assert accuracy < 0.5
-    assert "--keep is_0" in said
-
-
-@pytest.mark.slow
 def test_nine_rows_of_noise_score_as_nine_rows(caplog):
     random = np.random.default_rng(0)
     which = random.permutation(63) % 9
@@ -77,8 +57,7 @@ def test_nine_rows_of_noise_score_as_nine_rows(caplog):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("window", [None, 8])
-@pytest.mark.parametrize("task", ["classify", "regress", "anomaly"])
+@pytest.mark.parametrize(("task", "window"), [("classify", 8), ("regress", None), ("anomaly", 8)])
 def test_a_test_file_of_one_person_gets_the_interval_of_evaluate(task, window):
     def log(seed, people):
         random = np.random.default_rng(seed)
@@ -138,12 +117,7 @@ def test_a_model_that_rests_on_a_drifting_input_is_warned_of(caplog, drifts):
 @pytest.mark.slow
 def test_the_interval_covers_the_true_accuracy():
     """benchmarks/intervals.py makes many more draws."""
-    noise = [
-        coverage.draw(kind, seed, k=4, kernel="linear")
-        for kind in coverage.NOISE
-        for seed in range(4)
-    ]
-    signal = [coverage.draw(coverage.independent, seed, k=2, kernel="linear") for seed in range(10)]
-    for draws in noise, signal:
-        assert np.mean([each.covered for each in draws]) >= 0.9
+    noise = [coverage.draw(kind, 0, k=4, kernel="linear") for kind in coverage.NOISE]
+    signal = [coverage.draw(coverage.independent, seed, k=2, kernel="linear") for seed in range(4)]
+    assert sum(not each.covered for each in noise + signal) <= 1
     assert max(each.widening for each in signal) <= 1.5

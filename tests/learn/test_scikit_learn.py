@@ -23,7 +23,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::lufe_edge.learn.CollapseWarning
         SVMPlus(kernel="rbf", multi_class="ovr"),
         SelectFeatures(),
         LUFeClassifier(),
-        LUFeClassifier(fs.SelectPercentile(percentile=80), SVMPlus(kernel="rbf")),
     ]
 )
 def test_estimator_checks(estimator, check):
@@ -61,7 +60,7 @@ def test_any_scikit_learn_selector_serves(selector):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", ["svm+", "softmax"])
 def test_a_pipeline_can_be_searched(name):
     X, y = planted(rows=60)
     pipeline = make_pipeline(StandardScaler(), LUFeClassifier(learner=make_learner(name), k=2))

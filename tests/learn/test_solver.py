@@ -7,10 +7,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from lufe_edge import LufeError, SVMPlus
-from lufe_edge.learn.solver import Problem, interior, solve, solve_as
+from lufe_edge.learn.solver import (
+    KernelMatrix,
+    Problem,
+    interior,
+    solve,
+    solve_as,
+    solve_by_splitting,
+    splitting,
+)
 from tests.learn import oracles
 
 FORMS = ["primal", "dual"]
@@ -129,3 +138,26 @@ def test_without_cvxopt_a_plain_svm_is_solved_and_svm_plus_says_what_to_install(
     assert_allclose(found.scores(X), expected.scores(X), atol=0.02)
     with pytest.raises(LufeError, match=r"SVMPlus needs .* `pip install cvxopt`"):
         SVMPlus().fit(X, y, X_star=Z)
+
+
+# The pivots reach the exact optimum from a rough start, or say that they did not.
+
+
+ROWS, SIGNS, PRIVILEGED = oracles.two_classes(rows=150, features=2, privileged=2)
+K, K_STAR = rbf_kernel(ROWS, gamma=0.5), rbf_kernel(PRIVILEGED, gamma=0.5)
+COST = np.full(len(SIGNS), 2.0)
+
+
+@pytest.mark.parametrize("delta", [0.5, math.inf])
+def test_pivots_finish_what_splitting_began(delta, monkeypatch):
+    monkeypatch.setattr(splitting, "_have_settled", lambda history: False)
+    problem = Problem(K, SIGNS, COST, privileged_reg=0.5, delta=delta)
+    solution = solve_by_splitting(problem, KernelMatrix(K_STAR))
+    weights, b = oracles.dense_dual(K, SIGNS, K_STAR, 2, 0.5, delta)
+    assert np.ptp(K @ weights) > 1
+    assert_allclose(solution.scores(K), K @ weights + b, atol=1e-5)
+
+
+def test_a_start_that_fixes_every_variable_gives_nothing():
+    kernels = KernelMatrix(K), KernelMatrix(K_STAR)
+    assert splitting.finish(Problem(K, SIGNS, COST), kernels, np.zeros((2, len(SIGNS)))) is None

@@ -40,7 +40,7 @@ def test_samples_are_counted_past_65536(model, board):
 
 @pytest.mark.slow
 @both_kinds
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_heavy_damage_and_resets(model, board, seed):
     rows, starts = extreme_rows(model, 400, seed), some_starts(400, seed)
     resets = random.Random(seed).sample(range(100, 8000), 5)

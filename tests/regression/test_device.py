@@ -1,5 +1,6 @@
 """A regressor's arithmetic against exact fractions, and the C against the arithmetic."""
 
+import re
 import subprocess
 from fractions import Fraction
 
@@ -8,6 +9,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from lufe_edge.codegen import c_sources
+from lufe_edge.codegen.packages import export
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.native import build_native, connect_native
 from lufe_edge.device.run.parity import verify_target
@@ -17,6 +19,7 @@ from lufe_edge.model.conversion import expand
 from lufe_edge.model.heads.value import MAX_DECIMALS, MAX_GAIN, MAX_LEVEL, MIN_DECIMALS, Spread
 from tests.anomaly.models import with_guard
 from tests.anomaly.test_device import mixed_rows
+from tests.codegen.test_packages import C99, printed_on_an_uno
 from tests.codegen.test_runtime import SANITIZED
 from tests.link.rig import STRICT
 from tests.link.test_text_mode import typed
@@ -154,3 +157,33 @@ def test_every_part_compiles_together_on_avr():
     """Their headers share one name space, and this has the most of them."""
     model = with_guard(as_regressor(random_signal_model(centres=2), knee_bits=11))
     checked_answers("uno", model, random_rows(model, 40), flags=["-Werror"])
+
+
+# The examples that `export` writes for a regressor.
+
+
+MODEL = as_regressor(random_model(k=3, centres=2)).replace(label_column="*/ #error")
+EXPECTED = [each[0] for each in MODEL.head.cells(MODEL.answer(np.zeros((1, 3))).fields).values()]
+
+
+def numbers_in(line):
+    return list(map(float, re.match(r"(\S+), from (\S+) to (\S+)", line).groups()))
+
+
+@pytest.mark.slow
+def test_the_sketch_prints_the_value_and_its_interval_on_a_simulated_uno(tmp_path):
+    export(MODEL, folder := tmp_path / "library", "level", "arduino")
+    (line,) = printed_on_an_uno(folder / "examples" / "ReadSensors", [folder], tmp_path / "build")
+    assert numbers_in(line) == EXPECTED
+
+
+def test_the_esp_idf_example_prints_them_on_the_host(tmp_path):
+    export(MODEL, folder := tmp_path / "component", "level", "esp-idf")
+    (start := tmp_path / "start.c").write_text("void app_main(void); int main(void) {app_main();}")
+    sources = [start, *folder.glob("examples/*/main/main.c"), *folder.glob("src/*.c")]
+    app = tmp_path / "app"
+    subprocess.run(["cc", *STRICT, f"-I{folder / 'src'}", *C99, *sources, "-o", app], check=True)
+    with subprocess.Popen([app], stdout=subprocess.PIPE, text=True) as running:
+        line = running.stdout.readline()
+        running.kill()
+    assert numbers_in(line) == EXPECTED

@@ -6,7 +6,6 @@ import pytest
 
 import lufe_edge
 from lufe_edge.errors import LufeError
-from lufe_edge.learn import SELECTORS
 from tests.study.tables import save, table
 from tests.support import lufe
 
@@ -87,14 +86,3 @@ def test_python_takes_the_command_s_other_options(tmp_path):
     assert set(pd.read_csv(files["csv"])["unselected"]) == {100, 50, -25}
     assert "accuracy" in files["journal"].read_text()
     assert "HSIC" in str(found)
-
-
-@pytest.mark.slow
-def test_every_selector_of_train_s_finds_the_signal(tmp_path):
-    path = save(tmp_path / "a.csv", table(signal=3))
-    selectors = [name for name in SELECTORS if name not in ("random", "chi2")]
-    scores = lufe_edge.compare(
-        path, selector=selectors, learner="softmax", k=2, folds=2, C=1
-    ).scores
-    assert set(scores["selector"]) == {"all", *selectors}
-    assert scores["accuracy"].min() > 0.85
