@@ -2,7 +2,13 @@
 
 from lufe_edge.data.labelling import labelling_for
 from lufe_edge.data.live import iter_inputs
-from lufe_edge.data.matching import read_columns, read_inputs, read_like, read_unlabelled
+from lufe_edge.data.matching import (
+    read_columns,
+    read_inputs,
+    read_like,
+    read_unlabelled,
+    reading_as,
+)
 from lufe_edge.data.options import LabelsFile, Markers, ReadFlags, ReadOptions, Renames
 from lufe_edge.data.sources import Source
 from lufe_edge.data.table import AsRead, Clock, Roles, Table
@@ -27,4 +33,5 @@ __all__ = [
     "read_like",
     "read_table",
     "read_unlabelled",
+    "reading_as",
 ]

@@ -13,7 +13,16 @@ from lufe_edge.data.columns import flag_to_use, says_who_or_when
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.cells import Column, Mark, Numbered, number, texts
 from lufe_edge.data.read.sheet import Sheet
-from lufe_edge.data.words import counted, fold, listed, nearest_first, quoted, tidy, words_in
+from lufe_edge.data.words import (
+    argument,
+    counted,
+    fold,
+    listed,
+    nearest_first,
+    quoted,
+    tidy,
+    words_in,
+)
 from lufe_edge.errors import LufeError
 from lufe_edge.model.fields import MAX_CLASSES
 
@@ -92,7 +101,6 @@ def learnable(labels: Strings, origin: str, where: Callable[[int], str]) -> Bool
     classes, places = classes_of(labels if rows.all() else labels[rows])
     counts = np.bincount(places)
     _refuse_unless_classes(classes.tolist(), int(rows.sum()), origin)
-    _point_out_lookalikes(classes.tolist())
     if len(lone := classes[counts == 1]) and (counts > 1).sum() > 1:
         alone = np.isin(labels, lone)
         log.warning(
@@ -181,16 +189,22 @@ def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None
         )
 
 
-def _point_out_lookalikes(classes: list[str]) -> None:
+def check_lookalikes(labels: Strings, renames: Mapping[str, str]) -> None:
+    """Walk and walk are one class, but Co and CO may be two. So may any that --rename keeps."""
     alike: dict[str | float, list[str]] = {}
-    for name in classes:
+    for name in classes_of(labels)[0].tolist():
         alike.setdefault(label_key(name), []).append(name)
-    for names in alike.values():
-        if len(names) > 1:
-            log.warning(
-                f"The labels {listed(names)} differ only in case, spaces or notation, and are "
-                "kept as separate classes. If they are one, merge them with --rename"
-            )
+    for key, names in alike.items():
+        if len(names) < 2 or any(renames.get(name) == name for name in names):
+            continue
+        usual = max(names, key=lambda name: np.count_nonzero(labels == name))
+        merge = " ".join(f"--rename {argument(f'{n}={usual}')}" for n in names if n != usual)
+        cause = f"The labels {listed(names)} differ only in case, spaces or notation"
+        if isinstance(key, str) and len(key) <= 2:
+            log.warning(f"{cause}, and are kept apart. If they are one class, give {merge}")
+        else:
+            apart = f"--rename {argument(f'{usual}={usual}')}"
+            raise LufeError(cause, f"Give {merge} if they are one class, and {apart} if not")
 
 
 # Which column holds the labels, where the user has not said.

@@ -35,6 +35,7 @@ from lufe_edge.data.resampling import Resampler, factors_for_model
 from lufe_edge.data.sources import STANDARD_INPUT, Source, is_standard_input
 from lufe_edge.data.table import Table
 from lufe_edge.data.timing import runs_of, same_rate
+from lufe_edge.data.units import require_units_of, stated_in
 from lufe_edge.data.words import fold
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model, Signal
@@ -224,6 +225,8 @@ class _Pacer:
 
 def _arriving(lines: _Lines, wanted: Wanted, model: Model) -> Iterator[Batch]:
     layout, separator, rows = _opening(lines, wanted)
+    if layout.header and layout.units:
+        require_units_of(model, stated_in(layout.header.cells, layout.units, STANDARD_INPUT))
     row_filter = RowFilter(layout, STANDARD_INPUT, wanted.options.skip_bad_rows)
     inputs = _InputPicker(wanted, layout, separator)
     pacer = _Pacer(model, inputs.clock_of)

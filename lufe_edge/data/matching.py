@@ -21,9 +21,9 @@ from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.resampling import for_model_at
 from lufe_edge.data.sources import IN_MEMORY, Source, open_source, per_row, table_of, unfolded
 from lufe_edge.data.table import Roles, Table
-from lufe_edge.data.words import LABEL_NAMES, counted, listed, nearest_first, position_name
+from lufe_edge.data.words import LABEL_NAMES, counted, fold, listed, nearest_first, position_name
 from lufe_edge.errors import LufeError
-from lufe_edge.model import Model
+from lufe_edge.model import Model, Signal
 
 Names = tuple[str, ...]
 
@@ -116,8 +116,24 @@ class Wanted:
 
 
 def _as_trained(options: ReadOptions, trained: Model | Table) -> ReadOptions:
-    was = trained.as_read if isinstance(trained, Table) else trained
-    return replace(options.as_for(trained), wav_as_stored=was.wav_bits is None)
+    bits = units.wav_bits_for(trained) if isinstance(trained, Table) else trained.wav_bits
+    return replace(options.as_for(trained), wav_bits=bits)
+
+
+def reading_as(table: Table, model: Model) -> Model:
+    """The model that was trained on this table, with all that it needs to read later data alike."""
+    was = table.as_read
+    kept: list[Any] = [name for name in model.inputs if name in table.roles.kept]
+    stated = ((name, unit) for name in model.inputs for unit in was.units.get(fold(name), ()))
+    return model.replace(
+        training=model.training | ({"kept": kept} if kept else {}),
+        gap_markers=was.gap_markers,
+        line_channels=was.line_channels,
+        wav_bits=units.wav_bits_for(table) if isinstance(model.front, Signal) else None,
+        path_pattern=was.path_pattern,
+        renames=was.renames,
+        units=tuple({name: unit for name, unit in stated if unit}.items()),
+    )
 
 
 @dataclass(frozen=True)
@@ -136,6 +152,7 @@ def read_inputs(
     """The model's inputs, in its order, and at its rate; with labels if the data has them."""
     wanted = Wanted.by(model, options)
     table = _labelled(_matched(wanted.open(source, y), wanted), wanted)
+    units.require_units_of(model, table.as_read.units)
     limits.CELLS.check(len(table) * len(table.names), table.source)
     if (rate := model.front.sample_rate) is not None:
         table = for_model_at(rate, table)

@@ -43,8 +43,9 @@ class ReadOptions:
     trained_path: str | None = None  # these three say how training's data was read
     trained_rename: tuple[tuple[str, str], ...] = ()
     trained_on: frozenset[str] = frozenset()  # its files, where `labels` was given for those
-    trained_group: str | None = None  # the column of its groups, which this data may have too
-    wav_as_stored: bool = False  # unscaled, for a model that does not state a scale
+    label_column: str | None = None  # as a flag or training named it; a file of labels may have it
+    group_column: str | None = None  # the same
+    wav_bits: int | None = 16  # the scale for WAV samples; None takes them as stored
     expected: frozenset[str] = frozenset()  # folded names of columns, which help to find the header
 
     @classmethod
@@ -80,11 +81,14 @@ class ReadOptions:
             return self
         path, keep, files = self.path, self.keep, frozenset[str]()
         if isinstance(trained, Table):  # the same flags were meant for training's data first
+            label, group = trained.roles.label, trained.roles.group
             path = None if path == trained.as_read.path_pattern else path
             if self.labels is not None:
                 files = frozenset([trained.source] if trained.files is None else trained.files)
-        elif isinstance(kept := trained.training.get("kept"), list):
-            keep = (*keep, *map(str, kept))
+        else:
+            label, group = trained.label_column, trained.group_column
+            if isinstance(kept := trained.training.get("kept"), list):
+                keep = (*keep, *map(str, kept))
         was = trained.as_read if isinstance(trained, Table) else trained
         return replace(
             self,
@@ -95,9 +99,8 @@ class ReadOptions:
             trained_path=was.path_pattern,
             trained_rename=was.renames,
             trained_on=files,
-            trained_group=trained.roles.group
-            if isinstance(trained, Table)
-            else trained.group_column,
+            label_column=label,
+            group_column=group,
         )
 
     @property

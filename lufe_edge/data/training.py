@@ -23,8 +23,8 @@ from lufe_edge.data.columns import (
     report_gaps,
     require_groups,
 )
-from lufe_edge.data.labelling import CLASSES, Labelling, States
-from lufe_edge.data.labels import named_classes, renamed, spell
+from lufe_edge.data.labelling import CLASSES, Classes, Labelling, States
+from lufe_edge.data.labels import check_lookalikes, named_classes, renamed, spell
 from lufe_edge.data.options import PLAIN, ReadOptions
 from lufe_edge.data.read.cells import numbered
 from lufe_edge.data.read.corpora import compact
@@ -96,6 +96,11 @@ def from_arrays(
     """Data to train on. `y`, `groups` and `recordings` each name a column or hold one."""
     arguments = {"y": y, "groups": groups, "recordings": recordings}
     label, group, recording = (v if isinstance(v, str) else None for v in arguments.values())
+    options = replace(
+        options,
+        label_column=label or options.label_column,
+        group_column=group or options.group_column,
+    )
     opened = open_source(X, options.expecting([label, group, recording]))
     given = {
         role: per_row(value, role, len(opened))
@@ -165,6 +170,21 @@ def _with_samples_as_rows(
 
 def _from_sheet(sheet: Sheet, roles: _Asked, options: ReadOptions) -> tuple[Table, Bools]:
     """The table, and which of the sheet's rows it holds."""
+    listed_label, listed_group = (
+        name if name and fold(name) in sheet.naming.columns and sheet.find(name) is None else None
+        for name in (options.label_column, options.group_column)
+    )
+    if listed_label:
+        sheet = replace(sheet, naming=replace(sheet.naming, is_asked=True))
+        roles = replace(roles, label=None)
+    if listed_group and sheet.naming.groups:
+        sheet = replace(sheet, naming=replace(sheet.naming, groups_are_asked=True))
+        roles = replace(roles, group=None)
+    elif listed_group:
+        raise LufeError(
+            f"{sheet.naming.origin} gives some files no {quoted(listed_group)}",
+            "Give every file its group",
+        )
     group = None if roles.group is None else sheet.require(roles.group, "groups")
     recording = None if roles.recording is None else sheet.require(roles.recording, "recordings")
     free = [
@@ -191,8 +211,7 @@ def _from_sheet(sheet: Sheet, roles: _Asked, options: ReadOptions) -> tuple[Tabl
         readable = readable_rows(sheet, (place for place in free if place != label))
         sheet = sheet.take(readable)
     labels, origin = _labels(sheet, label, roles.labelling)
-    labels = _renamed(labels, options)
-    rows = _usable(roles.labelling, labels, origin, sheet)
+    labels, rows = _usable(labels, origin, sheet, roles.labelling, options)
     labels = None if labels is None else labels[rows]
     sheet = sheet.take(rows)
 
@@ -201,7 +220,7 @@ def _from_sheet(sheet: Sheet, roles: _Asked, options: ReadOptions) -> tuple[Tabl
     if group is not None:
         require_groups(sheet, group)
     elif "groups" not in roles.given and not sheet.naming.groups_are_asked:
-        group = sheet.find(options.trained_group) if options.trained_group else None
+        group = sheet.find(options.group_column) if options.group_column else None
         if group not in inputs:
             group = likely_group(sheet, inputs, classes)
     sheet = with_people_settled(sheet, classes, group is not None or "groups" in roles.given)
@@ -220,7 +239,8 @@ def _from_sheet(sheet: Sheet, roles: _Asked, options: ReadOptions) -> tuple[Tabl
         privileged=roles.privileged.intersection(kept),
         stretches=np.cumsum(~rows, dtype=np.int64)[rows],
     ).with_roles(
-        label=None if label is None else sheet.names[label],
+        label=listed_label if label is None else sheet.names[label],
+        group=listed_group if group is None else sheet.names[group],
         group_guessed=is_guessed or (group is not None and roles.group is None),
         kept=roles.kept.intersection(kept),
         full_width=tuple(name for name in measured if name not in roles.privileged),
@@ -265,17 +285,20 @@ def _say_where_labels_are(sheet: Sheet, roles: _Asked, place: int | None) -> Non
         log.info(f"{sheet.source} has no header, so its columns are {listed(sheet.names, 3)}")
 
 
-def _renamed(labels: Strings | None, options: ReadOptions) -> Strings | None:
-    if labels is None:
-        return None
-    return renamed(labels, options.renames, required=[old for old, _ in options.rename])
-
-
 def _usable(
-    labelling: Labelling, labels: Strings | None, origin: str, data: Sheet | Table
-) -> Bools:
+    labels: Strings | None,
+    origin: str,
+    data: Sheet | Table,
+    labelling: Labelling,
+    options: ReadOptions,
+) -> tuple[Strings | None, Bools]:
+    """The labels as renamed, and the rows to train on."""
+    if labels is not None:
+        labels = renamed(labels, options.renames, required=[old for old, _ in options.rename])
     rows = labelling.usable(labels, origin, data.where)
-    return np.ones(len(data), bool) if rows is None else rows
+    if labels is not None and isinstance(labelling, Classes):
+        check_lookalikes(labels[rows], options.renames)
+    return labels, np.ones(len(data), bool) if rows is None else rows
 
 
 def _labels(sheet: Sheet, place: int | None, labelling: Labelling) -> tuple[Strings | None, str]:
@@ -290,9 +313,8 @@ def _from_sparse(table: Table, roles: _Asked, options: ReadOptions) -> tuple[Tab
         raise LufeError(
             f"{table.source} has no named columns", "Leave out --label, --group and --recording"
         )
-    table = replace(table, labels=_renamed(table.labels, options))
-    rows = _usable(roles.labelling, table.labels, table.source, table)
-    table = table.keeping(rows)
+    labels, rows = _usable(table.labels, table.source, table, roles.labelling, options)
+    table = replace(table, labels=labels).keeping(rows)
     if table.labels is not None:
         table = roles.labelling.attach(replace(table, labels=None), table.labels)
     kept = [index for index, name in enumerate(table.names) if name not in roles.ignored]

@@ -7,8 +7,10 @@ from unicodedata import normalize
 import numpy as np
 
 from lufe_edge.arrays import Floats
-from lufe_edge.data.words import argument, fold, quoted
+from lufe_edge.data.table import Table
+from lufe_edge.data.words import argument, fold, quoted, tidy
 from lufe_edge.errors import LufeError
+from lufe_edge.model import Model
 
 Units = Mapping[str, Mapping[str, str]]
 """By a column's folded name: each unit that is stated for it, and the first file to state it."""
@@ -27,6 +29,11 @@ _SPELLINGS = {
     r"^(%rh|rh%|percent)$": "%",
     r"^-+$": "",
 }
+
+
+def stated_in(names: Iterable[str], units: Iterable[str], source: str) -> Units:
+    pairs = zip(names, map(tidy, units), strict=False)
+    return {fold(name): {unit: source} for name, unit in pairs if unit}
 
 
 def merged(parts: Iterable[Units]) -> Units:
@@ -48,8 +55,22 @@ def require_one_unit(units: Units, names: Iterable[str | None]) -> None:
             raise LufeError(
                 f"Column {quoted(name)} is in {', but in '.join(reversed(meant.values()))}",
                 "Convert the values to the unit that the device will read, and give every row of "
-                "units that one; or leave the column out of training with --ignore",
+                "units that one; or train without the column, by --ignore",
             )
+
+
+def require_units_of(model: Model, units: Units) -> None:
+    trained = {fold(name): {unit: "the model's training data"} for name, unit in model.units}
+    require_one_unit(merged([trained, units]), model.inputs)
+
+
+def wav_bits_for(table: Table) -> int:
+    """The scale for WAV samples that go with this data: its own, or the least that holds it."""
+    if table.as_read.wav_bits:
+        return table.as_read.wav_bits
+    values = table.values if isinstance(table.values, np.ndarray) else table.values.data
+    largest = np.fmax.reduce(abs(values), axis=None, initial=0)
+    return next((bits for bits in (1, 16, 24) if largest <= 2 ** (bits - 1)), 32)
 
 
 def _spelt(unit: str) -> str:

@@ -66,7 +66,8 @@ class Model(Part):
     recording_column: str | None = None
     gap_markers: tuple[str, ...] = ()  # these let later data be read as the training data was
     line_channels: int | None = None
-    wav_bits: Literal[16] | None = None  # the scale of WAV samples; None takes them as stored
+    wav_bits: Literal[1, 16, 24, 32] | None = None  # the scale of WAV samples; None: as stored
+    units: tuple[tuple[str, str], ...] = ()  # inputs, each with the unit that training stated
     path_pattern: str | None = None  # what --path was
     renames: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
     front: AnyFront

@@ -1,9 +1,11 @@
 """Each form in which people save readings gives the model that a plain CSV of them gives."""
 
+import io
 import json
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import lufe_edge
@@ -47,8 +49,50 @@ def as_csv(samples):
     return text("x1,x2", joined("\n", samples))
 
 
+def workbook():
+    with pd.ExcelWriter(content := io.BytesIO()) as book:
+        for day, rows in enumerate([ROWS[:30], ROWS[30:]]):
+            frame = pd.DataFrame(rows, columns=["x1", "x2", "label"])
+            frame.to_excel(book, sheet_name=f"day {day}", index=False)
+    return content.getvalue()
+
+
+CLIPS = by_take("clip{1}.csv", as_csv)
+# The ranges of one log that holds every row, with their labels.
+RANGES = [(WINDOW * n, WINDOW * (n + 1), label) for n, label in enumerate(CLASSES)]
+LOG = {"log.csv": text("x1,x2") + lines("{},{}")}
+EDGE_IMPULSE = [{"startIndex": a, "endIndex": b - 1, "label": c} for a, b, c in RANGES]
+LABEL_STUDIO = [{"start": a, "end": b, "timeserieslabels": [c]} for a, b, c in RANGES]
+
 # The files, and the flags that they need.
 TABLES = {
+    "--path": (by_take("{1}-{0}-raw.csv", as_csv), {"path": "*-{label}-*"}),
+    "--rename": ({"a.csv": lines("{},{},{}").replace("jog", "run", 5)}, {"rename": "run=jog"}),
+    "a table of files": (CLIPS | {"key.csv": lines("{},{}", zip(CLIPS, CLASSES, strict=True))}, {}),
+    "a table of ranges": (
+        LOG | {"log_labels.csv": "start_row,end_row,label\n" + lines("{},{},{}", RANGES)},
+        {},
+    ),
+    "Label Studio": (LOG | {"p.json": json.dumps([{"csv": "log.csv", "label": LABEL_STUDIO}])}, {}),
+    "Edge Impulse's ranges": (
+        LOG | {"info.labels": json.dumps({"structuredLabels": {"log.csv": EDGE_IMPULSE}})},
+        {},
+    ),
+    "a sheet a day": ({"a.xlsx": workbook()}, {}),
+    "a file saved twice": (
+        by_class("{},{}") | {"jog (1).txt": by_class("{},{}")["jog.txt"]},
+        {},
+    ),
+    "a packed clock and a second one": (
+        {
+            "a.csv": "stamp,t [s],x1,x2,label\n"
+            + lines(
+                "20250301_12{3:02}{4:02},{5},{0},{1},{2}",
+                [(*r, *divmod(n, 60), n) for n, r in enumerate(ROWS)],
+            )
+        },
+        {},
+    ),
     "numbered takes": (by_take("{}_{}.csv", as_csv), {}),
     "a zip of them": ({"a.zip": zipped(by_take("logs/{}_{}.csv", as_csv))}, {}),
     "a semicolon at each line's end": ({"a.txt": lines("7,{2},{0},{1};")}, {"y": "x2"}),

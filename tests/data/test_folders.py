@@ -11,7 +11,7 @@ import pytest
 from lufe_edge.data import ReadOptions, read_inputs, read_like, read_table
 from lufe_edge.data.read import limits
 from lufe_edge.errors import LufeError
-from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text, with_column, zipped
+from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text, zipped
 from tests.models import random_model
 
 N = 30
@@ -105,11 +105,6 @@ def test_a_file_for_each_sensor_is_joined_on_time(lay_out, app):
     np.testing.assert_array_equal(table.values, expected)
     assert table.labels[::N].tolist() == ["jog", "jog", "sit", "sit"]
     assert (len(table.recording_names), table.rate) == (4, 100)
-
-
-def test_rows_of_several_sensors_with_no_clock_get_a_warning(read, caplog):
-    assert len(read(with_column("sensor", ["acc", "gyro"] * 30))) == 60
-    assert "no clock to join them by" in caplog.text
 
 
 def test_a_slower_sensor_holds_its_reading(lay_out):

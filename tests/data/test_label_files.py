@@ -44,6 +44,7 @@ TABLES = {
     "german.csv": TABLE.replace("filename,label", "Datei,Klasse"),
     "no endings.csv": TABLE.replace(".csv", ""),
     "metadata.csv": text("category,fold,path", *(f"{c},1,C:\\old\\{f}" for f, c in CLIPS.items())),
+    "metadata.jsonl": text(*(json.dumps({"file_name": f, "label": c}) for f, c in CLIPS.items())),
     "labels.xlsx": workbook(TABLE),
     "project.json": json.dumps([task(name, {"choices": [c]}) for name, c in CLIPS.items()]),
 }
@@ -92,6 +93,21 @@ def test_one_name_in_two_folders_needs_its_folder(tmp_path):
         read_table(tmp_path / "data", options=options)
     save(tmp_path / "key.csv", "file,label,speaker\na/clip.csv,hum,x\nb/clip.csv,whine,y\n")
     assert read_table(tmp_path / "data", options=options).labels[::N].tolist() == ["hum", "whine"]
+
+
+def test_an_absent_files_label_is_not_given_to_its_namesake(lay_out, caplog):
+    listing = TABLE.replace("clip", "ann/clip").replace("ann/clip3", "bo/clip3")
+    files = {f"ann/{name}": content for name, content in FILES.items()}
+    assert len(read_table(lay_out(files | {"labels.csv": listing}))) == 3 * N
+    assert "1 absent file: 'bo/clip3.csv'" in caplog.text
+
+
+def test_label_and_group_name_columns_of_the_table_in_later_data_too(lay_out):
+    rows = (f"{name},{kind},{n // 2},{'cdcd'[n]}" for n, (name, kind) in enumerate(CLIPS.items()))
+    source = lay_out(FILES | {"index.csv": text("file,label,Fold,load", *rows)})
+    table = read_table(source, label="load", group="fold")
+    for each in table, read_like(source, table):
+        assert (each.labels[::N].tolist(), each.groups[::N].tolist()) == ([*"cdcd"], [0, 0, 1, 1])
 
 
 def test_trainings_labels_are_not_given_to_test_files_of_the_same_names(tmp_path):
@@ -280,6 +296,10 @@ LONG = {
     + INFLUX.replace("double", "long")
     + text(*QUERIED[N:]),
     "any logger": text("time,sensor,value", *sorted(f"{t},{s},{v}" for s, t, v in READINGS)),
+    "a historian": text(
+        "Time,site,Tag Name,Value,Unit,Quality",
+        *(f"{t},shed,{s},{v},g,Good" for s, t, v in READINGS),
+    ),
 }
 STATES = labelling_for("anomaly")
 
@@ -290,6 +310,16 @@ def test_a_row_for_each_sensor_becomes_a_column(read, app):
     assert (table.names, table.labels) == (("x", "y", "z"), None)
     for each in table, read_like(table.source, table, task="anomaly"):
         np.testing.assert_array_equal(each.values, values(0))
+
+
+def test_names_with_a_recording_each_stay_classes(read):
+    rows = (f"{20 * (n % N)},{s},{v}" for n, (s, _, v) in enumerate(READINGS))
+    assert set(read(text("time,name,value", *rows)).labels) == {"x", "y", "z"}
+
+
+def test_a_sensor_whose_unit_changes_stops_the_run(read):
+    with pytest.raises(LufeError, match=r"'x' is in 'mg' .* but in 'g'"):
+        read(LONG["a historian"].replace(",g,", ",mg,", 9), labelling=STATES)
 
 
 def test_home_assistants_states_hold_until_they_change(read):

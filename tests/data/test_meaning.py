@@ -109,10 +109,10 @@ def test_nan_among_numeric_labels_is_a_gap(read):
     assert read(relabelled(["0.0", "1.0", "NaN"] * 20)).labels.tolist() == ["0.0", "1.0"] * 20
 
 
-def test_lookalike_labels_are_pointed_out(read, caplog):
-    table = read(relabelled(["walk", "Walk", "idle", " idle"] * 15))
-    assert set(table.labels) == {"walk", "Walk", "idle"}
-    assert "'Walk', 'walk' differ only in case" in caplog.text
+def test_short_lookalike_labels_are_pointed_out(read, caplog):
+    table = read(relabelled(["CO", "Co", "idle", " idle"] * 15))
+    assert set(table.labels) == {"CO", "Co", "idle"}
+    assert "'CO', 'Co' differ only in case" in caplog.text
     assert "are one class: ' idle'" in caplog.text
 
 

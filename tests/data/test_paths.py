@@ -94,11 +94,16 @@ def test_numbered_people_are_groups(lay_out, form):
     assert_means(read_table(lay_out(logs(*expected))), expected)
 
 
+def test_names_under_plain_classes_are_groups(lay_out):
+    expected = crossed("{c}/{p}_{n}", classes=("walk", "sit"))
+    assert_means(read_table(source := lay_out(logs(*expected))), expected)
+    assert read_table(source, options=ReadOptions(path="*/*")).groups is None
+
+
 @pytest.mark.parametrize(
     ("paths", "classes"),
     [
         ("stir/monday stir/friday pour/monday pour/friday", "pour stir"),
-        ("zero/ann-1 zero/bo-1 one/ann-1 one/bo-1", "one zero"),
         ("fan_low fan_high pump_low pump_high", "fan_high fan_low pump_high pump_low"),
         ("subject1/a subject2/b", "subject1 subject2"),
         ("0.5.1k7w 0.5.2k7w 2.5.1k7w 2.1k7w", "0.5 2 2.5"),

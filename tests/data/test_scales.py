@@ -6,25 +6,14 @@ import struct
 import numpy as np
 import pytest
 
-from lufe_edge.data import ReadOptions, read_inputs, read_like, read_table
+from lufe_edge.data import ReadOptions, labelling_for, read_inputs, read_like, read_table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import load
 from tests.data.samples import HEADER, ROWS, save, text
 from tests.models import random_model
 from tests.support import lufe
 
-QUICK = (
-    "-k",
-    2,
-    "--selector",
-    "anova",
-    "--learner",
-    "svm",
-    "--kernel",
-    "linear",
-    "--effort",
-    "quick",
-)
+QUICK = "-k2", "--selector=anova", "--learner=svm", "--kernel=linear", "--effort=quick"
 PCM_GUID = bytes.fromhex("0100000000001000800000aa00389b71")
 
 
@@ -117,6 +106,11 @@ def test_units_that_differ_stop_the_run_until_the_advice_is_followed(tmp_path, f
 )
 def test_one_unit_may_be_spelt_in_two_ways(tmp_path, first, second):
     assert len(read_table(months(tmp_path, first, second))) == 60
+
+
+def test_a_channel_too_small_to_square_stops_nothing(read):
+    rows = (f"{n * 7 % 11}e-200,{n * 5 % 13},{n * 3 % 17}" for n in range(40))
+    assert len(read(text("a,b,y", *rows), labelling=labelling_for("regress"))) == 40
 
 
 def log_of(values):

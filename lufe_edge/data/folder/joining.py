@@ -15,7 +15,7 @@ from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.cells import TEXT, Column, holds, looks_numeric, number, texts
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.table import rate_of
-from lufe_edge.data.words import LABEL_NAMES, counted, fold, quoted
+from lufe_edge.data.words import LABEL_NAMES, counted, fold, quoted, tidy
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
@@ -124,7 +124,7 @@ def joined(sensors: dict[str, Sheet], expected: Collection[str]) -> Sheet:
     measured = {name: _measured(sheet, repeated) for name, sheet in sensors.items()}
     counts = Counter(fold(sensors[name].names[p]) for name in sensors for p in measured[name])
     about = [p for p in range(len(base.columns)) if _describes_rows(base, p, repeated)]
-    header, columns = [], []
+    header, columns, stated = [], [], {}
     covered = np.ones(len(base), bool)
     for sensor, sheet in sensors.items():
         rows, heard = latest(sheet, base)
@@ -133,6 +133,7 @@ def joined(sensors: dict[str, Sheet], expected: Collection[str]) -> Sheet:
         for place in measured[sensor]:
             name, full = sheet.names[place], f"{sensor}.{sheet.names[place]}"
             header.append(full if counts[fold(name)] > 1 or fold(full) in expected else name)
+            stated[fold(header[-1])] = {tidy(sheet.unit(place)): sheet.source}
             column = sheet.columns[place][rows]
             columns.append(np.where(rows < 0, "" if column.dtype == cells.TEXT else np.nan, column))
     if not covered.any():
@@ -142,7 +143,8 @@ def joined(sensors: dict[str, Sheet], expected: Collection[str]) -> Sheet:
         )
     header += [base.names[place] for place in about]
     columns += [base.columns[place] for place in about]
-    return replace(base, header=tuple(header), columns=columns, units=()).take(covered)
+    whole = replace(base, header=tuple(header), columns=columns, units=(), units_of_parts=stated)
+    return whole.take(covered)
 
 
 def _rate(sheet: Sheet) -> float:

@@ -4,10 +4,11 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -16,15 +17,7 @@ from lufe_edge.arrays import Floats, Strings
 from lufe_edge.data.clock import read_clock
 from lufe_edge.data.folder.choosing import by_kind, without_ending
 from lufe_edge.data.folder.joining import with_times
-from lufe_edge.data.folder.listings import (
-    CLOCK,
-    COLUMNS,
-    SAMPLES,
-    Entry,
-    IsFile,
-    Range,
-    read_entries,
-)
+from lufe_edge.data.folder.listings import CLOCK, COLUMNS, SAMPLES, Entry, Range, read_entries
 from lufe_edge.data.options import ReadOptions
 from lufe_edge.data.read import limits
 from lufe_edge.data.read.cells import TEXT, looks_numeric
@@ -137,7 +130,7 @@ def _seconds(moment: float | str) -> float:
 # Finding the files of labels among the data, and the recording that each entry means.
 
 
-_TEXT = re.compile(r"\.(csv|tsv|tab|txt|json|lab|labels)(\.gz)?$", re.I)
+_TEXT = re.compile(r"\.(csv|tsv|tab|txt|jsonl?|lab|labels)(\.gz)?$", re.I)
 _SAYS_LABELS = re.compile(r"[-_. ]*(labels?|annotations?)(?![a-z])", re.I)
 _UPLOAD = re.compile(r"^[0-9a-f]{8}-")  # Label Studio puts it before a file's name
 _FILE_NAME = re.compile(r'[^\s,;|"]{1,200}\.[a-zA-Z]{3,4}\b')
@@ -153,6 +146,7 @@ class Listed:
     sources: list[str] = field(default_factory=list)  # of those files
     entries: dict[str, list[Entry]] = field(default_factory=dict)  # by the sources of the data
     is_asked: bool = False  # by --labels
+    unclear: list[str] = field(default_factory=list)  # tables that name the files, and no label
 
     @property
     def is_whole(self) -> bool:
@@ -162,6 +156,11 @@ class Listed:
     @property
     def origin(self) -> str:
         return ", ".join(self.sources[:2]) + " and others" * (len(self.sources) > 2)
+
+    @property
+    def columns(self) -> frozenset[str]:
+        headers = {its[0].header for its in self.entries.values()}
+        return frozenset(fold(name) for header in headers for name in header)
 
     def is_test(self, source: str) -> bool | None:
         return next((entry.is_test for entry in self.entries.get(source, ())), None)
@@ -205,12 +204,12 @@ def find_listed(members: Sequence[Member], source: str, options: ReadOptions) ->
     """From the file that --labels names, or else from any among the members."""
     sources = [member.source for member in members]
     if options.labels is not None:
-        asked = _asked(options.labels, sources, options.trained_on)
+        asked = _asked(options.labels, sources, options)
         if asked.entries:
             return asked
         if not options.trained_on:
             raise _names_no_file(options.labels, source, sources)
-    index, found, n_bytes = _Index(sources), {}, 0
+    index, found, n_bytes, whole = _Index(sources), {}, 0, Listed()
     for member in members:
         is_named = bool(_SAYS_LABELS.search(member.path.name))
         if _TEXT.search(member.path.name) or (is_named and member.path.suffix == ".xlsx"):
@@ -219,10 +218,15 @@ def find_listed(members: Sequence[Member], source: str, options: ReadOptions) ->
             except LufeError:
                 continue  # the step that reads the data reports it, or skips it
             limits.BYTES.check(n_bytes := n_bytes + len(content), source)
-            if entries := _found_in(content, member.source, index, is_named):
+            if entries := _found_in(content, member.source, index, options, is_named):
                 found[member.source] = _in_half(entries, member.path.name)
+            elif index.are_named_in(content, member.source):
+                if is_named:
+                    raise names_no_label(member.source)
+                if not re.match(r"read_?me|notes", member.path.name, re.I):
+                    whole.unclear.append(member.source)
     data = [file.source for kind in by_kind(members) for file in kind if file.source not in found]
-    whole, index = Listed(), _Index(data)
+    index = _Index(data)
     for listing, entries in found.items():
         if meant := _resolved(listing, entries, index, is_asked=False):
             whole.sources.append(listing)
@@ -231,6 +235,13 @@ def find_listed(members: Sequence[Member], source: str, options: ReadOptions) ->
         elif data and entries[0].file and _SAYS_LABELS.search(Path(listing).name):
             raise _names_no_file(listing, source, data)
     return whole
+
+
+def names_no_label(listing: str) -> LufeError:
+    return LufeError(
+        f"{listing} names files, but no column of it is plainly the label",
+        "Name that column with --label, under a header. If the table holds no labels, move it away",
+    )
 
 
 def _names_no_file(listing: str, source: str, files: list[str]) -> LufeError:
@@ -247,45 +258,41 @@ def _in_half(entries: list[Entry], name: str) -> list[Entry]:
     return [replace(entry, is_test=entry.file is not None) for entry in entries]
 
 
-def _asked(name: str, sources: list[str], trained_on: Collection[str]) -> Listed:
+def _asked(name: str, sources: list[str], options: ReadOptions) -> Listed:
     """Test data has those entries that do not mean the training data."""
     own = [source for source in sources if _absolute(source) == _absolute(name)]
     here = set(sources) - set(own)
-    index = _Index([*here, *(set(trained_on) - here)])
-    entries = read_entries(content_at(Path(name)), name, index.has, surely=True)
+    index = _Index([*here, *(elsewhere := options.trained_on - here)])
+    entries = read_entries(content_at(Path(name)), name, index.has, options, surely=True)
     if not entries:
         raise LufeError(f"No labels of files or of ranges were found in {name}", COLUMNS)
-    if set(trained_on) - here:
-        entries = [e for e in entries if e.file and here.issuperset(index.find(e.file, name)[1])]
+    if elsewhere:
+        entries = [e for e in entries if e.file and here.issuperset(index.find(e.file, name).files)]
     meant = _resolved(name, entries, index, is_asked=True) if entries else {}
     return Listed(own or [name], {s: each for s, each in meant.items() if s in here}, is_asked=True)
 
 
-def _found_in(content: bytes, source: str, index: "_Index", is_named: bool) -> list[Entry]:
+def _found_in(
+    content: bytes, source: str, index: "_Index", options: ReadOptions, is_named: bool
+) -> list[Entry]:
     """Only a file whose top looks like labels is read whole, so that data is not parsed twice."""
-
-    def is_other(cell: str) -> bool:
-        return index.has(cell) and source not in index.find(cell, source)[1]
-
+    is_other = partial(index.is_other, source)
     if source.endswith(("info.labels", "structured_labels.labels")):
-        return read_entries(content, source, is_other, surely=True)
+        return read_entries(content, source, is_other, options, surely=True)
     has_partner = bool(index.partners(source))
     surely = is_named or (has_partner and source.lower().endswith(".txt"))
 
-    def names_files() -> bool:
-        top = content[:_TOP_BYTES].replace(b"\0", b"").decode(errors="ignore")
-        return sum(map(is_other, set(_FILE_NAME.findall(top)))) > 1
-
     try:
-        if not surely and not _starts_as_labels(content, source, is_other):
+        top = content if surely else _top_if_labels(content)
+        if not top or (
+            top is not content and not read_entries(top, source, is_other, options, surely=False)
+        ):
             return []
-        entries = read_entries(content, source, is_other, surely=surely)
+        entries = read_entries(content, source, is_other, options, surely=surely)
     except LufeError:
-        if surely or names_files():
+        if surely or index.are_named_in(content, source):
             raise
         return []
-    if is_named and not entries and names_files():
-        raise LufeError(f"{source} names files, but no column of it is plainly the label", COLUMNS)
     files = Counter(entry.file or "" for entry in entries if not entry.range)
     # Data may hold its file's name in each row, and readings that are other files' names.
     is_data = not is_named and (files.total() > 2 * len(files) or any(map(looks_numeric, files)))
@@ -299,20 +306,20 @@ def _is_key(entries: list[Entry]) -> bool:
     return are_numbered and 0 < len(pairs) == len({entry.label for entry in entries})
 
 
-def _starts_as_labels(content: bytes, source: str, is_file: IsFile) -> bool:
+def _top_if_labels(content: bytes) -> bytes:
+    """Enough of it to tell whether it holds labels; nothing if it plainly does not."""
     top = content[:_TOP_BYTES]
     if re.match(rb'\W{0,9}\{\s*"', top):
-        return b'"payload"' not in top and bool(re.search(rb"label|annotation|choice", top))
+        may_be = b'"payload"' not in top and re.search(rb"label|annotation|choice", top)
+        return content if may_be else b""
     lines = top.replace(b"\0", b"").splitlines()
     n_worded = sum(bool(re.search(rb"[a-zA-Z]{2}", line)) for line in lines)
-    if 2 * n_worded <= sum(bool(line.strip(b",;|\t ")) for line in lines) and not re.search(
-        rb"(?i)start|begin|onset", top
-    ):
-        return False
+    is_wordy = 2 * n_worded > sum(bool(line.strip(b",;|\t ")) for line in lines)
+    if not is_wordy and not re.search(rb"(?i)start|begin|onset", top):
+        return b""
     if len(content) == len(top) or b'[{""' in top:
-        return True
-    whole_lines = b"\n".join(lines[:-1]).decode("ascii", "ignore").encode()
-    return bool(read_entries(whole_lines, source, is_file, surely=False))
+        return content
+    return b"\n".join(lines[:-1]).decode("ascii", "ignore").encode()
 
 
 def _resolved(
@@ -324,13 +331,19 @@ def _resolved(
         return dict.fromkeys(partners, entries)
     found = {name: index.find(name, listing) for name in {entry.file or "" for entry in entries}}
     best: dict[str, int] = {}
-    for fit, files in found.values():
+    for fit, _, files in found.values():
         best |= {file: max(fit, best.get(file, 0)) for file in files}
+    # Where ann/a01 is found with its folder, bo/a02 does not mean ann/a02.
+    least_lost: dict[int, int] = {}
+    for name, (fit, lost, _) in found.items():
+        if fit:
+            least_lost[len(_key(name))] = min(lost, least_lost.get(len(_key(name)), lost))
     meant: dict[str, list[Entry]] = {}
     absent: dict[str, None] = {}
     for entry in entries:
-        fit, named = found[entry.file or ""]
-        named = [file for file in named if best[file] == fit]
+        fit, lost, named = found[entry.file or ""]
+        is_elsewhere = fit and lost > least_lost[len(_key(entry.file or ""))]
+        named = [file for file in named if best[file] == fit and not is_elsewhere]
         if len(folders := sorted({str(Path(file).parent) for file in named})) > 1:
             raise LufeError(
                 f"{quoted(entry.file or '')} ({entry.where}) could be in {listed(folders, 3)}",
@@ -360,6 +373,12 @@ def _key_at(source: str) -> _Key:
     return _key(_absolute(source))
 
 
+class _Found(NamedTuple):
+    fit: int  # parts of the files' paths that the name gives
+    lost: int  # folders at the name's start that they are not in
+    files: list[str]
+
+
 class _Index:
     """The data's files, and their folders, by every end of their paths."""
 
@@ -373,25 +392,34 @@ class _Index:
                 self._folders.setdefault(key[start:-1], []).append(source)
 
     def has(self, name: str) -> bool:
-        return self.find(name, "")[0] > 0
+        return self.find(name, "").fit > 0
 
-    def find(self, name: str, listing: str) -> tuple[int, list[str]]:
-        """How many parts of the name fit, and the files. Those nearest the listing come first."""
+    def is_other(self, listing: str, name: str) -> bool:
+        return self.has(name) and listing not in self.find(name, listing).files
+
+    def are_named_in(self, content: bytes, listing: str) -> bool:
+        top = content[:_TOP_BYTES].replace(b"\0", b"").decode(errors="ignore")
+        return sum(self.is_other(listing, name) for name in set(_FILE_NAME.findall(top))) > 1
+
+    def find(self, name: str, listing: str) -> _Found:
+        """Files near the listing are preferred."""
         if not (key := _key(unquote(name).rpartition("?d=")[2])):
-            return 0, []
+            return _Found(0, 0, [])
         home = _key_at(listing)[:-1]
         for each in key, (*key[:-1], _UPLOAD.sub("", key[-1])):
-            for form in (home + each, *(each[start:] for start in range(len(each)))):
+            for lost, form in (0, home + each), *((n, each[n:]) for n in range(len(each))):
                 if files := self._files.get(form):
                     near = [file for file in files if self._keys[file][: len(home)] == home]
-                    return len(form), near or files
+                    return _Found(len(form), lost, near or files)
         in_folder = self._folders.get(key, [])  # a recording with a file for each sensor
-        return 0, [file for file in in_folder if self._keys[file][:-1] != home]
+        return _Found(0, 0, [file for file in in_folder if self._keys[file][:-1] != home])
 
     def partners(self, listing: str) -> set[str]:
         """shop1.wav for shop1.txt, shop1_labels.csv or labels/shop1.txt."""
         *home, stem = _key_at(listing)
-        name = _key(_SAYS_LABELS.sub("", re.sub(r"\.lab$", "", stem)).strip("-_."))
+        name = _key(
+            _SAYS_LABELS.sub("", re.sub(r"\.(lab|table\.\d+\.selections)$", "", stem)).strip("-_.")
+        )
         files = set(self._files.get((*home, *name), ())) - {listing} if name else set()
         elsewhere = set(self._files.get(name, ())) - {listing}
         is_apart = any(map(_SAYS_LABELS.search, home[-1:])) or len(self._keys) == 1

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lufe_edge.data.clock import is_written_as_time
-from lufe_edge.data.options import PLAIN
+from lufe_edge.data.options import PLAIN, ReadOptions
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.content import Text, is_zip
 from lufe_edge.data.read.file import read_file
@@ -69,24 +69,29 @@ class Entry:
     range: Range | None = None
     is_test: bool | None = None
     group: str | None = None
+    header: tuple[str, ...] = ()  # of its table
 
 
 IsFile = Callable[[str], bool]
 """Whether a cell names one of the data's files."""
 
 
-def read_entries(data: bytes, source: str, is_file: IsFile, *, surely: bool) -> list[Entry]:
+def read_entries(
+    data: bytes, source: str, is_file: IsFile, options: ReadOptions, *, surely: bool
+) -> list[Entry]:
     """Unless it `surely` holds labels, a file that does not plainly do so gives no entries."""
-    if is_zip(data):
-        return _table(_workbook_rows(data, source), source, is_file, surely)
-    text = Text.decode(data, source)
     with parsing(source, "a file of labels"):
-        if not re.match(r'\s*(\{\s*"|\[\s*\{)', text.content):
-            return _table(_text_rows(text), source, is_file, surely)
-        document = json.loads(text.content)
-        if isinstance(document, dict) and {"files", "structuredLabels"} & document.keys():
-            return list(_edge_impulse(document, source))
-        return _table(_json_rows(document), source, is_file, surely)
+        if is_zip(data):
+            rows = _workbook_rows(data, source)
+        elif re.match(r'\s*(\{\s*"|\[\s*\{)', (text := Text.decode(data, source)).content):
+            each_line = map(json.loads, filter(str.strip, text.lines()))
+            document = list(each_line) if ".jsonl" in source else json.loads(text.content)
+            if isinstance(document, dict) and {"files", "structuredLabels"} & document.keys():
+                return list(_edge_impulse(document, source))
+            rows = _json_rows(document)
+        else:
+            rows = _text_rows(text)
+        return _table(rows, source, is_file, options, surely)
 
 
 def _edge_impulse(document: dict[str, Any], source: str) -> Iterator[Entry]:
@@ -174,10 +179,12 @@ class _Columns(NamedTuple):
     length: int | None = None
     group: int | None = None
     half: int | None = None
-    names: Sequence[str] = ()
+    names: tuple[str, ...] = ()
 
 
-def _table(rows: list[Row], source: str, is_file: IsFile, surely: bool) -> list[Entry]:
+def _table(
+    rows: list[Row], source: str, is_file: IsFile, options: ReadOptions, surely: bool
+) -> list[Entry]:
     # Audacity puts a label's frequencies on the next line, after a backslash.
     rows = [Row(line, list(map(tidy, row))) for line, row in rows if row[:1] != ["\\"]]
     rows = [row for row in rows if row.width]
@@ -188,15 +195,14 @@ def _table(rows: list[Row], source: str, is_file: IsFile, surely: bool) -> list[
     else:
         header = list(map(fold, rows[top].cells))
         body = [row for row in rows[top + 1 :] if list(map(fold, row.cells)) != header]
-        columns = _by_names(rows[top].cells, body, is_file, surely)
+        columns = _by_names(rows[top].cells, body, is_file, options, surely)
     if columns is None:
         return []
     width = len(columns.names) or _width(body)
-    if all(cells.number(row.cell(columns.label), ",") is not None for row in body):
+    label = columns.label
+    if all(cells.number(row.cell(label), ",") is not None for row in body):
         for row in body:  # targets with decimal commas
-            row.cells[columns.label : columns.label + 1] = [
-                row.cell(columns.label).replace(",", ".")
-            ]
+            row.cells[label : label + 1] = [row.cell(label).replace(",", ".")]
     entries: list[Entry] = []
     for row in body:
         where = f"row {row.line} of {source}"
@@ -231,20 +237,28 @@ def _file_column(body: list[Row], places: Sequence[int], is_file: IsFile) -> int
     return max(places, key=found.__getitem__) if any(found.values()) else None
 
 
-def _by_names(names: list[str], body: list[Row], is_file: IsFile, surely: bool) -> _Columns | None:
+def _by_names(
+    names: list[str], body: list[Row], is_file: IsFile, options: ReadOptions, surely: bool
+) -> _Columns | None:
     def named(*forms: str) -> int | None:
         return next((p for form in forms for p, n in enumerate(names) if _is(form, n)), None)
 
+    def asked(name: str | None) -> list[str]:
+        return [re.escape("".join(words))] if (words := words_in(name or "")) else []
+
     places = range(len(names))
-    start, end, length, group, half = map(named, (_START, _END, _LENGTH, _GROUP, _HALF))
+    start, end, length, half = map(named, (_START, _END, _LENGTH, _HALF))
+    group = named(*asked(options.group_column), _GROUP)
     ranges = (p for p in places if any(row.cell(p).startswith("[{") for row in body))
-    label = next(ranges, named(*_LABEL))
+    label = next(ranges, named(*asked(options.label_column), *_LABEL))
     free = [p for p in places if p not in (label, start, end, length, group, half)]
     # Label Studio's tasks are numbered, and so may files be.
     likely = [p for p in free if _is(_FILE, names[p])]
     file = _file_column(body, likely, is_file)
     file = next(iter(likely), _file_column(body, free, is_file)) if file is None else file
     others = [p for p in free if p != file and names[p]]
+    if label is None and start is not None:  # as the markers of an editor of sound are saved
+        label = next((place for place in others if _is("name", names[place])), None)
     if label is None and len(others) == 1 and body:
         is_plain = surely or start is not None or cells.is_word(body[0].cell(others[0]))
         label = others[0] if is_plain else None
@@ -252,7 +266,7 @@ def _by_names(names: list[str], body: list[Row], is_file: IsFile, surely: bool) 
         return None
     if not surely and len(others) > (2 if file is None else _MOST_OTHERS):  # they are features
         return None
-    return _Columns(label, file, start, end, length, group, half, names)
+    return _Columns(label, file, start, end, length, group, half, tuple(names))
 
 
 def _below_titles(rows: list[Row], is_file: IsFile) -> list[Row]:
@@ -306,7 +320,7 @@ def _entries(row: Row, columns: _Columns, where: str) -> Iterator[Entry]:
         return None if place is None else row.cell(place)
 
     file, label = at(columns.file), row.cell(columns.label)
-    rest = _IS_TEST.get(fold(at(columns.half) or "")), at(columns.group) or None
+    rest = _IS_TEST.get(fold(at(columns.half) or "")), at(columns.group) or None, columns.names
     if file == "":
         raise LufeError(f"No file is named in {where}", "Name one in every row")
     if label.startswith("[{"):

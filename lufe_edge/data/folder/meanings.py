@@ -1,13 +1,14 @@
 """Each recording's label and person: by a file of labels, by --path, or by the names."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from lufe_edge.data.folder.listed import Listed, Meaning, meaning_of
+from lufe_edge.data.folder.listed import Listed, Meaning, meaning_of, names_no_label
 from lufe_edge.data.folder.listings import COLUMNS
 from lufe_edge.data.folder.naming import among, class_names, person_in
 from lufe_edge.data.folder.patterns import Parts, matched, other_meanings
@@ -90,13 +91,24 @@ def meanings(
     )
     if stated.entries:
         fallbacks = [""] * len(names) if stated.is_whole and not by_flag else names
-        return _as_listed(recordings, stated, fallbacks), replace(naming, origin=stated.origin)
+        naming = replace(naming, origin=stated.origin, columns=stated.columns)
+        return _as_listed(recordings, stated, fallbacks), naming
+    are_serials = len(set(names)) == len(names) and all(re.search(r"\d", name) for name in names)
+    if (
+        stated.unclear
+        and not parts
+        and folder.known is None
+        and (are_serials or len({*names}) == 1)
+    ):
+        naming = replace(naming, doubt=names_no_label(stated.unclear[0]))
+        return [Meaning(name) for name in names], naming
     is_lone = len(set(names)) == 1 and names[0] not in classes and (may_be_one or not names[0])
     if is_lone and not by_flag:
         return None, naming
     if folder.known is None and not parts and not naming.groups:
         files = [paths.inner[sources[0]] for sources in recordings.values()]
-        naming = replace(naming, doubt=other_meanings(files, names, folder.source))
+        doubt, people = other_meanings(files, names, folder.source)
+        naming = replace(naming, doubt=doubt, groups=_by_source(recordings, people))
     for notice in () if naming.doubt else notices:
         log.info(notice)
     return [Meaning(name) for name in names], naming
@@ -105,12 +117,17 @@ def meanings(
 def _groups(recordings: Recordings, parts: list[Parts], stated: Listed) -> dict[str, str]:
     """Each file's person, by the first means that gives all of them one."""
     in_paths = [each.group for each in parts] if parts else list(map(person_in, recordings))
-    in_list = [next((e.group for e in stated.of(its)), None) for its in recordings.values()]
-    for people in (in_paths, in_list) if parts else (in_list, in_paths):
-        if people and all(people):
-            pairs = zip(recordings.values(), people, strict=True)
-            return {source: name or "" for sources, name in pairs for source in sources}
-    return {}
+    its_entries = map(stated.of, recordings.values())
+    # A file that is not listed has no label, so none of its rows is kept.
+    in_list = [its[0].group if its else stated.is_whole * "unlisted" for its in its_entries]
+    in_list = in_list if any(e.group for its in stated.entries.values() for e in its) else []
+    first, second = (in_paths, in_list) if parts and any(in_paths) else (in_list, in_paths)
+    return _by_source(recordings, first) or _by_source(recordings, second)
+
+
+def _by_source(recordings: Recordings, people: Sequence[str | None]) -> dict[str, str]:
+    pairs = zip(recordings.values(), people, strict=False) if all(people) else ()
+    return {source: name or "" for sources, name in pairs for source in sources}
 
 
 def _as_listed(recordings: Recordings, stated: Listed, fallbacks: Sequence[str]) -> list[Meaning]:

@@ -1,6 +1,5 @@
 """Which part of a path is the class and which the person: by --path, or else if it is plain."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -11,8 +10,6 @@ from lufe_edge.data.folder.naming import class_names, unnumbered
 from lufe_edge.data.words import argument, fold, listed, quoted, words_in
 from lufe_edge.errors import LufeError
 
-log = logging.getLogger(__name__)
-
 _SEPARATOR = re.compile(r"([-_ ]+|(?<!\d)\.|\.(?!\d))")
 _MOST_FIELDS, _MOST_READINGS = 6, 5
 # The share of all pairs of two fields' values that occur, if the two vary on their own.
@@ -22,7 +19,7 @@ _CROSSED_FOLDERS, _CROSSED_NAMES = 0.6, 0.8
 _CLASS_WORD = re.compile(
     r"(walk|run|jog|sit|stand|lie|lay|jump|fall|climb|cycl|bik|driv|sleep|rest|wav|shak|punch|flex"
     r"|tap|knock|clap|swip|turn|circl|squat|lift|push|pull|open|clos|leak)e?(s|d|.?ing)?"
-    r"|idle|still|stationary|lying|(up|down)?(stairs)?|left|right|forward|back(ward)?|car|bus|train"
+    r"|idle|still|stationary|lying|(up|down)?(stairs)?|left|right|forward|back(ward)?|car|bus"
     r"|zero|one|two|three|four|five|six|seven|eight|nine|yes|no|go|stop|on|off|noise|silence"
     r"|background|other|unknown|(ab)?normal|healthy|good|ok|bad|faulty?|broken|anomal(y|ous)"
     r"|low|mid|medium|high|slow|fast|hot|cold|empty|full|fan|pump|motor|valve"
@@ -85,10 +82,10 @@ class _Field(NamedTuple):
 
 def other_meanings(
     paths: Sequence[PurePosixPath], classes: Sequence[str], source: str
-) -> LufeError | None:
-    """The stop for a folder whose classes may be people, or may hold their names."""
+) -> tuple[LufeError | None, list[str]]:
+    """The stop for a folder whose classes may be people; or else each path's person, if any."""
     if len({len(path.parts) for path in paths}) > 1:
-        return None
+        return None, []
     fields = list(_fields(paths))
     within = [field for field in fields if _count(classes, field.values) == _count(classes)]
     # A word such as walk need only recur, to rival the folders that hold it.
@@ -104,23 +101,12 @@ def other_meanings(
         if _cross(pair[0].values, pair[1].values, _CROSSED_NAMES)
         if any(_may_be_people(field.values) for field in pair)
     ]
-    if rivals and not pairs and _mostly(_CLASS_WORD, classes):
-        people = next((field for field in rivals if _may_be_people(field.values)), None)
-        if people and within:
-            pattern = _pattern(len(paths[0].parts), label=within[0], group=people)
-            log.info(
-                f"If {listed(sorted(set(people.values)), 3)} are people, give --path "
-                f"{argument(pattern)} to measure on new ones"
-            )
-        return None
-    if not rivals and not pairs:
-        return None
+    if not pairs and (not rivals or _mostly(_CLASS_WORD, classes)):
+        return None, next((field.values for field in rivals if _may_be_people(field.values)), [])
     parts = [*rivals, *(field for pair in pairs for field in pair), *(within[:1] if rivals else ())]
     readings = list(_readings(paths, parts).values())[:_MOST_READINGS]
-    return LufeError(
-        f"The names in {source} can be meant in more than one way",
-        "Give the flag that says which:\n" + ";\n".join(readings),
-    )
+    cause = f"The names in {source} can be meant in more than one way"
+    return LufeError(cause, "Give the flag that says which:\n" + ";\n".join(readings)), []
 
 
 def _readings(paths: Sequence[PurePosixPath], fields: list[_Field]) -> dict[object, str]:

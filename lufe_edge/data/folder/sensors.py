@@ -3,18 +3,19 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 import numpy as np
 
+from lufe_edge.arrays import Floats
 from lufe_edge.data.clock import timed
 from lufe_edge.data.columns import flag_to_use
 from lufe_edge.data.folder.joining import joined, latest, with_times
 from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.sheet import Sheet
-from lufe_edge.data.words import LABEL_NAMES, fold, listed, quoted
+from lufe_edge.data.words import LABEL_NAMES, argument, fold, listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
@@ -22,62 +23,69 @@ log = logging.getLogger(__name__)
 _NAME = re.compile(
     r"entity([ _]id)?|_?field|_?measurement|sensor([ _]?(type|name|id))?|metric|topic"
 )
+_LIKELY_NAME = re.compile(
+    r"name|(key|tag|series|parameter|variable|channel|signal)([ _]?(name|id))?"
+)
 _VALUE = re.compile(r"state|_?value|reading")
+_UNIT = re.compile(r"units?|unit_of_measurement")
 _OF_THE_QUERY = ("result", "table", "_start", "_stop")
 _STATES = {"on": "1", "off": "0", "unavailable": "", "unknown": ""}
 
 
-def with_column_for_each_sensor(
+def _with_column_for_each_sensor(
     sheet: Sheet, expected: Collection[str], for_training: bool
 ) -> Sheet:
     """On the clock of the sensor with the most rows. Each other gives its latest reading."""
     names = list(map(fold, sheet.names))
     value = next((place for place, name in enumerate(names) if _VALUE.fullmatch(name)), None)
-    keys = [place for place, name in enumerate(names) if _NAME.fullmatch(name)]
+    sure = [place for place, name in enumerate(names) if _NAME.fullmatch(name)]
+    keys = sure or [p for p, name in enumerate(names[:value]) if _LIKELY_NAME.fullmatch(name)]
     if value is None or not keys or any(names[place] in expected for place in (value, *keys)):
         return sheet
     is_influx, is_home = "_field" in names, names[value] == "state" and "entity_id" in names
     about = [
         place
         for place, name in enumerate(names)
-        if place not in keys and (name in (*LABEL_NAMES, *expected) or flag_to_use(name))
+        if place not in keys
+        and (name in (*LABEL_NAMES, *expected) or (flag_to_use(name) and not is_influx))
     ]
     if is_influx:  # its tags tell sensors apart too
-        about = [place for place in about if names[place] in (*LABEL_NAMES, *expected)]
         keys = [p for p in range(value + 1, len(names)) if p not in about] or keys
         keys = [p for p in keys if names[p] not in (*_OF_THE_QUERY, "_time")]
-    clocks = [
+    others = [
         p for p, n in enumerate(names) if p not in (value, *keys, *about) and n not in _OF_THE_QUERY
     ]
     sensors = _sensors(sheet, keys, expected)
     if not (for_training and len(sensors) > 1) and set(map(fold, sensors)).isdisjoint(expected):
         return sheet
     limits.check_shape(max(map(len, sensors.values())), len(sensors), sheet.source)
-    sensors = {name: _in_time_order(each, clocks) for name, each in sensors.items()}
+    sensors = {name: _in_time_order(each, others) for name, each in sensors.items()}
     base = max(sensors.values(), key=len)
-    if not is_influx and not is_home and not _ran_together(list(sensors.values()), len(clocks)):
+    if not is_influx and not is_home and not _ran_together([*sensors.values()], others, bool(sure)):
         return sheet
     if base.clock is None or base.clock.column is None:
         raise LufeError(
             f"{sheet.source} has rows of {listed(sensors)}, and no clock to join them by",
             "Export it again with its times",
         )
-    columns = []
-    for each in sensors.values():
+    columns, stated = [], {}
+    for name, each in sensors.items():
         places, heard = latest(each, base)
-        written = np.array(
-            [_STATES.get(fold(c), c) for c in cells.texts(each.columns[value])], cells.TEXT
-        )
+        written = [_STATES.get(fold(cell), cell) for cell in cells.texts(each.columns[value])]
         # Home Assistant logs only changes, so its last state holds.
-        columns.append(np.where(places >= 0 if is_home else heard, written[places], ""))
-    kept = [sheet.names.index(base.clock.column), *about]
+        known = places >= 0 if is_home else heard
+        columns.append(np.where(known, np.array(written, cells.TEXT)[places], ""))
+        for place in (place for place in others if _UNIT.fullmatch(names[place])):
+            stated[fold(name)] = dict.fromkeys(each.distinct(place).names, sheet.source)
+    clock = sheet.names.index(base.clock.column)
     log.info(f"Joined the rows of the sensors {listed(sensors)}")
     return replace(
         base,
-        header=(sheet.names[kept[0]], *sensors, *(sheet.names[place] for place in about)),
-        columns=[base.columns[kept[0]], *columns, *(base.columns[place] for place in about)],
+        header=(sheet.names[clock], *sensors, *(sheet.names[place] for place in about)),
+        columns=[base.columns[clock], *columns, *(base.columns[place] for place in about)],
         blocks=np.zeros(len(base), np.int64),
         units=(),
+        units_of_parts=stated,
     )
 
 
@@ -101,15 +109,22 @@ def _in_time_order(sheet: Sheet, clocks: list[int]) -> Sheet:
     return timed(sheet.rows(np.arange(len(sheet))[::-1]), clocks)
 
 
-def _ran_together(sensors: list[Sheet], n_other_columns: int) -> bool:
+def _ran_together(sensors: list[Sheet], others: list[int], is_named_so: bool) -> bool:
     """Otherwise the names may be classes, and the other columns features."""
-    clocks = [each.times for each in sensors if each.times is not None]
-    if n_other_columns > 2 or len(clocks) < len(sensors):
+    varying = [p for p in others if any(len(each.distinct(p).names) > 1 for each in sensors)]
+    if len(varying) > 2 or (spans := _spans(sensors)) is None:
         return False
-    return len(clocks) == 1 or bool(max(map(np.nanmin, clocks)) < min(map(np.nanmax, clocks)))
+    (starts, ends), rows = spans, np.sort([each.lines[[0, -1]] for each in sensors])
+    take_turns = rows[:, 0].max() < rows[:, 1].min()
+    is_plain = is_named_so or take_turns or starts.min() > _SINCE_1970
+    return len(sensors) == 1 or bool(is_plain and starts.max() < ends.min())
 
 
-# Which files, or which rows of one file, are the several sensors of one recording.
+def _spans(sheets: Iterable[Sheet]) -> Floats | None:
+    """When each began, and when each ended. None unless all have clocks."""
+    clocks = [with_times(sheet).times for sheet in sheets]
+    spans = [(np.nanmin(times), np.nanmax(times)) for times in clocks if times is not None]
+    return np.array(spans).T if len(spans) == len(clocks) else None
 
 
 Sheets = dict[PurePosixPath, Sheet]
@@ -170,7 +185,7 @@ def as_sensors_file(sheet: Sheet, name: str, expected: Collection[str]) -> Sheet
 def with_rows_joined(sheet: Sheet, expected: Collection[str], for_training: bool) -> Sheet:
     """Where a column says which sensor each row is from, a row for each moment instead."""
     sheet = _with_axes_joined(sheet, expected, for_training)
-    return with_column_for_each_sensor(sheet, expected, for_training)
+    return _with_column_for_each_sensor(sheet, expected, for_training)
 
 
 def _with_axes_joined(sheet: Sheet, expected: Collection[str], for_training: bool) -> Sheet:
@@ -184,11 +199,11 @@ def _with_axes_joined(sheet: Sheet, expected: Collection[str], for_training: boo
     if not wanted or known < 2 or len(names) > _MOST_SENSORS:
         return sheet
     if with_times(sheet.take(column == column[-1])).times is None:
-        log.warning(
-            f"{sheet.source} has rows of the sensors {listed(names)} and no clock to join them by, "
-            "so they are read as one sensor's"
+        flag = argument(sheet.names[place])
+        raise LufeError(
+            f"{sheet.source} has rows of the sensors {listed(names)}, and no clock to join them by",
+            f"Log the time in each row. If those are the classes, give --label {flag}",
         )
-        return sheet
     kept = [other for other in range(len(sheet.columns)) if other != place]
     rest = replace(
         sheet,
@@ -258,14 +273,11 @@ def _by_folder(sheets: Sheets, expected: Collection[str]) -> Sensors | None:
         return folders
     if len(first) == 1 or (len(folders) == 1 and not expected):
         return None
-    clocks = [with_times(sheet).times for sheet in first.values()]
-    spans = [(np.nanmin(times), np.nanmax(times)) for times in clocks if times is not None]
-    if len(spans) < len(first) or max(spans)[0] >= min(end for _, end in spans):
+    if (spans := _spans(first.values())) is None or spans[0].max() >= spans[1].min():
         return None
     differ = len({frozenset(map(fold, sheet.names)) for sheet in first.values()}) == len(first)
-    at_once = (
-        min(spans)[0] > _SINCE_1970 and len(folders) > 1 and not re.search(r"\d", "".join(first))
-    )
+    are_dated = spans[0].min() > _SINCE_1970
+    at_once = are_dated and len(folders) > 1 and not re.search(r"\d", "".join(first))
     return folders if differ or at_once else None
 
 
@@ -275,11 +287,6 @@ def _is_expected(sensor: str, expected: Collection[str]) -> bool:
 
 def _all_timed(sheets: Sheets) -> bool:
     """Whether all were logged over the same stretch of the calendar."""
-    clocks = [with_times(sheet).times for sheet in sheets.values()]
-    starts = [np.nanmin(times) for times in clocks if times is not None]
-    ends = [np.nanmax(times) for times in clocks if times is not None]
-    return bool(
-        len(starts) == len(sheets)
-        and min(starts) > _SINCE_1970
-        and np.median(starts) < np.median(ends)
-    )
+    if (spans := _spans(sheets.values())) is None:
+        return False
+    return bool(spans[0].min() > _SINCE_1970 and np.median(spans[0]) < np.median(spans[1]))

@@ -110,7 +110,9 @@ def read_file(data: bytes, source: str, options: ReadOptions) -> Sheet | Table |
     if is_parquet(data):
         return read_parquet(data, source, options.expected)
     if is_wav(data):
-        return read_wav(data, source, options.wav_as_stored)
+        sheet = read_wav(data, source, as_stored=options.wav_bits is None)
+        gain = 2.0 ** ((options.wav_bits or 16) - 16)
+        return sheet if gain == 1 else replace(sheet, columns=[c * gain for c in sheet.columns])
     for matches, read in (is_npy, read_npy), (is_matlab, read_matlab):
         if matches(data):
             return read(data, source)

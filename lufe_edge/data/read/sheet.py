@@ -14,7 +14,7 @@ from lufe_edge.data.read.cells import TEXT, Column, Mark, Numbered
 from lufe_edge.data.read.clean import CleanColumns
 from lufe_edge.data.read.limits import no_rows
 from lufe_edge.data.table import Clock
-from lufe_edge.data.units import Units
+from lufe_edge.data.units import Units, stated_in
 from lufe_edge.data.words import (
     argument,
     counted,
@@ -33,6 +33,7 @@ class Naming:
     """What the paths in a folder, or a file of labels, say besides the labels themselves."""
 
     origin: str | None = None  # the file of labels
+    columns: frozenset[str] = frozenset()  # the folded names in its header
     is_asked: bool = False  # the labels come by a flag, so no column is preferred to them
     doubt: LufeError | None = None  # why the labels cannot be used until a flag settles them
     groups: Mapping[str, str] = field(default_factory=dict)  # each file's person
@@ -93,9 +94,10 @@ class Sheet:
     def require(self, name: str, role: str) -> int:
         place = self.find(name)
         if place is None:
+            names = [*sorted(self.naming.columns), *self.names]
             raise LufeError(
                 f"{self.source} has no column {quoted(name)} to take the {role} from",
-                f"Choose among {listed(nearest_first(name, self.names))}",
+                f"Choose among {listed(nearest_first(name, names))}",
             )
         return place
 
@@ -104,10 +106,7 @@ class Sheet:
 
     @property
     def stated_units(self) -> Units:
-        if self.units_of_parts is not None:
-            return self.units_of_parts
-        pairs = zip(self.names, map(tidy, self.units), strict=False)
-        return {fold(name): {unit: self.source} for name, unit in pairs if unit}
+        return self.units_of_parts or stated_in(self.names, self.units, self.source)
 
     def where(self, row: int) -> str:
         places = self.pages if self.files is None else self.files

@@ -17,7 +17,7 @@ VERSION = 3
 
 _Json = dict[str, Any]
 
-_NEW_FOR_READING = {"wav_bits", "path_pattern", "renames"}
+_NEW_FOR_READING = {"wav_bits", "units", "path_pattern", "renames"}
 _NOT_COMPUTED = {
     *("columns", "features", "label_column", "group_column", "recording_column"),
     *("gap_markers", "line_channels", "floating", "training"),
