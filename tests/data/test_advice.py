@@ -56,8 +56,8 @@ REFUSED = {
     "people or classes": (logs(*crossed("{p}/{c}")), "", {}),
     "a cut-off file": ({"jog_1.npy": npy(), "jog_2.npy": npy(300), "sit_1.npy": npy()}, "", {}),
     "a table with no plain label": (
-        {f"{name}.csv": log(n) for n, name in enumerate("abcd")}
-        | {"index.csv": text("file,speed,load", *(f"{c}.csv,5,{ord(c) % 2}" for c in "abcd"))},
+        {f"clip{n}.csv": log(n) for n in range(4)}
+        | {"index.csv": text("file,speed,load", *(f"clip{n}.csv,5,{n % 2}" for n in range(4)))},
         "",
         {"--label": "load"},
     ),
