@@ -27,7 +27,7 @@ _PACKED = re.compile(  # 20170224_145003, and the forms that file names take
 )
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d([.,:]\d+)?")
 _DATE = re.compile(r"\d{1,4}([-./])\d\d?\1\d{1,4}([ T,]+\d\d?:\d\d.*)?")
-_UNITS = {  # seconds in each, and how it is written
+TIME_UNITS = {  # seconds in each, and how it is written
     "nanoseconds": (1e-9, r"ns(ec)?|nano(s|sec|seconds)?"),
     "microseconds": (1e-6, r"[u\u03bc]s(ec)?|micro(s|sec|seconds)"),
     "milliseconds": (1e-3, r"ms(ec)?|milli(s|sec|seconds)"),
@@ -140,7 +140,7 @@ def in_unit_of(other: Sheet, sheet: Sheet) -> Sheet:
         return sheet
     if theirs.unit in (own.unit, _DATES):
         return sheet
-    times = sheet.times / _UNITS[own.unit][0] * _UNITS[theirs.unit][0]
+    times = sheet.times / TIME_UNITS[own.unit][0] * TIME_UNITS[theirs.unit][0]
     return replace(sheet, times=times, clock=theirs)
 
 
@@ -158,7 +158,7 @@ def read_clock(sheet: Sheet, place: int) -> tuple[Floats, Clock] | None:
             return None
         unit = _named_unit(f"{name} {sheet.unit(place)}") or _unix_unit(values)
         clock = Clock(name, unit or _likely_unit(values), stated=unit is not None)
-        times = values * _UNITS[clock.unit][0]
+        times = values * TIME_UNITS[clock.unit][0]
     else:
         return None
     return (times, clock) if len(times) == 1 or _forwards(times) > 0 else None
@@ -171,7 +171,9 @@ def _forwards(times: Floats) -> int:
 
 def _named_unit(name: str) -> str | None:
     written = words_in(name)[::-1]  # in "seconds_elapsed [ms]", the last word is right
-    units = (u for word in written for u, (_, form) in _UNITS.items() if re.fullmatch(form, word))
+    units = (
+        u for word in written for u, (_, form) in TIME_UNITS.items() if re.fullmatch(form, word)
+    )
     return next(units, None)
 
 
@@ -180,7 +182,7 @@ def _unix_unit(values: Floats) -> str | None:
     first, last = _UNIX_TIMES
     usual = np.nanmedian(values)
     fitting = (
-        unit for unit, (size, _) in _UNITS.items() if size <= 1 and first < usual * size < last
+        unit for unit, (size, _) in TIME_UNITS.items() if size <= 1 and first < usual * size < last
     )
     return next(fitting, None)
 

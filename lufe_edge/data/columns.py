@@ -3,13 +3,15 @@
 import hashlib
 import logging
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import count
 from pathlib import PurePath
 
 import numpy as np
 
-from lufe_edge.arrays import Bools, Floats, Strings
+from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data.clock import is_clock, is_written_as_time, runs_on
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.cells import Column, Numbered, numbered
@@ -28,6 +30,9 @@ from lufe_edge.data.words import (
     words_in,
 )
 from lufe_edge.errors import LufeError
+
+log = logging.getLogger(__name__)
+
 
 Globs = str | Iterable[str]
 
@@ -68,9 +73,6 @@ def _matches(glob: str, names: Sequence[str]) -> list[str]:
 
 # The columns that say who or what a row belongs to: its group and its recording.
 
-
-log = logging.getLogger(__name__)
-
 _NUMBER = r"( ?(id|no|nr|num|number|name))"
 _GROUP = re.compile(rf"(group|subject|participant|user|person|patient){_NUMBER}?")
 _RECORDING = re.compile(rf"recording{_NUMBER}?")
@@ -102,35 +104,39 @@ def says_who_or_when(name: str) -> bool:
     return any(form.fullmatch(spelt) for form in (_GROUP, _SESSION, _RECORDING))
 
 
-def likely_group(sheet: Sheet, free: Sequence[int], labels: Strings | None) -> int | None:
-    """A column named as one, unless holding a group out would always take a whole class away."""
-    for place in _dividing(sheet, free, _GROUP):
-        groups = numbered(sheet.columns[place]).numbers.tolist()
-        classes = [""] * len(groups) if labels is None else labels.tolist()
-        if len(set(zip(classes, groups, strict=True))) > len(set(classes)):
-            _say_role("Groups", sheet.names[place])
-            return place
-    return None
+def classes_recur(groups: Ints, classes: Strings | None) -> bool:
+    """Otherwise, holding a group out would always take a whole class away."""
+    labels = [""] * len(groups) if classes is None else classes.tolist()
+    return len(set(zip(labels, groups.tolist(), strict=True))) > len(set(labels))
+
+
+def likely_group(sheet: Sheet, free: Sequence[int], classes: Strings | None) -> int | None:
+    found = (p for p, groups in _dividing(sheet, free, _GROUP) if classes_recur(groups, classes))
+    return _said("Groups", sheet, next(found, None))
 
 
 def likely_recording(sheet: Sheet, free: Sequence[int]) -> int | None:
-    for place in _dividing(sheet, free, _RECORDING):
-        _say_role("Recordings", sheet.names[place])
-        return place
-    return None
-
-
-def _say_role(role: str, name: str) -> None:
-    log.info(
-        f"{role} come from the column {quoted(name)}, so it is no feature. {how_to_keep([name])}"
+    return _said(
+        "Recordings", sheet, next((p for p, _ in _dividing(sheet, free, _RECORDING)), None)
     )
 
 
-def _dividing(sheet: Sheet, free: Sequence[int], name: re.Pattern[str]) -> list[int]:
-    """The columns of such a name that put every row in one of several sets."""
-    named = (place for place in free if name.fullmatch(" ".join(words_in(sheet.names[place]))))
-    values = {place: numbered(sheet.columns[place]).names for place in named}
-    return [place for place, seen in values.items() if 1 < len(seen) < len(sheet) and all(seen)]
+def _said(role: str, sheet: Sheet, place: int | None) -> int | None:
+    if place is not None:
+        name, keep = quoted(sheet.names[place]), how_to_keep([sheet.names[place]])
+        log.info(f"{role} come from the column {name}, so it is no feature. {keep}")
+    return place
+
+
+def _dividing(
+    sheet: Sheet, free: Sequence[int], name: re.Pattern[str]
+) -> Iterator[tuple[int, Ints]]:
+    """The columns of such a name that put every row in one of several sets, with the sets."""
+    for place in free:
+        if name.fullmatch(" ".join(words_in(sheet.names[place]))):
+            sets, seen = numbered(sheet.columns[place])
+            if 1 < len(seen) < len(sheet) and all(seen):
+                yield place, sets
 
 
 def require_groups(sheet: Sheet, place: int) -> None:
@@ -166,17 +172,11 @@ def _file_name(sheet: Sheet, row: int) -> str:
 
 
 def _told_apart(names: list[str]) -> tuple[str, ...]:
-    counts: dict[str, int] = {}
-    places = []
-    for name in names:
-        counts[name] = counts.get(name, 0) + 1
-        places.append(counts[name])
-    pairs = zip(names, places, strict=True)
-    return tuple(name if counts[name] == 1 else f"{name} #{place}" for name, place in pairs)
+    numbers = {name: count(1) for name, total in Counter(names).items() if total > 1}
+    return tuple(f"{name} #{next(numbers[name])}" if name in numbers else name for name in names)
 
 
 # Which columns are measurements worth learning from.
-
 
 LARGEST = float(np.finfo(np.float32).max)  # a device takes its inputs as float
 
@@ -327,7 +327,7 @@ def _gaps_differ_by_class(column: Floats, classes: Strings | None) -> bool:
 
 
 def report_gaps(columns: Iterable[Floats]) -> None:
-    if gaps := [count for column in columns if (count := int(np.count_nonzero(np.isnan(column))))]:
+    if gaps := [n for column in columns if (n := int(np.count_nonzero(np.isnan(column))))]:
         log.info(
             f"{counted(sum(gaps), 'empty cell')} in {counted(len(gaps), 'column')} "
             "will be filled, by the rule that the device uses"

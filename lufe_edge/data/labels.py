@@ -28,6 +28,7 @@ from lufe_edge.model.fields import MAX_CLASSES
 
 log = logging.getLogger(__name__)
 
+
 _NUMERAL = re.compile(r"[-+.\d]*|nan", re.IGNORECASE)  # among these, NaN is a gap and not a class
 _FEW_ROWS = 10
 _MANY_CLASSES = 20
@@ -208,7 +209,6 @@ def check_lookalikes(labels: Strings, renames: Mapping[str, str]) -> None:
 
 
 # Which column holds the labels, where the user has not said.
-
 
 _SURE_WORDS = {"label", "labels", "class", "classes"}
 _LIKELY_WORDS = {"target", "activity", "gesture", "anomaly", "fault"}

@@ -18,6 +18,7 @@ from lufe_edge.data.words import ENOUGH_TO_JUDGE, argument, listed, words_in
 
 log = logging.getLogger(__name__)
 
+
 _FEWEST_SESSIONS = 4
 _SHORTEST_SESSION = 3
 _MOST_COLUMNS = 256  # that are tried together

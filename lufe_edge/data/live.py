@@ -42,6 +42,7 @@ from lufe_edge.model import Model, Signal
 
 log = logging.getLogger(__name__)
 
+
 Batch = tuple[Floats, Bools]
 
 _SURE = 0.02  # the share by which an uneven clock may still be off, once its rate is settled

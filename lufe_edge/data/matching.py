@@ -25,51 +25,10 @@ from lufe_edge.data.words import LABEL_NAMES, counted, fold, listed, nearest_fir
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model, Signal
 
-Names = tuple[str, ...]
-
-
-def matched_sparse(table: Table, inputs: Names, columns: Names) -> Table:
-    """A column that no row mentions is all zeros."""
-    from scipy.sparse import csr_array
-
-    numbered_already = all(re.fullmatch(r"x\d+", name) for name in columns)
-    names: Sequence[str] = table.names
-    if table.source == IN_MEMORY and names == tuple(map(position_name, range(len(names)))):
-        names = _matrix_columns(table, inputs, columns, numbered_already)
-    elif not numbered_already and not set(inputs) <= set(names):
-        if len(names) > len(columns):
-            raise LufeError(
-                f"{table.source} has {len(names):,} features, and training had {len(columns):,}",
-                "Give data with the training data's columns",
-            )
-        names = columns[: len(names)]
-    place_of = {name: place for place, name in enumerate(names)}
-    values = csr_array(table.values, copy=True)
-    values.resize(len(table), len(names) + 1)
-    values = values[:, [place_of.get(name, len(names)) for name in inputs]]
-    return replace(table, names=inputs, values=values)
-
-
-def _matrix_columns(
-    table: Table, inputs: Names, columns: Names, numbered_already: bool
-) -> Sequence[str]:
-    """A matrix states its width, so a wrong one is a mistake and not a run of zeros."""
-    width = len(table.names)
-    for names in (columns, inputs):
-        if len(names) == width:
-            return names
-    if numbered_already and set(columns) <= set(table.names):  # training left some out
-        return table.names
-    raise LufeError(
-        f"{table.source} has {counted(width, 'column')}",
-        f"Give all {len(columns)} features in the training data's order, or only {listed(inputs)}",
-    )
-
-
-# Data for a model that exists: finding the columns that it was trained on.
-
-
 log = logging.getLogger(__name__)
+
+
+Names = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -219,7 +178,7 @@ def _matched(
 ) -> Table:
     """With its labels as they were written."""
     if isinstance(opened, Table):
-        return matched_sparse(opened, wanted.inputs, wanted.columns)
+        return _matched_sparse(opened, wanted.inputs, wanted.columns)
     return _from_sheet(opened, wanted, optional)
 
 
@@ -336,4 +295,42 @@ def _by_position(sheet: Sheet, wanted: Wanted) -> Places:
         f"{sheet.source} has no header, and {counted(len(numeric), 'column')} of numbers",
         f"Add a header, or give all {len(wanted.columns)} features in the training data's order, "
         f"or only {listed(wanted.inputs)}",
+    )
+
+
+def _matched_sparse(table: Table, inputs: Names, columns: Names) -> Table:
+    """A column that no row mentions is all zeros."""
+    from scipy.sparse import csr_array
+
+    numbered_already = all(re.fullmatch(r"x\d+", name) for name in columns)
+    names: Sequence[str] = table.names
+    if table.source == IN_MEMORY and names == tuple(map(position_name, range(len(names)))):
+        names = _matrix_columns(table, inputs, columns, numbered_already)
+    elif not numbered_already and not set(inputs) <= set(names):
+        if len(names) > len(columns):
+            raise LufeError(
+                f"{table.source} has {len(names):,} features, and training had {len(columns):,}",
+                "Give data with the training data's columns",
+            )
+        names = columns[: len(names)]
+    place_of = {name: place for place, name in enumerate(names)}
+    values = csr_array(table.values, copy=True)
+    values.resize(len(table), len(names) + 1)
+    values = values[:, [place_of.get(name, len(names)) for name in inputs]]
+    return replace(table, names=inputs, values=values)
+
+
+def _matrix_columns(
+    table: Table, inputs: Names, columns: Names, numbered_already: bool
+) -> Sequence[str]:
+    """A matrix states its width, so a wrong one is a mistake and not a run of zeros."""
+    width = len(table.names)
+    for names in (columns, inputs):
+        if len(names) == width:
+            return names
+    if numbered_already and set(columns) <= set(table.names):  # training left some out
+        return table.names
+    raise LufeError(
+        f"{table.source} has {counted(width, 'column')}",
+        f"Give all {len(columns)} features in the training data's order, or only {listed(inputs)}",
     )

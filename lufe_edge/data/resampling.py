@@ -24,6 +24,7 @@ from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
 
+
 _MOST_UP, _MOST_DOWN = 10, 1000  # times the rate; more is a mistake in a unit
 _MOST_DOWN_IF_GUESSED = 30  # beyond this, the next unit would lie nearer
 _FILTER_REACH = 10  # of `resample_poly`, in samples at the lower rate
@@ -122,9 +123,8 @@ def _interpolated(values: Floats, factor: Fraction, before: Ints) -> Floats:
     if factor == 1 or len(values) < 2:
         return values[before]
     has_reading = np.isfinite(values)
-    latest = np.maximum.accumulate(np.where(has_reading, np.arange(len(values))[:, None], 0))[
-        before
-    ]
+    read_at = np.where(has_reading, np.arange(len(values))[:, None], 0)
+    latest = np.maximum.accumulate(read_at)[before]
     is_new = np.diff(latest, axis=0, prepend=-1) > 0
     found = np.where(is_new, np.take_along_axis(values, latest, axis=0), np.nan)
     if (whole := has_reading.all(axis=0)).any():

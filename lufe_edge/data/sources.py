@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lufe_edge.arrays import Floats, Strings
-from lufe_edge.data.columns import bookkeeping, recordings_in
+from lufe_edge.data.columns import bookkeeping, classes_recur, recordings_in
 from lufe_edge.data.folder.assembly import Known, read_folder, with_listed_labels, with_test_half
 from lufe_edge.data.folder.sensors import as_sensors_file, with_rows_joined
 from lufe_edge.data.options import ReadOptions
@@ -24,6 +24,9 @@ from lufe_edge.data.table import AsRead, Roles, Table
 from lufe_edge.data.units import require_one_unit
 from lufe_edge.data.words import counted, listed
 from lufe_edge.errors import LufeError
+
+log = logging.getLogger(__name__)
+
 
 Source = str | os.PathLike[str] | Any
 """A file, a folder, "-" for standard input, a data frame, an array or a sparse matrix."""
@@ -82,12 +85,6 @@ def _open_path(source: Source, options: ReadOptions, known: Known) -> Sheet | Ta
         raise LufeError(f"{path} does not fit in memory", "Use a sample of its rows") from error
 
 
-# Putting a table together, for training and for a trained model alike.
-
-
-log = logging.getLogger(__name__)
-
-
 def table_of(
     sheet: Sheet, columns: dict[str, Floats], group: int | None, recording: int | None
 ) -> Table:
@@ -142,9 +139,8 @@ def with_people_settled(sheet: Sheet, classes: Strings | None, has_other_groups:
     """People who were only recognised are no groups if holding one out would take a class away."""
     if (people := people_in(sheet)) is None:
         return sheet
-    labels = [""] * len(sheet) if classes is None else classes.tolist()
-    recur = len(set(zip(labels, people.numbers.tolist(), strict=True))) > len(set(labels))
-    if has_other_groups or not (recur or sheet.naming.groups_are_asked):
+    is_usable = sheet.naming.groups_are_asked or classes_recur(people.numbers, classes)
+    if has_other_groups or not is_usable:
         return replace(sheet, naming=replace(sheet.naming, groups={}))
     log.info(f"Groups are the people in {sheet.source}: {listed(people.names, 3)}")
     return sheet
@@ -160,7 +156,6 @@ def per_row(values: Any, role: str, n_rows: int) -> Column:
 
 
 # A whole window on each line, as NanoEdge logs them: x, y, z, x, y, z and so on.
-
 
 _KS_AT_ONE_PERCENT = 1.63
 

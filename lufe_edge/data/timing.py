@@ -12,6 +12,7 @@ from lufe_edge.data.words import counted, listed, quoted
 
 log = logging.getLogger(__name__)
 
+
 _JUMP = 5  # long steps; a few lost samples end nothing
 _LONG_STEP = 0.9  # a quantile, since a radio link delivers its samples in bursts
 _SAME_RATE = 1.1  # a loop that is timed by delay() drifts by several percent
@@ -74,11 +75,9 @@ def hertz(rate: float) -> str:
 
 def name_of(run: Run, table: Table) -> str:
     """Its file if that holds no other, or else its recording, or else where it starts."""
-    row = run.rows.start
-    if table.files is not None and np.count_nonzero(table.files == table.files[row]) == len(
-        run.rows
-    ):
-        return str(table.files[row])
+    row, files = run.rows.start, table.files
+    if files is not None and np.count_nonzero(files == files[row]) == len(run.rows):
+        return str(files[row])
     if table.recordings is not None and table.recording_names and table.roles.recording:
         return f"recording {quoted(table.recording_names[table.recordings[row]])}"
     return table.source if len(run.rows) == len(table) else f"the run from {table.where(row)}"

@@ -303,7 +303,8 @@ def _usable(
 
 def _labels(sheet: Sheet, place: int | None, labelling: Labelling) -> tuple[Strings | None, str]:
     if place is None:
-        return None if sheet.labels is None else spell(sheet.labels), sheet.source
+        origin = sheet.naming.origin and f"The column of labels in {sheet.naming.origin}"
+        return None if sheet.labels is None else spell(sheet.labels), origin or sheet.source
     origin = f"Column {quoted(sheet.names[place])} of {sheet.source}"
     return labelling.written(sheet, place), origin
 

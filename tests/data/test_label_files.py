@@ -248,6 +248,11 @@ def test_a_faulty_range_is_named(tmp_path, caplog, line, message, n_rows):
         assert message in caplog.text
 
 
+def test_a_faulty_first_range_is_not_taken_for_a_title(lay_out):
+    with pytest.raises(LufeError, match=r"'n/a' in row 1 .* is not a time"):
+        read_table(lay_out({"shop.wav": wav(), "shop.txt": f"n/a\t0.05\tdrill\n{AUDACITY}"}))
+
+
 def test_edge_impulses_halves_and_unlabelled_files(lay_out):
     said = [("training", "a"), ("training", "b"), ("training", None), ("testing", "b")]
     files = [

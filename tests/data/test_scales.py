@@ -83,6 +83,19 @@ def test_classes_are_not_told_by_their_bit_depth(tmp_path):
     }
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("gain", [1 / 32768, 1, 256])
+def test_a_model_from_a_log_gets_any_wav_on_the_logs_scale(tmp_path, gain):
+    for name, pitch in ("fan", 0.1), ("whistle", 1.3):
+        save(tmp_path / "csv" / f"{name}.csv", text("mic", *map(str, tone(pitch) * gain)))
+    data = tmp_path / "csv"
+    lufe("train", data, "--test", data, "-o", tmp_path / "m.json", "--window", 64, *QUICK)
+    for encoding in "8", "16", "24", "float32":
+        path = save(tmp_path / "a.wav", wav(tone(0.3), encoding))
+        table = read_inputs(path, load(tmp_path / "m.json"))
+        assert table.values.ravel().tolist() == (tone(0.3) * gain).tolist()
+
+
 def months(folder, first, second):
     save(folder / "jan.csv", text(HEADER, f"g,deg/s,{first},lx,", *ROWS[:30]))
     save(folder / "feb.csv", text(HEADER, f"g,°/s,{second},lux,", *ROWS[30:]))
@@ -98,6 +111,17 @@ def test_units_that_differ_stop_the_run_until_the_advice_is_followed(tmp_path, f
         read_like(tmp_path / "feb.csv", read_table(tmp_path / "jan.csv"))
     assert len(read_table(tmp_path, ignore=["Temp*"])) == 60
     assert len(read_table(months(tmp_path, first, first)).names) == 4
+
+
+@pytest.mark.slow
+def test_a_model_refuses_data_in_other_units(tmp_path):
+    jan, feb = (months(tmp_path, "degC", "degF") / name for name in ("jan.csv", "feb.csv"))
+    model = tmp_path / "m.json"
+    lufe("train", jan, "--test", jan, "-o", model, *QUICK, "-k4")
+    assert len(read_inputs(jan, load(model))) == 30
+    for data, piped in (feb, None), ("-", feb.read_text()):
+        refusal = lufe("predict", model, data, stdin=piped, status=1).stderr
+        assert "'degC' in the model's training data, but in 'degF'" in " ".join(refusal.split())
 
 
 @pytest.mark.parametrize(

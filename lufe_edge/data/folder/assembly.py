@@ -14,8 +14,7 @@ from lufe_edge.data.folder import choosing
 from lufe_edge.data.folder.joining import stacked
 from lufe_edge.data.folder.listed import Meaning, find_listed
 from lufe_edge.data.folder.meanings import Folder, Paths, Recordings, by_pattern, meanings
-from lufe_edge.data.folder.naming import wrapping
-from lufe_edge.data.folder.patterns import Parts
+from lufe_edge.data.folder.paths import Parts, wrapping
 from lufe_edge.data.folder.sensors import (
     Sheets,
     by_recording,
@@ -33,6 +32,7 @@ from lufe_edge.data.words import listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
+
 
 _FILES_NAMED = 6  # of a folder with no data, these are tried for a format that is not read
 
@@ -98,12 +98,8 @@ def list_files(
     if naming.doubt:
         raise naming.doubt
     choosing.report_skipped(choice.others, source)
-    files = [
-        LabelledFile(file, meaning, naming.groups.get(file.source))
-        for file, meaning in zip(
-            choice.files, found or [Meaning("")] * len(recordings), strict=True
-        )
-    ]
+    pairs = zip(choice.files, found or [Meaning("")] * len(recordings), strict=True)
+    files = [LabelledFile(file, meaning, naming.groups.get(file.source)) for file, meaning in pairs]
     return FileList(files, naming, known is None and choice.has_other_half)
 
 

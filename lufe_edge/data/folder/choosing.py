@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from statistics import median
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import ENOUGH_TO_JUDGE, counted, fold, listed
 
 log = logging.getLogger(__name__)
+
 
 # Only one kind is read, since a folder often holds the same data twice. The first is preferred.
 _KINDS = (
@@ -70,25 +70,18 @@ def halves(members: Sequence[Member]) -> tuple[list[Member], list[Member]] | Non
     nested = [member for member in members if len(member.path.parts) > 1] or members
     for files, depth in (nested, 0), (nested, 1), (members, -1):
         found = [each for member in files if (each := _half_of(member, depth))]
-        roles = {each.role for each in found}
+        roles = {role for role, _, _ in found}
         # With no other half, freight_train is a class.
-        is_plain = len(roles) > 1 or all(each.is_whole_name for each in found)
+        is_plain = len(roles) > 1 or all(is_whole_name for _, _, is_whole_name in found)
         if len(found) == len(files) and "tra" in roles and is_plain:
             tested = "tes" if "tes" in roles else "val"
-            return (
-                [each.member for each in found if each.role != tested],
-                [each.member for each in found if each.role == tested],
-            )
+            first = [member for role, member, _ in found if role != tested]
+            return first, [member for role, member, _ in found if role == tested]
     return None
 
 
-class _InHalf(NamedTuple):
-    role: str  # its first three letters
-    member: Member  # with the role out of its path
-    is_whole_name: bool
-
-
-def _half_of(member: Member, depth: int) -> _InHalf | None:
+def _half_of(member: Member, depth: int) -> tuple[str, Member, bool] | None:
+    """Its role's first letters, itself without the role, and whether that was a whole name."""
     parts = list(without_ending(member.path).parts)
     name = parts[depth] if depth < len(parts) else ""
     if not (half := _ROLE_LAST.fullmatch(name) or _ROLE_FIRST.fullmatch(name)):
@@ -97,7 +90,7 @@ def _half_of(member: Member, depth: int) -> _InHalf | None:
     parts[depth] = half["rest"] or ("data" if is_file else "")
     parts[-1] += member.path.name[len(without_ending(member.path).name) :]
     moved = replace(member, path=PurePosixPath(*parts))
-    return _InHalf(half["role"][:3].lower(), moved, not half["rest"])
+    return half["role"][:3].lower(), moved, not half["rest"]
 
 
 def is_prose(data: bytes) -> bool:

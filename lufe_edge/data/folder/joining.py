@@ -20,6 +20,7 @@ from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
 
+
 _LABELS_APART = (
     ". If one holds the other's labels, save both in one file: as its last column, or as X and y "
     "in an .npz"
@@ -103,7 +104,6 @@ def _end_to_end(parts: tuple[Column, ...]) -> Column:
 
 
 # Several sensors' sheets side by side, joined on time.
-
 
 _SAME_CLOCK = "Give each recording's sensors the same clock, or move the odd file away"
 

@@ -28,6 +28,7 @@ from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
 
+
 _OVERRUN = 0.1  # of a recording's length. A range that is drawn by hand may pass its end by so much
 _NAME_THE_UNIT = (
     "Times are in seconds, unless the header has names such as start_ms or start_sample. If each "
@@ -128,7 +129,6 @@ def _seconds(moment: float | str) -> float:
 
 
 # Finding the files of labels among the data, and the recording that each entry means.
-
 
 _TEXT = re.compile(r"\.(csv|tsv|tab|txt|jsonl?|lab|labels)(\.gz)?$", re.I)
 _SAYS_LABELS = re.compile(r"[-_. ]*(labels?|annotations?)(?![a-z])", re.I)

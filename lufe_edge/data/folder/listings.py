@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from lufe_edge.data.clock import is_written_as_time
+from lufe_edge.data.clock import TIME_UNITS, is_written_as_time
 from lufe_edge.data.options import PLAIN, ReadOptions
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.content import Text, is_zip
@@ -31,14 +31,7 @@ _LABEL = (
     "category|activity|gesture|event(label)?|annotation|choices?|word|tags?|state|condition",
     "target|y",
 )
-_UNITS = {  # but for samples, the seconds in each
-    SAMPLES: "samples?|index|idx|rows?|frames?",
-    "1e-9": "ns",
-    "1e-6": "[uμ]s|micros(econds)?",
-    "1e-3": "ms|msec|millis(econds)?",
-    "1": "s|secs?|seconds",
-    "60": "mins?|minutes",
-}
+_UNITS = {SAMPLES: "samples?|index|idx|rows?|frames?"} | {str(s): f for s, f in TIME_UNITS.values()}
 _UNIT = "|".join(_UNITS.values())
 _START, _END, _LENGTH = (
     rf"(t|time|{_UNIT})?({words})(t|time(stamp)?|date(time)?|at)?(in)?({_UNIT})?"
@@ -272,7 +265,10 @@ def _by_names(
 def _below_titles(rows: list[Row], is_file: IsFile) -> list[Row]:
     def is_entry(row: Row) -> bool:
         names_file = any(is_file(c) or re.search(r"\.[^\W\d]{3}$", c) for c in row.cells)
-        return row.width > 1 and (names_file or sum(_time(c) is not None for c in row.cells) > 1)
+        is_time = [_time(cell) is not None for cell in row.cells]
+        # A range with one faulty end is no title.
+        is_range = sum(is_time) > 1 or (row.width == 3 and any(is_time[:2]) and not is_time[2])
+        return row.width > 1 and (names_file or is_range)
 
     return rows[next((n for n, row in enumerate(rows) if is_entry(row)), len(rows)) :]
 
@@ -358,7 +354,7 @@ def _range(row: Row, columns: _Columns, where: str) -> Range | None:
     start, end = (_moment(cell, where) for cell in written)
     units = {_unit(columns.names[p]) for p in (columns.start, last) if columns.names} - {None}
     if ":" in written[0]:
-        units = {"1"}
+        units = {"1.0"}
     if len(units) > 1 or (columns.end is None and not isinstance(start, float)):
         raise LufeError(
             f"The times in {where} differ in their units", "Give a start and an end alike"

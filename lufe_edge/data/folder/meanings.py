@@ -10,14 +10,21 @@ from typing import NamedTuple
 
 from lufe_edge.data.folder.listed import Listed, Meaning, meaning_of, names_no_label
 from lufe_edge.data.folder.listings import COLUMNS
-from lufe_edge.data.folder.naming import among, class_names, person_in
-from lufe_edge.data.folder.patterns import Parts, matched, other_meanings
+from lufe_edge.data.folder.paths import (
+    Parts,
+    among,
+    class_names,
+    matched,
+    other_meanings,
+    person_in,
+)
 from lufe_edge.data.options import ReadOptions
 from lufe_edge.data.read.sheet import Naming
 from lufe_edge.data.words import argument, counted, listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
+
 
 Recordings = dict[PurePosixPath, list[str]]
 """The sources of each one's files, by its path less the ending, the half and the sensors."""

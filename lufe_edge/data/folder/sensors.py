@@ -20,6 +20,7 @@ from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
 
+
 _NAME = re.compile(
     r"entity([ _]id)?|_?field|_?measurement|sensor([ _]?(type|name|id))?|metric|topic"
 )

@@ -21,6 +21,9 @@ from lufe_edge.data.table import Table
 from lufe_edge.data.words import LABEL_NAMES, fold, listed, position_name
 from lufe_edge.errors import LufeError
 
+log = logging.getLogger(__name__)
+
+
 _GIVE_A_TABLE = "Give a table of equally long rows, one for each sample"
 
 
@@ -112,9 +115,6 @@ def read_parquet(data: bytes, source: str, known: Collection[str]) -> Sheet:
 
 
 # NumPy's `.npy` and `.npz`, and the named arrays that MATLAB files hold too.
-
-
-log = logging.getLogger(__name__)
 
 _RATE = re.compile(r"fs|sr|(sampl(e|ing)[ _]?)?(rate|freq(uency)?)")
 _LABELS = *LABEL_NAMES, "labels", "classes", "y"
@@ -219,7 +219,6 @@ def _cells(array: Any) -> Column:
 
 
 # MATLAB's `.mat`, up to version 7.
-
 
 _HEADER_BYTES = 128
 _COMPRESSED = 15  # the type of an element

@@ -20,6 +20,9 @@ from lufe_edge.data.read.cells import Column
 from lufe_edge.data.read.limits import parsing
 from lufe_edge.errors import LufeError
 
+log = logging.getLogger(__name__)
+
+
 _DEEPEST = 6  # folders within folders
 
 
@@ -131,9 +134,6 @@ def _is_hidden(name: str) -> bool:
 
 
 # Decoded text, known to be within the limits.
-
-
-log = logging.getLogger(__name__)
 
 _LINES_JUDGED = 200
 _PIECE = 1 << 18  # bytes

@@ -18,6 +18,9 @@ from lufe_edge.data.table import Table
 from lufe_edge.data.words import quoted
 from lufe_edge.errors import LufeError
 
+log = logging.getLogger(__name__)
+
+
 _TS_START = re.compile(
     r"\s*([#%].*\s+)*+@(problemname|timestamps|univariate|classlabel|targetlabel)\b", re.I
 )
@@ -59,7 +62,6 @@ def samples_of(channels: list[str], where: str) -> Column:
 
 
 # Weka's ARFF.
-
 
 _ARFF = re.compile(r"\s*(%.*\s+)*+@relation\b", re.IGNORECASE)
 # Read as strings, cells keep their spelling. The parser has no dates, and cuts 1.5 to an integer.
@@ -116,9 +118,6 @@ def _recordings(source: str, rows: list[Column], place: int) -> Sheet:
 
 
 # The svmlight format, and sparse matrices in general.
-
-
-log = logging.getLogger(__name__)
 
 _ROW = re.compile(r"\s*([^\s,;:]+|[-+.\d]+([,;][-+.\d]+)+)(\s+qid:\d+)?\s+\d+:[-+.\w]+(\s|$)")
 

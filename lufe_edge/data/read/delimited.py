@@ -21,6 +21,9 @@ from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.words import counted, quoted
 from lufe_edge.errors import LufeError
 
+log = logging.getLogger(__name__)
+
+
 _SEPARATORS = "\t;|,"  # a comma loses ties, since it may be a decimal mark
 _COMMENT_MARK = re.compile(r"^# (?=[^\W\d])")  # numpy.savetxt puts it before the header
 _INFLUX_NOTE = re.compile(r"^#(group|datatype|default),[^\r\n]*", re.MULTILINE)
@@ -128,9 +131,6 @@ def _swallowed_rows(cells: list[str], separator: str) -> bool:
 
 
 # Text pasted from a serial monitor, in which each value comes with its name.
-
-
-log = logging.getLogger(__name__)
 
 
 def names_in(line: str) -> tuple[str, ...]:

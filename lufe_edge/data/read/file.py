@@ -38,6 +38,7 @@ from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
 
+
 _FULL_SCALE = 2.0**15
 
 
@@ -89,9 +90,6 @@ def read_edge_impulse(text: Text) -> Sheet:
         sheet = matrix_sheet(text.source, names, values.reshape(len(values), len(names)))
         interval = payload.get("interval_ms")
         return sheet.at_rate(1000 / interval) if interval else sheet
-
-
-# One file's bytes, parsed by the library for its format. The content decides, not the name.
 
 
 _MARKUP = re.compile(r'\s*(\{\s*"|\[\s*[\[{]|<[?!a-zA-Z][^,;\t]*>\s*<)')

@@ -44,11 +44,9 @@ class SheetLayout:
     @property
     def units(self) -> tuple[str, ...]:
         """The row between the header and the data, if there is one."""
-        below = (
-            self.preamble[self.preamble.index(self.header) + 1 :]
-            if self.header in self.preamble
-            else []
-        )
+        if self.header not in self.preamble:
+            return ()
+        below = self.preamble[self.preamble.index(self.header) + 1 :]
         return tuple(below[-1].cells) if below else ()
 
 

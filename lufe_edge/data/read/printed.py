@@ -38,9 +38,6 @@ def bare(line: str) -> str:
     return line
 
 
-# Picking a sketch's readings out of everything that it prints, on a port or in a paste.
-
-
 _REPEATS = 3  # before a form is trusted; boot text can hold a number or two
 _MOST_LINES = 64  # of one reading
 _LONGEST_LINE = 2**16

@@ -19,6 +19,7 @@ from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
 
+
 SAMPLE_ROWS = 200  # the header is looked for among these
 _CELLS_AT_ONCE = 200_000  # bounds the memory that Python strings take
 _MOST_SKIPPED = 100  # rows of boot text or of a footer, in one run

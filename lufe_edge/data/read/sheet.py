@@ -219,13 +219,8 @@ def not_a_number(
             f"{cause}, which could be read as more than one number",
             "Write numbers like -1234.5, with one kind of decimal mark and no thousands separator",
         )
-    if skipping:
-        return LufeError(
-            f"{cause}, which is not a number",
-            f"Correct that column, or add --missing {argument(cell.strip())} if it marks a gap",
-        )
+    or_skip = "" if skipping else ", or skip such rows with --skip-bad-rows"
     return LufeError(
         f"{cause}, which is not a number",
-        f"Correct that cell, add --missing {argument(cell.strip())} if it marks a gap, or skip "
-        "such rows with --skip-bad-rows",
+        f"Correct that cell, add --missing {argument(cell.strip())} if it marks a gap{or_skip}",
     )
