@@ -152,8 +152,8 @@ def read_clock(sheet: Sheet, place: int) -> tuple[Floats, Clock] | None:
     if dates is not None and not (first.isdigit() and np.isnan(dates).mean() > 0.1):
         times, clock = dates, Clock(name, _DATES)
     elif place == 0 or _has_likely_name(name) or _IN_SECONDS.fullmatch(fold(name)):
-        values, _ = sheet.values(place)
-        values[np.isinf(values)] = np.nan
+        values = sheet.values(place)[0]
+        values = np.where(np.isinf(values), np.nan, values)
         if np.isnan(values).all() or not is_clock(sheet, place, values):
             return None
         unit = _named_unit(f"{name} {sheet.unit(place)}") or _unix_unit(values)

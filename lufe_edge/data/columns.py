@@ -134,13 +134,13 @@ def _dividing(
     """The columns of such a name that put every row in one of several sets, with the sets."""
     for place in free:
         if name.fullmatch(" ".join(words_in(sheet.names[place]))):
-            sets, seen = numbered(sheet.columns[place])
+            sets, seen = sheet.numbered(place)
             if 1 < len(seen) < len(sheet) and all(seen):
                 yield place, sets
 
 
 def require_groups(sheet: Sheet, place: int) -> None:
-    groups = numbered(sheet.columns[place])
+    groups = sheet.numbered(place)
     if "" in groups.names:
         row = int(np.argmax(groups.numbers == groups.names.index("")))
         raise LufeError(
@@ -155,7 +155,7 @@ def recordings_in(sheet: Sheet, place: int | None) -> Numbered:
         starts = np.diff(sheet.blocks, prepend=-1) != 0
         files = [_file_name(sheet, row) for row in np.flatnonzero(starts).tolist()]
         return Numbered(np.cumsum(starts) - 1, _told_apart(files))
-    named = numbered(sheet.columns[place])
+    named = sheet.numbered(place)
     if sheet.files is None:
         return named
     # Each file of a folder may count its recordings from 1.

@@ -90,7 +90,7 @@ def table_of(
 ) -> Table:
     """These values, with all that the sheet knows of its rows but their labels."""
     require_one_unit(sheet.stated_units, [*columns, sheet.clock.column if sheet.clock else None])
-    groups = people_in(sheet) if group is None else numbered(sheet.columns[group])
+    groups = people_in(sheet) if group is None else sheet.numbered(group)
     recordings = recordings_in(sheet, recording)
     return Table(
         sheet.source,

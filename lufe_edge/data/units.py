@@ -7,6 +7,7 @@ from unicodedata import normalize
 import numpy as np
 
 from lufe_edge.arrays import Floats
+from lufe_edge.data.read.cells import largest
 from lufe_edge.data.table import Table
 from lufe_edge.data.words import argument, fold, quoted, tidy
 from lufe_edge.errors import LufeError
@@ -69,8 +70,8 @@ def wav_bits_for(table: Table) -> int:
     if table.as_read.wav_bits:
         return table.as_read.wav_bits
     values = table.values if isinstance(table.values, np.ndarray) else table.values.data
-    largest = np.fmax.reduce(abs(values), axis=None, initial=0)
-    return next((bits for bits in (1, 16, 24) if largest <= 2 ** (bits - 1)), 32)
+    size = largest(values)
+    return next((bits for bits in (1, 16, 24) if size <= 2 ** (bits - 1)), 32)
 
 
 def _spelt(unit: str) -> str:

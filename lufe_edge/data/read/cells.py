@@ -116,9 +116,9 @@ def _numbers(column: Column, mark: Mark) -> tuple[Floats, Bools]:
 def grouped_thousands(text: Callable[[], Column], values: Floats, mark: Mark) -> Bools:
     """Marks 1.250 among 980 and 875: no program writes decimals like that, only thousands."""
     unmarked = np.zeros(len(values), dtype=bool)
-    size = np.abs(values)
-    if not 100 <= np.fmax.reduce(size, initial=0) < 1000:
+    if not 100 <= largest(values) < 1000:
         return unmarked
+    size = np.abs(values)
     hundreds = (size >= 100) & (size == np.round(size))
     if hundreds.sum() < _HUNDREDS_AS_PROOF:
         return unmarked
@@ -128,6 +128,12 @@ def grouped_thousands(text: Callable[[], Column], values: Floats, mark: Mark) ->
         return unmarked
     written = map(str.strip, column[marked])
     return marked if all(map(_THOUSANDS.fullmatch, written)) else unmarked
+
+
+def largest(values: Floats) -> float:
+    """By size, and past any gaps."""
+    ends = (each.reduce(values, axis=None, initial=0) for each in (np.fmin, np.fmax))
+    return float(max(map(abs, ends)))
 
 
 def holds(column: Column, character: str) -> Bools:

@@ -28,6 +28,7 @@ _WIDEST = 100  # bytes; a column is cut out at the width of its longest cell, up
 _FEWEST_ROWS = 1000  # that repay a call of pandas
 _FEWEST_CELLS = 1_000_000  # that repay importing it
 _ROWS_JUDGED = 5
+_MOST_SPELT = 2
 
 
 def _places_of(marks: bytes, data: bytes) -> Ints:
@@ -152,9 +153,10 @@ def _parsed(body: _Body) -> CleanColumns:
     columns = CleanColumns(body, np.arange(body.n_rows))
     is_large = body.n_rows * body.width >= _FEWEST_CELLS
     if body.n_rows >= _FEWEST_ROWS and (is_large or "pandas" in sys.modules):
-        last = body.width - 1
-        are_digits = last > 1 and max(map(len, sample[last])) <= 2  # and so may be labels
-        _parse_by_pandas(columns, places, are_digits or last not in places)
+        # A few columns of a digit or two may be labels or groups, whose spelling is asked for.
+        digits = {place for place in places if max(map(len, sample[place])) <= 2}
+        spelt = digits if len(digits) <= _MOST_SPELT else set()
+        _parse_by_pandas(columns, places, spelt | ({body.width - 1} - set(places)))
         return columns
     if not body.has_whole_rows():
         raise ValueError("a ragged row")
@@ -167,11 +169,11 @@ def _parsed(body: _Body) -> CleanColumns:
     return columns
 
 
-def _parse_by_pandas(columns: CleanColumns, places: list[int], last_as_labels: bool) -> None:
+def _parse_by_pandas(columns: CleanColumns, places: list[int], spelt: set[int]) -> None:
     import pandas as pd
 
     body, last = columns.body, len(columns) - 1
-    types: Any = dict.fromkeys(places, np.float64) | ({last: object} if last_as_labels else {})
+    types: Any = dict.fromkeys(places, np.float64) | dict.fromkeys(spelt, object)
     # Before 3.1, pandas may round the last bit wrongly unless it is asked not to.
     is_old = Version(pd.__version__) < Version("3.1")
     exactly: Any = {"float_precision": "round_trip"} if is_old else {}
@@ -188,12 +190,14 @@ def _parse_by_pandas(columns: CleanColumns, places: list[int], last_as_labels: b
         **exactly,
     )
     # The separators add up, so if a row is too long, another lacks its last cell.
-    lacks_some = frame[last].hasnans
-    if lacks_some and not body.has_whole_rows():
+    if frame[last].hasnans and not body.has_whole_rows():
         raise ValueError("a ragged row")
     for place in types:
-        if types[place] is np.float64:
+        if place not in spelt:
             columns.numbers[place] = frame[place].to_numpy()
-        elif not lacks_some:
-            codes, names = pd.factorize(frame[place])
+            continue
+        codes, names = pd.factorize(frame[place])
+        if codes.min() >= 0:  # else pandas has lost the spelling of a gap
             columns.numbered[place] = Numbered(codes, tuple(names))
+            if are_plain_numbers(names := names.tolist()):
+                columns.numbers[place] = np.array(list(map(float, names)))[codes]

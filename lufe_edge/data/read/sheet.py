@@ -116,7 +116,7 @@ class Sheet:
         """A column's numbers, and which of its cells are words."""
         parsed = self.columns.numbers if isinstance(self.columns, CleanColumns) else {}
         if place in parsed and not self.gap_markers:
-            values = parsed[place].copy()
+            values = parsed[place]
             return values, cells.grouped_thousands(lambda: self.columns[place], values, ".")
         return cells.numbers(self.columns[place], self.mark, self.gap_markers)
 
@@ -124,6 +124,12 @@ class Sheet:
         """A column's different cells, as they were written."""
         known = self.columns.numbered if isinstance(self.columns, CleanColumns) else {}
         return known.get(place) or cells.numbered(self.columns[place], str)
+
+    def numbered(self, place: int) -> Numbered:
+        """The same, but for the spaces round them."""
+        places, written = self.distinct(place)
+        numbers, names = cells.numbered(np.array(written, TEXT))
+        return Numbered(numbers[places], names)
 
     def numbers(self, place: int) -> Floats:
         """A column that must hold nothing but numbers and empty cells."""
