@@ -86,9 +86,12 @@ def reading_as(table: Table, model: Model) -> Model:
     stated = ((name, unit) for name in model.inputs for unit in was.units.get(fold(name), ()))
     return model.replace(
         training=model.training | ({"kept": kept} if kept else {}),
+        label_column=table.roles.label,
+        group_column=table.roles.group,
+        recording_column=table.roles.recording,
         gap_markers=was.gap_markers,
         line_channels=was.line_channels,
-        wav_bits=units.wav_bits_for(table) if isinstance(model.front, Signal) else None,
+        wav_bits=units.wav_bits_for(table) if isinstance(model.front, Signal) else was.wav_bits,
         path_pattern=was.path_pattern,
         renames=was.renames,
         units=tuple({name: unit for name, unit in stated if unit}.items()),

@@ -5,10 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from itertools import chain
 
-from pydantic import JsonValue
-
 from lufe_edge.codegen.cost import Shape
-from lufe_edge.data import Table
+from lufe_edge.data import Table, reading_as
 from lufe_edge.evaluation.drift import warn_of_drifting_input
 from lufe_edge.model import Model
 from lufe_edge.progress import Progress, silent
@@ -107,10 +105,7 @@ def _model(winner: Winner, validator: CrossValidator, prepared: Prepared) -> Mod
     head = partial(trainer.task.head, fitted, unseen, prepared.features, trainer.setup.options)
     front = trainer.front(recipe)
     features = tuple(trainer.rows.source.names[column] for column in fitted.columns)
-    kept: list[JsonValue] = [
-        name for name in front.input_names(features) if name in table.roles.kept
-    ]
-    return Model(
+    model = Model(
         columns=table.columns,
         features=features,
         front=front,
@@ -118,16 +113,8 @@ def _model(winner: Winner, validator: CrossValidator, prepared: Prepared) -> Mod
         scorer=fitted.integer.scorer,
         head=trainer.rows.once(("head", recipe), head),
         floating=fitted.floating,
-        label_column=table.roles.label,
-        group_column=table.roles.group,
-        recording_column=table.roles.recording,
-        gap_markers=table.as_read.gap_markers,
-        line_channels=table.as_read.line_channels,
-        wav_bits=table.as_read.wav_bits,
-        path_pattern=table.as_read.path_pattern,
-        renames=table.as_read.renames,
-        training={"kept": kept} if kept else {},
     )
+    return reading_as(table, model)
 
 
 def _guarded(model: Model, trainer: Trainer, readings: Table) -> Model:

@@ -120,7 +120,7 @@ def test_a_model_refuses_data_in_other_units(tmp_path):
     lufe("train", jan, "--test", jan, "-o", model, *QUICK, "-k4")
     assert len(read_inputs(jan, load(model))) == 30
     for data, piped in (feb, None), ("-", feb.read_text()):
-        refusal = lufe("predict", model, data, stdin=piped, status=1).stderr
+        refusal = lufe("predict", model, data, stdin=piped, status=2).stderr
         assert "'degC' in the model's training data, but in 'degF'" in " ".join(refusal.split())
 
 
