@@ -49,6 +49,7 @@ class Menu:
     linear: tuple[Recipe, ...]
     rbf: tuple[Recipe, ...]  # the search's word for any model with centres
     fixed_k: int | None = None  # as many features as fit, up to this, with no other count tried
+    tries_fewer_centres: bool = True  # than the first count
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from lufe_edge.training.validation import CrossValidator
 FIDELITY = 0.995
 _TIE = 0.002  # validation scores this close are equal, and the more robust model wins
 _ROBUSTNESS_TIE = 0.04  # and if that is this close too, the smaller
+_MANY_SELECTORS = 3  # among so many, one nearly always leads by luck
 
 
 class Search:
@@ -42,6 +43,8 @@ class Search:
 
     def _credible(self, openings: list[Recipe]) -> list[Recipe]:
         """For each kernel its first recipe, and the others whose lead over it is more than luck."""
+        if len({each.selector for each in openings}) < _MANY_SELECTORS:
+            return openings
         first = {each.kernel: each for each in reversed(openings)}
         return [
             each
@@ -59,14 +62,12 @@ class Search:
         return self._leaders(leaders + tried)
 
     def _with_best_centre_counts(self, leaders: list[Recipe]) -> list[Recipe]:
-        """Large models are slow to train, so the count doubles only for as long as that pays."""
-        while True:
-            most = max((each.centres for each in leaders), default=0)
-            leaders = self._vary(
-                "Choosing how many centres", leaders, self._space.other_centre_counts
-            )
-            if all(each.centres <= most for each in leaders):
-                return leaders
+        """Large models are slow to train, so the count doubles only for as long as that leads."""
+        most = 0
+        while leaders and (centres := self._ranked(leaders)[0].centres) > most:
+            stage, most = "Choosing how many centres", centres
+            leaders = self._vary(stage, leaders, self._space.other_centre_counts)
+        return leaders
 
     def _leaders(self, recipes: list[Recipe]) -> list[Recipe]:
         """The best of each kernel."""

@@ -12,6 +12,7 @@ from lufe_edge.training.trainer import Setup, Trainer
 
 _BITS: tuple[Bits, ...] = (16, 8)
 _FIRST_K, _FIRST_CENTRES, _FEWEST_CENTRES = 16, 32, 2
+_ROWS_PER_CENTRE = 10  # the fewest, for more centres than the first count to be tried
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,10 @@ class Space:
         if recipe.kernel == "linear" or self._setup.options.centres is not None:
             return []
         usual = self._setup.effort.centre_counts
-        most = 2 * max(recipe.centres, usual[0])
-        counts = sorted({self._at_most_rows(count) for count in usual if count <= most})
+        fewest = 0 if self._setup.menu.tries_fewer_centres else recipe.centres
+        supported = max(recipe.centres, len(self.trainer.rows) // _ROWS_PER_CENTRE)
+        most = min(2 * max(recipe.centres, usual[0]), supported)
+        counts = sorted({recipe.centres, *(count for count in usual if fewest <= count <= most)})
         recipes = [self._fitted(replace(recipe, centres=count)) for count in counts]
         for bits in self._bits:
             largest = self._most_centres(replace(recipe, centres=counts[-1], bits=bits))

@@ -119,7 +119,12 @@ class Classify(Task):
         linear = tuple(replace(blank, C=C) for C in _LINEAR_CS[:count])
         rbf = tuple(replace(blank, smoothing=each, C=each.C) for each in _SMOOTHINGS[:count])
         if not source.is_made:
-            return Menu(_SELECTORS[options.effort], linear, rbf)
+            return Menu(
+                _SELECTORS[options.effort],
+                linear,
+                rbf,
+                tries_fewer_centres=options.effort == "thorough",
+            )
         # Only these two selectors weigh what a feature costs.
         if options.effort == "thorough":
             return Menu(("forward", "discriminant"), linear, rbf)
