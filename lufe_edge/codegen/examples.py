@@ -122,8 +122,13 @@ def write_logger(folder: Path, sensor: str) -> Path:
     """A sketch in a new folder, named after it as the Arduino IDE requires. Returns the sketch."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise LufeError(f"{folder} is in use already", "Give -o a new or empty folder")
+    if not re.fullmatch(r"\w[\w.-]{0,62}", name := folder.resolve().name, re.ASCII):
+        raise LufeError(
+            f"The Arduino IDE cannot open a sketch called {name!r}",
+            "Name the folder with letters, digits and underscores, as in -o logger",
+        )
     sensors = _LOGGER if sensor == "analog" else _LOGGER.with_name(sensor)
-    sketch = folder / f"{folder.resolve().name}.ino"
+    sketch = folder / f"{name}.ino"
     write_atomically(sketch, (_LOGGER / "logger.ino").read_bytes())
     for source in _LOGGER / _SAMPLING_FILE, sensors / SENSORS_FILE:
         write_atomically(folder / source.name, source.read_bytes())

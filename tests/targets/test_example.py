@@ -169,6 +169,17 @@ def test_the_users_sensors_file_is_checked_copied_and_then_left_alone(tmp_path):
         export(model, tmp_path / "other", sensors=mine)
     with pytest.raises(LufeError, match="in use already"):
         write_logger(mine.parent, "mpu6050")
+    with pytest.raises(LufeError, match="cannot open a sketch called 'my logger'"):
+        write_logger(tmp_path / "my logger", "analog")
+
+
+@pytest.mark.slow
+def test_a_fault_in_the_users_sketch_is_given_with_its_line(tmp_path):
+    require_arduino()
+    (sketch := tmp_path / "mine").mkdir()
+    (sketch / "mine.ino").write_text("void setup() {}\nvoid loop() {}\noops\n")
+    with pytest.raises(LufeError, match=r"does not compile: mine\.ino:3:.*oops"):
+        build_users_sketch(sketch, None, UNO, tmp_path)
 
 
 def test_counts_go_to_the_pins_as_they_are_and_a_gap_holds():

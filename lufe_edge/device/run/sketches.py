@@ -140,7 +140,12 @@ def build_users_sketch(sketch: Path, model: Model | None, board: Board, folder: 
             f"Name its model, as in `lufe-edge simulate MODEL`, or export that to {shelves[0]}",
         )
     found = sorted({library for library in libraries.values() if library})
-    return build_sketch(sketch, board, folder / "build", found)
+    try:
+        return build_sketch(sketch, board, folder / "build", found)
+    except LufeError as error:
+        if (place := re.search(r"(?:/build/| )src/([^/\s]+:\d+:.*)", error.cause)) is None:
+            raise
+        raise LufeError(f"The sketch does not compile: {place[1]}", "Correct that line") from error
 
 
 def _folder_of(sketch: Path) -> Path:
