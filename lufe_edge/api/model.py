@@ -180,7 +180,7 @@ class Model:
         return connect(port, self._model, baud=baud, timeout=timeout)
 
     def summary(self) -> str:
-        """What `lufe-edge train` prints; for a model not just trained, what `inspect` does."""
+        """What `train --verbose` prints; for a model not just trained, what `inspect` does."""
         text = io.StringIO()
         console = PlainConsole(file=text, width=100, color_system=None)
         if self._training is None:
@@ -188,7 +188,7 @@ class Model:
         else:
             from lufe_edge.report.training import describe_training
 
-            console.print(describe_training(self._training))
+            console.print(describe_training(self._training, verbose=True))
         return text.getvalue()
 
     def report(self, path: AnyPath, *, force: bool = False) -> None:

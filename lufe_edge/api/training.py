@@ -9,8 +9,6 @@ from lufe_edge.data import (
     Source,
 )
 from lufe_edge.model import Bits
-from lufe_edge.report.training.terminal import describe_training
-from lufe_edge.terminal import PlainConsole
 from lufe_edge.training import run
 from lufe_edge.training.imported import pipeline as importing
 from lufe_edge.training.options import Options
@@ -43,9 +41,10 @@ def train(
         X, options, y=y, groups=groups, recordings=recordings, test=test, unlabelled=unlabelled
     )
     result = run.train(data, options)
+    model = Model(result.model, result)
     if options.verbose:
-        PlainConsole(soft_wrap=True).print(describe_training(result))
-    return Model(result.model, result)
+        print(model.summary())
+    return model
 
 
 def from_sklearn(

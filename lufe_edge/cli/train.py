@@ -44,9 +44,10 @@ def train(
     from lufe_edge.report.training import describe_training
     from lufe_edge.training import request, run
 
-    inputs = [data, test, unlabelled, flags["labels"]]
+    inputs = [data, test, unlabelled, flags.get("labels")]
     check_outputs([(output, MODEL), (report, PAGE)], inputs, force=force)
-    options = Options.of(**flags | {"like": flags["like"] and load(Path(flags["like"]))})
+    like = flags.pop("like", None)
+    options = Options.of(like=like and load(Path(like)), **flags)
     if options.verbose:
         logging.getLogger("lufe_edge").setLevel(logging.DEBUG)
     rows = request.read(data, options, test=test, unlabelled=unlabelled)
@@ -55,7 +56,7 @@ def train(
         with progress_bar(in_logs=options.verbose) as progress:
             result = run.train(rows, options, progress=progress, draft=store)
         store(result.model)
-        description = describe_training(result)
+        description = describe_training(result, verbose=options.verbose)
         if report:
             from lufe_edge.report.html import write_training_report
 

@@ -8,6 +8,7 @@ from itertools import chain
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.data import Table, reading_as
 from lufe_edge.evaluation.drift import warn_of_drifting_input
+from lufe_edge.learn.solver import has_cvxopt
 from lufe_edge.model import Model
 from lufe_edge.progress import Progress, silent
 from lufe_edge.threads import one_thread
@@ -25,6 +26,7 @@ from lufe_edge.training.measuring import (
 from lufe_edge.training.options import Options
 from lufe_edge.training.partition import Partition
 from lufe_edge.training.preparation import Prepared, prepare
+from lufe_edge.training.recipe import needs_cvxopt
 from lufe_edge.training.record import recorded
 from lufe_edge.training.request import Data, settled
 from lufe_edge.training.result import BoardFit, Candidate, Searched, TrainingResult
@@ -170,6 +172,9 @@ def _warn_of_doubts(result: TrainingResult, data: Data, readings: Table, task: T
             f"At 8 bits only {fidelity:.1%} of answers match the float model's, even with "
             "refitted weights. --bits 16 would be more faithful, and larger"
         )
+    is_open = not (options.learner or options.like or options.no_privileged)
+    if is_open and not has_cvxopt() and any(map(needs_cvxopt, task.choices["learner"])):
+        log.info("The search went on without SVM+, which needs `pip install cvxopt`")
     if recipe.centres < (options.centres or 0):
         log.warning(f"There are rows enough for only {recipe.centres:,} centres")
     if data.unlabelled is not None and not result.search.n_unlabelled:

@@ -210,7 +210,7 @@ def test_a_model_reads_later_folders_as_it_read_its_own(tmp_path, caplog):
         "--rename",
         "whisk=stir",
     )
-    assert "Split by group" in said.stdout
+    assert "groups, each held out in turn" in said.stdout
     model = lufe_edge.load(saved)
     assert (
         model.hash

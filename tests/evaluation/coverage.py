@@ -105,7 +105,7 @@ class Draw:
 
 def draw(kind, seed, **options):
     record = kind(np.random.default_rng(seed))
-    result = train(from_arrays(record()), seed=seed, no_unknown=True, **options)
+    result = train(from_arrays(record()), seed=seed, **options)
     fresh = pd.concat([record() for _ in range(FRESH_LOGS)], ignore_index=True)
     truth = float(np.mean(lufe_edge.Model(result.model).predict(fresh) == fresh["label"]))
     scores = result.measured.scores

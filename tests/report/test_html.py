@@ -61,7 +61,7 @@ def test_the_training_report(browser, tmp_path):
     printed = lufe("predict", path, test, "--json").stdout.splitlines()
     answers = [json.loads(line)["label"] for line in printed]
     low, high = binomtest(int(sum(unseen.label == answers)), 90).proportion_ci(method="wilson")
-    assert page.inner_text("h1").startswith(f"Accuracy is {low:.1%} to {high:.1%}")
+    assert page.inner_text("h1").count(f"(95% interval {100 * low:.1f} to {100 * high:.1f})") == 1
     assert page.inner_text(".tiles dd") == f"{np.mean(unseen.label == answers):.1%}"
     cells = [int(cell or 0) for cell in page.locator(".confusion td").all_inner_texts()]
     assert cells == confusion_matrix(unseen.label, answers, labels=model.classes).ravel().tolist()

@@ -38,7 +38,9 @@ def rings(rows=300, features=6, seed=0):
 
 
 def train(table, test=None, unlabelled=None, **flags):
-    return run.train(Data(table, test, unlabelled), Options.of(**{"effort": "quick"} | flags))
+    return run.train(
+        Data(table, test, unlabelled), Options.of(**{"effort": "quick", "no_unknown": True} | flags)
+    )
 
 
 def prepared(table, test=None, unlabelled=None, **flags):

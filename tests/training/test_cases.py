@@ -99,9 +99,8 @@ def test_a_column_that_a_float_cannot_carry_is_named(offset, unit, remedy, windo
 def test_a_perfect_score_on_a_few_rows_is_given_as_an_interval():
     X, y = blobs(12, classes=2, features=2, apart=9)
     text = said(lufe_edge.train(X, y, **QUICK))
-    # Wilson's lower bound for n of n is n / (n + 1.96 ** 2), which passes 95% at n = 73.
-    assert "Accuracy is 75.7% to 100.0% (95% interval). Measured on 12 rows" in text
-    assert "record about 7 times as much data" in text
+    # Wilson's lower bound for n of n is n / (n + 1.96 ** 2).
+    assert "Accuracy 100.0% (95% interval 75.7 to 100.0), on 12 rows" in text
 
 
 @pytest.mark.slow
@@ -116,8 +115,7 @@ def test_the_search_goes_on_without_cvxopt(monkeypatch, caplog):
     X, y = blobs(apart=2)
     with caplog.at_level(logging.INFO, "lufe_edge"):
         model = lufe_edge.train(X, y, k=2, **QUICK)
-    assert caplog.text.count("cvxopt is not installed, so the search went on without svm+") == 1
+    assert caplog.text.count("went on without SVM+") == 1
     assert model.score(*blobs(apart=2, seed=1)) > 0.85
-    assert "Plain SVM on the same 2" in said(model)
     with pytest.raises(LufeError, match=r"svm\+ needs .*pip install cvxopt"):
         lufe_edge.train(X, y, learner="svm+")

@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from scipy.stats import binomtest
 
@@ -33,25 +34,24 @@ def test_train_writes_a_model_and_reports_on_it(tmp_path):
     run = lufe("train", data, "-o", path, "--test", test, *flags)
 
     model = load(path)
-    assert (
-        f"Features (2 of 8, by {model.training['selector']}): {', '.join(model.features)}"
-        in run.stdout
-    )
-    assert re.search(rf"Accuracy of this model +{accuracy(model, X, y):.1%}", run.stdout)
-    for words in (
-        "Plain SVM on the same 2",
-        "SVM on all 8",
-        "7 privileged features",
-        "an estimated",
-    ):
-        assert words in " ".join(run.stdout.split())
-    low, high = binomtest(round(150 * accuracy(model, X, y)), 150).proportion_ci(method="wilson")
-    assert f"\n\nAccuracy is {low:.1%} to {high:.1%} (95% interval)" in run.stdout
-    assert "guessing" not in run.stdout
+    right = accuracy(model, X, y)
+    low, high = 100 * np.array(binomtest(round(150 * right), 150).proportion_ci(method="wilson"))
+    read, score, weakest, reads, privileged, fits, wrote = run.stdout.splitlines()
+    assert read == "Read 150 rows of 3 classes ('c0', 'c1', 'c2'), with 9 features."
+    assert score.startswith(f"Accuracy {right:.1%} (95% interval {low:.1f} to {high:.1f}), on 150")
+    assert weakest.startswith("The weakest class is")
+    assert reads.startswith("It reads 2 of 8 features. An SVM on all 8 gets")
+    assert "7 other features" in privileged
+    assert re.match(r"It fits the .*Pico.* about [\d.]+ ms an answer", fits)
+    assert wrote == f"Wrote {path}. Next: lufe-edge flash {path} --board pico"
     kept = json.loads(lufe("inspect", path, "--json").stdout)["training"]
     assert kept["accuracy"] == kept["balanced_accuracy"] == round(accuracy(model, X, y), 4)
-    assert model.hash in run.stdout
-    assert "Choosing a selector" in run.stderr
+    assert "Choosing a selector" not in run.stderr
+
+    verbose = lufe("train", data, "-o", path, "--test", test, "--verbose", *flags)
+    assert f"by {model.training['selector']}): {', '.join(model.features)}" in verbose.stdout
+    assert set(run.stdout.splitlines()) < set(verbose.stdout.splitlines())
+    assert "Choosing a selector" in verbose.stderr
 
 
 def test_a_refusal_leaves_the_old_model_alone(tmp_path):

@@ -18,8 +18,8 @@ _MOST_NAMES = 64
 _MOST_CANDIDATES = 10
 
 
-def describe_training(result: TrainingResult) -> RenderableType:
-    """A few lines; with --verbose, the evidence comes before them."""
+def describe_training(result: TrainingResult, *, verbose: bool = False) -> RenderableType:
+    """A few lines; if `verbose`, the evidence comes before them."""
     verdict = verdict_of(result)
     lines = [
         *verdict.findings,
@@ -28,7 +28,7 @@ def describe_training(result: TrainingResult) -> RenderableType:
         _fit(result.fit),
     ]
     return Group(
-        *(_evidence(common.with_measured_cost(result), verdict) if result.options.verbose else ()),
+        *(_evidence(common.with_measured_cost(result), verdict) if verbose else ()),
         Text(verdict.headline, "bold"),
         *(Text(warning, "bold yellow") for warning in verdict.warnings),
         *map(Text, lines),
