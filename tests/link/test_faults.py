@@ -229,18 +229,11 @@ def test_a_native_build_that_dies(model, board):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("board_id", "make"),
-    [
-        ("uno", lambda: random_signal_model(window=20, hop=7)),
-        ("megaatmega2560", lambda: random_model(k=16, bits=8)),
-    ],
-    ids=["uno, signal", "mega"],
-)
-def test_a_simulated_board_through_damage_and_resets(tmp_path, board_id, make):
-    model = make()
+def test_a_simulated_board_through_damage_and_resets(tmp_path):
+    """test_stream.py does the same with a table's model."""
+    model = random_signal_model(window=20, hop=7)
     rows, starts = extreme_rows(model, 300), some_starts(300)
-    with simulated(model, tmp_path, board_id) as simulator, open_serial(simulator.port) as port:
+    with simulated(model, tmp_path) as simulator, open_serial(simulator.port) as port:
         line = Line(port, Damage(0.001, 1), Damage(0.001, 2), [2000, 4500], simulator.reset)
         device = Device(line, model, timeout=30)
         assert_same(device.answer(rows, starts), model.answer(rows, starts))
