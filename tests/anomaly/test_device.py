@@ -9,14 +9,13 @@ from scipy.spatial.distance import cdist
 from lufe_edge.codegen import c_sources
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.native import connect_native
-from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import load, save
 from lufe_edge.model.scorers.base import largest
 from tests.anomaly.models import as_detector
 from tests.codegen.test_runtime import AWKWARD, SANITIZED, build, export
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
 from tests.support import slow_after
-from tests.targets.parity import checked_answers
+from tests.targets.parity import PROCESSORS, checked_answers
 from tests.targets.tools import require_target
 
 
@@ -47,8 +46,8 @@ def test_a_detector_survives_saving(tmp_path):
     assert model.replace(head=model.head.replace(threshold=1)).hash != model.hash
 
 
-@pytest.mark.parametrize("target", slow_after(2, TARGETS))
-def test_a_detector_matches_on_every_target(target):
+@pytest.mark.parametrize("target", slow_after(2, PROCESSORS))
+def test_a_detector_matches_on_every_processor(target):
     model = as_detector(random_model(k=7, bits=8 if target in ("mega", "rv32") else 16))
     answers = checked_answers(target, model, mixed_rows(model))
     assert set(answers.classes) == {0, 1}

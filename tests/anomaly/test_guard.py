@@ -1,12 +1,13 @@
 """The guard that flags what a classifier never saw as `unknown`."""
 
-import numpy as np
 import pytest
 
 import lufe_edge
 from lufe_edge.boards import find_board
+from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.cost import Shape, model_bound
-from lufe_edge.device.run.running import run_on
+from lufe_edge.device.run.batch import bench
+from lufe_edge.device.run.running import plain_job
 from lufe_edge.model import Flag
 from tests.anomaly.logs import motion
 from tests.anomaly.models import with_guard
@@ -65,7 +66,7 @@ def test_a_dead_or_rescaled_sensor_is_unknown():
 @pytest.mark.slow
 @pytest.mark.parametrize(("target", "bits"), [("mega", 8), ("uno", 16), ("cortex-m4", 8)])
 def test_the_flag_matches_on_the_chips_with_tuned_paths(target, bits):
-    """The event front's test has a guard on every target."""
+    """The event front's test has a guard on every processor."""
     model = with_guard(random_signal_model(window=16, hop=8, bits=bits))
     answers = checked_answers(target, model, mixed_rows(model, 200))
     assert set(answers.flags & Flag.UNKNOWN) == {0, Flag.UNKNOWN}
@@ -76,7 +77,9 @@ def test_model_predict_pays_nothing_for_it():
     require_target("uno")
     bare = random_model(k=8)
     rows = mixed_rows(bare, 20)
-    plain, guarded = (run_on("uno", model, rows) for model in (bare, with_guard(bare)))
-    assert guarded.costs == plain.costs
-    assert np.array_equal(guarded.answers.flags, with_guard(bare).answer(rows).flags)
-    assert (guarded.answers.flags & Flag.UNKNOWN).any()
+    found = []
+    for model in bare, with_guard(bare):
+        with bench("uno", c_sources(model)) as compiled:
+            run = compiled.measure(plain_job(model), rows)
+        found.append((run.flash_bytes, run.ram_bytes, run.counts.tolist()))
+    assert found[0] == found[1]

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 from lufe_edge.device.run.parity import verify_target
-from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import Flag, load, save
 from tests.anomaly.models import as_detector, with_guard
 from tests.events.models import FEATURES, bursts, event_model
-from tests.targets.parity import checked_answers
+from tests.targets.parity import PROCESSORS, checked_answers
 from tests.targets.tools import require_target
 from tests.window.signals import signal_of
 
@@ -89,7 +88,7 @@ def test_a_channel_that_only_triggers_stays_an_input():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", PROCESSORS)
 def test_the_c_answers_as_the_host_does(target):
     answers = checked_answers(target, with_guard(event_model()), *bursts(700, seed=2))
     assert len(answers) > 5

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import feature_selection as fs
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
@@ -19,7 +20,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::lufe_edge.learn.CollapseWarning
 @pytest.mark.slow
 @parametrize_with_checks(
     [
-        *(learner() for learner in LEARNERS.values()),
+        # The checks give no privileged features, and without those the rest are plain SVMs.
+        *map(make_learner, ["svm", "svm+", "gpc+", "softmax", "taught", "mtl"]),
         SVMPlus(kernel="rbf", multi_class="ovr"),
         SelectFeatures(),
         LUFeClassifier(),
@@ -83,3 +85,12 @@ def test_a_search_splits_x_star_with_the_rows():
 def test_k_above_the_width_is_refused():
     with pytest.raises(ValueError, match="k must be from 1 to n_features=40"):
         LUFeClassifier(k=41).fit(*planted())
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_clone_learns_the_same_from_privileged_features(name):
+    X, y, Z = oracles.two_classes()
+    learner = make_learner(name, C=2, teacher_C=0.3)
+    first, second = (each.fit(X, y, X_star=Z).predict(X) for each in (clone(learner), learner))
+    assert (first == second).all()
+    assert np.mean(first == y) > 0.7

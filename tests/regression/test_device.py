@@ -13,7 +13,6 @@ from lufe_edge.codegen.packages import export
 from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.native import build_native, connect_native
 from lufe_edge.device.run.parity import verify_target
-from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import load, save
 from lufe_edge.model.conversion import expand
 from lufe_edge.model.heads.value import MAX_DECIMALS, MAX_GAIN, MAX_LEVEL, MIN_DECIMALS, Spread
@@ -25,7 +24,7 @@ from tests.link.rig import STRICT
 from tests.link.test_text_mode import typed
 from tests.models import random_model, random_rows, random_signal_model
 from tests.regression.models import as_regressor
-from tests.targets.parity import checked_answers
+from tests.targets.parity import PROCESSORS, checked_answers
 from tests.targets.tools import require_target
 
 EVERY_SIZE = np.array([0, *(2**n + d for n in range(31) for d in (-1, 0, 1)), 2**31 - 1])
@@ -81,9 +80,9 @@ def test_a_regressor_survives_saving_and_one_that_could_overflow_is_refused(tmp_
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", TARGETS)
-def test_a_regressor_matches_on_every_target(target):
-    n = list(TARGETS).index(target)
+@pytest.mark.parametrize("target", PROCESSORS)
+def test_a_regressor_matches_on_every_processor(target):
+    n = PROCESSORS.index(target)
     model = random_model(k=7, centres=5 * (n % 3 != 2), bits=8 if n % 4 == 2 else 16)
     model = as_regressor(model, knee_bits=11 * (n % 2), interval=n != 5)
     rows = mixed_rows(model, 60)

@@ -5,7 +5,11 @@ import numpy as np
 from lufe_edge.codegen import c_sources
 from lufe_edge.device.run.batch import bench
 from lufe_edge.device.run.running import answers_of
+from lufe_edge.device.run.targets import TARGETS
 from tests.targets.tools import require_target
+
+# These three compile the same paths as a Cortex-M0 or M4, and test_verify.py runs a model on each.
+PROCESSORS = [name for name in TARGETS if name not in ("rp2040", "cortex-m7", "cortex-m33")]
 
 
 def checked_answers(target, model, rows, starts=None, flags=()):
