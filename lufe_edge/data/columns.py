@@ -256,10 +256,15 @@ def readable_rows(sheet: Sheet, places: Iterable[int]) -> Bools:
 
 def bookkeeping(sheet: Sheet, place: int, values: Floats) -> str | None:
     """Says so if a column tells when or where a row was logged, not what was measured."""
-    if np.isnan(values).all() and not any(map(str.strip, cells.texts(sheet.columns[place]))):
+    is_gap = np.isnan(values[0])
+    if (
+        is_gap
+        and np.isnan(values).all()
+        and not any(map(str.strip, cells.texts(sheet.columns[place])))
+    ):
         return "empty"
     if is_clock(sheet, place, values) or (
-        np.isnan(values[0]) and is_written_as_time(cells.first_filled(sheet.columns[place]))
+        is_gap and is_written_as_time(cells.first_filled(sheet.columns[place]))
     ):
         return "timestamp"
     with np.errstate(invalid="ignore", over="ignore"):
@@ -273,7 +278,7 @@ def bookkeeping(sheet: Sheet, place: int, values: Floats) -> str | None:
             shuffled = long_enough and len(np.unique(values)) == len(values)
             if shuffled or runs_on(steps):
                 return "row number"
-    if long_enough and np.mean(steps == 1) >= 0.95:
+    if long_enough and np.count_nonzero(steps == 1) >= 0.95 * len(steps):
         return "row number"
     return None
 

@@ -1,7 +1,7 @@
 """What the label means to each task: a class, a machine's state or a quantity."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
@@ -64,6 +64,7 @@ class Labelling(Protocol):
 @dataclass(frozen=True)
 class Classes:
     known: tuple[str, ...] = ()  # a trained model's
+    apart: Collection[str] = ()  # classes of their own, however like another they are spelt
 
     is_optional: ClassVar[bool] = False
     names_sets: ClassVar[bool] = True
@@ -77,7 +78,7 @@ class Classes:
     def usable(self, written: Strings | None, origin: str, where: Callable[[int], str]) -> Bools:
         if written is None:
             raise LufeError(f"{origin} has no labels", "Give them as y")
-        return learnable(written, origin, where)
+        return learnable(written, origin, where, self.apart)
 
     def fits(self, column: Column) -> bool:
         return are_among(column, self.known)

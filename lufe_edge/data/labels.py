@@ -96,7 +96,9 @@ def labelled(labels: Strings, where: Callable[[int], str]) -> Bools:
     return present
 
 
-def learnable(labels: Strings, origin: str, where: Callable[[int], str]) -> Bools:
+def learnable(
+    labels: Strings, origin: str, where: Callable[[int], str], apart: Collection[str] = ()
+) -> Bools:
     """Which rows to train on. `origin` says where the labels came from."""
     rows = labelled(labels, where)
     classes, places = classes_of(labels if rows.all() else labels[rows])
@@ -114,6 +116,8 @@ def learnable(labels: Strings, origin: str, where: Callable[[int], str]) -> Bool
             f"{origin} has only one row of {listed(lone)}, which leaves nothing to tell apart",
             "Record more rows of each class, or name another column with --label",
         )
+    commonest_first = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]
+    _check_lookalikes(classes[commonest_first].tolist(), apart)
     if len(few := classes[(counts > 1) & (counts < _FEW_ROWS)]):
         log.warning(f"With under {_FEW_ROWS} rows, figures for {listed(few)} will be rough")
     return rows
@@ -190,22 +194,22 @@ def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None
         )
 
 
-def check_lookalikes(labels: Strings, renames: Mapping[str, str]) -> None:
-    """Walk and walk are one class, but Co and CO may be two. So may any that --rename keeps."""
+def _check_lookalikes(classes: list[str], apart: Collection[str]) -> None:
+    """Walk and walk are one class, but Co and CO may be two. So may any that is to stay `apart`."""
     alike: dict[str | float, list[str]] = {}
-    for name in classes_of(labels)[0].tolist():
+    for name in classes:
         alike.setdefault(label_key(name), []).append(name)
-    for key, names in alike.items():
-        if len(names) < 2 or any(renames.get(name) == name for name in names):
+    for key, (usual, *others) in alike.items():
+        names = sorted([usual, *others])
+        if not others or any(name in apart for name in names):
             continue
-        usual = max(names, key=lambda name: np.count_nonzero(labels == name))
-        merge = " ".join(f"--rename {argument(f'{n}={usual}')}" for n in names if n != usual)
+        merge = " ".join(f"--rename {argument(f'{name}={usual}')}" for name in others)
         cause = f"The labels {listed(names)} differ only in case, spaces or notation"
         if isinstance(key, str) and len(key) <= 2:
             log.warning(f"{cause}, and are kept apart. If they are one class, give {merge}")
         else:
-            apart = f"--rename {argument(f'{usual}={usual}')}"
-            raise LufeError(cause, f"Give {merge} if they are one class, and {apart} if not")
+            keep = f"--rename {argument(f'{usual}={usual}')}"
+            raise LufeError(cause, f"Give {merge} if they are one class, and {keep} if not")
 
 
 # Which column holds the labels, where the user has not said.

@@ -24,7 +24,7 @@ from lufe_edge.data.columns import (
     require_groups,
 )
 from lufe_edge.data.labelling import CLASSES, Classes, Labelling, States
-from lufe_edge.data.labels import check_lookalikes, named_classes, renamed, spell
+from lufe_edge.data.labels import named_classes, renamed, spell
 from lufe_edge.data.options import PLAIN, ReadOptions
 from lufe_edge.data.read.cells import numbered
 from lufe_edge.data.read.corpora import compact
@@ -212,7 +212,7 @@ def _from_sheet(sheet: Sheet, roles: _Asked, options: ReadOptions) -> tuple[Tabl
         sheet = sheet.take(readable)
     labels, origin = _labels(sheet, label, roles.labelling)
     labels, rows = _usable(labels, origin, sheet, roles.labelling, options)
-    labels = None if labels is None else labels[rows]
+    labels = labels if labels is None or rows.all() else labels[rows]
     sheet = sheet.take(rows)
 
     inputs = [place for place in inputs if place != label]
@@ -295,9 +295,11 @@ def _usable(
     """The labels as renamed, and the rows to train on."""
     if labels is not None:
         labels = renamed(labels, options.renames, required=[old for old, _ in options.rename])
+    if isinstance(labelling, Classes):
+        labelling = replace(
+            labelling, apart=[old for old, new in options.renames.items() if old == new]
+        )
     rows = labelling.usable(labels, origin, data.where)
-    if labels is not None and isinstance(labelling, Classes):
-        check_lookalikes(labels[rows], options.renames)
     return labels, np.ones(len(data), bool) if rows is None else rows
 
 

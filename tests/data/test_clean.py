@@ -98,6 +98,9 @@ def test_a_long_row_is_not_hidden_by_a_short_one(assert_same):
         for rows in ROWS[:20], [row.rpartition(",")[0] + ",1.25" for row in ROWS[:20]]:
             rows[short], rows[long] = rows[short].partition(",")[2], f"1,{rows[long]}"
             assert_same(text(HEADER, *rows))
+    for place in 0, 9, 19:
+        assert_same(text(HEADER, *ROWS[:place], "", *ROWS[place:19], f"1,2,3,4,{ROWS[19]}"))
+        assert_same(text(HEADER, *ROWS[:place], f"{ROWS[19]},1,2,3,4", *ROWS[place:19], ""))
 
 
 def test_numbers_have_the_bits_that_python_gives_them():

@@ -20,7 +20,7 @@ from packaging.version import Version
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data.read.cells import TEXT, Column, Numbered, are_plain_numbers, holds, number
-from lufe_edge.data.read.content import count_of, pieces
+from lufe_edge.data.read.content import Text, count_of, pieces
 from lufe_edge.data.read.layout import SheetLayout
 from lufe_edge.data.read.printed import bare
 
@@ -56,7 +56,7 @@ class _Body:
 
     def has_whole_rows(self) -> bool:
         last = np.frombuffer(self.data, np.uint8)[self.ends[self.width :: self.width]]
-        return bool((last == ord("\n")).all())
+        return len(last) >= self.n_rows and bool((last == ord("\n")).all())
 
     def cut(self, cells: Ints) -> Column:
         starts, ends = self.ends[cells] + 1, self.ends[cells + 1]
@@ -95,15 +95,20 @@ class CleanColumns(Sequence[Column]):
 
 
 def clean_rows(
-    content: str, layout: SheetLayout, separator: str
+    text: Text, layout: SheetLayout, separator: str
 ) -> tuple[CleanColumns, Ints, Ints] | None:
     """The columns below the preamble, and each row's line and block. None unless they are clean."""
     top, width = layout.preamble[-1].line if layout.preamble else 0, layout.width
-    data = _below(top, content)
+    data = _below(top, text.content)
     if data is None or b'"' in data or (separator != "," and b"," in data):
         return None
-    lines = np.flatnonzero(np.diff(_places_of(b"\n", data)) > 1)
-    if not len(lines) or count_of(ord(separator), data) != len(lines) * (width - 1):
+    n_separators = count_of(ord(separator), data)
+    lines = np.arange(
+        text.n_lines + (not text.content.endswith("\n")) - top
+    )  # as most files have no blank line
+    if width == 1 or n_separators != len(lines) * (width - 1):
+        lines = np.flatnonzero(np.diff(_places_of(b"\n", data)) > 1)
+    if not len(lines) or n_separators != len(lines) * (width - 1):
         return None
     if lines[-1] >= len(lines):
         data = re.sub(b"\n\n+", b"\n", data).lstrip(b"\n")

@@ -51,11 +51,11 @@ def content_at(path: Path) -> bytes:
 
 
 def _read_all(file: IO[bytes] | gzip.GzipFile, source: str) -> bytes:
-    content = io.BytesIO()
-    while part := file.read(1 << 22):
-        limits.BYTES.check(content.tell() + len(part), source)
-        content.write(part)
-    return content.getvalue()
+    parts, size = [], 0
+    while part := file.read(1 << 26):
+        limits.BYTES.check(size := size + len(part), source)
+        parts.append(part)
+    return b"".join(parts)
 
 
 def is_zip(data: bytes) -> bool:

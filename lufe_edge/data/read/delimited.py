@@ -40,7 +40,7 @@ def read_delimited(text: Text, options: ReadOptions) -> Sheet:
     is_plain = (
         separator != " " and not _is_padded(sample, separator) and not _end_marks(sample, separator)
     )
-    short_cut = partial(clean_rows, text.content, separator=separator) if is_plain else None
+    short_cut = partial(clean_rows, text, separator=separator) if is_plain else None
     return to_sheet(
         rows, text.source, options, at_most=text.n_lines, separator=separator, short_cut=short_cut
     )
