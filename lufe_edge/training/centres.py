@@ -1,11 +1,13 @@
 """A few RBF centres, and a width for each input, moved to where they answer best."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.vq import kmeans2
 from scipy.linalg import cholesky, solve_triangular
 
 from lufe_edge.arrays import Floats, Ints
@@ -180,22 +182,19 @@ def _class_clusters(
     X: Floats, labels: Ints, weights: Floats, count: int, rng: np.random.Generator
 ) -> Floats:
     if count <= labels.max():
-        return k_means(class_means(X, labels), count, rng)
+        return _k_means(class_means(X, labels), count, rng)
     sizes, claim = np.bincount(labels), np.sqrt(np.bincount(labels, weights))
     shares = np.ones_like(sizes)
     for _ in range(min(count, len(X)) - len(sizes)):
         shares[np.argmax(claim / shares * (shares < sizes))] += 1
-    return np.vstack([k_means(X[labels == c], share, rng) for c, share in enumerate(shares)])
+    return np.vstack([_k_means(X[labels == c], share, rng) for c, share in enumerate(shares)])
 
 
-def k_means(X: Floats, count: int, rng: np.random.Generator) -> Floats:
+def _k_means(X: Floats, count: int, rng: np.random.Generator) -> Floats:
     """A few of Lloyd's rounds. The descent does the rest."""
-    means = X[rng.choice(len(X), count, replace=False)]
-    for _ in range(8):
-        members = squared_distances(X, means).argmin(axis=1) == np.arange(count)[:, None]
-        sizes = members.sum(axis=1, keepdims=True)
-        means = np.where(sizes > 0, members @ X / sizes.clip(min=1), means)
-    return means
+    start = X[rng.choice(len(X), count, replace=False)]
+    with warnings.catch_warnings(action="ignore"):  # of an empty cluster, which stays where it is
+        return np.asarray(kmeans2(X, start, iter=8, minit="matrix")[0])
 
 
 def _jittered(
@@ -220,7 +219,7 @@ def learn_value_centres(
     X: Floats, targets: Floats, count: int, smoothing: CentreSettings, steps: int, seed: int
 ) -> Centres:
     """Start from k-means, then descend on the error of a ridge regression over the kernel."""
-    start = k_means(X, min(count, len(X)), np.random.default_rng(seed))
+    start = _k_means(X, min(count, len(X)), np.random.default_rng(seed))
     steps = math.ceil(steps * smoothing.patience / 3)  # each is worth several of a classifier's
     rows = sample_rows(len(X), max(_FEWEST_ROWS, _MOST_VALUE_WORK // (steps * len(start))))
     steps = min(steps, math.ceil(_MOST_VALUE_WORK / (len(start) * (len(rows) + len(start)))))

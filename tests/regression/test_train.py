@@ -9,12 +9,10 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 from sklearn import metrics
-from sklearn.linear_model import Ridge
 
 import lufe_edge
 from lufe_edge.learn.selectors.regression import SELECTORS, rank_for_target
 from lufe_edge.training.centres import CentreSettings, _RidgeNetwork
-from lufe_edge.training.tasks.regressor import RidgePath
 from tests.evaluation.logs import wander
 from tests.support import lufe
 
@@ -181,15 +179,6 @@ def test_every_selector_finds_the_columns_that_matter(selector):
     X = np.random.default_rng(0).normal(size=(120, 6)) * [0, 1, 1, 100, 1, 0.01]
     ranking = rank_for_target(selector, X, X[:, 3] / 100 - X[:, 5] * 70, (2,))
     assert (set(ranking[:2]), ranking[-1], len(set(ranking))) == ({3, 5}, 0, 6)
-
-
-def test_left_out_errors_are_those_of_leaving_each_row_out():
-    random = np.random.default_rng(0)
-    X, y = random.normal(size=(12, 3)), random.normal(size=12)
-    X -= X.mean(axis=0)
-    fits = (Ridge(1 / 0.3).fit(np.delete(X, i, 0), np.delete(y, i)) for i in range(12))
-    expected = [fit.predict(X)[i] - y[i] for i, fit in enumerate(fits)]
-    assert RidgePath(X).left_out_errors(y, 0.3) == pytest.approx(expected)
 
 
 def test_the_centres_gradient_is_the_slope_of_their_loss():

@@ -100,7 +100,9 @@ def _require_whole_fit(estimator: Any) -> None:
             f"With gamma=0, the {name} gives every row the same answer",
             "Fit it with a positive gamma, or with 'scale'",
         )
-    is_short = type(estimator) is SVC and len(estimator.dual_coef_) < len(estimator.classes_) - 1
+    is_short = (
+        type(estimator) is SVC and estimator.dual_coef_.shape[0] < len(estimator.classes_) - 1
+    )
     if is_short or not np.isfinite(estimator.intercept_).all():
         raise LufeError(
             f"The {name} has learnt nothing of one class, as when all its weights are zero",

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import RidgeCV
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.evaluation.scores import ValueScores
@@ -23,32 +24,6 @@ from lufe_edge.training.tasks.target import TargetScale, is_tame, scale_of
 from lufe_edge.training.training_set import TrainingSet
 
 STRAIGHT, CURVED = "straight", "curved"  # a recipe's `head`: how the target is scaled
-
-
-class RidgePath:
-    """Ridge regression at any C, with each row's leverage, which scikit-learn does not give."""
-
-    def __init__(self, X: Floats) -> None:
-        """The columns of X must be centred."""
-        strengths, self._axes = np.linalg.eigh(X.T @ X)
-        self._strengths, self._turned = strengths.clip(min=0), X @ self._axes
-
-    def plane(self, targets: Floats, C: float) -> tuple[Floats, float]:
-        """The weights and the bias."""
-        return self._axes @ self._turned_weights(targets, C), float(targets.mean())
-
-    def left_out_errors(self, targets: Floats, C: float) -> Floats:
-        """The error that each row would have, had it been left out."""
-        fitted = self._turned @ self._turned_weights(targets, C) + targets.mean()
-        return np.asarray((fitted - targets) / self.own_share(C))
-
-    def own_share(self, C: float) -> Floats:
-        """How much of each row's error is left once the fit has been drawn towards it."""
-        leverage = np.square(self._turned) @ (1 / (self._strengths + 1 / C))
-        return np.asarray((1 - leverage - 1 / len(leverage)).clip(min=0.01))
-
-    def _turned_weights(self, targets: Floats, C: float) -> Floats:
-        return np.asarray(targets @ self._turned / (self._strengths + 1 / C))
 
 
 def evidence(examples: Examples, widths: Floats) -> Floats:
@@ -71,7 +46,7 @@ class RegressorScores(ValueScores):
 
 _ROWS_AT_ONCE = 2048
 _TUBE = 0.5  # an SVR's epsilon, as a share of the usual error
-_ERROR_CS = (1e-6, 1e-3, 1e-2, 0.1, 1.0)  # the first foretells the same error everywhere
+_ERROR_PENALTIES = (1e6, 1e3, 100, 10, 1)  # the first foretells the same error everywhere
 _LEAST_ERROR = 0.1  # of the mean; no interval is narrower than this asks
 _FINEST_ERROR = 1e-4  # of the target's spread, so that even a perfect fit has an interval
 
@@ -118,17 +93,19 @@ def fit_regressor(recipe: Recipe, rows: TrainingSet, selected: Ints) -> Regresso
     # The weights are fitted to the inputs and kernel values as the device will round them.
     rounded = quantised_basis(blank, recipe.bits, rows.examples.values(columns)[tame])
     basis = WhitenedBasis.of(rounded / units, centres)
-    path = RidgePath(basis.X)
-    plane: tuple[Floats, float] | None = path.plane(targets, recipe.C)
+    ridge = RidgeCV([1 / recipe.C], store_cv_results=True).fit(basis.X, targets)
+    errors = np.sqrt(ridge.cv_results_[:, 0]) + _FINEST_ERROR  # of each row, had it been left out
+    plane: tuple[Floats, float] | None = ridge.coef_, ridge.intercept_
     if recipe.learner != "ridge":
         Z = rows.privileged(selected, n_scores=1) if recipe.is_privileged else None
-        usual = np.abs(path.left_out_errors(targets, recipe.C)).mean() + _FINEST_ERROR
-        plane = _svr(recipe, basis.X, targets, None if Z is None else Z[tame], usual)
+        plane = _svr(recipe, basis.X, targets, None if Z is None else Z[tame], errors.mean())
     if plane is None or not plane[0].any():
         return None
-    errors = np.abs(basis.X @ plane[0] + plane[1] - targets) / path.own_share(recipe.C)
-    sizes, least = _error_plane(path, basis.X, errors + _FINEST_ERROR)
-    weights, biases = basis.restore(np.array([plane[0], sizes[0]]), np.array([plane[1], sizes[1]]))
+    sizes = RidgeCV(_ERROR_PENALTIES).fit(basis.X, errors)
+    least = float(max(np.quantile(sizes.predict(basis.X), 0.1), _LEAST_ERROR * sizes.intercept_))
+    weights, biases = basis.restore(
+        np.array([plane[0], sizes.coef_]), np.array([plane[1], sizes.intercept_])
+    )
     floating = blank.replace(scorer=blank.scorer.replace(weights=weights / units, biases=biases))
     return Regressor(columns, floating, quantise(floating, recipe.bits), scale, least)
 
@@ -174,11 +151,3 @@ def _svr(
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         learner.fit(X, targets, Z)
     return (learner.coef_, learner.intercept_) if is_sound(learner) else None
-
-
-def _error_plane(path: RidgePath, X: Floats, errors: Floats) -> tuple[tuple[Floats, float], float]:
-    """What foretells these errors' sizes, and the least size that it should be believed at."""
-    C = min(_ERROR_CS, key=lambda C: np.square(path.left_out_errors(errors, C)).sum())
-    weights, bias = path.plane(errors, C)
-    least = max(np.quantile(X @ weights + bias, 0.1), _LEAST_ERROR * bias)
-    return (weights, bias), float(least)
