@@ -57,9 +57,10 @@ def winners(ranked: list[Recipe], trainer: Trainer, parts: Partition) -> Iterato
     if not found:
         learner = trainer.setup.options.learner
         raise LufeError(
-            "Every model that was tried has all its weights at zero, so it would always give one "
-            "answer",
-            trainer.task.advice.no_model + (", or leave out --learner" if learner else ""),
+            "Every model that was tried would always give one answer, on all the rows or on the "
+            "parts that test it",
+            f"{trainer.task.advice.no_model}. Or record more"
+            + (", or leave out --learner" if learner else ""),
         )
 
 

@@ -129,12 +129,12 @@ def test_a_signal_gives_a_value_for_each_window():
 
 
 @pytest.mark.slow
-def test_train_says_what_a_reference_instrument_added(tmp_path):
+def test_train_says_that_it_tried_a_reference_instrument(tmp_path):
     table = bumpy(600)
     model = lufe_edge.train(table.assign(ref=table.target.round()), **LINE, privileged="ref")
     model.report(tmp_path / "page.html")
     assert "ref" not in model.inputs
-    assert "svr+ scored" in " ".join(model.summary().split())
+    assert "other feature" in " ".join(model.summary().split())
     assert "The errors over time" in (tmp_path / "page.html").read_text(encoding="utf-8")
     again = lufe_edge.train(bumpy(600, seed=3), like=model)
     assert (again.inputs, again.inspect()["task"]) == (model.inputs, "regress")

@@ -156,7 +156,7 @@ def test_a_collapsed_solution_is_never_chosen(monkeypatch):
     table = table_of(*blobs(400, classes=2, features=3, apart=0.4))
     result = train(table, **SMALL)
     assert result.search.recipe.learner != "svm+"
-    with pytest.raises(LufeError, match=r"weights at zero.*--learner"):
+    with pytest.raises(LufeError, match=r"one answer.*--learner"):
         train(table, learner="svm+", **SMALL)
 
 
@@ -262,7 +262,7 @@ def test_a_table_of_a_few_rows_trains():
         ({"groups": np.zeros(150, int)}, {}, "1 group.*--group"),
         ({"groups": np.arange(150) % 3}, {}, "3 groups.*--group"),
         ({"privileged": frozenset(f"f{n}" for n in range(10))}, {}, "Every feature.*privileged"),
-        ({"values": np.ones((150, 10))}, {}, "weights at zero"),
+        ({"values": np.ones((150, 10))}, {}, "always give one answer"),
         ({}, {"learner": "mtl"}, "--learner cannot be .mtl."),
         ({}, {"selector": "best"}, "--selector.*anova"),
         ({}, {"bits": 12}, "--bits.*8, 16"),
