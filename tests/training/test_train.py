@@ -222,12 +222,10 @@ def test_a_final_model_that_strays_at_eight_bits_is_widened(monkeypatch):
     monkeypatch.setattr("lufe_edge.training.search.FIDELITY", 0.9)  # so that the search takes 8
     monkeypatch.setattr("lufe_edge.training.search._TIE", 0.02)
     result = train(table_of(*blobs(1500, 12, apart=1)), k=8, kernel="linear", learner="softmax")
-    narrow, wide = sorted(result.search.candidates, key=lambda each: each.recipe.bits)
-    assert (narrow.recipe.bits, narrow.fidelity > 0.95, narrow.score > wide.score - 0.02) == (
-        8,
-        True,
-        True,
-    )
+    *wide, narrow = result.search.candidates
+    assert narrow.recipe.bits == 8
+    assert narrow.fidelity > 0.95
+    assert narrow.score > max(each.score for each in wide) - 0.02
     assert result.model.bits == 16
 
 
