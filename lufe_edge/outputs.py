@@ -31,6 +31,7 @@ class FileType:
 
 
 MODEL = FileType("a model", rb'(\xef\xbb\xbf)?\s*\{.*?"format"\s*:\s*"lufe-edge model"')
+UPDATE = FileType("an update", rb"U\x01.{4}[0-9a-f]{16}")
 PAGE = FileType("a report", rb"<!doctype html>.{,400}default-src 'none'; img-src data:; style-src ")
 SCORES = FileType(
     "a table of scores", rb"dataset,[^\n]*\blearner\b[^\n]*\bfold\b", could_be_data=True

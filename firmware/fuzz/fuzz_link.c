@@ -7,7 +7,7 @@
 #include "lufe_modes.h"
 
 #define SEAL 0xF8 /* in the input: a length, then that many bytes to send as a valid frame */
-#define LONGEST_REPLY (2 * (40 + MODEL_LABEL_SIZE + 2 * MODEL_N_INPUTS + 4 * MODEL_N_SCORES))
+#define LONGEST_REPLY (2 * (40 + LUFE_LINK_STORAGE + MODEL_LABEL_SIZE + 2 * MODEL_N_INPUTS + 4 * MODEL_N_SCORES))
 
 static size_t sent;
 
@@ -20,6 +20,14 @@ void lufe_port_send(uint8_t byte)
 uint32_t lufe_port_micros(void) { return 0; }
 
 uint16_t lufe_port_backlog(void) { return 63; }
+
+#if LUFE_LINK_STORAGE
+static uint8_t storage[LUFE_LINK_STORAGE];
+
+uint8_t lufe_port_read(size_t address) { return storage[address]; }
+void lufe_port_write(size_t address, uint8_t byte) { storage[address] = byte; }
+bool lufe_port_commit(void) { return true; }
+#endif
 
 static void feed(lufe_link_t *link, uint8_t byte)
 {

@@ -15,6 +15,14 @@ uint32_t lufe_port_micros(void) { return (uint32_t)((uint64_t)clock() * 1000000 
 
 uint16_t lufe_port_backlog(void) { return 4096; /* the smallest pipe */ }
 
+#if LUFE_LINK_STORAGE
+static uint8_t storage[LUFE_LINK_STORAGE];
+
+uint8_t lufe_port_read(size_t address) { return storage[address]; }
+void lufe_port_write(size_t address, uint8_t byte) { storage[address] = byte; }
+bool lufe_port_commit(void) { return false; }
+#endif
+
 int main(void)
 {
     static lufe_link_t link;

@@ -28,6 +28,15 @@ uint16_t lufe_port_backlog(void)
 #endif
 }
 
+#if LUFE_LINK_STORAGE
+#define LUFE_EEPROM_SIZE LUFE_LINK_STORAGE
+#include "lufe_eeprom.h"
+
+uint8_t lufe_port_read(size_t address) { return eepromRead(address); }
+void lufe_port_write(size_t address, uint8_t byte) { eepromWrite(address, byte); }
+bool lufe_port_commit(void) { return eepromCommit(); }
+#endif
+
 void setup()
 {
 #ifdef ARDUINO_ARCH_ESP32

@@ -1,6 +1,7 @@
 """A deployable model, with everything that can be done with one."""
 
 import io
+import logging
 import os
 import tempfile
 from contextlib import AbstractContextManager
@@ -12,8 +13,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lufe_edge import model as core
+from lufe_edge.api.adapting import adapted
 from lufe_edge.boards import find_board
 from lufe_edge.codegen import packages
+from lufe_edge.codegen.updates import update_bytes
 from lufe_edge.data import ReadFlags, ReadOptions, Source, Table, read_inputs
 from lufe_edge.device.build.firmware import build_firmware
 from lufe_edge.device.flashing import as_attached, upload_and_confirm, usable_port
@@ -31,6 +34,8 @@ from lufe_edge.terminal import PlainConsole
 if TYPE_CHECKING:
     from lufe_edge.report.evaluation import Findings
     from lufe_edge.training.result import TrainingResult
+
+log = logging.getLogger(__name__)
 
 AnyPath = str | os.PathLike[str]
 
@@ -133,10 +138,12 @@ class Model:
         name: str = "model",
         format: str = "c",
         sensors: AnyPath | None = None,
+        updatable: bool = False,
         force: bool = False,
     ) -> list[Path]:
         """Write the C, as `lufe-edge export` does. Returns the files."""
-        return packages.export(self._model, folder, name, format, force=force, sensors=sensors)
+        model = self._model.replace(updatable=updatable)
+        return packages.export(model, folder, name, format, force=force, sensors=sensors)
 
     def verify(
         self,
@@ -164,14 +171,42 @@ class Model:
         port: str | None = None,
         toolchain: str = "platformio",
         baud: int = DEFAULT_BAUD,
+        updatable: bool = False,
     ) -> str:
         """Build, upload and confirm the hash. Returns the port on which the board answered."""
-        chosen = find_board(os.fspath(board))
+        model, chosen = self._model.replace(updatable=updatable), find_board(os.fspath(board))
         port = usable_port(chosen, port, baud)
         chosen = as_attached(chosen, port)
         with tempfile.TemporaryDirectory(prefix="lufe-edge-", ignore_cleanup_errors=True) as folder:
-            build = build_firmware(self._model, chosen, Path(folder), toolchain, baud)
-            return upload_and_confirm(build, self._model, port, baud)
+            build = build_firmware(model, chosen, Path(folder), toolchain, baud)
+            return upload_and_confirm(build, model, port, baud)
+
+    def adapt(
+        self,
+        X: Source,
+        y: Any = None,
+        *,
+        teacher: Source | None = None,
+        normal: Any = (),
+        port: str | None = None,
+        baud: int = DEFAULT_BAUD,
+        **reading: Unpack[ReadFlags],
+    ) -> "Model":
+        """A new model, which has learnt these examples. With a `port`, so has that board."""
+        board = None if port is None else self.connect(port, baud=baud)
+        options, labels = ReadOptions.of(**reading), label_texts(normal)
+        result = adapted(self._model, X, options, y=y, teacher=teacher, normal=labels, board=board)
+        log.info(" ".join(result.sentences))
+        return Model(result.model)
+
+    def update(self, port: str, *, baud: int = DEFAULT_BAUD) -> None:
+        """Send it to a board that was flashed with `updatable`, and confirm the hash."""
+        with connect(port, self._model, baud=baud, replacing=True):
+            pass
+
+    def update_bytes(self) -> bytes:
+        """What `lufe-edge update -o` writes, for `model_update` in C."""
+        return update_bytes(self._model)
 
     def connect(
         self, port: str, *, baud: int = DEFAULT_BAUD, timeout: float = DEFAULT_TIMEOUT

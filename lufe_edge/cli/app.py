@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from lufe_edge.cli.adapt import adapt, update
 from lufe_edge.cli.compare import compare
 from lufe_edge.cli.console import Notices, err
 from lufe_edge.cli.demo import demo
@@ -57,9 +58,10 @@ app = typer.Typer(
 )
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "On this computer": [demo, train, inspect, predict, evaluate, export, compare],
+    "On this computer": [demo, train, inspect, predict, evaluate, adapt, export, compare],
     "With a board, or a simulated one": [
         flash,
+        update,
         stream,
         verify,
         logger,

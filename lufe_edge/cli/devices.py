@@ -11,7 +11,15 @@ from rich.table import Table
 from rich.text import Text
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.cli.flags import Channels, Labels, Missing, PathPattern, Rename, SkipBadRows
+from lufe_edge.cli.flags import (
+    Channels,
+    Labels,
+    Missing,
+    PathPattern,
+    Rename,
+    SkipBadRows,
+    Updatable,
+)
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.errors import CheckFailed, LufeError
 
@@ -76,6 +84,7 @@ def flash(
         Path | None,
         typer.Option("--output", "-o", metavar="DIR", help="Keep the PlatformIO project here."),
     ] = None,
+    updatable: Updatable = False,
 ) -> None:
     """Build the firmware, upload it, and confirm that the board runs this model."""
     from lufe_edge.boards import find_board
@@ -85,7 +94,7 @@ def flash(
     from lufe_edge.model import load
     from lufe_edge.report.inspection import cost_sentences
 
-    loaded, chosen = load(model), find_board(board)
+    loaded, chosen = load(model).replace(updatable=updatable), find_board(board)
     if output and output.exists() and (output.is_file() or any(output.iterdir())):
         raise LufeError(f"{output} is in use already", "Give -o a new or empty folder")
     port = None if build_only else flashing.usable_port(chosen, port, baud)

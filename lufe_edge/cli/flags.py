@@ -72,6 +72,10 @@ Rename = Annotated[list[str] | None, _flag("rename")]
 Smooth = Annotated[
     int, typer.Option(metavar="N", help="Steady a signal's answers over the last N, as in C.")
 ]
+Updatable = Annotated[
+    bool,
+    typer.Option("--updatable", help="Keep the tables in RAM, so that `update` can send new ones."),
+]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace files that lufe-edge would otherwise keep.")
 ]

@@ -145,7 +145,7 @@ def stream(
         shared = err.is_terminal and sys.stdout.isatty()
         display = Live(view, console=err, transient=err.is_terminal, redirect_stdout=shared)
         with display if live else nullcontext():
-            writer = LiveWriter(loaded, sys.stdout, json_lines=json_lines)
+            writer = LiveWriter(device.model, sys.stdout, json_lines=json_lines)
             for answer in device.stream(batches):
                 writer.write(answer.fields)
                 view.add(answer)

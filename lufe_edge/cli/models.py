@@ -17,6 +17,7 @@ from lufe_edge.cli.flags import (
     Rename,
     SkipBadRows,
     Smooth,
+    Updatable,
 )
 from lufe_edge.cli.live import print_live
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
@@ -176,12 +177,14 @@ def export(
         Path | None,
         typer.Option(metavar="FILE", help="The logger's my_sensors.h, for the example to read by."),
     ] = None,
+    updatable: Updatable = False,
     force: Force = False,
 ) -> None:
     """Write a model as C for your own program."""
     from lufe_edge.codegen import packages
     from lufe_edge.model import load
 
-    written = packages.export(load(model), output, name, format, force=force, sensors=sensors)
+    loaded = load(model).replace(updatable=updatable)
+    written = packages.export(loaded, output, name, format, force=force, sensors=sensors)
     out.print(f"Wrote {len(written)} files to {output}.")
     out.print(_NEXT_STEPS[format].format(name=name))

@@ -23,6 +23,7 @@ SKETCH_FOLDER = "examples/ReadSensors"
 
 _RATE_IF_UNKNOWN, _RATE_OF_ROWS = 100, 2  # a second
 _LATE_SHARE = 0.05  # of a window, which samples may be taken late without changing its look
+_EEPROM = packaged("firmware") / "src" / "lufe_eeprom.h"
 _LOGGER = packaged("firmware") / "examples" / "logger"
 
 
@@ -102,6 +103,9 @@ def arduino_example(model: Model, name: str, scales: Sequence[PinScale] = ()) ->
         SENSORS_FILE: render(f"library/{SENSORS_FILE}.j2", **context),
         _SAMPLING_FILE: (_LOGGER / _SAMPLING_FILE).read_text(encoding="utf-8"),
     }
+    if model.adapter is not None:
+        files["learning.h"] = render("library/learning.h.j2", **context)
+        files[_EEPROM.name] = _EEPROM.read_text(encoding="utf-8")
     return {f"{SKETCH_FOLDER}/{path}": text for path, text in files.items()}
 
 

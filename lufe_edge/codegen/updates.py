@@ -43,6 +43,7 @@ def fixed_by_a_build(model: Model) -> dict[str, Any]:
         "features": [model.features, model.front.fixed()],
         "answers": model.head.fixed(),
         "kind of scorer": [model.scorer.kind, model.bits],
+        "adapter": model.adapter and model.adapter.kind,
         "sizes of tables": [[t.name, t.element.code, t.dimensions] for t in tables if t.trained],
     }
 

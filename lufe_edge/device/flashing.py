@@ -109,11 +109,13 @@ def confirm(
     model: Model, board: Board, port: str | None, baud: int, before: Sequence[UsbPort]
 ) -> str:
     deadline = time.monotonic() + RETURN_SECONDS
+    has_storage = model.updatable or model.adapter is not None
     cause = f"The board did not come back on {port or 'any port'}"
     while time.monotonic() < deadline:
         if found := follow_port(port, board, before, usb_ports()):
             try:
-                with connect(found, model, baud=baud):
+                # A storage outlasts flashing, and may hold an update or learning from before.
+                with connect(found, model, baud=baud, replacing=has_storage):
                     return found
             except LufeError as error:  # the port may be about to vanish, or not yet ready
                 cause = error.cause

@@ -9,7 +9,9 @@ import numpy as np
 from pydantic import Field, JsonValue, model_validator
 
 from lufe_edge.arrays import Bools, Floats, Ints
-from lufe_edge.model import codecs
+from lufe_edge.errors import LufeError
+from lufe_edge.model import codecs, records
+from lufe_edge.model.adapters import Adapter, AnyAdapter, Examples
 from lufe_edge.model.conversion import Conversion, Scaling
 from lufe_edge.model.fields import Part, require
 from lufe_edge.model.flags import Flag
@@ -75,6 +77,7 @@ class Model(Part):
     scorer: AnyScorer
     head: AnyHead
     guard: Guard | None = None
+    adapter: AnyAdapter | None = None
     floating: FloatModel
     training: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies it); for people to read
     # Whether its C takes updates. That is a choice of each build, so no file or hash holds it.
@@ -89,6 +92,10 @@ class Model(Part):
         self.scorer.check_inputs(self.conversion)
         if self.guard is not None:
             self.guard.check(self.conversion, self.bits, self.front.n_watched)
+        if self.adapter is not None:
+            self.adapter.check(self)
+        else:
+            require(self.head.with_added(()) is self.head, "only an adapter can add a class")
         twin = self.floating.scorer
         require(
             self.front.gives(len(self.features))
@@ -162,8 +169,57 @@ class Model(Part):
         if self.guard is not None:
             novelty = self.guard.novelty(features)
             flags = flags | Flag.UNKNOWN * (novelty > 1)
-        fields = self.head.answer(scores, flags, exact)
+        fields = self.fields_of(features.inputs, scores, flags, exact)
         return Answers(features.rows, fields, features.inputs, scores, novelty, features.spans)
+
+    def fields_of(
+        self, inputs: Ints, scores: Ints, flags: Ints, exact: Floats | None = None
+    ) -> Fields:
+        """The head's answer, as the adapter moves it."""
+        if self.adapter is None or not self.adapter.learnt:
+            return self.head.answer(scores, flags, exact)
+        return self.adapter.answer(self, inputs, scores, flags, exact)
+
+    def required_adapter(self) -> Adapter:
+        if self.adapter is None:
+            raise LufeError(
+                "This model is not adaptable",
+                "Train it again with --adaptable; adding --like and its file keeps its recipe",
+            )
+        return self.adapter
+
+    def learning(self, examples: Examples) -> Self:
+        """The model once it has learnt these, in this order, as a chip would."""
+        adapter = self.required_adapter()
+        adapter.learn(self, state := adapter.state(), examples)
+        return self._holding(state.tobytes())
+
+    def forgetting(self) -> Self:
+        return self._holding(b"") if self.adapter and self.adapter.learnt else self
+
+    @property
+    def learner_id(self) -> int:
+        """Marks what it learns as its own. It is the start of its hash with nothing learnt."""
+        return int(self.forgetting().hash[:8], 16)
+
+    def saved_learning(self) -> bytes:
+        """What `model_save` gives on a chip."""
+        contents = self.required_adapter().contents
+        return records.Record(records.LEARNT, self.learner_id, contents).encode()
+
+    def restoring(self, saved: bytes) -> Self | None:
+        """With that learning in place of its own. None if it is damaged, or another model's."""
+        record = records.Record.decode(saved)
+        if record is None or (record.kind, record.id) != (records.LEARNT, self.learner_id):
+            return None
+        try:
+            return self._holding(record.contents)
+        except ValueError:
+            return None
+
+    def _holding(self, contents: bytes) -> Self:
+        adapter = self.required_adapter().holding(contents)
+        return self.replace(adapter=adapter, head=self.head.with_added(adapter.added_classes))
 
 
 def _in_parts(rows: Floats | Ints) -> Sequence[np.ndarray]:

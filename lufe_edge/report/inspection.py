@@ -4,6 +4,7 @@ from rich.console import Group
 from rich.table import Table
 
 from lufe_edge.boards import Board, all_boards
+from lufe_edge.codegen import updates
 from lufe_edge.codegen.cost import Cost, Shape
 from lufe_edge.device.run.cost import model_cost
 from lufe_edge.model import Model
@@ -68,6 +69,7 @@ def _probed(cost: Cost, board: Board) -> str:
 def facts(model: Model, board: Board | None = None) -> dict[str, object]:
     """The keys are public: add to them, and never change one."""
     board = board or _trained_for(model)
+    shape = Shape.of(model)
     return {
         "format_version": model.encoded.version,
         "hash": model.hash,
@@ -75,12 +77,16 @@ def facts(model: Model, board: Board | None = None) -> dict[str, object]:
         "rate": model.front.sample_rate,
         "bits": model.bits,
         "guarded": model.guard is not None,
+        "adaptable": model.adapter is not None,
+        "adapted": bool(model.adapter and model.adapter.learnt),
+        "state_bytes": shape.learnt_bytes,
+        "update_bytes": updates.layout(model).size,
         "features": list(model.features),
         "classes": list(model.classes),
         "inputs": list(model.inputs),
         "indices": list(model.indices),
         "n_columns": len(model.columns),
-        "table_bytes": Shape.of(model).table_bytes,
+        "table_bytes": shape.table_bytes,
         "cost": cost_facts(model_cost(model, board), board),
         **dict.fromkeys(("window", "hop", "trigger")),  # null for a front that has none
         **model.front.facts(),
@@ -103,6 +109,9 @@ def description(model: Model, board: Board | None = None) -> Group:
             summary.add_row(heading, text)
     if model.guard is not None:
         summary.add_row("Guard", f"flags {model.front.unit}s unlike any in training as unknown")
+    if (adapter := model.adapter) is not None:
+        learnt = adapter.learnt_words(model) if adapter.learnt else "nothing yet"
+        summary.add_row("Adapter", f"{len(model.saved_learning()):,} bytes; it has learnt {learnt}")
     if model.features != model.inputs:
         summary.add_row("Features", ", ".join(model.features))
     for key, value in model.training.items():

@@ -7,7 +7,7 @@ from typing import Self
 
 from lufe_edge.boards import Board, find_board
 from lufe_edge.codegen.cost import Cost, Shape, firmware_bound, firmware_stack, model_bound
-from lufe_edge.codegen.cost.on_board import Pace, avr_table_breach, pace
+from lufe_edge.codegen.cost.on_board import Pace, avr_table_breach, eeprom_size, pace, stored_bytes
 from lufe_edge.device.run.cost import model_cost
 from lufe_edge.errors import CheckFailed
 from lufe_edge.model import Model
@@ -60,6 +60,8 @@ class Budget:
                     f"it needs {needed:,} bytes of {memory}, and {max(0, size - spare):,} are "
                     f"available once {spare:,} are left for your sketch"
                 )
+        if (stored := stored_bytes(shape)) > (room := eeprom_size(self.board) or stored):
+            return f"it needs {stored:,} bytes of EEPROM, and {room:,} are available"
         stack = firmware_stack(shape, self.board)
         if self.board.stack is not None and stack > self.board.stack:
             return f"it needs {stack:,} bytes of stack, and {self.board.stack:,} are available"

@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import attrgetter
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -31,6 +32,8 @@ from lufe_edge.training.sources.copies import remounted
 
 log = logging.getLogger(__name__)
 
+Detector = TypeVar("Detector", bound=NoveltyDetector)
+
 _FALSE_ALARMS = 0.01  # of held-out rows
 _CHANNEL_MARGIN = 1.5  # on that threshold, since the channels are watched only for gross faults
 _FOLDS = 4
@@ -46,15 +49,23 @@ _LEAST_DOUBLINGS = 0.15
 _LEVEL_REACH = 12  # standard deviations
 
 
-def with_guard(model: Model, table: Table, strata: Ints, budget: Budget, seed: int) -> Model:
+def with_guard(
+    model: Model,
+    bare: Shape,
+    table: Table,
+    strata: Ints,
+    budget: Budget,
+    seed: int,
+    like: Guard | None = None,
+) -> Model:
     """The model with the largest usual guard that fits, or as it was if none does.
 
     `table` holds the rows or samples that the model was trained on, and `strata` is for each.
+    `bare` is its shape, with any adapter that is to come. `like` sets the numbers of centres.
     """
     watching = model.replace(front=model.front.watching())
     size = _Size.usual(len(model.features), len(np.unique(strata)))
-    bare = Shape.of(model)
-    while size.is_slow_beside(bare):
+    while size.is_slow_beside(replace(bare, extras=())):
         size = replace(size, inputs=size.inputs - 1)
     while not budget.allows(size.added_to(bare, watching.front)):
         if size.inputs == size.channels == _FEWEST_CENTRES:
@@ -78,10 +89,22 @@ def with_guard(model: Model, table: Table, strata: Ints, budget: Budget, seed: i
     least = np.hypot(
         _LEAST_SHARE * seen.inputs.std(axis=0), _shift(seen, moved, attrgetter("inputs"))
     )
-    guard = Guard(inputs=fitting.detector(seen.inputs, least.clip(min=1), size.inputs))
+
+    def sized(fit: Callable[[int], Detector], count: int, earlier: Detector | None) -> Detector:
+        found = fit(count)
+        if earlier is None:
+            return found
+        if len(found.scorer.centres) > (count := len(earlier.scorer.centres)):
+            found = fit(count)
+        return found.replace(scorer=found.scorer.padded(count))
+
+    of_inputs = partial(fitting.detector, seen.inputs, least.clip(min=1))
+    guard = Guard(inputs=sized(of_inputs, size.inputs, like.inputs if like else None))
     if seen.watched is not None:
         least = _shift(seen, moved, attrgetter("watched"))
-        guard = guard.replace(channels=fitting.channel_detector(seen.watched, least, size.channels))
+        of_channels = partial(fitting.channel_detector, seen.watched, least)
+        channels = sized(of_channels, size.channels, like.channels if like else None)
+        guard = guard.replace(channels=channels)
     return watching.replace(guard=guard)
 
 
@@ -153,7 +176,7 @@ class _Size:
         channels = conversion, CentresShape(n_watched, self.channels, PLACE_BITS, bits)
         inputs = CentresShape(k, self.inputs, PLACE_BITS, bits)
         guard = GuardShape(inputs, channels if n_watched else None)
-        return replace(shape, front=front_shape(watching, k), extras=(guard,))
+        return replace(shape, front=front_shape(watching, k), extras=(guard, *shape.extras))
 
 
 def _watch_scaling(watched: Ints, least_level_spread: Floats) -> Scaling:

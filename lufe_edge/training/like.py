@@ -6,11 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from lufe_edge.arrays import Ints
+from lufe_edge.codegen.updates import fixed_by_a_build
 from lufe_edge.data import Table
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
+from lufe_edge.model.scorers.nearest import Nearest
 from lufe_edge.training.options import OPTIONS, Options, spelt
+from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.sources.base import FeatureSource
 
@@ -84,7 +87,26 @@ def features_like(model: Model, source: FeatureSource) -> Ints:
     return np.array([places[name] for name in model.features])
 
 
+def recipe_like(model: Model) -> Recipe:
+    """A detector may have kept fewer centres than its recipe names, and has room for no more."""
+    recipe, scorer = SearchRecord.of(model).recipe, model.scorer
+    return replace(recipe, centres=len(scorer.centres)) if isinstance(scorer, Nearest) else recipe
+
+
+def sized_like(old: Model | None, new: Model) -> Model:
+    """A detector may find fewer centres than the one whose tables it is to fill."""
+    if old is None or not isinstance(old.scorer, Nearest) or not isinstance(new.scorer, Nearest):
+        return new
+    return new.replace(scorer=new.scorer.padded(len(old.scorer.centres)))
+
+
 def warn_of_changes(old: Model, new: Model) -> None:
+    before, after = fixed_by_a_build(old), fixed_by_a_build(new)
+    if changed := [what for what in before if before[what] != after[what]]:
+        log.info(
+            f"`lufe-edge update` cannot put it in the earlier model's place, as they differ in "
+            f"{' and '.join(changed)}. Flash it instead"
+        )
     if new.classes != old.classes:
         log.warning(
             f"The classes are now {listed(new.classes)}, and were {listed(old.classes)}. Check any "

@@ -206,6 +206,12 @@ class AnswerOptions:
         bool,
         Option("", "Leave out the guard, which flags inputs unlike any in training.", like="kept"),
     ] = False
+    adaptable: Annotated[
+        bool,
+        Option(
+            "", "Add an adapter, which learns a new wearer or machine on the chip.", like="kept"
+        ),
+    ] = False
     false_alarms: Annotated[
         float | None,
         Option(

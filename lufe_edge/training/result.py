@@ -7,6 +7,7 @@ from typing import Self
 from lufe_edge.boards import Board
 from lufe_edge.codegen.cost import Cost, Shape
 from lufe_edge.data.words import counted
+from lufe_edge.evaluation.adapting import Gain
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model
 from lufe_edge.training.budget import Budget
@@ -108,3 +109,4 @@ class TrainingResult:
     fit: BoardFit
     answers_per_second: float | None  # None with no clock
     specimens: Specimens | None  # where the rows are windows
+    adapted: tuple[Gain, ...] = ()  # by the adapter, for each group that was held out

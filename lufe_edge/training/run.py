@@ -7,15 +7,18 @@ from itertools import chain
 
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.data import Table, reading_as
+from lufe_edge.evaluation.adapting import Gain
 from lufe_edge.evaluation.drift import warn_of_drifting_input
 from lufe_edge.learn.solver import has_cvxopt
 from lufe_edge.model import Model
 from lufe_edge.progress import Progress, silent
 from lufe_edge.threads import one_thread
+from lufe_edge.training.adapter import gains_by_group, with_adapter
 from lufe_edge.training.columns import warn_of_unread_alarms, warn_of_wild_values
+from lufe_edge.training.examples import Examples
 from lufe_edge.training.figures import as_evaluated
 from lufe_edge.training.guard import with_guard
-from lufe_edge.training.like import warn_of_changes
+from lufe_edge.training.like import sized_like, warn_of_changes
 from lufe_edge.training.measuring import (
     Winner,
     cross_validated,
@@ -27,6 +30,7 @@ from lufe_edge.training.options import Options
 from lufe_edge.training.partition import Partition
 from lufe_edge.training.preparation import Prepared, prepare
 from lufe_edge.training.recipe import needs_cvxopt
+from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.record import recorded
 from lufe_edge.training.request import Data, settled
 from lufe_edge.training.result import BoardFit, Candidate, Searched, TrainingResult
@@ -77,6 +81,10 @@ def train(
                 measured = measure_on_held_out(winner, trainer, trials, parts)
         readings = prepared.readings.table
         model = _guarded(_model(winner, validator, prepared), winner.trainer, readings)
+        model = _adaptable(sized_like(options.like, model), winner.trainer, parts)
+        folds = [(each.trainer, each.test) for each in trials if each.is_first]
+        folds = [(trainer, parts.held_out)] if parts.held_out else folds
+        adapted = _gains(winner.recipe, folds, validator, prepared)
         setup.budget.check_build(model)
     search = _searched(winner, trainer, validator)
     measured = as_evaluated(measured, model, prepared.readings)
@@ -88,6 +96,7 @@ def train(
         BoardFit.of(Shape.of(model), setup.budget),
         model.front.answer_rate(readings.rate),
         setup.source.specimens(model, prepared.features),
+        adapted,
     )
     _warn_of_doubts(result, data, readings, setup.task)
     return result
@@ -121,11 +130,41 @@ def _model(winner: Winner, validator: CrossValidator, prepared: Prepared) -> Mod
 
 def _guarded(model: Model, trainer: Trainer, readings: Table) -> Model:
     setup = trainer.setup
-    if not setup.wants_guard:
+    like = setup.options.like
+    # One that had no room for a guard is to be replaced by a model of its own shape.
+    if not setup.wants_guard or (like and like.guard is None and "search" in like.training):
         return model
     usual = trainer.rows.source.for_guard(readings, model.front)
     strata = setup.task.examples(usual).splitter.strata
-    return with_guard(model, usual, strata, setup.budget, setup.options.seed)
+    bare, guard = setup.with_room(Shape.of(model)), like.guard if like else None
+    return with_guard(model, bare, usual, strata, setup.budget, setup.options.seed, guard)
+
+
+def _adaptable(model: Model, trainer: Trainer, parts: Partition) -> Model:
+    setup, has_groups = trainer.setup, parts.separation.unit == "group"
+    if not setup.options.adaptable:
+        return model
+    return with_adapter(
+        model, trainer.rows, setup.budget, setup.options.like, has_groups=has_groups
+    )
+
+
+def _gains(
+    recipe: Recipe,
+    folds: list[tuple[Trainer, Examples]],
+    validator: CrossValidator,
+    prepared: Prepared,
+) -> tuple[Gain, ...]:
+    """Of the adapter, on each group that the reported score rests on."""
+    if not prepared.setup.options.adaptable or prepared.parts.separation.unit != "group":
+        return ()
+    return gains_by_group(
+        (_adaptable(model, trainer, prepared.parts), trainer.rows, unseen)
+        for trainer, unseen in folds
+        if unseen.table.group_names
+        if (fitted := trainer.fit(recipe))
+        for model in [_model(Winner(recipe, trainer, fitted), validator, prepared)]
+    )
 
 
 def _searched(winner: Winner, trainer: Trainer, validator: CrossValidator) -> Searched:

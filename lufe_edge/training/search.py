@@ -7,8 +7,8 @@ from itertools import chain
 
 from scipy.stats import beta
 
+from lufe_edge.training.like import recipe_like
 from lufe_edge.training.recipe import Recipe
-from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.space import Space
 from lufe_edge.training.trainer import Trainer
 from lufe_edge.training.validation import CrossValidator
@@ -28,7 +28,7 @@ class Search:
         """The choice, and then those to fall back on."""
         space, validate, options = self._space, self._validator.validate, self._options
         if options.like is not None:
-            space.require(given := SearchRecord.of(options.like).recipe)
+            space.require(given := recipe_like(options.like))
             return validate("Validating the recipe", [given])
         leaders = self._leaders(self._credible(validate("Choosing a selector", space.openings())))
         leaders = self._vary("Choosing how many features", leaders, space.other_feature_counts)
@@ -90,7 +90,7 @@ class Search:
         return sorted(recipes, key=order)
 
     def _size(self, recipe: Recipe) -> int:
-        return self._trainer.shape(recipe).table_bytes
+        return replace(self._trainer.shape(recipe), extras=()).table_bytes
 
     def _faithful(self, recipe: Recipe) -> bool:
         if recipe.bits == 16 or self._options.bits is not None:

@@ -14,6 +14,7 @@ from lufe_edge.data.words import counted
 from lufe_edge.errors import LufeError
 from lufe_edge.learn.selectors import SELECTORS_BLIND_TO_COSTS, SELECTORS_FOR_ONE_K, no_discounts
 from lufe_edge.model.fronts import AnyFront
+from lufe_edge.training.adapter import with_room_for_adapter
 from lufe_edge.training.allowance import Allowance
 from lufe_edge.training.budget import Budget
 from lufe_edge.training.examples import Examples, Fitted, Predictions
@@ -95,11 +96,17 @@ class Setup:
         is_guarded = self.wants_guard and self.budget.must_fit_board
         return Allowance(prices, self.budget, is_guarded, self._smallest)
 
+    def with_room(self, shape: Shape) -> Shape:
+        """With the adapter, if one is asked for."""
+        if not self.options.adaptable:
+            return shape
+        return with_room_for_adapter(shape, self.options.task, self.budget)
+
     def _smallest(self, columns: Ints, is_guarded: bool) -> Shape:
         k, front = len(columns), self.source.front(columns)
         recipe = replace(self.first_settings[0], k=k)
         conversion = ConversionShape(k, recipe.bits, n_curved=k)
-        shape = self.task.shape(recipe, front_shape(front, k), conversion)
+        shape = self.with_room(self.task.shape(recipe, front_shape(front, k), conversion))
         return with_smallest_guard(shape, front) if is_guarded else shape
 
 
@@ -156,7 +163,7 @@ class Trainer:
         front = self._for_features(
             "shape", recipe, lambda: front_shape(self.front(recipe), recipe.k)
         )
-        return self.task.shape(recipe, front, conversion)
+        return self.setup.with_room(self.task.shape(recipe, front, conversion))
 
     def fits_with_guard(self, recipe: Recipe) -> bool:
         guarded = with_smallest_guard(self.shape(recipe), self.front(recipe))

@@ -4,6 +4,7 @@ import numpy as np
 
 from lufe_edge.model.conversion import MAX_OFFSET
 from lufe_edge.model.scorers.rbf import MAX_RATE
+from tests.adapt.models import adaptable, with_everything_learnt
 from tests.anomaly.models import as_detector, with_guard
 from tests.events.models import varied_event_model
 from tests.models import model_on, random_model
@@ -81,6 +82,18 @@ def _varied_guard(rng):
     return _rising(model).replace(guard=model.guard.replace(inputs=inputs))
 
 
+def _varied_adapter(rng):
+    model = VARIED[rng.choice(["linear", "rbf", "guard", "anomaly", "regressor"])](rng)
+    if model.head.task == "regress" and rng.integers(2):
+        model = with_guard(model)
+    return with_everything_learnt(adaptable(model, some(rng, 16), some(rng, 8)))
+
+
+def _varied_updatable(rng):
+    kinds = [kind for kind in VARIED if kind != "updatable"]
+    return VARIED[rng.choice(kinds)](rng).replace(updatable=True)
+
+
 VARIED = {
     "linear": _varied_linear,
     "rbf": _varied_rbf,
@@ -90,6 +103,8 @@ VARIED = {
     "anomaly": _varied_anomaly,
     "regressor": lambda rng: varied_regressor(_table_or_window(rng), rng),
     "guard": _varied_guard,
+    "adapter": _varied_adapter,
+    "updatable": _varied_updatable,
 }
 """Each makes a model from a random generator. A new kind of part adds one that uses it."""
 

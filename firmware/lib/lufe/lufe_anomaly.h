@@ -4,6 +4,11 @@
 
 #include "lufe_model.h"
 
+#ifdef LUFE_ADAPTS
+/* lufe_normal.h gives it. It may shorten the distance, and returns the flags that still count. */
+LUFE_INLINE uint8_t lufe_adapt(const lufe_input_t *input, uint8_t flags, lufe_anomaly_t *result);
+#endif
+
 /* `flags` are the conversion's. `scores` may be NULL. */
 static lufe_anomaly_t lufe_answer(const lufe_input_t *input, uint8_t flags, int32_t *scores)
 {
@@ -12,6 +17,10 @@ static lufe_anomaly_t lufe_answer(const lufe_input_t *input, uint8_t flags, int3
 
     result.distance = (uint32_t)LUFE_SCORE(basis, 0);
     result.furthest = (uint16_t)LUFE_SCORE(basis, 1);
+    result.flags = flags;
+#ifdef LUFE_ADAPTS
+    flags = lufe_adapt(input, flags, &result);
+#endif
 #ifdef LUFE_SATURATED_DISTANCE
     /* An input was taken at the end of its range, so the true distance may be any size. */
     if ((flags & LUFE_FLAG_SATURATED) && result.distance < LUFE_SATURATED_DISTANCE) {
@@ -19,7 +28,6 @@ static lufe_anomaly_t lufe_answer(const lufe_input_t *input, uint8_t flags, int3
     }
 #endif
     result.label = result.distance > LUFE_THRESHOLD;
-    result.flags = flags;
     if (scores != NULL) {
         scores[0] = LUFE_SCORE(basis, 0);
         scores[1] = LUFE_SCORE(basis, 1);

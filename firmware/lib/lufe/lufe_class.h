@@ -55,11 +55,11 @@ LUFE_CALLED uint8_t lufe_winner(const lufe_basis_t *basis)
 
 #endif
 
-LUFE_INLINE uint8_t lufe_predict(const lufe_input_t *input)
-{
-    LUFE_BASIS(basis, input);
-    return lufe_winner(basis);
-}
+#ifdef LUFE_ADAPTS
+/* lufe_prototypes.h gives it. It sets the label and the confidence, and may clear `unknown`. */
+LUFE_CALLED void lufe_adapt(const lufe_input_t *input, const lufe_basis_t *basis,
+                            lufe_result_t *result);
+#endif
 
 /* `flags` are the conversion's. `scores` may be NULL. */
 static lufe_result_t lufe_answer(const lufe_input_t *input, uint8_t flags, int32_t *scores)
@@ -70,10 +70,16 @@ static lufe_result_t lufe_answer(const lufe_input_t *input, uint8_t flags, int32
     for (uint16_t index = 0; scores != NULL && index < LUFE_N_SCORES; index++) {
         scores[index] = lufe_score(basis, index);
     }
+#ifndef LUFE_ADAPTS
     result.label = lufe_winner(basis);
+#endif
     result.flags = flags | LUFE_GUARD_FLAGS(input);
 #ifdef LUFE_CONFIDENCE_SHIFT
+#ifdef LUFE_ADAPTS
+    lufe_adapt(input, basis, &result);
+#else
     result.confidence = lufe_confidence(lufe_margin(basis, result.label), result.label);
+#endif
     if (result.confidence + 1 <= LUFE_UNSURE_BELOW) { /* "< 0" would draw a warning */
         result.flags |= LUFE_FLAG_UNSURE;
     }
@@ -81,6 +87,16 @@ static lufe_result_t lufe_answer(const lufe_input_t *input, uint8_t flags, int32
     result.confidence = 0;
 #endif
     return result;
+}
+
+LUFE_INLINE uint8_t lufe_predict(const lufe_input_t *input)
+{
+#ifdef LUFE_ADAPTS
+    return lufe_answer(input, 0, NULL).label;
+#else
+    LUFE_BASIS(basis, input);
+    return lufe_winner(basis);
+#endif
 }
 
 /* An index that is no class gives an empty name. */

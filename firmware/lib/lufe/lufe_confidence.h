@@ -30,17 +30,21 @@ static uint32_t lufe_margin(const lufe_basis_t *basis, uint8_t winner)
     return least;
 }
 
-/* Percent, read off the winner's rising line through 17 points that stand 16 positions apart. */
-static uint8_t lufe_confidence(uint32_t margin, uint8_t winner)
+/* Percent, read off a rising line through 17 points that stand 16 positions apart. */
+static uint8_t lufe_on_curve(const uint8_t *curve, uint32_t position)
 {
-    const uint8_t *curve = &lufe_percent[sizeof lufe_percent > 17 ? 17u * winner : 0];
-    const uint32_t position = margin >> LUFE_CONFIDENCE_SHIFT;
     if (position >= 256) {
         return lufe_table_u8(&curve[16]);
     }
     const uint8_t *point = &curve[(uint8_t)position / 16];
     const uint8_t low = lufe_table_u8(point), high = lufe_table_u8(point + 1);
     return (uint8_t)(low + ((high - low) * ((uint8_t)position % 16) + 8) / 16);
+}
+
+LUFE_INLINE uint8_t lufe_confidence(uint32_t margin, uint8_t winner)
+{
+    const uint8_t *curve = &lufe_percent[sizeof lufe_percent > 17 ? 17u * winner : 0];
+    return lufe_on_curve(curve, margin >> LUFE_CONFIDENCE_SHIFT);
 }
 
 #endif

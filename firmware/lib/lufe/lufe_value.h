@@ -74,29 +74,47 @@ LUFE_CALLED float lufe_to_float(int32_t scaled)
     return result.value;
 }
 
+/* Half of the interval's width, in levels. */
+#ifdef LUFE_SPREAD_GAIN
+LUFE_INLINE int32_t lufe_half_width(const lufe_basis_t *basis)
+{
+    const int32_t error = lufe_score(basis, 1);
+    return lufe_levels((uint32_t)(error > LUFE_LEAST_SPREAD ? error : LUFE_LEAST_SPREAD),
+                       LUFE_SPREAD_GAIN);
+}
+#endif
+
+#ifdef LUFE_ADAPTS /* lufe_offset.h gives these */
+LUFE_INLINE int32_t lufe_adapt_level(int32_t level);
+LUFE_INLINE int32_t lufe_adapt_half(int32_t half);
+LUFE_INLINE uint8_t lufe_adapt_flags(const lufe_input_t *input, uint8_t flags);
+#else
+#define lufe_adapt_level(level) (level)
+#define lufe_adapt_half(half) (half)
+#define lufe_adapt_flags(input, flags) (flags)
+#endif
+
 LUFE_INLINE int32_t lufe_predict(const lufe_input_t *input)
 {
     LUFE_BASIS(basis, input);
-    return lufe_uncurve(lufe_level(lufe_score(basis, 0)));
+    return lufe_uncurve(lufe_adapt_level(lufe_level(lufe_score(basis, 0))));
 }
 
 /* `flags` are the conversion's. `scores` may be NULL. */
 static lufe_estimate_t lufe_answer(const lufe_input_t *input, uint8_t flags, int32_t *scores)
 {
     lufe_estimate_t result;
-    result.flags = (uint8_t)(flags | LUFE_GUARD_FLAGS(input));
+    result.flags = lufe_adapt_flags(input, (uint8_t)(flags | LUFE_GUARD_FLAGS(input)));
     LUFE_BASIS(basis, input);
 
     for (uint16_t index = 0; scores != NULL && index < LUFE_N_SCORES; index++) {
         scores[index] = lufe_score(basis, index);
     }
-    const int32_t level = lufe_level(lufe_score(basis, 0));
+    const int32_t level = lufe_adapt_level(lufe_level(lufe_score(basis, 0)));
     result.scaled = lufe_uncurve(level);
     result.value = lufe_to_float(result.scaled);
 #ifdef LUFE_SPREAD_GAIN
-    const int32_t error = lufe_score(basis, 1);
-    const int32_t half = lufe_levels(
-        (uint32_t)(error > LUFE_LEAST_SPREAD ? error : LUFE_LEAST_SPREAD), LUFE_SPREAD_GAIN);
+    const int32_t half = lufe_adapt_half(lufe_half_width(basis));
     result.scaled_low = lufe_uncurve(level - half < LUFE_LOWEST ? LUFE_LOWEST : level - half);
     result.scaled_high = lufe_uncurve(level + half > LUFE_HIGHEST ? LUFE_HIGHEST : level + half);
     result.low = lufe_to_float(result.scaled_low);

@@ -13,8 +13,23 @@
 extern "C" {
 #endif
 
-/* Four floats at least, so that a later host's longer greeting still fits. */
-#define LUFE_LINK_ROOM (MODEL_N_VALUES < 4 ? 4 : MODEL_N_VALUES)
+/* An updatable or adaptable model needs a storage. The last update comes first, with the start of
+ * the hash that the firmware was built with, and then what has been learnt. */
+#define LUFE_LINK_TAG_SIZE 8
+#ifdef MODEL_UPDATE_SIZE
+#define LUFE_LINK_LEARNT_AT (MODEL_UPDATE_SIZE + LUFE_LINK_TAG_SIZE)
+#else
+#define LUFE_LINK_LEARNT_AT 0
+#endif
+#ifdef MODEL_STORE_SIZE
+#define LUFE_LINK_STORAGE (LUFE_LINK_LEARNT_AT + MODEL_STORE_SIZE)
+#else
+#define LUFE_LINK_STORAGE LUFE_LINK_LEARNT_AT
+#endif
+
+/* Four floats at least, so that a later host's longer greeting still fits; more for a PIECE. */
+#define LUFE_LINK_LEAST_ROOM (LUFE_LINK_STORAGE ? 8 : 4)
+#define LUFE_LINK_ROOM (MODEL_N_VALUES < LUFE_LINK_LEAST_ROOM ? LUFE_LINK_LEAST_ROOM : MODEL_N_VALUES)
 
 /* What has been typed since the last end of line. */
 typedef struct {
@@ -41,6 +56,16 @@ typedef struct {
         bool is_kept;
     } event; /* the latest, which a host may ask for again after further samples */
 #endif
+#if LUFE_LINK_STORAGE
+    struct {
+        uint8_t *bytes; /* the model's own RAM, or NULL if no record is arriving */
+        size_t room;
+        uint8_t kind;
+        uint8_t status; /* of the last that ended, for a host that asks again */
+        bool lasts;
+    } record;
+    bool is_settled; /* the model is as the storage has it */
+#endif
     uint16_t length; /* bytes of the frame so far; one more than fits means too many */
     bool in_frame;
     bool escaped;
@@ -60,6 +85,11 @@ void lufe_link_receive(lufe_link_t *link, uint8_t byte);
 void lufe_port_send(uint8_t byte);
 uint32_t lufe_port_micros(void);  /* may wrap round */
 uint16_t lufe_port_backlog(void); /* received bytes that can wait unread without being lost */
+
+/* And these three, if LUFE_LINK_STORAGE is not 0, for that many bytes. */
+uint8_t lufe_port_read(size_t address);
+void lufe_port_write(size_t address, uint8_t byte);
+bool lufe_port_commit(void); /* follows the writes, and returns whether they will outlast a reset */
 
 #ifdef __cplusplus
 }

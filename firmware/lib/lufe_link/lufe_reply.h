@@ -9,6 +9,7 @@
 #define SCORES_AT_ONCE 8 /* bounds the stack; an RBF model repeats its kernel for each batch */
 
 enum { ASK_HELLO = 0x01, ASK_PING = 0x02, ASK_VALUES = 0x04 };
+enum { ASK_LEARNT = 0x08, ASK_PIECE, ASK_END, REPLY_LEARNT = 0x89, REPLY_VERDICT };
 enum { WITH_DETAIL = 0x01, RESTART = 0x02 }; /* added to ASK_VALUES */
 enum { REPLY_WELCOME = 0x81, REPLY_PONG, REPLY_TAKEN = 0x84, REPLY_REFUSED, REPLY_EVENT = 0x88 };
 enum { DAMAGED = 1, NO_SESSION, OUT_OF_ORDER, UNKNOWN }; /* the reasons to refuse */

@@ -36,6 +36,7 @@ static void send_error(const char *message, uint16_t first, uint16_t second)
 
 static void take_line(lufe_link_t *link)
 {
+    lufe_settle(link);
     if (!lufe_front_take_line(link))
         return;
     lufe_type_answer(lufe_front_answer(link));

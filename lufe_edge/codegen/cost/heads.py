@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import ClassVar, Self
 
+import numpy as np
+
 from lufe_edge.codegen.cost.bound import Bound, ByCpu, Tables
 from lufe_edge.codegen.tables import Table, scalar, signed, unsigned
-from lufe_edge.model import ClassHead
+from lufe_edge.model import ClassHead, Model
 from lufe_edge.model.heads.anomaly import LABELS, AnomalyHead
 from lufe_edge.model.heads.classes import N_POINTS, Decision, score_count
 from lufe_edge.model.heads.value import MAX_DECIMALS, MAX_GAIN, MAX_LEVEL, MIN_DECIMALS, ValueHead
@@ -87,7 +89,11 @@ class ClassShape:
 
     @property
     def tables(self) -> Tables:
-        length, percent = N_POINTS * self.n_curves, attrgetter("head.calibration.percent")
+        length, curves = N_POINTS * self.n_curves, attrgetter("head.calibration.percent")
+
+        def percent(model: Model) -> np.ndarray:
+            return np.resize(curves(model), length)  # one curve may serve every class
+
         tables = [
             Table("lufe_percent", "curves", unsigned(8), (length,), percent, limits=(0, 100)),
             scalar("LUFE_CONFIDENCE_SHIFT", unsigned(8), "head.calibration.shift", (0, 24)),
@@ -107,7 +113,7 @@ class ClassShape:
         return winner + _CONFIDENCE[cpu] + Bound(time=self.n_labels * _RIVAL_TIME[cpu])
 
     def for_updates(self) -> Self:
-        return self
+        return replace(self, n_curves=self.n_curves and self.n_labels)
 
     def _winner(self, cpu: str) -> Bound:
         bound = _WINNER[self.decision][cpu] + Bound(time=self.n_scores * _SCORE_TIME[cpu])

@@ -7,6 +7,7 @@ from itertools import accumulate
 from lufe_edge.boards import Board
 from lufe_edge.codegen.cost.bound import ByCpu
 from lufe_edge.codegen.cost.shape import Shape
+from lufe_edge.codegen.cost.updating import update_size
 
 AVR_MAX_TABLE = 32_767  # an object's size must fit a 16-bit ptrdiff_t
 AVR_TABLE_REACH = 65_536  # LPM takes a 16-bit address, and the linker does not warn of more
@@ -21,6 +22,10 @@ CYCLES_PER_UNIT = ByCpu(avr=1, plain=2)
 # The flash and static RAM of the Arduino core and the serial loop. A chip with USB has the most.
 _AVR_CORE_WITH_USB = 7_900, 290
 _AVR_CORES = {"atmega328p": (5_800, 290), "atmega2560": (6_200, 290)}
+_EEPROMS = {"atmega328p": 1024, "atmega32u4": 1024, "atmega2560": 4096}
+# The serial loop's share in taking and storing records: in any case, for an adapter, for updates.
+_RECORD_CODE, _LEARNT_CODE, _UPDATE_CODE, _RECORD_RAM = 1_500, 700, 1_900, 40
+_UPDATE_TAG = 8
 _OTHER_CORE = 400_000, 100_000  # generous allowances, since those cores cannot be built here
 
 
@@ -57,6 +62,10 @@ def firmware_bound(shape: Shape, board: Board) -> Cost:
         flash, ram = min(_OTHER_CORE[0], board.flash // 3), min(_OTHER_CORE[1], board.ram // 3)
     ram += 4 * shape.front.n_values + SERIAL_LOOP_STACK + shape.head.label_size
     ram += shape.label_bytes * board.tables_in_ram
+    if stored := stored_bytes(shape):
+        flash += _RECORD_CODE + _LEARNT_CODE * bool(shape.learnt_bytes)
+        flash += (_UPDATE_CODE + 2 * update_size(shape.tables)) * shape.updatable
+        ram += _RECORD_RAM + stored * (board.cpu != "avr")
     return _cost(shape, board, "the firmware", more_flash=flash + shape.label_bytes, more_ram=ram)
 
 
@@ -64,6 +73,17 @@ def firmware_stack(shape: Shape, board: Board) -> int:
     """The most bytes of stack that the firmware takes."""
     stack = math.ceil(shape.bound(board.cpu).stack)
     return stack + SERIAL_LOOP_STACK + shape.head.label_size
+
+
+def stored_bytes(shape: Shape) -> int:
+    """What the firmware keeps through a reset: LUFE_LINK_STORAGE."""
+    update = (update_size(shape.tables) + _UPDATE_TAG) if shape.updatable else 0
+    return update + (shape.learnt_bytes and 2 * shape.learnt_bytes + 1)
+
+
+def eeprom_size(board: Board) -> int | None:
+    """None where it sets no limit, or is not known."""
+    return _EEPROMS.get(board.avr.mcu) if board.avr else None
 
 
 def table_sizes(shape: Shape) -> tuple[str, int, int]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
+from lufe_edge.codegen.cost.adapters import NormalShape, OffsetShape, PrototypesShape
 from lufe_edge.codegen.cost.bound import (
     Bound,
     ByCpu,
@@ -43,6 +44,11 @@ _HEADS: dict[str, Callable[[Any], HeadShape]] = {
     "anomaly": AnomalyShape.of,
     "value": ValueShape.of,
 }
+_ADAPTERS: dict[str, Callable[[Any], ExtraShape]] = {
+    "prototypes": PrototypesShape.of,
+    "normal": NormalShape.of,
+    "offset": OffsetShape.of,
+}
 
 # The entry points in model.c, which make room on the stack and call the parts in turn.
 _ENTRY = ByCpu(avr=Bound(code=70, stack=10, time=45), plain=Bound(code=50, stack=24, time=16))
@@ -62,12 +68,15 @@ class Shape:
     @classmethod
     def of(cls, model: Model) -> Self:
         head = _registered(_HEADS, model.head.kind)(model.head)
+        extras: list[ExtraShape] = [] if model.guard is None else [GuardShape.of(model.guard)]
+        if model.adapter is not None:
+            extras.append(_registered(_ADAPTERS, model.adapter.kind)(model.adapter))
         return cls(
             front_shape(model.front, len(model.features)),
             ConversionShape.of(model.conversion, model.bits),
             _registered(_SCORERS, model.scorer.kind)(model.scorer),
             head.for_updates() if model.updatable else head,
-            () if model.guard is None else (GuardShape.of(model.guard),),
+            tuple(extras),
             model.updatable,
         )
 
@@ -80,6 +89,14 @@ class Shape:
         return total_size(self.tables)
 
     @property
+    def learnt_bytes(self) -> int:
+        """Of the adapter's state, as it is saved. 0 if there is no adapter."""
+        # Cheaper than all the tables, since a search asks for many shapes' bounds.
+        return total_size(
+            table for extra in self.extras for table in extra.tables if table.writable
+        )
+
+    @property
     def label_bytes(self) -> int:
         return self.head.n_labels * self.head.label_size
 
@@ -90,6 +107,7 @@ class Shape:
 
     def bound(self, cpu: str) -> Bound:
         bound = self.front.bound(cpu) + self._answer(cpu)
+        bound += Bound(state=self.learnt_bytes)
         if self.updatable:
             bound += updating_bound(self.tables, bound, cpu)
         if cpu == "esp32":  # LLVM's code is longer than gcc's, and frames hold register windows

@@ -67,6 +67,7 @@ def build_firmware(
     """The model behind the serial loop, built in `folder`. Refuses what the board cannot hold."""
     stack = firmware_stack(Shape.of(model), board)
     fit.check_stack(stack, board.stack, board.id)
+    fit.check_storage(Shape.of(model), board)
     flags = [f"-DLUFE_BAUD={baud}"] if baud else []
     if board.cpu == "avr":
         fit.check_avr_tables(model, board.flash, board.id)

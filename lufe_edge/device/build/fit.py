@@ -8,11 +8,14 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
+from lufe_edge.boards import Board
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.cost.on_board import (
     AVR_MAX_TABLE,
     AVR_TABLE_REACH,
     AVR_TABLE_ROOM,
+    eeprom_size,
+    stored_bytes,
     table_sizes,
 )
 from lufe_edge.errors import CheckFailed
@@ -84,6 +87,13 @@ def check_ram(needed: int, available: int, board: str) -> None:
 def check_stack(needed: int, available: int | None, board: str) -> None:
     if available is not None and needed > available:
         raise TooBig(needed, "of stack", available, f"a sketch on {board} has")
+
+
+def check_storage(shape: Shape, board: Board) -> None:
+    needed, available = stored_bytes(shape), eeprom_size(board)
+    if available is not None and needed > available:
+        kept = "its updates" if shape.updatable else "what it learns"
+        raise TooBig(needed, f"of EEPROM for {kept}", available, f"{board.id} has")
 
 
 def check_avr_reach(tables_end: int) -> None:

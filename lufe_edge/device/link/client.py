@@ -1,17 +1,17 @@
 """A connected board that answers rows as its model would."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.device.heads import interface_of
-from lufe_edge.device.link import protocol
+from lufe_edge.device.link import protocol, transfer
 from lufe_edge.device.link.protocol import Message, MessageKind
 from lufe_edge.device.link.session import Link, Request, SessionLost
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, Transport, open_board
@@ -92,6 +92,8 @@ class Outbox:
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 _MOST_RESETS = 10  # in a row, with no step forward between them
 
 
@@ -107,9 +109,20 @@ class Answer:
 
 
 class Device:
-    """A device that has shown, by its hash, that it runs `model`. Get one from `connect`."""
+    """A device that has shown, by its hash, that it runs `model`. Get one from `connect`.
 
-    def __init__(self, transport: Transport, model: Model, timeout: float = DEFAULT_TIMEOUT):
+    If that has learnt nothing, `self.model` has whatever the device has learnt. With `replacing`,
+    a device that can be made to run exactly `model` is.
+    """
+
+    def __init__(
+        self,
+        transport: Transport,
+        model: Model,
+        timeout: float = DEFAULT_TIMEOUT,
+        *,
+        replacing: bool = False,
+    ) -> None:
         self.model = model
         self.resets = 0  # that were ridden out
         self._head = interface_of(model)
@@ -119,7 +132,20 @@ class Device:
             else (self._head.reply_kind, 0)
         )
         self._link = Link(transport, timeout)
+        if replacing:
+            self._riding_out_resets(self._replace)
         self.welcome = self._greet()
+
+    def teach(self, model: Model) -> None:
+        """Store what `model`, which is this one with other learning, has learnt."""
+
+        def send() -> None:
+            self._link.greet()
+            transfer.send_learning(self._link, model)
+
+        self._riding_out_resets(send)
+        self.model = model
+        self._greet()
 
     @property
     def repairs(self) -> int:
@@ -194,10 +220,7 @@ class Device:
                 return
             except SessionLost:
                 if (fruitless_resets := fruitless_resets + 1) > _MOST_RESETS:
-                    raise LufeError(
-                        f"The board on {self._link.name} keeps resetting",
-                        "Check its power supply, and that the model fits its RAM",
-                    ) from None
+                    raise self._keeps_resetting() from None
                 log.debug("%s lost the session before row %d", self._link.name, rows.done + 1)
                 self.resets += 1
                 self._greet()
@@ -230,7 +253,61 @@ class Device:
         numbers = inputs.astype(np.int64), scores.astype(np.int64)
         return Answer(row, fields, microseconds / 1e6, *numbers)
 
+    def _riding_out_resets(self, work: Callable[[], T]) -> T:
+        for _ in range(_MOST_RESETS):
+            with suppress(SessionLost):
+                return work()
+            self.resets += 1
+        raise self._keeps_resetting()
+
+    def _keeps_resetting(self) -> LufeError:
+        return LufeError(
+            f"The board on {self._link.name} keeps resetting",
+            "Check its power supply, and that the model fits its RAM",
+        )
+
+    def _replace(self) -> None:
+        (welcome, held), name = self._ask(), self._link.name
+        if held is None and not welcome.takes_updates:
+            raise LufeError(
+                f"The board on {name} runs the model with hash {welcome.hash}, not this one, "
+                f"{self.model.hash}, and takes no updates",
+                "Put this one there with `lufe-edge flash`, and add --updatable for the next time",
+            )
+        if held is None or (welcome.takes_updates and welcome.hash != self.model.hash):
+            transfer.send_update(self._link, self.model)
+        elif held.hash != self.model.hash:
+            transfer.send_learning(self._link, self.model)
+        if welcome.learns and held is not None and held.hash not in (self.model.hash, welcome.hash):
+            log.info(f"What the board on {name} had learnt is replaced by what this model has")
+
     def _greet(self) -> protocol.Welcome:
+        (welcome, held), name, model = (
+            self._riding_out_resets(self._ask),
+            self._link.name,
+            self.model,
+        )
+        if held is None:
+            command = "update" if welcome.takes_updates else "flash"
+            raise LufeError(
+                f"The board on {name} runs the model with hash {welcome.hash},"
+                f" not this one, {model.hash}",
+                f"Put this one there with `lufe-edge {command}`, or name the model that it runs",
+            )
+        if held.hash != model.hash:
+            if model.required_adapter().learnt:
+                raise LufeError(
+                    f"The board on {name} runs this model, but has not learnt what this file has",
+                    "Send it with `lufe-edge update`, or name the model from before `adapt`",
+                )
+            log.info(f"The board on {name} has learnt {held.required_adapter().learnt_words(held)}")
+            self.model = held
+        if welcome.learns:  # samples are numbered from a session's start
+            self._link.greet()
+        return welcome
+
+    def _ask(self) -> tuple[protocol.Welcome, Model | None]:
+        """In a new session: what the device says of itself, and the model as it holds it."""
         welcome = self._link.greet()
         if welcome.version != protocol.VERSION:
             raise LufeError(
@@ -238,25 +315,24 @@ class Device:
                 f" not {protocol.VERSION}",
                 "Upgrade lufe-edge, or run `lufe-edge flash` again",
             )
-        if welcome.hash != self.model.hash:
-            raise LufeError(
-                f"The board on {self._link.name} runs the model with hash {welcome.hash},"
-                f" not this one, {self.model.hash}",
-                "Put this one there with `lufe-edge flash`, or name the model that it runs",
-            )
-        return welcome
+        return welcome, transfer.held_model(self._link, welcome, self.model)
 
 
 @contextmanager
 def connect(
-    port: str, model: Model, *, baud: int = DEFAULT_BAUD, timeout: float = DEFAULT_TIMEOUT
+    port: str,
+    model: Model,
+    *,
+    baud: int = DEFAULT_BAUD,
+    timeout: float = DEFAULT_TIMEOUT,
+    replacing: bool = False,
 ) -> Iterator[Device]:
     """The board on a port or a pyserial URL, once it has shown that it runs `model`.
 
     `timeout` is how many seconds it may take to start, and then to give each answer.
     """
     with open_board(port, baud) as transport:
-        device = Device(transport, model, timeout)
+        device = Device(transport, model, timeout, replacing=replacing)
         try:
             yield device
         finally:

@@ -34,11 +34,16 @@ class MessageKind(IntEnum):
     HELLO = 0x01
     PING = 0x02
     VALUES = 0x04
+    ASK_LEARNT = 0x08
+    PIECE = 0x09
+    END = 0x0A
     WELCOME = 0x81
     PONG = 0x82
     TAKEN = 0x84
     REFUSED = 0x85
     EVENT = 0x88
+    LEARNT = 0x89
+    VERDICT = 0x8A
 
 
 WITH_DETAIL = 0x01  # both are added to MessageKind.VALUES
@@ -46,10 +51,12 @@ RESTART = 0x02
 
 EVENT_COUNT = struct.Struct("<H")  # stands before the answer in an EVENT
 
-# The replies that show a VALUES request to have been dealt with. Each head has one of its own.
+# The replies that show a numbered request to have been dealt with. Each head has one of its own.
 ACCEPTANCES = {
     MessageKind.TAKEN,
     MessageKind.EVENT,
+    MessageKind.LEARNT,
+    MessageKind.VERDICT,
     *(head.reply_kind for head in HEAD_INTERFACES.values()),
 }
 
@@ -85,13 +92,17 @@ class Welcome:
     backlog: int  # bytes that it can hold unread while it works on a request
     board: str = ""  # these two are empty unless its build named them
     core: str = ""
+    takes_updates: bool = False
+    learns: bool = False
 
     @classmethod
     def decode(cls, body: bytes) -> Self:
         version, model_hash, backlog = struct.unpack_from("<B16sH", body)
         build = _BUILD.match(body, _BUILD_AT)
-        names = (name.decode() for name in build.groups()) if build else ()
-        return cls(version, model_hash.decode("ascii", "replace"), backlog, *names)
+        board, core = (name.decode() for name in build.groups()) if build else ("", "")
+        abilities = int.from_bytes(body[_BUILD_AT:].partition(b"\0")[2][:1])
+        text = model_hash.decode("ascii", "replace")
+        return cls(version, text, backlog, board, core, bool(abilities & 1), bool(abilities & 2))
 
 
 def hello(session: int) -> Message:

@@ -35,6 +35,7 @@ class Request:
     body: bytes
     reply_size: int  # bytes, to allow time for
     last_for_now: bool = False  # a later request would wipe out what this one's reply needs
+    seconds: float = 0  # that the device is known to need for it
 
 
 @dataclass
@@ -128,26 +129,27 @@ class Link:
         self._transport.write(data)
 
     def _await(self, oldest: _Pending) -> Message:
-        began, on_wire = self._now(), self._seconds_on_wire(oldest)
+        began, needed = self._now(), self._seconds_needed(oldest)
         self._renew_deadline(oldest)
         while oldest.reply is None:
-            frame = self._next_frame(began + self._patience + on_wire)
+            frame = self._next_frame(began + self._patience + needed)
             reply = None if frame is None else self._take(frame)
             if oldest.reply is None and self._shows_a_loss(reply):
                 self._clear_the_line()
                 if oldest.reply is None:
                     began = self._now()
                 self._transmit()
-        slowness = self._now() - began - on_wire
+        slowness = self._now() - began - needed
         suitable = max(_LEAST_PATIENCE, 3 * slowness, 0.95 * self._patience)
         self._patience = min(suitable, self._timeout / 2)  # leaves time to repair a loss
         return oldest.reply
 
-    def _seconds_on_wire(self, entry: _Pending) -> float:
-        return (len(entry.frame) + entry.request.reply_size) * self._transport.byte_seconds
+    def _seconds_needed(self, entry: _Pending) -> float:
+        size = len(entry.frame) + entry.request.reply_size
+        return size * self._transport.byte_seconds + entry.request.seconds
 
     def _renew_deadline(self, entry: _Pending) -> None:
-        self._deadline = self._now() + self._timeout + 2 * self._seconds_on_wire(entry)
+        self._deadline = self._now() + self._timeout + 2 * self._seconds_needed(entry)
 
     def _shows_a_loss(self, reply: Message | None) -> bool:
         """Silence, damage, a refusal or a later request's reply do. An old reply does not."""

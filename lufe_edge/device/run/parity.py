@@ -54,7 +54,8 @@ def verify_port(
     _require_answers(model, values, starts)
     with connect(port, model, baud=baud, timeout=timeout) as device:
         answers = list(device.stream([(values, starts)], detail=True))
-    verified = judge(model, values, starts, labels, TargetRun(device.gathered(answers), {}, None))
+    run = TargetRun(device.gathered(answers), {}, None)
+    verified = judge(device.model, values, starts, labels, run)
     microseconds = np.rint([1e6 * answer.seconds for answer in answers])
     board = FlashedBoard(device.welcome.board or None, device.welcome.core or None, microseconds)
     return replace(verified, board=board)
@@ -68,7 +69,7 @@ def judge(
     rows, in_host, in_device = np.intersect1d(host.rows, device.rows, return_indices=True)
     compared = *host.fields, "inputs", "scores"
     pairs = {name: (getattr(host, name), getattr(device, name)) for name in compared}
-    unflagged = model.head.answer(host.scores, 0 * host.flags)  # converted inputs have no flags
+    unflagged = model.fields_of(host.inputs, host.scores, 0 * host.flags)  # as the _q calls are
     for call, (field, given) in run.other_calls.items():
         pairs[call] = (unflagged if call.endswith("_q") else host.fields)[field], given
 

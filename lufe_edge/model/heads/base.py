@@ -61,6 +61,10 @@ class Head(KindOfPart):
         """What an update cannot change, as JSON."""
         return [self.kind]
 
+    def with_added(self, classes: tuple[str, ...]) -> Self:
+        """With these as the classes that an adapter has added. Itself, if they already are."""
+        return self
+
     def with_normal(self, labels: tuple[str, ...]) -> Self:
         """The same head, to be judged with these labels as the normal ones."""
         raise LufeError(f"--normal does not apply to a {self.noun}", "Leave it out")

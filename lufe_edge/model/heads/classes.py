@@ -102,7 +102,7 @@ _RIVAL_LEAD = 0.99  # at most, of the winner's lead over an even share
 
 
 class ClassHead(Head):
-    """Its fields are `classes`, which indexes `self.classes`, and `confidence`, in percent."""
+    """Its fields are `classes`, which indexes `label_names`, and `confidence`, in percent."""
 
     task: ClassVar[str] = "classify"
     noun: ClassVar[str] = "classifier"
@@ -112,10 +112,11 @@ class ClassHead(Head):
     classes: tuple[str, ...] = Field(min_length=2, max_length=MAX_CLASSES)
     decision: Decision
     calibration: Calibration | None = None  # without one, the confidence is zero
+    added: tuple[str, ...] = ()  # by an adapter, so they have no scores
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        require(len(set(self.classes)) == len(self.classes), "classes holds a name twice")
+        require(len(set(self.label_names)) == len(self.label_names), "classes holds a name twice")
         require(
             self.calibration is None or self.calibration.n_curves in (1, len(self.classes)),
             "the confidence needs one curve, or one for each class",
@@ -130,7 +131,10 @@ class ClassHead(Head):
 
     @property
     def label_names(self) -> tuple[str, ...]:
-        return self.classes
+        return self.classes + self.added
+
+    def with_added(self, classes: tuple[str, ...]) -> Self:
+        return self if classes == self.added else self.replace(added=classes)
 
     def decide(self, scores: NDArray[Any]) -> Ints:
         return decide(scores, self.decision, len(self.classes))
@@ -143,6 +147,10 @@ class ClassHead(Head):
         confidence = np.zeros_like(flags)
         if self.calibration is not None:
             confidence = self.calibration.confidence(self.margins(scores), classes)
+        return self.flagged(classes, confidence, flags)
+
+    def flagged(self, classes: Ints, confidence: Ints, flags: Ints) -> Fields:
+        if self.calibration is not None:
             flags = flags | Flag.UNSURE * (confidence < self.calibration.unsure_below)
         return {"classes": classes, "confidence": confidence, "flags": flags}
 
@@ -154,13 +162,14 @@ class ClassHead(Head):
                 "Call the pipeline's own predict_proba, or make the model with train",
             )
         winners = np.arange(len(scores)), fields["classes"]
-        support = class_support(scores, self.decision, len(self.classes)).copy()
+        support = class_support(scores, self.decision, len(self.classes))
+        support = np.hstack([support, *[support.min(axis=1, keepdims=True)] * len(self.added)])
         support[winners] = -np.inf
         shares = np.exp(support - support.max(axis=1, keepdims=True))
         confidence = fields["confidence"][:, None] / 100
         shares *= (1 - confidence) / shares.sum(axis=1, keepdims=True)
         # Where the confidence allows it, the rivals are evened out until the winner leads.
-        even = (1 - confidence) / (len(self.classes) - 1)
+        even = (1 - confidence) / (len(self.label_names) - 1)
         room, excess = _RIVAL_LEAD * (confidence - even), shares.max(axis=1, keepdims=True) - even
         kept = np.divide(room, excess, out=np.ones_like(room), where=(room > 0) & (excess > room))
         shares = kept * shares + (1 - kept) * even
@@ -170,15 +179,15 @@ class ClassHead(Head):
     def cells(self, fields: Fields) -> dict[str, list[Cell]]:
         percent = fields["confidence"].tolist()
         return {
-            "label": [self.classes[index] for index in fields["classes"].tolist()],
+            "label": [self.label_names[index] for index in fields["classes"].tolist()],
             "confidence": percent if self.calibration else [None] * len(percent),
         }
 
     def predictions(self, fields: Fields) -> NDArray[Any]:
-        return typed_labels(self.classes)[fields["classes"]]
+        return typed_labels(self.label_names)[fields["classes"]]
 
     def accuracy(self, fields: Fields, truth: Strings) -> float | None:
-        numbers = {name: number for number, name in enumerate(self.classes)}
+        numbers = {name: number for number, name in enumerate(self.label_names)}
         wanted = np.array([numbers.get(label, -1) for label in truth.tolist()])
         labelled = np.count_nonzero(truth != "")
         return float(np.sum(wanted == fields["classes"]) / labelled) if labelled else None
@@ -188,7 +197,7 @@ class ClassHead(Head):
 
     def facts(self) -> dict[str, JsonValue]:
         return {
-            "classes": list(self.classes),
+            "classes": list(self.label_names),
             "decision": self.decision,
             "calibrated": self.calibration is not None,
             "unsure_below": self.calibration.unsure_below if self.calibration else 0,
@@ -198,7 +207,7 @@ class ClassHead(Head):
         confidence = "calibrated" if self.calibration else "none"
         if self.calibration and self.calibration.unsure_below:
             confidence += f"; unsure below {self.calibration.unsure_below}%"
-        return {"Classes": ", ".join(self.classes), "Confidence": confidence}
+        return {"Classes": ", ".join(self.label_names), "Confidence": confidence}
 
 
 def typed_labels(names: tuple[str, ...]) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from pydantic import Field, JsonValue, model_validator
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.model.fields import Part, require
 from lufe_edge.model.heads.base import Cell, Fields, Head
-from lufe_edge.model.rounding import shift_down
+from lufe_edge.model.rounding import nearest, shift_down
 from lufe_edge.model.scorers import MAX_SCORE
 
 COVERAGE = 0.9  # of an interval
@@ -78,11 +78,18 @@ class ValueHead(Head):
         return low, high
 
     def answer(self, scores: Ints, flags: Ints, exact: Floats | None = None) -> Fields:
+        return self.at_levels(*self.levels(scores), flags)
+
+    def levels(self, scores: Ints) -> tuple[Ints, Ints]:
+        """Of the value, and of half of the interval's width."""
         moved = np.sign(scores[:, 0]) * self._levels(np.abs(scores[:, 0]), self.gain)
         level = (self.offset + moved).clip(self.lowest, self.highest)
         half = np.zeros_like(level)
         if self.spread is not None:
             half = self._levels(scores[:, 1].clip(min=self.spread.least), self.spread.gain)
+        return level, half
+
+    def at_levels(self, level: Ints, half: Ints, flags: Ints) -> Fields:
         scaled = list(map(self._scaled, (level, level - half, level + half)))
         return {
             **dict(zip(_SCALED, map(self._float_bits, scaled), strict=True)),
@@ -93,6 +100,18 @@ class ValueHead(Head):
     def in_units(self, scaled: Ints) -> Floats:
         # One of the two is 1, and the other exact, so 2345 gives the float that prints as 23.45.
         return scaled * 10.0 ** max(0, -self.decimals) / 10.0 ** max(0, self.decimals)
+
+    def as_scaled(self, values: Floats) -> Ints:
+        """The inverse of `in_units`, within 32 bits."""
+        return nearest((values * 10.0**self.decimals).clip(-MAX_SCORE, MAX_SCORE))
+
+    def level_of(self, scaled: Ints) -> Ints:
+        """The level of each scaled integer, rounded towards zero and clipped."""
+        sizes = np.abs(scaled)
+        if self.knee_bits:
+            doublings = (np.frexp(sizes)[1].astype(np.int64) - self.knee_bits - 1).clip(min=0)
+            sizes = (sizes >> doublings) + (doublings << self.knee_bits)
+        return np.asarray((np.sign(scaled) * sizes).clip(self.lowest, self.highest))
 
     def predictions(self, fields: Fields) -> NDArray[Any]:
         return self.in_units(fields["scaled"])

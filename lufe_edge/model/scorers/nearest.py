@@ -63,10 +63,20 @@ class Nearest(Scorer):
         require(len(self.scale) == len(conversion), "the centres do not suit the inputs")
         require(within(conversion.limits, 0, largest(self.bits)), "an input can outgrow its bits")
 
-    def scores(self, inputs: Ints) -> Ints:
+    def padded(self, n_centres: int) -> Self:
+        """With at least that many centres. They repeat its own, which changes no score."""
+        shape = max(n_centres, len(self.centres)), len(self.scale)
+        return self.replace(centres=np.resize(self.centres, shape))
+
+    def places(self, inputs: Ints) -> Ints:
         raised = inputs + 2 ** (self.bits - 1)
-        places = raised * self.scale >> SCALE_BITS + self.bits - self.place_bits
-        narrow = places.astype(np.int32), self.centres.astype(np.int32)  # twice as fast
+        return np.asarray(raised * self.scale >> SCALE_BITS + self.bits - self.place_bits)
+
+    def scores(self, inputs: Ints) -> Ints:
+        narrow = (
+            self.places(inputs).astype(np.int32),
+            self.centres.astype(np.int32),
+        )  # twice as fast
         return nearest_centre(*narrow).astype(np.int64)
 
 

@@ -7,11 +7,13 @@ from rich.table import Table
 from rich.text import Text
 
 from lufe_edge.data.words import counted
+from lufe_edge.report.adapting import training_sentences
 from lufe_edge.report.inspection import marked_size, marked_time
 from lufe_edge.report.signals import change_sentences, signal_sentences
 from lufe_edge.report.training import common
 from lufe_edge.report.training.tasks import verdict_of
 from lufe_edge.report.training.verdict import Scale, Verdict
+from lufe_edge.training.adapter import EXAMPLES
 from lufe_edge.training.result import BoardFit, Candidate, TrainingResult
 
 _MOST_NAMES = 64
@@ -25,6 +27,7 @@ def describe_training(result: TrainingResult, *, verbose: bool = False) -> Rende
         *verdict.findings,
         _reads(result, verdict),
         *common.privileged_sentences(result),
+        *training_sentences(result.model, result.adapted, EXAMPLES),
         _fit(result.fit),
     ]
     return Group(

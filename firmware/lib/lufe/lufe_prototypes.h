@@ -1,0 +1,247 @@
+/* A classifier's adapter: a prototype for each class, which examples move. It follows lufe_class.h.
+ *
+ * A slot holds its count of examples, a low byte for each axis, and then four more bits for each.
+ * The spare slots' names come after the last slot.
+ */
+#ifndef LUFE_PROTOTYPES_H
+#define LUFE_PROTOTYPES_H
+
+#include "lufe_learnt.h"
+
+#define LUFE_N_SLOTS (LUFE_N_CLASSES + LUFE_N_SPARE)
+#define LUFE_SLOT_SIZE (1 + LUFE_N_AXES + (LUFE_N_AXES + 1) / 2)
+#define LUFE_SLOT(index) (LUFE_STATE + (size_t)(index) * LUFE_SLOT_SIZE)
+#define LUFE_SPARE_NAME(spare) (LUFE_SLOT(LUFE_N_SLOTS) + (size_t)(spare) * LUFE_NAME_SIZE)
+
+#define LUFE_LONGEST_MEAN 10
+#define LUFE_MAX_PLACE 4095
+#define LUFE_BEND_AT 32 /* a difference counts as a square up to here, and then as a line */
+#define LUFE_SURPRISE 64
+#define LUFE_MAX_DEFICIT 1023
+
+enum { LUFE_SOME, LUFE_EVERY, LUFE_NEW }; /* the confidence curves */
+
+/* The least of some numbers, and the next. Of equals, the first is the least. */
+typedef struct {
+    uint16_t least, next;
+    uint8_t index;
+} lufe_race_t;
+
+LUFE_CALLED void lufe_enter(lufe_race_t *race, uint16_t number, uint8_t index)
+{
+    if (number < race->least) {
+        race->next = race->least;
+        race->least = number;
+        race->index = index;
+    } else if (number < race->next) {
+        race->next = number;
+    }
+}
+
+LUFE_CALLED uint8_t lufe_sureness(const lufe_race_t *race, uint8_t curve)
+{
+    return lufe_on_curve(&lufe_adapted_percent[17u * curve], (uint16_t)(race->next - race->least) / 4u);
+}
+
+LUFE_CALLED void lufe_project(const lufe_input_t *input, uint16_t *place)
+{
+    for (uint8_t axis = 0; axis < LUFE_N_AXES; axis++) {
+        uint32_t sum = lufe_table_u32(&lufe_axis_biases[axis]);
+        const int16_t *weight = lufe_axes[axis];
+        for (const lufe_input_t *next = input; next != input + LUFE_N_INPUTS; next++) {
+            sum += (uint32_t)((int32_t)*next * (int16_t)lufe_table_u16(weight++));
+        }
+        sum = sum >> 31 ? 0 : sum >> LUFE_AXIS_SHIFT;
+        place[axis] = sum < LUFE_MAX_PLACE ? (uint16_t)sum : LUFE_MAX_PLACE;
+    }
+}
+
+/* Unpacks a slot's prototype and the weight of each axis, and returns its count. */
+LUFE_CALLED uint8_t lufe_open_slot(uint8_t index, uint16_t *prototype, uint8_t *weights)
+{
+    const uint8_t *const slot = LUFE_SLOT(index);
+    const uint8_t count = slot[0] < LUFE_LONGEST_MEAN ? slot[0] : LUFE_LONGEST_MEAN;
+    const bool is_spare = index >= LUFE_N_CLASSES;
+    const uint8_t *const row = lufe_axis_weights[count];
+    for (uint8_t axis = 0; axis < LUFE_N_AXES; axis++) {
+        if (count != 0 || is_spare) {
+            const uint8_t high = slot[1 + LUFE_N_AXES + axis / 2];
+            *prototype++ = (uint16_t)((axis & 1 ? high >> 4 : high & 15) << 8 | slot[1 + axis]);
+        } else {
+            *prototype++ = lufe_table_u16(&lufe_means[index][axis]);
+        }
+        *weights++ = lufe_table_u8(row + (is_spare ? LUFE_N_AXES : axis));
+    }
+    return count;
+}
+
+/* Below 2^16 - 1, with its penalty. Near a prototype that has examples, nothing is unknown. */
+LUFE_CALLED uint16_t lufe_slot_distance(const uint16_t *place, uint8_t index, uint8_t *flags)
+{
+    uint16_t prototype[LUFE_N_AXES];
+    uint8_t weights[LUFE_N_AXES];
+    const uint8_t count = lufe_open_slot(index, prototype, weights);
+    uint32_t sum = 0;
+    for (uint8_t axis = 0; axis < LUFE_N_AXES; axis++) {
+        const uint16_t a = place[axis], b = prototype[axis], size = (uint16_t)(a > b ? a - b : b - a);
+        const uint8_t apart = size < 255 ? (uint8_t)size : 255;
+        const uint8_t bent = apart < LUFE_BEND_AT ? apart : LUFE_BEND_AT;
+        sum += (uint32_t)(uint16_t)(bent * (2u * apart - bent)) * weights[axis];
+    }
+    const uint16_t distance = (uint16_t)(sum >> 12);
+    if (count != 0 && distance <= LUFE_NEAR) {
+        *flags &= (uint8_t)~LUFE_FLAG_UNKNOWN;
+    }
+    return (uint16_t)(distance + lufe_table_u16(&lufe_penalties[count][index >= LUFE_N_CLASSES]));
+}
+
+/* The trained model's score for each class, raised by 2^31 so that it is unsigned. Under votes, that
+ * is how the class did against its hardest rival. Returns the greatest. */
+LUFE_INLINE uint32_t lufe_class_support(const lufe_basis_t *basis, uint32_t *support)
+{
+    const uint32_t zero = UINT32_C(1) << 31;
+    uint32_t best = 0;
+    uint16_t index = 0;
+    for (uint8_t own = 0; own < LUFE_N_CLASSES; own++) {
+#if LUFE_BY_VOTES
+        uint32_t least = own == 0 ? UINT32_MAX : support[own];
+        for (uint8_t rival = (uint8_t)(own + 1); rival < LUFE_N_CLASSES; rival++) {
+            const uint32_t theirs = zero + (uint32_t)lufe_score(basis, index++), ours = 0 - theirs;
+            if (own == 0 || theirs < support[rival]) {
+                support[rival] = theirs;
+            }
+            least = ours < least ? ours : least;
+        }
+#else
+        const uint32_t least = zero + (uint32_t)lufe_score(basis, index++);
+#endif
+        support[own] = least;
+        best = least > best ? least : best;
+    }
+    return best;
+}
+
+/* Weighs each trained class's distance with what the trained model holds against it. */
+LUFE_CALLED void lufe_weigh(const lufe_basis_t *basis, const uint16_t *distances, uint8_t curve,
+                            lufe_result_t *result)
+{
+    uint32_t support[LUFE_N_CLASSES];
+    const uint32_t best = lufe_class_support(basis, support);
+    const uint8_t trust = lufe_table_u8(&lufe_trust[curve]);
+    lufe_race_t race = {UINT16_MAX, UINT16_MAX, 0};
+    for (uint8_t index = 0; index < LUFE_N_CLASSES; index++) {
+        const uint32_t deficit = (best - support[index]) >> LUFE_SCORE_SHIFT;
+        const uint16_t counted = deficit < LUFE_MAX_DEFICIT ? (uint16_t)deficit : LUFE_MAX_DEFICIT;
+        lufe_enter(&race, (uint16_t)(distances[index] + ((uint32_t)counted * trust >> 4)), index);
+    }
+    result->label = race.index;
+    result->confidence = lufe_sureness(&race, curve);
+}
+
+LUFE_CALLED void lufe_adapt(const lufe_input_t *input, const lufe_basis_t *basis,
+                            lufe_result_t *result)
+{
+    uint16_t place[LUFE_N_AXES], distances[LUFE_N_CLASSES];
+    lufe_race_t race = {UINT16_MAX, UINT16_MAX, 0}; /* the nearest trained class, and each new one */
+    uint8_t n_given = 0, n_new = 0;
+
+    for (uint16_t index = 0; index < LUFE_N_SLOTS; index++) {
+        *(index < LUFE_N_CLASSES ? &n_given : &n_new) += *LUFE_SLOT(index) != 0;
+    }
+    if (n_given != 0 || n_new != 0) {
+        lufe_project(input, place);
+        for (uint16_t index = 0; index < LUFE_N_SLOTS; index++) {
+            if (index < LUFE_N_CLASSES || *LUFE_SLOT(index) != 0) {
+                const uint16_t distance = lufe_slot_distance(place, (uint8_t)index, &result->flags);
+                if (index >= LUFE_N_CLASSES) {
+                    lufe_enter(&race, distance, (uint8_t)index);
+                } else if ((distances[index] = distance) < race.least) {
+                    race.least = distance;
+                }
+            }
+        }
+    }
+    if (n_given != 0) {
+        lufe_weigh(basis, distances, n_given == LUFE_N_CLASSES ? LUFE_EVERY : LUFE_SOME, result);
+    } else {
+        result->label = lufe_winner(basis);
+        result->confidence = lufe_confidence(lufe_margin(basis, result->label), result->label);
+    }
+    if (n_new != 0) { /* the trained model knows nothing of those, so the distances alone decide */
+        const uint8_t sureness = lufe_sureness(&race, LUFE_NEW);
+        if (race.index != 0) {
+            result->label = race.index;
+        }
+        if (race.index != 0 || sureness < result->confidence) {
+            result->confidence = sureness;
+        }
+    }
+}
+
+LUFE_CALLED bool lufe_learn(const lufe_input_t *input, int label)
+{
+    uint16_t place[LUFE_N_AXES], prototype[LUFE_N_AXES];
+    uint8_t weights[LUFE_N_AXES];
+    if (label < 0 || label >= LUFE_N_SLOTS ||
+        (label >= LUFE_N_CLASSES && *LUFE_SPARE_NAME(label - LUFE_N_CLASSES) == 0)) {
+        return false;
+    }
+    uint8_t *const slot = LUFE_SLOT(label);
+    const uint8_t count = lufe_open_slot((uint8_t)label, prototype, weights);
+    const uint8_t as_new = lufe_table_u8(&lufe_axis_weights[count][LUFE_N_AXES]);
+    lufe_project(input, place);
+    slot[0] = (uint8_t)(count + (count < LUFE_LONGEST_MEAN));
+    for (uint8_t axis = 0; axis < LUFE_N_AXES; axis++) {
+        /* A difference beyond all that training saw is followed as a new class's would be. */
+        const uint16_t to = place[axis], from = prototype[axis];
+        const uint16_t size = (uint16_t)(to > from ? to - from : from - to);
+        const uint16_t usual = size < LUFE_SURPRISE ? size : LUFE_SURPRISE;
+        const uint32_t beyond = (uint32_t)(uint16_t)(size - usual) * as_new;
+        const uint16_t left = (uint16_t)((beyond + (uint16_t)(usual * weights[axis] + 128u)) >> 8);
+        const uint16_t moved = (uint16_t)(to > from ? to - left : to + left);
+        uint8_t *const high = &slot[1 + LUFE_N_AXES + axis / 2];
+        slot[1 + axis] = (uint8_t)moved;
+        *high = (uint8_t)(axis & 1 ? *high | moved >> 8 << 4 : moved >> 8);
+    }
+    return true;
+}
+
+/* As lufe_label, for spare slots too. */
+LUFE_CALLED const char *lufe_slot_label(int index, char *buffer)
+{
+    if (index < LUFE_N_CLASSES || index >= LUFE_N_SLOTS) {
+        return lufe_label(index, buffer);
+    }
+    for (uint8_t i = 0; i < LUFE_NAME_SIZE; i++) {
+        ((volatile char *)buffer)[i] = (char)LUFE_SPARE_NAME(index - LUFE_N_CLASSES)[i];
+    }
+    buffer[LUFE_NAME_SIZE] = '\0';
+    return buffer;
+}
+
+LUFE_INLINE int lufe_find_class(const char *name)
+{
+    char known[sizeof *lufe_labels];
+    size_t length = 0;
+    while (name[length] != '\0' && length < sizeof known) {
+        length++;
+    }
+    for (int index = 0; length != 0 && index < LUFE_N_SLOTS; index++) {
+        size_t i = 0;
+        (void)lufe_slot_label(index, known);
+        if (known[0] == '\0' && index >= LUFE_N_CLASSES && length <= LUFE_NAME_SIZE) {
+            for (; i < LUFE_NAME_SIZE; i++) {
+                LUFE_SPARE_NAME(index - LUFE_N_CLASSES)[i] = i < length ? (uint8_t)name[i] : 0;
+            }
+            return index;
+        }
+        for (; known[i] == name[i]; i++) {
+            if (i == length) {
+                return index;
+            }
+        }
+    }
+    return -1;
+}
+
+#endif

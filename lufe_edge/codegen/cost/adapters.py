@@ -1,0 +1,126 @@
+"""The shape and cost of each kind of adapter, in an answer. Learning is not counted."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Self
+
+import numpy as np
+
+from lufe_edge.codegen.cost.bound import Bound, ByCpu, Tables
+from lufe_edge.codegen.tables import Table, scalar, signed, unsigned
+from lufe_edge.model import Model, records
+from lufe_edge.model.adapters import Normal, Offset, Prototypes
+from lufe_edge.model.adapters.prototypes import (
+    LONGEST_MEAN,
+    MAX_PENALTY,
+    MAX_PLACE,
+    N_SPARE,
+    NAME_SIZE,
+    prototypes_layout,
+)
+from lufe_edge.model.heads.classes import N_POINTS
+
+
+def _learnt_tables(n_bytes: int) -> Tables:
+    """The chip fills in the envelope when it saves."""
+
+    def source(model: Model) -> np.ndarray:
+        contents = np.frombuffer(model.required_adapter().contents, np.uint8)
+        return np.pad(contents, (records.START, records.ENVELOPE - records.START))
+
+    size = (n_bytes + records.ENVELOPE,)
+    return [
+        Table("lufe_learnt", "learnt bytes", unsigned(8), size, source, writable=True),
+        scalar("LUFE_LEARNER_ID", unsigned(32), "learner_id"),
+    ]
+
+
+_PROTOTYPES = ByCpu(avr=Bound(code=1900, stack=96, time=900), plain=Bound(1000, 0, 230, 200))
+_PRODUCT_TIME = ByCpu(avr=72, plain=12)  # for each input on each axis
+_AXIS_TIME = ByCpu(avr=290, plain=30)  # AVR shifts a bit at a time, and may have 31 to go
+_TERM_TIME = ByCpu(avr=150, plain=60)  # for each axis of each slot
+_SLOT_TIME = ByCpu(avr=720, plain=160)  # the calls, and weighing a class's deficit
+_PAIR_TIME = ByCpu(avr=60, plain=12)  # beyond what the head takes to count a vote
+
+
+@dataclass(frozen=True)
+class PrototypesShape:
+    """Of lufe_prototypes.h."""
+
+    n_inputs: int
+    n_classes: int
+    n_axes: int
+
+    @classmethod
+    def of(cls, adapter: Prototypes) -> Self:
+        return cls(adapter.axes.weights.shape[1], *adapter.means.shape)
+
+    @property
+    def tables(self) -> Tables:
+        n_axes, counts, byte, half = self.n_axes, LONGEST_MEAN + 1, unsigned(8), unsigned(16)
+        arrays = [
+            ("axes", "axes.weights", signed(16), (n_axes, self.n_inputs), None),
+            ("axis_biases", "axes.biases", signed(32), (n_axes,), None),
+            ("means", "means", half, (self.n_classes, n_axes), (0, MAX_PLACE)),
+            ("axis_weights", "weights", byte, (counts, n_axes + 1), None),
+            ("penalties", "penalties", half, (counts, 2), (0, MAX_PENALTY)),
+            ("trust", "trust", byte, (2,), None),
+            ("adapted_percent", "calibration.percent", byte, (3 * N_POINTS,), (0, 100)),
+        ]
+        return [
+            *(
+                Table(
+                    f"lufe_{name}", name, element, size, attrgetter(f"adapter.{path}"), None, ends
+                )
+                for name, path, element, size, ends in arrays
+            ),
+            scalar("LUFE_AXIS_SHIFT", byte, "adapter.shift", (0, 31)),
+            scalar("LUFE_SCORE_SHIFT", byte, "adapter.score_shift", (0, 31)),
+            scalar("LUFE_NEAR", half, "adapter.near"),
+            *_learnt_tables(prototypes_layout(self.n_classes, n_axes).itemsize),
+        ]
+
+    def bound(self, cpu: str) -> Bound:
+        n_axes, n_classes = self.n_axes, self.n_classes
+        time = n_axes * (_AXIS_TIME[cpu] + self.n_inputs * _PRODUCT_TIME[cpu])
+        time += (n_classes + N_SPARE) * (_SLOT_TIME[cpu] + n_axes * _TERM_TIME[cpu])
+        time += n_classes * (n_classes - 1) // 2 * _PAIR_TIME[cpu]
+        labels = n_classes * NAME_SIZE  # each grows to the size of a new class's
+        stack = 2 * n_axes + 2 * n_classes + max(3 * n_axes, 4 * n_classes)
+        return _PROTOTYPES[cpu] + Bound(code=labels, stack=stack, time=time)
+
+
+_CENTRES = ByCpu(avr=Bound(code=620, stack=44, time=260), plain=Bound(300, 0, 96, 70))
+_CENTRE_TIME = ByCpu(avr=130, plain=36)
+_PLACE_TIME, _DIFFERENCE_TIME = ByCpu(avr=48, plain=16), ByCpu(avr=64, plain=28)
+
+
+@dataclass(frozen=True)
+class NormalShape:
+    """Of lufe_normal.h, and so of lufe_learnt_centres.h."""
+
+    adapter: Normal | Offset  # with nothing learnt, it is no more than its sizes
+
+    @classmethod
+    def of(cls, adapter: Normal | Offset) -> Self:
+        return cls(adapter.holding(b""))
+
+    @property
+    def tables(self) -> Tables:
+        return _learnt_tables(self.adapter.layout.itemsize)
+
+    def bound(self, cpu: str) -> Bound:
+        n_centres, k = self.adapter.n_centres, self.adapter.n_inputs
+        time = k * _PLACE_TIME[cpu] + n_centres * (_CENTRE_TIME[cpu] + k * _DIFFERENCE_TIME[cpu])
+        return _CENTRES[cpu] + Bound(stack=2 * k, time=time) if n_centres else Bound()
+
+
+_OFFSET = ByCpu(avr=Bound(code=420, stack=20, time=330), plain=Bound(180, 0, 24, 80))
+
+
+@dataclass(frozen=True)
+class OffsetShape(NormalShape):
+    """Of lufe_offset.h."""
+
+    def bound(self, cpu: str) -> Bound:
+        return super().bound(cpu) + _OFFSET[cpu]
