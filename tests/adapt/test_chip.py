@@ -60,7 +60,7 @@ POWER_CUT = """
 static int16_t left;
 static uint8_t get(size_t at) { return eeprom_read_byte((uint8_t *)at); }
 static void set(size_t at, uint8_t byte) {
-    if (left >= 0) eeprom_update_byte((uint8_t *)at, left-- == 0 ? (uint8_t)(at * 37 + byte) : byte);
+    if (left >= 0) eeprom_update_byte((uint8_t *)at, left-- == 0 ? (uint8_t)(at + byte) : byte);
 }
 static int cut(int16_t at) {
     const model_input_t q[MODEL_N_INPUTS] = {100};
