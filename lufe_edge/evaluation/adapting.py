@@ -14,7 +14,7 @@ from lufe_edge.data.words import argument, counted, listed
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.anomaly import are_anomalies, normal_beside, normal_labels
 from lufe_edge.evaluation.answered import Answered
-from lufe_edge.evaluation.classification import accuracy
+from lufe_edge.evaluation.scores import accuracy
 from lufe_edge.model import Flag, Model
 from lufe_edge.model.adapters import Examples
 from lufe_edge.model.heads.anomaly import AnomalyHead

@@ -13,7 +13,7 @@ from lufe_edge.data.resampling import for_model_at
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.adapting import Lesson, answers_for_learning
-from lufe_edge.evaluation.classification import class_numbers, row_weights
+from lufe_edge.evaluation.scores import class_numbers, row_weights
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.learn.teaching import Teacher
 from lufe_edge.model import Model, Scaling, Signal

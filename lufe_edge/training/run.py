@@ -29,8 +29,7 @@ from lufe_edge.training.measuring import (
 from lufe_edge.training.options import Options
 from lufe_edge.training.partition import Partition
 from lufe_edge.training.preparation import Prepared, prepare
-from lufe_edge.training.recipe import needs_cvxopt
-from lufe_edge.training.recipe import Recipe
+from lufe_edge.training.recipe import Recipe, needs_cvxopt
 from lufe_edge.training.record import recorded
 from lufe_edge.training.request import Data, settled
 from lufe_edge.training.result import BoardFit, Candidate, Searched, TrainingResult
