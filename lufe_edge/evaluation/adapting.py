@@ -107,7 +107,7 @@ def answers_for_learning(model: Model, table: Table) -> Answered:
             f"{table.source} holds {count} groups. An adapter follows one wearer or machine, so "
             "it will mostly suit the last"
         )
-    if count := np.count_nonzero(answered.fields["flags"] & (Flag.MISSING | Flag.INFINITE)):
+    if count := int(np.sum(answered.fields["flags"] & (Flag.MISSING | Flag.INFINITE) > 0)):
         log.warning(f"A reading is missing or infinite in {counted(count, model.front.unit)}")
     return answered
 
@@ -128,7 +128,7 @@ def _with_truth(answered: Answered) -> Bools:
 def _warn_of_range(values: NDArray[Any], model: Model) -> None:
     assert isinstance(model.head, ValueHead)
     low, high = model.head.range
-    if count := np.count_nonzero((values < low) | (values > high)):
+    if count := int(np.sum((values < low) | (values > high))):
         log.warning(
             f"The model answers only from {low:.6g} to {high:.6g}, so it takes "
             f"{counted(count, 'reference value')} as the nearer of those. Check their unit"

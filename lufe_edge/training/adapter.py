@@ -140,6 +140,7 @@ def fit_prototypes(
     )
     score_shift = int(np.clip(np.log2(model.scorer.unit / 16), 0, 31))
     per_deficit = 32 * 16 * 2**score_shift / model.scorer.unit
+    some, every = (min(255, round(trust * per_deficit)) for trust in _TRUST)
     return Prototypes(
         axes=projection,
         shift=shift,
@@ -148,7 +149,7 @@ def fit_prototypes(
         penalties=nearest(16 * penalties),
         near=16 * _NEAR * n_axes,
         score_shift=score_shift,
-        trust=tuple(min(255, round(trust * per_deficit)) for trust in _TRUST),
+        trust=(some, every),
         calibration=Calibration(shift=CURVE_SHIFT, percent=np.ravel(_CURVES), n_curves=3),
     )
 

@@ -142,6 +142,6 @@ def test_the_example_learns_at_a_typed_command_and_recalls_it_after_a_reset(tmp_
         port.write(b"learn held up \r\n")
         until(b"stored")
         board.reset()
-        assert b"recalled" in until(b"learnt\r\nheld up\r\n")
+        assert b"recalled" in until(b"learnt\r\nheld up (a reading is out of range)\r\n")
         port.write(b"forget\n")
         until(b"(unlike the training data)")

@@ -41,9 +41,9 @@ def test_an_unknown_kind_of_part_is_an_error(part):
 def test_table_bytes_are_what_the_compiler_counts(kind):
     """Of every array in the C but those that hold names."""
     require_target("native")
-    model = varied_model(kind, 1)
+    model = varied_model(kind, 1).replace(updatable=False)
     headers = {name: text for name, text in c_sources(model).items() if name.endswith(".h")}
-    arrays = re.findall(r"(?m)^static const (?!char)\w+ (\w+)\[", headers["model_tables.h"])
+    arrays = re.findall(r"(?m)^static (?:const )?(?!char)\w+ (\w+)\[", headers["model_tables.h"])
     size = " + ".join(f"sizeof {array}" for array in arrays)
     size = size.replace("sizeof lufe_cuts", "sizeof lufe_cuts / sizeof *lufe_cuts * 8")  # on an AVR
     with bench("native", headers) as compiled:

@@ -35,7 +35,7 @@ def _learnt_tables(n_bytes: int) -> Tables:
     ]
 
 
-_PROTOTYPES = ByCpu(avr=Bound(code=1900, stack=96, time=900), plain=Bound(1000, 0, 230, 200))
+_PROTOTYPES = ByCpu(avr=Bound(code=1900, stack=60, time=900), plain=Bound(1000, 0, 230, 200))
 _PRODUCT_TIME = ByCpu(avr=72, plain=12)  # for each input on each axis
 _AXIS_TIME = ByCpu(avr=290, plain=30)  # AVR shifts a bit at a time, and may have 31 to go
 _TERM_TIME = ByCpu(avr=150, plain=60)  # for each axis of each slot

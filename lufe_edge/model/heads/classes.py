@@ -46,7 +46,7 @@ def margins(scores: NDArray[Any], decision: Decision, n_classes: int) -> NDArray
     return np.asarray(leads.reshape(-1, n_classes - 1).min(axis=1).clip(min=0))
 
 
-def class_support(scores: Floats, decision: Decision, n_classes: int) -> Floats:
+def class_support(scores: NDArray[Any], decision: Decision, n_classes: int) -> NDArray[Any]:
     """A score for each class. Under votes, that is how it did against its hardest rival."""
     if decision == "largest":
         return scores
