@@ -34,7 +34,7 @@ def test_frames_arrays_and_the_command_give_one_model(model, tmp_path):
     printed = lufe("train", "wine.csv", "-o", "wine.json", *flags, cwd=tmp_path).stdout
     loaded = lufe_edge.load(tmp_path / "wine.json")
     assert loaded.hash == model.hash == lufe_edge.train(X.to_numpy(), list(y), **OPTIONS).hash
-    assert model.summary().split() == printed.split()[: len(model.summary().split())]
+    assert " ".join(printed.splitlines()[1:-1]) in " ".join(model.summary().split())
     assert loaded.inspect() == json.loads(
         lufe("inspect", "wine.json", "--json", cwd=tmp_path).stdout
     )

@@ -50,6 +50,7 @@ class Menu:
     rbf: tuple[Recipe, ...]  # the search's word for any model with centres
     fixed_k: int | None = None  # as many features as fit, up to this, with no other count tried
     tries_fewer_centres: bool = True  # than the first count
+    rows_per_centre: int = 2  # the fewest, for more centres than the first count to be tried
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from lufe_edge.training.trainer import Setup, Trainer
 
 _BITS: tuple[Bits, ...] = (16, 8)
 _FIRST_K, _FIRST_CENTRES, _FEWEST_CENTRES = 16, 32, 2
-_ROWS_PER_CENTRE = 10  # the fewest, for more centres than the first count to be tried
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class Space:
             return []
         usual = self._setup.effort.centre_counts
         fewest = 0 if self._setup.menu.tries_fewer_centres else recipe.centres
-        supported = max(recipe.centres, len(self.trainer.rows) // _ROWS_PER_CENTRE)
+        supported = max(recipe.centres, len(self.trainer.rows) // self._setup.menu.rows_per_centre)
         most = min(2 * max(recipe.centres, usual[0]), supported)
         counts = sorted({recipe.centres, *(count for count in usual if fewest <= count <= most)})
         recipes = [self._fitted(replace(recipe, centres=count)) for count in counts]

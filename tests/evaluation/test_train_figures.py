@@ -84,7 +84,7 @@ def test_a_test_file_of_one_person_gets_the_interval_of_evaluate(task, window):
     intervals = re.findall(r"-?[\d.]+%? to -?[\d.]+%?", evaluated)
     assert intervals
     for interval in intervals:
-        assert interval in " ".join(model.summary().split())
+        assert interval.replace("%", "") in " ".join(model.summary().split())
 
 
 @pytest.mark.slow

@@ -43,7 +43,7 @@ def stop_at(monkeypatch, place):
         if len(stages) > place:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(command, "progress_bar", lambda: nullcontext(progress))
+    monkeypatch.setattr(command, "progress_bar", lambda **_: nullcontext(progress))
     return stages
 
 

@@ -59,12 +59,8 @@ def tested_on(result: TrainingResult) -> str:
     count = counted(rows.count, model.front.unit)
     if rows.test_file is not None:
         return f"on {count} of {rows.test_file}"
-    if rows.n_units and rows.unit in ("group", "recording"):
-        count = (
-            groups_counted(rows.n_units, model.group_column)
-            if rows.unit == "group"
-            else counted(rows.n_units, rows.unit)
-        )
-    return (
-        f"on {count}, each held out in turn" if rows.in_turn else f"on {count} that were held out"
-    )
+    if rows.n_units and rows.unit == "group":
+        count = groups_counted(rows.n_units, model.group_column)
+    elif rows.n_units and rows.unit != "block":
+        count = counted(rows.n_units, rows.unit)
+    return f"on {count}, each held out in turn" if rows.in_turn else f"on {count} held out"

@@ -50,6 +50,7 @@ _SELECTORS = {
     "normal": ("discriminant", "forward", "sparse", "trees"),
     "thorough": ("discriminant", "forward", "sparse", "trees", "anova", "bahsic"),
 }
+_COST_AWARE = ("forward", "discriminant")  # the selectors that weigh what a feature costs
 _THOROUGH_LEARNERS = ("svm", "svm+", "dsvm+", "svm-delta+", "margin-transfer", "distill")
 # For each try of those: C, as a share of the one that suited the softmax; delta; and the C with
 # which the privileged features are fitted.
@@ -111,26 +112,19 @@ class Classify(Task):
         return [self.classes[each] for each in np.setdiff1d(range(len(self.classes)), seen.targets)]
 
     def menu(self, options: Options, source: FeatureSource) -> Menu:
-        count, decision = (
-            source.effort(options.effort).settings,
-            "votes" if len(self.classes) == 2 else "largest",
-        )
-        blank = Recipe("", 0, 0, None, decision)
+        count = source.effort(options.effort).settings
+        blank = Recipe("", 0, 0, None, head="votes" if len(self.classes) == 2 else "largest")
         linear = tuple(replace(blank, C=C) for C in _LINEAR_CS[:count])
         rbf = tuple(replace(blank, smoothing=each, C=each.C) for each in _SMOOTHINGS[:count])
-        if not source.is_made:
-            return Menu(
-                _SELECTORS[options.effort],
-                linear,
-                rbf,
-                tries_fewer_centres=options.effort == "thorough",
-            )
-        # Only these two selectors weigh what a feature costs.
+        selectors = _COST_AWARE if source.is_made else _SELECTORS[options.effort]
         if options.effort == "thorough":
-            return Menu(("forward", "discriminant"), linear, rbf)
+            return Menu(selectors, linear, rbf)
+        if not source.is_made:
+            # These centres are slow to learn, and on few rows their number tells little.
+            return Menu(selectors, linear, rbf, tries_fewer_centres=False, rows_per_centre=10)
         is_short = options.k is not None and options.k < _FIXED_K
         curves = options.kernel == "rbf" or options.centres or is_short
-        return Menu(("forward",), (replace(blank, C=_FIXED_C),), rbf if curves else (), _FIXED_K)
+        return Menu(selectors[:1], (replace(blank, C=_FIXED_C),), rbf if curves else (), _FIXED_K)
 
     def rivals(
         self, leader: Recipe, options: Options, fits: Callable[[Recipe], bool]
