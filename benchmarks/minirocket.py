@@ -37,7 +37,7 @@ def windows(path: Path, window: int, hop: int) -> tuple[Any, Any]:
 
 
 def main(data: Path, n_seeds: int) -> None:
-    from aeon.classification.convolution_based import MiniRocketClassifier  # noqa: PLC0415
+    from aeon.classification.convolution_based import MiniRocketClassifier
 
     def row(name: str, scores: Any, features: object) -> None:
         low, high = 100 * scores.min(), 100 * scores.max()
@@ -46,7 +46,9 @@ def main(data: Path, n_seeds: int) -> None:
     print("| Set | Test accuracy, % | Features |\n| --- | --- | --- |")
     accuracies = []
     for name, timing in WINDOWS.items():
-        train, test = (windows(data / f"{name}.{part}.csv.gz", *timing) for part in ("train", "test"))
+        train, test = (
+            windows(data / f"{name}.{part}.csv.gz", *timing) for part in ("train", "test")
+        )
         models = [MiniRocketClassifier(random_state=seed).fit(*train) for seed in range(n_seeds)]
         accuracies.append(np.array([model.score(*test) for model in models]))
         row(f"`{name}`", accuracies[-1], f"{models[0].pipeline_[-1].n_features_in_:,}")

@@ -12,6 +12,7 @@ CHANGES = {
     "gain": f"each channel's gain off by {TRIALS['gain'].gain:.0%}",
     "offset": f"each channel's zero off by {TRIALS['offset'].offset:.0%} of its spread",
     "timing": f"the signal shifted and stretched by {TRIALS['timing'].timing:.0%} of a window",
+    "turning": "the device turned any way round",
 }
 
 

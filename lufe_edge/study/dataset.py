@@ -87,7 +87,7 @@ class Dataset:
         options: Options = _NO_FLAGS,
     ) -> "Dataset":
         """Where the tables hold samples, the data set holds the features that `train` makes."""
-        source, table, _ = featured(table, options, Needs())
+        source, table, _ = featured(table, options, Needs(fitting=False))
         validation, test = (t and source.including(t).table for t in (validation, test))
         shuffled, overlap = options.shuffled, source.bank.overlapping
 

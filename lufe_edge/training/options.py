@@ -88,6 +88,10 @@ class SignalOptions:
             recorded=True,
         ),
     ] = None
+    any_orientation: Annotated[
+        bool,
+        Option("", "The device may be worn any way round; train on turned copies.", like="kept"),
+    ] = False
     no_copies: Annotated[
         bool,
         Option("", "Do not train on copies with changed gain, offset and timing.", like="kept"),
@@ -147,6 +151,15 @@ class BudgetOptions:
     board: Annotated[
         str | None,
         Option("ID", "Fit this board, with room for your sketch.", common=True, recorded=True),
+    ] = None
+    max_sensors: Annotated[
+        int | None,
+        Option(
+            "N",
+            "Keep this many sensors; the rest become privileged.",
+            like="decided",
+            recorded=True,
+        ),
     ] = None
     max_flash: Annotated[int | None, Option("BYTES", "For the model alone.", recorded=True)] = None
     max_ram: Annotated[int | None, Option("BYTES", "For the model alone.", recorded=True)] = None

@@ -9,7 +9,7 @@ import lufe_edge
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Splitter
-from lufe_edge.training.sources.bank import three_axis_sensors
+from lufe_edge.training.sources.sensors import three_axis_sensors
 from tests.signals import recordings as made
 from tests.signals.recordings import QUICK, recordings
 from tests.support import lufe, require

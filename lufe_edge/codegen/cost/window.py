@@ -283,16 +283,17 @@ def needs(feature: WindowFeature, window: int, hop: int) -> dict[Hashable, Bound
     layouts = {read: read.store.layout(0, [read], timing) for read in reads}
     places = {read: layout.places[read] for read, layout in layouts.items()}
     own = FEATURE + of_calls([finish], places)
-    found = [(feature, own.repeated(1 / hop)), *_bodies([finish]), *_always()]
+    own, found = own.repeated(1 / hop), [*_bodies([finish]), *_always()]
     for track in feature.tracks:
         found += _track(track)
     if feature.bins:
         found += _spectrum(reads[0], feature.tracks[0], feature.bins, timing)
     elif feature.kernel:
-        found += _kernel(reads[0], layouts[reads[0]], timing)
+        own += _kernel(layouts[reads[0]], timing)
+        found += _group(reads[0], layouts[reads[0]], timing)
     else:
         found += [need for read in reads for need in _gathering(read, layouts[read], timing)]
-    return dict(found)
+    return {feature: own, **dict(found)}
 
 
 def _always() -> Iterator[Need]:
@@ -324,20 +325,22 @@ def _gathering(read: Read, layout: StoreLayout, timing: Timing) -> Iterator[Need
         yield ("cuts", cut.phase), Bound(time=CUTS / timing.hop)
 
 
-def _kernel(read: Read, layout: StoreLayout, timing: Timing) -> Iterator[Need]:
-    """Nearly all of the work is its group's."""
-    (only,) = layout.passes
-    start, own = only.calls
-    pooled, *history = layout.arrays
-    share, cuts = len(only.phases) / timing.hop, layout.cuts
-    moved = sum(CUT_BYTE * pooled.size for cut in cuts if cut.array == pooled)
-    yield read, Bound(2 * len(layout.thresholds), pooled.size, 0, moved / timing.hop)
-    yield (read, "taps"), of_calls([own], {}).repeated(share)
-    kept = Bound(CUT_BYTES * len(cuts), sum(array.size for array in history))
+def _kernel(layout: StoreLayout, timing: Timing) -> Bound:
+    """Of the only kernel in a group, beyond what a second would share."""
+    (only,), pooled = layout.passes, layout.arrays[0]
+    moved = sum(CUT_BYTE * pooled.size for cut in layout.cuts if cut.array == pooled)
+    kept = Bound(code=2 * len(layout.thresholds), state=pooled.size, time=moved / timing.hop)
+    return kept + of_calls(only.calls[1:], {}).repeated(len(only.phases) / timing.hop)
+
+
+def _group(read: Read, layout: StoreLayout, timing: Timing) -> Iterator[Need]:
+    (only,), cuts = layout.passes, layout.cuts
+    kept = Bound(CUT_BYTES * len(cuts), sum(array.size for array in layout.arrays[1:]))
     cutting = Bound(time=(CUTS + CUT) * len(cuts) / timing.hop)
-    moving = (of_calls([start], {}) + replace(PASS, stack=0)).repeated(share)
-    yield read.store, kept + cutting + moving + of_calls([only.when], {})
-    yield from _bodies([only.when, start])
+    moving = of_calls(only.calls[:1], {}) + replace(PASS, stack=0)
+    filling = of_calls([only.when], {})
+    yield read.store, kept + cutting + filling + moving.repeated(len(only.phases) / timing.hop)
+    yield from _bodies([only.when, only.calls[0]])
 
 
 def _spectrum(read: Read, track: Track, bins: Bins, timing: Timing) -> Iterator[Need]:

@@ -1,8 +1,6 @@
 """Every feature that the host computes from a table's channels, with their names and steps."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -15,27 +13,11 @@ from lufe_edge.model.conversion import MAX_EXPONENT, MAX_GAIN, MAX_OFFSET, MIN_E
 from lufe_edge.model.fronts.statistics import FRAMES, LEVELS, SAMPLE_LIMIT
 from lufe_edge.model.fronts.window import MAX_GAP, MAX_LAG, Bins, Track, WindowFeature, gap_lengths
 from lufe_edge.model.rounding import nearest
+from lufe_edge.training.sources.kernels import kernel_words, kernels
+from lufe_edge.training.sources.sensors import Axes, three_axis_sensors
 
 _GLITCHES = 0.0005  # the share of samples that has no say in a channel's range
 _HEADROOM = 2
-
-# The axis in acc_x, aX, gyroy, "A_X [mg]" or x_acc.
-_AXIS = re.compile(r"[xyz](?![a-z])|(?<![a-z])[xyz](?=[^a-z])|^[xyz]", re.IGNORECASE)
-
-Axes = tuple[int, int, int]
-
-
-def three_axis_sensors(channels: tuple[str, ...]) -> dict[Axes, str]:
-    """Channels whose names differ only in an x, a y and a z, with what the names share."""
-    found: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-    for index, name in enumerate(channels):
-        for axis in _AXIS.finditer(name):
-            found[name[: axis.start()], name[axis.end() :]][axis[0].lower()] = index
-    return {
-        (axes["x"], axes["y"], axes["z"]): before.rstrip("_-. ") + after.lstrip("_-.")
-        for (before, after), axes in found.items()
-        if len(axes) == 3
-    }
 
 
 def sample_conversion(values: Floats, sensors: list[Axes]) -> Conversion:
@@ -100,9 +82,19 @@ _OF_PARTS = {  # by how many parts the window is cut into
 
 
 def whole_bank(
-    samples: Table, window: int, hop: int, rate: float | None = None
+    samples: Table,
+    window: int,
+    hop: int,
+    rate: float | None = None,
+    *,
+    n_kernels: int = 0,
+    seed: int = 0,
+    like: Signal | None = None,
 ) -> tuple[Signal, tuple[str, ...]]:
-    """The signal that computes every feature, and the features' names, in Hz if there is a rate."""
+    """The signal that computes every feature, and the features' names, in Hz if there is a rate.
+
+    The kernels are drawn at random, but those of `like` are among them.
+    """
     channels = samples.names
     sensors = three_axis_sensors(channels)
     tracks: dict[Track, str] = {(index,): name for index, name in enumerate(channels)}
@@ -116,6 +108,8 @@ def whole_bank(
         *(feature for track in tracks for feature in _in_time(track, window, detailed=detailed)),
         *(feature for track in tracks for feature in _spectral(track, window, detailed=detailed)),
         *(feature for a, b in pairs for feature in _between((a,), (b,), window)),
+        *(_kernels_of(like, channels, tracks) if like else ()),
+        *kernels(list(tracks), window, hop, n_kernels, seed),
     ]
     named: dict[str, WindowFeature] = {}
     for feature in features:
@@ -172,6 +166,16 @@ def _between(a: Track, b: Track, window: int) -> Iterator[WindowFeature]:
             yield WindowFeature(statistic="corr", tracks=(b, a), lag=lag)
 
 
+def _kernels_of(
+    like: Signal, channels: tuple[str, ...], tracks: Collection[Track]
+) -> Iterator[WindowFeature]:
+    places = [channels.index(name) for name in like.channels]
+    for feature in like.features:
+        track = tuple(places[channel] for channel in feature.tracks[0])
+        if feature.kernel and track in tracks:
+            yield feature.replace(tracks=[track], kernel=feature.kernel.replace(threshold=0))
+
+
 def _frame(window: int) -> int:
     """Half the window, but 32 to 64 samples, until eight frames can be averaged.
 
@@ -189,6 +193,8 @@ def _longest_lag(window: int) -> int:
 def _name(feature: WindowFeature, tracks: Sequence[str], rate: float | None) -> str:
     first, *other = tracks
     name = ".".join([first, "autocorr"] if other == [first] else [first, feature.statistic, *other])
+    if feature.kernel:
+        return f"{name}[{kernel_words(feature.kernel)}]"
     if feature.part:
         return f"{name}[{feature.part[0]}:{feature.part[1]}]"
     if feature.lag:

@@ -1,7 +1,6 @@
 """What training asks of whatever makes the candidate features, and the plainest such source."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
@@ -13,11 +12,10 @@ from lufe_edge.data import Table
 from lufe_edge.model import Columns, Front, Model
 from lufe_edge.model.fronts import AnyFront
 from lufe_edge.training.examples import Examples, values_of
+from lufe_edge.training.options import Options
 from lufe_edge.training.recipe import EFFORTS, Effort
+from lufe_edge.training.sources.sensors import Judge, Sensors, best_first, sensors_of
 from lufe_edge.training.sources.specimens import Specimens
-
-Judge = Callable[[Floats, Examples, Floats, Examples], float]
-"""A quick score of some scaled columns: from the rows to learn from, then those to test on."""
 
 
 class Needs(NamedTuple):
@@ -25,6 +23,7 @@ class Needs(NamedTuple):
 
     copies: bool = False  # changed copies of the training rows
     guard: bool = False
+    fitting: bool = True  # whether `fitted_to` will be called, as some features need
     steady: bool = False  # only features that keep their value while a machine runs evenly
 
 
@@ -51,12 +50,22 @@ class FeatureSource:
     names: tuple[str, ...]  # of the candidates
     privileged: frozenset[str]  # those that may not be selected
     bank: AnyFront = field(default_factory=Columns)  # the front that computes every candidate
+    columns: tuple[str, ...] = ()  # of the readings, with any that were constant
+    max_sensors: int | None = None
+    seed: int = 0
 
     is_made: ClassVar[bool] = False  # whether the features were designed, and are whole numbers
 
     @staticmethod
-    def of_columns(table: Table) -> Featured:
-        return Featured(FeatureSource(names=table.names, privileged=table.privileged), table, table)
+    def of_columns(table: Table, options: Options) -> Featured:
+        source = FeatureSource(
+            names=table.names,
+            privileged=table.privileged,
+            columns=table.columns,
+            max_sensors=options.max_sensors,
+            seed=options.seed,
+        )
+        return Featured(source, table, table)
 
     @cached_property
     def selectable(self) -> Ints:
@@ -75,7 +84,40 @@ class FeatureSource:
 
     def chosen_on(self, rows: Examples, judge: Judge) -> Self:
         """With whatever it chooses once for a whole search, from the rows that the search sees."""
-        return self
+        if self.max_sensors is None:
+            return self
+        return self.with_best(self.sensors, self.max_sensors, rows, judge)
+
+    @property
+    def sensors(self) -> Sensors:
+        return sensors_of(self.columns, are_channels=self.bank.keeps_samples)
+
+    def reads(self, column: int) -> frozenset[str]:
+        """The columns of the readings that a feature is made from."""
+        return frozenset([self.names[column]])
+
+    @property
+    def always_read(self) -> frozenset[str]:
+        """Those that a model reads whatever its features are."""
+        return frozenset()
+
+    def best_first(self, sensors: Sensors, count: int, rows: Examples, judge: Judge) -> list[str]:
+        reads = {column: self.reads(column) for column in self.selectable.tolist()}
+        gap = self.bank.overlapping or 0
+        return best_first(
+            sensors, reads, self.always_read, rows, judge, count, seed=self.seed, overlap=gap
+        )
+
+    def with_best(self, sensors: Sensors, count: int, rows: Examples, judge: Judge) -> Self:
+        if count >= len(sensors):
+            return self
+        best = self.best_first(sensors, count, rows, judge)
+        return self.reading_only({column for name in best for column in sensors[name]})
+
+    def reading_only(self, columns: set[str]) -> Self:
+        """The features that need any other column of the readings become privileged."""
+        others = (name for place, name in enumerate(self.names) if self.reads(place) - columns)
+        return replace(self, privileged=self.privileged.union(others))
 
     def fitted_to(self, rows: Examples) -> tuple[Self, Examples]:
         """For one fold: with whatever it learns from these rows, and the rows with their copies."""

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lufe_edge.data import Table
-from lufe_edge.errors import LufeError
+from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model import Model
+from lufe_edge.model.fields import MAX_INPUTS
 from lufe_edge.model.fronts.window import MAX_CHANNELS
 from lufe_edge.training.options import EventOptions, Options, SignalOptions, spelt
 from lufe_edge.training.sources.base import Featured, FeatureSource, Needs
@@ -19,7 +20,7 @@ from lufe_edge.training.sources.windows import Windows
 log = logging.getLogger(__name__)
 
 _SHORTEST_RECORDING = 8
-_BY_FRONT: dict[str, Callable[[Any, int | None], Windowing]] = {
+_BY_FRONT: dict[str, Callable[[Any], Windowing]] = {
     "window": Windowing.of_front,
     "events": EventWindowing.of_front,
 }
@@ -31,9 +32,7 @@ def featured(
     """The candidate features of these readings. Samples are cut as `earlier`'s were."""
     if holds_samples(readings, options, earlier):
         cutting = (
-            cutting_of(options)
-            if earlier is None
-            else _BY_FRONT[earlier.front.kind](earlier.front, options.max_channels)
+            cutting_of(options) if earlier is None else _BY_FRONT[earlier.front.kind](earlier.front)
         )
         return Windows.of(readings, cutting, options, needs)
     if readings.as_read.wav_bits and earlier is None:
@@ -46,7 +45,7 @@ def featured(
         raise LufeError(f"{spelt(name)} applies to raw samples", "Add --window, or drop it")
     if _looks_like_recordings(readings):
         log.info(f"The rows come in runs of one label each. {_advice_on_signals(readings)}")
-    return FeatureSource.of_columns(readings)
+    return FeatureSource.of_columns(readings, options)
 
 
 def holds_samples(readings: Table, options: Options, earlier: Model | None) -> bool:
@@ -57,6 +56,10 @@ def holds_samples(readings: Table, options: Options, earlier: Model | None) -> b
 
 def cutting_of(options: Options) -> Cutting | None:
     """By the flags alone, which it checks. None if they ask for no windows."""
+    check_ranges(
+        ("--max-channels", options.max_channels, 1, MAX_CHANNELS),
+        ("--max-sensors", options.max_sensors, 1, MAX_INPUTS),
+    )
     if options.events and options.hop is not None:
         raise LufeError("--hop does not apply to events, which get one answer each", "Leave it out")
     if options.events:

@@ -15,7 +15,7 @@ from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model import Events, Front, Signal
 from lufe_edge.model.fronts.events import MAX_THRESHOLD, Trigger
 from lufe_edge.model.fronts.statistics import MAX_WINDOW
-from lufe_edge.model.fronts.window import MAX_CHANNELS, last_readings
+from lufe_edge.model.fronts.window import last_readings
 from lufe_edge.model.recordings import final_rows, first_rows, rows_around
 from lufe_edge.training.options import Options
 from lufe_edge.training.sources.recordings import check_recordings, check_scales
@@ -35,19 +35,14 @@ class Windowing:
 
     window: int
     hop: int
-    max_channels: int | None = None
 
     @classmethod
     def of(cls, options: Options) -> Self | None:
         if (window := options.window) is None:
             return None
         hop = window // 2 if options.hop is None else options.hop
-        check_ranges(
-            ("--window", window, 2, MAX_WINDOW),
-            ("--hop", hop, 1, window),
-            ("--max-channels", options.max_channels, 1, MAX_CHANNELS),
-        )
-        return cls(window, hop, options.max_channels)
+        check_ranges(("--window", window, 2, MAX_WINDOW), ("--hop", hop, 1, window))
+        return cls(window, hop)
 
     @classmethod
     def of_examples(cls, samples: Table) -> Self:
@@ -59,8 +54,8 @@ class Windowing:
         return cls(window, window // 2)
 
     @classmethod
-    def of_front(cls, front: Signal, max_channels: int | None) -> Self:
-        return cls(front.window, front.hop, max_channels)
+    def of_front(cls, front: Signal) -> Self:
+        return cls(front.window, front.hop)
 
     def settled(self, samples: Table) -> Self:
         return self
@@ -165,9 +160,9 @@ class EventWindowing(Windowing):
     rest: int
 
     @classmethod
-    def of_front(cls, front: Events, max_channels: int | None) -> Self:  # type: ignore[override]
+    def of_front(cls, front: Events) -> Self:  # type: ignore[override]
         timing = front.trigger.model_dump(exclude={"thresholds"})
-        return cls(front.window, front.hop, max_channels, thresholds=front.thresholds, **timing)
+        return cls(front.window, front.hop, thresholds=front.thresholds, **timing)
 
     def check(self, samples: Table, *, needs_every_label: bool = True) -> None:
         check_scales(runs_of(samples), samples)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from lufe_edge.arrays import Floats, Strings
+from lufe_edge.arrays import Floats, Ints, Strings
 from lufe_edge.data import Table
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.model import Model, Signal
@@ -19,23 +19,29 @@ class Specimens:
     kinds: Strings  # each one's label, or the range that its target lies in
     n_kinds: int  # in the data, which may have more than are here
     readings: Floats  # windows x samples x the model's channels, in their own units
+    samples: Ints  # the same, as the device holds them
     features: Floats  # windows x the model's features, as its scorer takes them
 
     @classmethod
-    def of(cls, model: Model, front: Signal, samples: Table, windows: Table) -> Self:
+    def of(cls, model: Model, samples: Table, windows: Table) -> Self:
+        front = model.front
+        assert isinstance(front, Signal)
         assert windows.ends is not None
         kinds = _kinds(windows)
         names, counts = np.unique(kinds, return_counts=True)
         commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_KINDS])
-        members = (np.flatnonzero(kinds == name) for name in names[commonest])
-        rows = np.concatenate([each[sample_rows(len(each), _MOST_OF_A_KIND)] for each in members])
+        alike = (np.flatnonzero(kinds == name) for name in names[commonest])
+        rows = np.concatenate([each[sample_rows(len(each), _MOST_OF_A_KIND)] for each in alike])
         readings = samples.dense(np.array([samples.names.index(name) for name in model.inputs]))
-        features = windows.take(rows).dense(np.array([*map(windows.names.index, model.features)]))
+        members = windows.ends[rows, None] + np.arange(1 - front.window, 1)
+        held = front.samples(readings, samples.starts())[0]
+        features = front.computed_at(held, windows.ends[rows])[:, : len(front.features)]
         return cls(
             kinds[rows],
             len(names),
-            readings[windows.ends[rows, None] + np.arange(1 - front.window, 1)],
-            model.floating.scaling.apply(features),
+            readings[members],
+            held[members],
+            model.floating.scaling.apply(features.astype(np.float64)),
         )
 
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,10 +15,9 @@ from lufe_edge.data.words import listed, nearest_first, quoted
 from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model.fronts.events import MAX_BASELINE, MAX_REST, departures
 from lufe_edge.model.fronts.statistics import MAX_WINDOW
-from lufe_edge.model.fronts.window import MAX_CHANNELS
 from lufe_edge.training.options import Options
-from lufe_edge.training.sources.bank import three_axis_sensors
 from lufe_edge.training.sources.cutting import EventWindowing, readings, resting_noise
+from lufe_edge.training.sources.sensors import sensors_of, three_axis_sensors
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +78,14 @@ class Bursts:
         return np.array([rows[-1] - rows[0] + 1 for rows in self.rows])
 
 
+class Watching(NamedTuple):
+    """What the user's flags say of the channels that a trigger may watch."""
+
+    max_channels: int | None = None
+    max_sensors: int | None = None
+    any_orientation: bool = False
+
+
 @dataclass(frozen=True)
 class Activity:
     samples: Table
@@ -94,9 +101,9 @@ class Activity:
         away = departures(values - np.median(values, axis=0), starts, baseline)
         return cls(samples, channels, baseline, away, resting_noise(values, starts))
 
-    def thresholds(self, most_channels: int | None) -> dict[str, float]:
+    def thresholds(self, watching: Watching) -> dict[str, float]:
         """On as few sensors as show every event: above their noise, and well below each peak."""
-        sensors = self._sensors(whole=most_channels is None)
+        sensors = self._sensors(whole=watching.max_channels is None)
         peaks = np.maximum.reduceat(self.departures, self._firsts)
         peaks = np.column_stack([peaks[:, axes].max(axis=1) for axes in sensors])
         noise = np.array([self.noise[axes].max() for axes in sensors])
@@ -108,10 +115,12 @@ class Activity:
                 "--events needs a row for each sample, and a recording for each event",
             )
         are_events = _are_events(strengths.max(axis=1), self._kinds)
-        chosen, weakest = _clearest(strengths[are_events], most_channels)
+        most = min(filter(None, (watching.max_channels, watching.max_sensors)), default=None)
+        chosen, weakest = _clearest(strengths[are_events], most)
         strength = min(_MOST_SHARE * weakest, max(_CLEAR, _USUAL_SHARE * weakest))
         sizes = {axis: float(strength * units[each]) for each in chosen for axis in sensors[each]}
-        return {self.channels[axis]: sizes[axis] for axis in self._ever_first(sizes)}
+        axes = sorted(sizes) if watching.any_orientation else self._ever_first(sizes)
+        return {self.channels[axis]: sizes[axis] for axis in axes}
 
     def warn_of_noise(self, thresholds: dict[str, float]) -> None:
         for name, size in thresholds.items():
@@ -121,10 +130,10 @@ class Activity:
                     "the recordings. If a recording of rest starts events, raise --trigger"
                 )
 
-    def one_event_each(self, most_channels: int | None) -> Table:
+    def one_event_each(self, watching: Watching) -> Table:
         """The samples, cut between the events if they were recorded in long runs of many."""
         starts = self.samples.starts()
-        rows = np.flatnonzero(self._active(self.thresholds(most_channels)))
+        rows = np.flatnonzero(self._active(self.thresholds(watching)))
         is_within = np.diff(np.cumsum(starts)[rows]) == 0
         is_pause = is_within & (np.diff(rows) > 2 * self.baseline)
         if is_pause.sum() < _PAUSES_OF_MANY * starts.sum():
@@ -208,24 +217,24 @@ _ANY = ""  # in place of a channel's name
 
 @dataclass(frozen=True)
 class EventRequest:
-    window: int | None = None
-    max_channels: int | None = None
-    sizes: tuple[tuple[str, float], ...] = ()  # of the movement that starts an event, by channel
-    before: int | None = None
-    rest: int | None = None
+    window: int | None
+    watching: Watching
+    sizes: tuple[tuple[str, float], ...]  # of the movement that starts an event, by channel
+    before: int | None
+    rest: int | None
 
     @classmethod
     def of(cls, options: Options) -> Self:
         window, before, trigger = options.window, options.before, options.trigger
         check_ranges(
             ("--window", window, 2, MAX_WINDOW),
-            ("--max-channels", options.max_channels, 1, MAX_CHANNELS),
             ("--before", before, 0, min(MAX_BASELINE, (window or MAX_WINDOW) - 1)),
             ("--rest", options.rest, 0, MAX_REST),
         )
         if isinstance(trigger, Mapping):
             trigger = tuple(f"{name}={size}" for name, size in trigger.items())
-        return cls(window, options.max_channels, tuple(map(_size, trigger)), before, options.rest)
+        watching = Watching(options.max_channels, options.max_sensors, options.any_orientation)
+        return cls(window, watching, tuple(map(_size, trigger)), before, options.rest)
 
     def settled(self, samples: Table) -> EventWindowing:
         activity = self._activity(samples)
@@ -237,7 +246,6 @@ class EventRequest:
         return EventWindowing(
             window=window,
             hop=window,
-            max_channels=self.max_channels,
             thresholds=thresholds,
             baseline=baseline,
             before=min(before, window - 1),
@@ -248,8 +256,8 @@ class EventRequest:
         """A first look finds how long the events are, since recordings may be mostly rest."""
         before = self.before or 0
         rough = Activity.of(samples, usual_baseline(samples, self.window, before))
-        rough = replace(rough, samples=rough.one_event_each(self.max_channels))
-        length = rough.bursts(rough.thresholds(self.max_channels)).usual_length()
+        rough = replace(rough, samples=rough.one_event_each(self.watching))
+        length = rough.bursts(rough.thresholds(self.watching)).usual_length()
         return Activity.of(rough.samples, usual_baseline(samples, self.window or length, before))
 
     def _thresholds(self, activity: Activity) -> dict[str, float]:
@@ -261,14 +269,23 @@ class EventRequest:
                 f"Choose from {listed(nearest_first(name, activity.channels))}",
             )
         if not sizes:
-            return activity.thresholds(self.max_channels)
+            return activity.thresholds(self.watching)
         if (size := sizes.pop(_ANY, None)) is not None:
-            sizes = dict.fromkeys(activity.thresholds(self.max_channels), size) | sizes
-        if len(sizes) > (self.max_channels or MAX_CHANNELS):
-            raise LufeError(
-                f"--trigger needs {len(sizes)} channels, which --max-channels does not allow",
-                "Name fewer, or raise --max-channels",
-            )
+            sizes = dict.fromkeys(activity.thresholds(self.watching), size) | sizes
+        sensors = sensors_of(activity.channels, are_channels=True).values()
+        for noun, count, most in (
+            ("channels", len(sizes), self.watching.max_channels),
+            (
+                "sensors",
+                sum(not sizes.keys().isdisjoint(s) for s in sensors),
+                self.watching.max_sensors,
+            ),
+        ):
+            if count > (most or count):
+                raise LufeError(
+                    f"--trigger needs {count} {noun}, which --max-{noun} does not allow",
+                    f"Name fewer, or raise --max-{noun}",
+                )
         return sizes
 
 

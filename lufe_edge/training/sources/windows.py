@@ -1,37 +1,48 @@
 """Raw samples as a source: the host computes every window feature, the chip only those selected."""
 
 import logging
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, cached_property
 from itertools import compress
-from typing import ClassVar, Self
+from typing import ClassVar, Self, cast
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from lufe_edge.arrays import Floats, Ints
+from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen.cost.window import needs
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Front, Model, Signal
 from lufe_edge.model.fronts.window import MAX_CHANNELS, WindowFeature
-from lufe_edge.training.examples import Examples
+from lufe_edge.training.examples import Examples, values_of
 from lufe_edge.training.options import Options
 from lufe_edge.training.recipe import EFFORTS, Effort
-from lufe_edge.training.scaling import fit_scaling
 from lufe_edge.training.sources.bank import whole_bank
-from lufe_edge.training.sources.base import Featured, FeatureSource, Judge, Needs, Prices
-from lufe_edge.training.sources.copies import TRIALS, Copier
+from lufe_edge.training.sources.base import Featured, FeatureSource, Needs, Prices
+from lufe_edge.training.sources.copies import (
+    TRIALS,
+    USUAL,
+    Change,
+    Copier,
+    Copies,
+    ends_of,
+    to_copy,
+    turned_stretches,
+    with_copies,
+)
 from lufe_edge.training.sources.cutting import Cutting, Windowing
+from lufe_edge.training.sources.kernels import COUNT, with_thresholds
 from lufe_edge.training.sources.recordings import at_one_rate, like_training
+from lufe_edge.training.sources.sensors import Judge, three_axis_sensors
 from lufe_edge.training.sources.specimens import Specimens
 
 log = logging.getLogger(__name__)
 
 _USUAL_CELLS, _MOST_CELLS = 12_000_000, 100_000_000  # windows x features of the bank
-_CHANNEL_FOLDS, _CHANNEL_ROWS = 4, 3000  # on which channels are compared
-_STEADY_ASPECTS = ("spread", "band", "shape")
+_KERNELS = {"quick": 500, "normal": 2000, "thorough": 4000}
+_STEADY_ASPECTS = ("spread", "band", "shape", "pattern")
 
 # A signal has thousands of columns, and copies multiply its rows, so each model costs more to try.
 # Its bank has done much of what a kernel would do, so the saving is mostly in RBF models.
@@ -53,10 +64,13 @@ _EFFORTS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Windows(FeatureSource):
-    bank: Signal
+    bank: Signal  # its counts have the threshold 0, until it is fitted to some rows
     windowing: Windowing
     samples: Table  # whose rows the training windows' `ends` count
     copier: Copier
+    copies: Copies | None
+    of_copies: Floats  # copies x the features that are the same in every fold
+    max_channels: int | None
     is_resampled: bool  # whether the user set the rate, which other readings must then have
 
     is_made: ClassVar[bool] = True
@@ -76,69 +90,127 @@ class Windows(FeatureSource):
                 "already, drop --window. Or leave some out with --ignore",
             )
         windowing.check(samples)
-        named_at = rate if options.like is None else options.like.front.sample_rate
-        bank, names = whole_bank(samples, windowing.window, windowing.hop, named_at)
-        wanted = _wanted(bank, samples.still, steady=needs.steady)
+        change = _change(samples, options, needs)
+        like = cast("Signal", options.like.front) if options.like else None
+        bank, names = whole_bank(
+            samples,
+            windowing.window,
+            windowing.hop,
+            rate if like is None else like.rate,
+            n_kernels=_KERNELS[options.effort],
+            seed=options.seed,
+            like=like,
+        )
+        wanted = _wanted(bank, samples.still, needs)
         bank = windowing.front(bank.replace(rate=rate, features=[*compress(bank.features, wanted)]))
         cut = windowing.cut(samples, bank)
         table = window_table(cut, bank, tuple(compress(names, wanted)))
-        copier = Copier.of(bank, converted(cut, bank), options.seed)
-        if needs.copies:
-            copier = copier.copying(table, partial(windowing.retakes, samples, bank, options.seed))
         source = cls(
             names=table.names,
             privileged=table.privileged,
             bank=bank,
+            columns=samples.columns,
+            max_sensors=options.max_sensors,
+            seed=options.seed,
             windowing=windowing,
             samples=cut,
-            copier=copier,
+            copier=Copier.of(bank, converted(cut, bank), options.seed),
+            copies=None,
+            of_copies=np.empty((0, 0)),
+            max_channels=options.max_channels,
             is_resampled=options.rate is not None,
         )
-        return Featured(source, table, samples)
+        return Featured(source._copying(table, samples, change), table, samples)
+
+    def _copying(self, windows: Table, samples: Table, change: Change) -> Self:
+        if not any(change):
+            return self
+        owners, copier, n = to_copy(ends_of(windows), change), self.copier, self.bank.window
+        copies = Copies(change, owners, owners)
+        if (takes := self.windowing.retakes(samples, self.bank, self.seed, owners)) is not None:
+            copies = copies._replace(sources=len(copier.samples) + np.arange(n - 1, len(takes), n))
+            copier = copier.knowing(takes)
+        fixed = self._bank_of(np.flatnonzero(~self._is_learnt))
+        of_copies = copier.copied(fixed, copies, np.arange(len(owners)))
+        return replace(self, copier=copier, copies=copies, of_copies=of_copies)
 
     def including(self, readings: Table) -> Featured:
         readings = like_training(readings, self.bank.rate, resample=self.is_resampled)
         self.windowing.check(readings, needs_every_label=False)
         cut = self.windowing.cut(readings, self.bank)
         table = _with_gaps(window_table(cut, self.bank, self.names), cut, self.bank)
-        copier, table = self.copier.knowing(table, converted(cut, self.bank))
+        table = replace(table, ends=ends_of(table) + len(self.copier.samples))
+        copier = self.copier.knowing(converted(cut, self.bank))
         return Featured(replace(self, copier=copier), table, readings)
 
     def effort(self, name: str) -> Effort:
         return _EFFORTS[name]
 
     def chosen_on(self, rows: Examples, judge: Judge) -> Self:
-        channels, limit = self.bank.channels, self.windowing.max_channels
-        if limit is None or limit >= len(set(channels) - self.samples.privileged):
-            return self
-        kept = self._best_channels(rows.sample(_CHANNEL_ROWS, self.copier.seed), judge, limit)
-        dropped = frozenset(name for place, name in enumerate(channels) if place not in kept)
-        return replace(self, privileged=features_reading(dropped, self.bank, self.names))
+        source = super().chosen_on(rows, judge)
+        if self.max_channels is None:
+            return source
+        each = {name: (name,) for name in self.bank.channels if name in self.columns}
+        return source.with_best(dict(each), self.max_channels, rows, judge)
+
+    def reads(self, column: int) -> frozenset[str]:
+        return frozenset(self.bank.channels[each] for each in self.bank.features[column].channels)
+
+    @property
+    def always_read(self) -> frozenset[str]:
+        return frozenset(self.bank.channels[each] for each in self.bank.needed_channels)
 
     def fitted_to(self, rows: Examples) -> tuple[Self, Examples]:
-        return self, self.copier.with_copies(rows)
+        """The kernels' thresholds come from these rows alone."""
+        bank = with_thresholds(self.bank, self.copier.samples, ends_of(rows.table))
+        fitted = replace(self, bank=bank)
+        values = fitted.values(rows.table, np.arange(len(self.names)))
+        rows = replace(rows, table=replace(rows.table, values=values))
+        return fitted, with_copies(rows, self.copies, fitted._copied) if self.copies else rows
+
+    def values(self, table: Table, columns: Ints) -> Floats:
+        values, is_learnt = values_of(table, columns), self._is_learnt[columns]
+        if is_learnt.any():
+            counts = self._bank_of(columns[is_learnt])
+            found = counts.computed_at(self.copier.samples, ends_of(table))
+            values[:, is_learnt] = np.where(np.isnan(values[:, is_learnt]), np.nan, found)
+        return values
 
     def changed(self, table: Table, columns: Ints) -> dict[str, Floats]:
+        can_turn = bool(three_axis_sensors(self.bank.channels))
         return {
-            name: self.copier.changed(table, change, columns) for name, change in TRIALS.items()
+            name: self.copier.changed(self._bank_of(columns), ends_of(table), change)
+            for name, change in TRIALS.items()
+            if can_turn or not change.turning
         }
 
     def prices(self, *, guarded: bool) -> Prices:
         """A guard watches every channel that a model reads, which adds to the channel's price."""
-        of = partial(needs, window=self.bank.window, hop=self.bank.hop)
-        watched = self.bank.watching().watched if guarded else ()
-        of_guard = [(feature.channels, of(feature)) for feature in watched]
         numbers: dict[Hashable, int] = {}
         costs: list[tuple[float, float, float]] = []
-        cells = []
-        for row, feature in enumerate(self.bank.features):
-            found, channels = of(feature), feature.channels
-            for more in (more for read, more in of_guard if read <= channels):
-                found |= more
+
+        @cache
+        def priced(feature: WindowFeature) -> tuple[int, set[int]]:
+            """The numbers of its own work, and of what it may share."""
+            found = needs(feature, self.bank.window, self.bank.hop)
             for need, price in found.items():
                 if numbers.setdefault(need, len(numbers)) == len(costs):
                     costs.append((price.code, price.state + price.stack, price.time))
-                cells.append((row, numbers[need]))
+            return numbers[feature], {numbers[need] for need in found if need != feature}
+
+        watched = self.bank.watching().watched if guarded else ()
+        of_guard = [(each.channels, {priced(each)[0], *priced(each)[1]}) for each in watched]
+        alike: dict[Hashable, WindowFeature] = {}  # a kernel's taps make no difference to its price
+        cells = []
+        for row, feature in enumerate(self.bank.features):
+            kind = (feature.statistic, feature.tracks, feature.kernel.spacing) if feature.kernel else row
+            own, shared = priced(first := alike.setdefault(kind, feature))
+            if first is not feature:
+                costs.append(costs[own])
+                own = numbers[feature] = len(numbers)
+            channels = feature.channels
+            watching = (more for read, more in of_guard if read <= channels)
+            cells += [(row, need) for need in shared.union([own], *watching)]
         return Prices(csr_array((np.ones(len(cells)), np.transpose(cells))), np.array(costs))
 
     def front(self, columns: Ints) -> Signal:
@@ -158,41 +230,41 @@ class Windows(FeatureSource):
         )
 
     def for_guard(self, readings: Table, front: Front) -> Table:
-        return self.windowing.for_guard(readings, front, self.copier.seed)
+        usual = self.windowing.for_guard(readings, front, self.seed)
+        if self.copies is None or not self.copies.change.turning:
+            return usual
+        return turned_stretches(usual, self.bank.window if front.is_continuous else None, self.seed)
 
     def specimens(self, model: Model, table: Table) -> Specimens:
-        return Specimens.of(model, self.bank, self.samples, table)
+        return Specimens.of(model, self.samples, table)
 
-    def _best_channels(self, windows: Examples, judge: Judge, count: int) -> set[int]:
-        """Adds, one at a time, the channel with which a quick learner validates best."""
-        splitter, everything = windows.splitter, np.arange(len(self.names))
-        folds = splitter.folds(_CHANNEL_FOLDS, self.copier.seed) or splitter.folds_in_order(
-            _CHANNEL_FOLDS, self.bank.overlapping
+    @cached_property
+    def _is_learnt(self) -> Bools:
+        return np.array([each.statistic == COUNT for each in self.bank.features])
+
+    def _bank_of(self, columns: Ints) -> Signal:
+        features = tuple(self.bank.features[column] for column in columns)
+        return self.bank.model_copy(update={"features": features})
+
+    def _copied(self, which: Ints) -> Floats:
+        assert self.copies is not None
+        values, is_learnt = np.empty((len(which), len(self.names))), self._is_learnt
+        values[:, ~is_learnt] = self.of_copies[which]
+        if is_learnt.any():
+            counts = self._bank_of(np.flatnonzero(is_learnt))
+            values[:, is_learnt] = self.copier.copied(counts, self.copies, which)
+        return values
+
+
+def _change(samples: Table, options: Options, needs: Needs) -> Change:
+    """That copies get. Turning changes no task's answer, so every task can take it."""
+    if options.any_orientation and not three_axis_sensors(samples.names):
+        raise LufeError(
+            f"--any-orientation turns three-axis sensors, and {samples.source} has none",
+            "Name each one's channels alike but for an x, a y and a z, as in acc_x, acc_y, acc_z. "
+            "If an axis was left out for being constant, name it with --keep",
         )
-        splits = []
-        for train, test in map(windows.split, folds):
-            scaling = fit_scaling(train.values(everything), train.splitter.strata)
-            X, test_X = (scaling.apply(side.values(everything)) for side in (train, test))
-            splits.append((X, train, test_X, test))
-        reads = {
-            column: feature.channels
-            for column, feature in enumerate(self.bank.features)
-            if self.names[column] not in self.privileged
-        }
-
-        def score(channels: Collection[int]) -> float:
-            columns = np.array(
-                [column for column, read in reads.items() if read.issubset(channels)]
-            )
-            return sum(
-                judge(X[:, columns], train, test_X[:, columns], test)
-                for X, train, test_X, test in splits
-            )
-
-        chosen, candidates = set(self.bank.needed_channels), set().union(*reads.values())
-        while len(chosen) < min(count, len(candidates)):
-            chosen.add(max(sorted(candidates - chosen), key=lambda more: score({*chosen, more})))
-        return chosen
+    return (USUAL if needs.copies else Change())._replace(turning=options.any_orientation)
 
 
 def window_table(samples: Table, bank: Signal, names: tuple[str, ...]) -> Table:
@@ -241,11 +313,13 @@ def _ends(samples: Table, bank: Signal) -> Ints:
     return ends
 
 
-def _wanted(bank: Signal, still: tuple[str, ...], *, steady: bool) -> list[bool]:
+def _wanted(bank: Signal, still: tuple[str, ...], needs: Needs) -> list[bool]:
     """Of a channel that never moves, the level says all that there is to say."""
     places = {bank.channels.index(name) for name in still}
     return [
-        _is_level(each) if each.channels & places else not steady or _is_steady(each)
+        _is_level(each)
+        if each.channels & places
+        else (not needs.steady or _is_steady(each)) and (needs.fitting or each.statistic != COUNT)
         for each in bank.features
     ]
 
