@@ -46,9 +46,8 @@ def main(data: Path, n_seeds: int) -> None:
     print("| Set | Test accuracy, % | Features |\n| --- | --- | --- |")
     accuracies = []
     for name, timing in WINDOWS.items():
-        train, test = (
-            windows(data / f"{name}.{part}.csv.gz", *timing) for part in ("train", "test")
-        )
+        train = windows(data / f"{name}.train.csv.gz", *timing)
+        test = windows(data / f"{name}.test.csv.gz", *timing)
         models = [MiniRocketClassifier(random_state=seed).fit(*train) for seed in range(n_seeds)]
         accuracies.append(np.array([model.score(*test) for model in models]))
         row(f"`{name}`", accuracies[-1], f"{models[0].pipeline_[-1].n_features_in_:,}")

@@ -17,11 +17,15 @@ def compand(values: Floats, knee: Floats | float) -> Floats:
     The curve is straight within each doubling, so a chip reads it off a float's own bits.
     A knee of zero means no curve.
     """
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        size = np.abs(values) / knee
-        fraction, exponent = np.frexp(size)
-        curved = np.where(size < 1, size, exponent + 2 * fraction - 1)
-    return np.where(np.equal(knee, 0), values, np.copysign(curved, values))
+    if np.all(knee):
+        with np.errstate(invalid="ignore", over="ignore"):
+            size = np.abs(values) / knee
+            fraction, exponent = np.frexp(size)
+            return np.copysign(np.where(size < 1, size, exponent + 2 * fraction - 1), values)
+    found = np.array(values, np.float64)
+    if len(curved := np.flatnonzero(knee)):  # few of a bank's thousands of columns are
+        found[..., curved] = compand(found[..., curved], np.take(knee, curved))
+    return found
 
 
 def expand(curved: Floats) -> Floats:

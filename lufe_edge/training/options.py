@@ -90,7 +90,7 @@ class SignalOptions:
     ] = None
     any_orientation: Annotated[
         bool,
-        Option("", "The device may be worn any way round; train on turned copies.", like="kept"),
+        Option("", "The device may be worn any way round.", like="kept"),
     ] = False
     no_copies: Annotated[
         bool,
@@ -156,7 +156,7 @@ class BudgetOptions:
         int | None,
         Option(
             "N",
-            "Keep this many sensors; the rest become privileged.",
+            "Keep N sensors; the rest become privileged.",
             like="decided",
             recorded=True,
         ),

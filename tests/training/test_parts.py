@@ -31,7 +31,8 @@ def rows_of(X, y, groups=None, n_classes=3):
 
 
 def trainer_of(X, y, n_classes=3):
-    options, source = Options(k=2, effort="quick"), FeatureSource.of_columns(table_of(X, y)).source
+    options = Options(k=2, effort="quick")
+    source = FeatureSource.of_columns(table_of(X, y), options).source
     setup = Setup(task_of(n_classes), options, Budget.of(options), source)
     return Trainer(setup, rows_of(X, y, n_classes=n_classes))
 

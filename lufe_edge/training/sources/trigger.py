@@ -273,13 +273,10 @@ class EventRequest:
         if (size := sizes.pop(_ANY, None)) is not None:
             sizes = dict.fromkeys(activity.thresholds(self.watching), size) | sizes
         sensors = sensors_of(activity.channels, are_channels=True).values()
+        n_sensors = sum(not sizes.keys().isdisjoint(channels) for channels in sensors)
         for noun, count, most in (
             ("channels", len(sizes), self.watching.max_channels),
-            (
-                "sensors",
-                sum(not sizes.keys().isdisjoint(s) for s in sensors),
-                self.watching.max_sensors,
-            ),
+            ("sensors", n_sensors, self.watching.max_sensors),
         ):
             if count > (most or count):
                 raise LufeError(

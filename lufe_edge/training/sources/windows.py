@@ -203,7 +203,11 @@ class Windows(FeatureSource):
         alike: dict[Hashable, WindowFeature] = {}  # a kernel's taps make no difference to its price
         cells = []
         for row, feature in enumerate(self.bank.features):
-            kind = (feature.statistic, feature.tracks, feature.kernel.spacing) if feature.kernel else row
+            kind = (
+                (feature.statistic, feature.tracks, feature.kernel.spacing)
+                if feature.kernel
+                else row
+            )
             own, shared = priced(first := alike.setdefault(kind, feature))
             if first is not feature:
                 costs.append(costs[own])
