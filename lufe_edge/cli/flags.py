@@ -22,6 +22,8 @@ def with_flags(*groups: Any) -> Callable[[Command], Command]:
             kind = str
         elif kind in (Texts, Pairs):
             kind = list[str]
+        elif str in get_args(kind):  # perhaps a number, or else a word
+            kind = str
         annotation = Annotated[kind | None, _flag(name, option, panel)]
         return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 

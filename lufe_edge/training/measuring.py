@@ -12,7 +12,9 @@ import numpy as np
 from lufe_edge.data.words import listed
 from lufe_edge.errors import CheckFailed, LufeError
 from lufe_edge.training.examples import Examples, Fitted, Predictions
+from lufe_edge.training.lengths import Lengths
 from lufe_edge.training.partition import Partition, search_folds
+from lufe_edge.training.preparation import cut_afresh
 from lufe_edge.training.recipe import Recipe
 from lufe_edge.training.result import Measured, TestedRows
 from lufe_edge.training.search import FIDELITY, Search
@@ -65,12 +67,16 @@ def winners(ranked: list[Recipe], trainer: Trainer, parts: Partition) -> Iterato
 
 
 def measure_on_held_out(
-    winner: Winner, trainer: Trainer, trials: list[Trial], parts: Partition
+    winner: Winner, trainer: Trainer, trials: list[Trial], parts: Partition, lengths: Lengths | None
 ) -> Measured:
     """`trainer` has only the rows that the search saw."""
     assert parts.held_out is not None
     _warn_of_unlearnt(trainer.task, [parts.seen])
-    answers = _answers(winner.recipe, trainer, trials, parts.held_out)
+    lengths = None if parts.whole is None else lengths  # they never saw a test file
+    if afresh := cut_afresh(lengths, trainer.setup, parts.seen, parts.held_out):
+        answers = _searched_on(_chosen(afresh.setup, afresh.train), winner.recipe, afresh.test)
+    else:
+        answers = _answers(winner.recipe, trainer, trials, parts.held_out)
     return _scored(
         answers, trainer.task, parts, [parts.held_out], refitted=winner.trainer is not trainer
     )
@@ -83,6 +89,7 @@ def measure_whole_search(
     validator: CrossValidator,
     trials: list[Trial],
     parts: Partition,
+    lengths: Lengths | None,
 ) -> tuple[Winner, Measured]:
     """Searches afresh within each fold, and takes the first candidate that lives up to the score.
 
@@ -92,7 +99,8 @@ def measure_whole_search(
     task, firsts = unchosen.task, [each for each in trials if each.is_first]
     _warn_of_unlearnt(task, [each.trainer.rows.originals for each in firsts])
     again = None if unchosen is firsts[0].trainer.setup else unchosen
-    stage, work = "Testing the whole search on unseen rows", partial(_search_within, again, recipe)
+    stage = "Testing the whole search on unseen rows"
+    work = partial(_search_within, again, lengths, recipe)
     answers = _joined([*filter(None, validator.on_each_fold(stage, work))])
     tested, short = [each.test for each in firsts], []
     for winner in candidates:
@@ -115,13 +123,24 @@ def cross_validated(winner: Winner, otherwise: Predictions) -> Predictions:
     return Predictions.joined(found or [otherwise])
 
 
-def _search_within(unchosen: Setup | None, recipe: Recipe, trial: Trial) -> _Answers | None:
-    """With fewer folds than the real search has. That chooses worse, so it errs on the low side."""
+def _search_within(
+    unchosen: Setup | None, lengths: Lengths | None, recipe: Recipe, trial: Trial
+) -> _Answers | None:
     if not trial.is_first:
         return None
     trainer, rows = trial.trainer, trial.trainer.rows.originals
-    if unchosen is not None:
-        trainer = Trainer(unchosen.chosen_on(rows), rows)
+    if afresh := cut_afresh(lengths, trainer.setup, rows, trial.test):
+        return _searched_on(_chosen(afresh.setup, afresh.train), recipe, afresh.test)
+    return _searched_on(_chosen(unchosen, rows) if unchosen else trainer, recipe, trial.test)
+
+
+def _chosen(unchosen: Setup, rows: Examples) -> Trainer:
+    return Trainer(unchosen.chosen_on(rows), rows)
+
+
+def _searched_on(trainer: Trainer, recipe: Recipe, unseen: Examples) -> _Answers:
+    """With fewer folds than the real search has. That chooses worse, so it errs on the low side."""
+    rows = trainer.rows.originals
     folds = search_folds(rows, trainer.setup, tested_rows=0)
     tested = np.cumsum([len(fold.test) for fold in folds])
     count = min(
@@ -131,7 +150,7 @@ def _search_within(unchosen: Setup | None, recipe: Recipe, trial: Trial) -> _Ans
     with keeping(inner, 1, None) as workers, suppress(CheckFailed):
         ranked = Search(trainer, CrossValidator(trainer.task, workers, len(inner))).run()
         recipe = next(filter(trainer.fit, ranked), recipe)
-    return _answers(recipe, trainer, inner, trial.test)
+    return _answers(recipe, trainer, inner, unseen)
 
 
 def _answers(recipe: Recipe, trainer: Trainer, trials: list[Trial], unseen: Examples) -> _Answers:
@@ -139,9 +158,8 @@ def _answers(recipe: Recipe, trainer: Trainer, trials: list[Trial], unseen: Exam
     fitted, columns = trainer.fit(recipe), rows.columns[trainer.selected(recipe)]
     changed = {
         name: fitted.predict(unseen, values) if fitted else winner
-        for name, values in (
-            rows.source.changed(unseen.table, columns) if task.needs.copies else {}
-        ).items()
+        for name, values in rows.source.changed(unseen.table, columns).items()
+        if task.needs.copies or name == "turning"  # which alone changes no task's answer
     }
     baseline = None
     with suppress(MemoryError):  # it is only a reference, and holds a whole kernel

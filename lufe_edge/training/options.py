@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_a
 if TYPE_CHECKING:
     from lufe_edge.model import Model
 
+AUTO = "auto"  # in place of a window's length
+
 Texts = tuple[str, ...]  # of a flag that may be repeated
 Pairs = Texts | Mapping[Any, Any]  # each NAME=VALUE; from Python, a dictionary too
 
@@ -66,9 +68,12 @@ class SignalOptions:
     panel: ClassVar[str] = "Raw signals (one sample a row)"
 
     window: Annotated[
-        int | None,
+        int | str | None,
         Option(
-            "N", "The rows are samples, and each answer rests on N.", common=True, like="decided"
+            "N|auto",
+            "The rows are samples, and each answer rests on N.",
+            common=True,
+            like="decided",
         ),
     ] = None
     hop: Annotated[
@@ -263,6 +268,11 @@ class Options(
             given.setdefault("task", given["like"].head.task)
         return cls(**given)
 
+    @property
+    def window_length(self) -> int | None:
+        """None if it is left to the data."""
+        return None if isinstance(self.window, str) else self.window
+
     def given(self, group: type | None = None) -> list[str]:
         """The flags, of all or of one group, that differ from their defaults."""
         return [
@@ -284,5 +294,7 @@ def _plain(name: str, value: Any) -> Any:
     if TYPES.get(name) in (Texts, Pairs) and not isinstance(value, Mapping):
         is_several = isinstance(value, Iterable) and not isinstance(value, str)
         return tuple(map(str, value if is_several else [value]))
+    if name == "window" and isinstance(value, str) and value.isdecimal():
+        return int(value)
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     return int(value) if is_number and float(value).is_integer() else value

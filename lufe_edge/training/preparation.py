@@ -7,10 +7,13 @@ from typing import NamedTuple
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
 from lufe_edge.model import Model
+from lufe_edge.progress import quietly
 from lufe_edge.training.budget import Budget
 from lufe_edge.training.columns import unfit_for_floats, without
+from lufe_edge.training.examples import Examples
+from lufe_edge.training.lengths import Lengths
 from lufe_edge.training.like import columns_like, features_like
-from lufe_edge.training.options import Options
+from lufe_edge.training.options import AUTO, Options
 from lufe_edge.training.partition import Partition, partition
 from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.request import Data
@@ -27,6 +30,13 @@ class Prepared(NamedTuple):
     features: Table  # the candidates, of the training readings
     setup: Setup  # before its source has chosen anything
     parts: Partition
+    lengths: Lengths | None  # where the window was chosen from the training readings
+
+
+class Afresh(NamedTuple):
+    setup: Setup  # before its source has chosen anything
+    train: Examples
+    test: Examples
 
 
 def prepare(data: Data, options: Options, earlier: Model | None) -> Prepared:
@@ -38,6 +48,10 @@ def prepare(data: Data, options: Options, earlier: Model | None) -> Prepared:
 
     is_signal = holds_samples(data.table, options, earlier)
     readings, options = kind.prepared(trimmed(data.table), options, is_signal=is_signal)
+    lengths = None
+    if options.window == AUTO and not options.events:
+        lengths = Lengths.of(readings, options, kind)
+        options = replace(options, window=lengths.announced())
     needs = kind.needs._replace(copies=kind.needs.copies and not options.no_copies)
     source, table, readings = featured(readings, options, needs, earlier)
     if not len(source.selectable):
@@ -65,7 +79,28 @@ def prepare(data: Data, options: Options, earlier: Model | None) -> Prepared:
         None if like is None else features_like(like, source),
         unlabelled,
     )
-    return Prepared(Data(readings, test_readings), table, setup, partition(table, test, setup))
+    parts = partition(table, test, setup)
+    return Prepared(Data(readings, test_readings), table, setup, parts, lengths)
+
+
+def cut_afresh(
+    lengths: Lengths | None, setup: Setup, train: Examples, test: Examples
+) -> Afresh | None:
+    """Both sides in other windows, if `train` alone would have led --window auto to those."""
+    window = setup.options.window_length
+    if not (lengths and window and (other := lengths.chosen_without(window, train, test))):
+        return None
+    window, seen, unseen = other
+    options = replace(setup.options, window=window)
+    try:
+        with quietly():
+            _, _, own, parts, _ = prepare(Data(seen, unseen), options, None)
+    except LufeError:  # too little is left for that window, so it could not have been taken
+        return None
+    assert parts.held_out is not None
+    # The task is the whole run's, so that a class has one number in every fold.
+    rows, tested = (setup.task.examples(each.table) for each in (parts.seen, parts.held_out))
+    return Afresh(replace(own, task=setup.task), rows, tested.sample(len(test), options.seed))
 
 
 def _has_teacher(options: Options) -> bool:

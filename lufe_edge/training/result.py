@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Protocol, Self
 
 from lufe_edge.boards import Board
 from lufe_edge.codegen.cost import Cost, Shape
@@ -100,6 +100,20 @@ class Measured:
     on_test_file: Answered | None = None  # as `evaluate` has them
 
 
+class Saving(NamedTuple):
+    """The winning recipe on these sensors, at the rate over `divisor`, by cross-validation."""
+
+    sensors: tuple[str, ...]
+    divisor: int
+    scores: Scores
+    shape: Shape
+
+
+class Savings(Protocol):
+    @property
+    def savings(self) -> list[Saving]: ...
+
+
 @dataclass(frozen=True)
 class TrainingResult:
     model: Model
@@ -109,4 +123,5 @@ class TrainingResult:
     fit: BoardFit
     answers_per_second: float | None  # None with no clock
     specimens: Specimens | None  # where the rows are windows
+    battery: Savings
     adapted: tuple[Gain, ...] = ()  # by the adapter, for each group that was held out

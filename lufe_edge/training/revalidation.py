@@ -42,7 +42,7 @@ def cross_validate(
     like, rate = model if record.given_features else None, model.front.sample_rate
     options = Options.of(**record.flags | {"board": board}, like=like, rate=rate)
     # Any test table leaves every row to the search, as the model's own did.
-    _, _, setup, parts = prepare(
+    _, _, setup, parts, _ = prepare(
         Data(table, table if record.had_test_file else None), options, model
     )
     setup, task = setup.chosen_on(parts.seen), setup.task

@@ -14,6 +14,7 @@ from lufe_edge.model import Model
 from lufe_edge.progress import Progress, silent
 from lufe_edge.threads import one_thread
 from lufe_edge.training.adapter import gains_by_group, with_adapter
+from lufe_edge.training.battery import Battery
 from lufe_edge.training.columns import warn_of_unread_alarms, warn_of_wild_values
 from lufe_edge.training.examples import Examples
 from lufe_edge.training.figures import as_evaluated
@@ -73,11 +74,17 @@ def train(
                 draft(_model(winner, validator, prepared))
             if parts.held_out is None:
                 winner, measured = measure_whole_search(
-                    chain([winner], others), prepared.setup, winner.recipe, validator, trials, parts
+                    chain([winner], others),
+                    prepared.setup,
+                    winner.recipe,
+                    validator,
+                    trials,
+                    parts,
+                    prepared.lengths,
                 )
             else:
                 progress("Measuring on unseen rows", 0, 1)
-                measured = measure_on_held_out(winner, trainer, trials, parts)
+                measured = measure_on_held_out(winner, trainer, trials, parts, prepared.lengths)
         readings = prepared.readings.table
         model = _guarded(_model(winner, validator, prepared), winner.trainer, readings)
         model = _adaptable(sized_like(options.like, model), winner.trainer, parts)
@@ -95,6 +102,7 @@ def train(
         BoardFit.of(Shape.of(model), setup.budget),
         model.front.answer_rate(readings.rate),
         setup.source.specimens(model, prepared.features),
+        Battery(prepared, setup, model, search.recipe, search.validation),
         adapted,
     )
     _warn_of_doubts(result, data, readings, setup.task)

@@ -23,6 +23,7 @@ from lufe_edge.training.options import Options
 from lufe_edge.training.quantise import TooFewBits
 from lufe_edge.training.recipe import Effort, Menu, Recipe
 from lufe_edge.training.sources.base import FeatureSource
+from lufe_edge.training.sources.sensors import Judge
 from lufe_edge.training.tasks.base import Task
 from lufe_edge.training.training_set import FitSettings, TrainingSet
 from lufe_edge.training.unlabelled import UnlabelledRows
@@ -46,9 +47,12 @@ class Setup:
 
     def chosen_on(self, rows: Examples) -> Self:
         """With the source's own choices made from these rows. Itself, if it has none to make."""
-        judge = partial(self.task.quick_score, k=self.options.k or _USUAL_K)
-        source = self.source.chosen_on(rows, judge)
+        source = self.source.chosen_on(rows, self.judge)
         return self if source is self.source else replace(self, source=source)
+
+    @property
+    def judge(self) -> Judge:
+        return partial(self.task.quick_score, k=self.options.k or _USUAL_K)
 
     @cached_property
     def effort(self) -> Effort:

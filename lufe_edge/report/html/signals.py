@@ -15,12 +15,15 @@ from scipy.spatial.distance import cdist
 
 from lufe_edge.arrays import Floats
 from lufe_edge.model import Signal
+from lufe_edge.model.fronts.kernels import N_TAPS, Taps
+from lufe_edge.model.fronts.window import track_of
 from lufe_edge.training.result import TrainingResult
 from lufe_edge.training.sources.specimens import Specimens
 
 _WIDTH = 8.0  # inches
 _MOST_CHANNELS, _MOST_FEATURES, _PAIRED_FEATURES, _TRACES = 6, 32, 16, 3
-_LONGEST_FRAME, _LONGEST_NAME = 256, 40
+_LONGEST_FRAME, _LONGEST_NAME = 256, 56
+_MOST_KERNELS, _STRONG = 4, 0.9  # and the quantile of its values at which each is shown
 _COLOURS, _MARKERS = colormaps["tab10"], "os^Dv<>PXh"
 _ASPECTS = {
     "level": ("Level", "#0072b2"),
@@ -64,6 +67,7 @@ def signal_pictures(result: TrainingResult) -> list[Picture]:
                 "the window that each reads, and its band if it has one.",
                 _places(signal, names[:_MOST_FEATURES]),
             ),
+            *_kernel_pictures(signal, specimens, names),
             Picture(
                 "The best two features" if len(names) > 1 else "The one feature",
                 "A dot for each of some training windows, in standard deviations. Kinds that "
@@ -71,6 +75,48 @@ def signal_pictures(result: TrainingResult) -> list[Picture]:
                 _scatter(specimens, names),
             ),
         ]
+
+
+def _kernel_pictures(signal: Signal, specimens: Specimens, names: Sequence[str]) -> list[Picture]:
+    places = [place for place, feature in enumerate(signal.features) if feature.kernel]
+    if not (places := places[:_MOST_KERNELS]):
+        return []
+    caption = (
+        "Each of the best kernels, on a window in which it responds strongly. Dots lie under the "
+        "middle tap wherever it fires. At its strongest, + and - mark its taps."
+    )
+    figure = _figure(0.5 + 1.4 * len(places))
+    for axes, place in zip(figure.subplots(len(places), squeeze=False)[:, 0], places, strict=True):
+        _firing(axes, signal, specimens, place)
+        axes.set_title(_short(names[place], 2 * _LONGEST_NAME), fontsize="medium", loc="left")
+    figure.supxlabel(_time_label(signal), fontsize="medium")
+    return [Picture("Where the kernels fire", caption, figure)]
+
+
+def _firing(axes: Axes, signal: Signal, specimens: Specimens, place: int) -> None:
+    feature, rate = signal.features[place], signal.rate or 1
+    kernel, sign = feature.kernel, -1 if feature.statistic == "kernel_min" else 1
+    assert kernel is not None
+    strengths = sign * specimens.features[:, place]
+    shown = int(np.argsort(strengths)[int(_STRONG * (len(strengths) - 1))])
+    trace = track_of(specimens.samples[shown], feature.tracks[0])
+    responses = sign * Taps(trace[None], kernel.spacing).responses(kernel)[0]
+    middles = kernel.spacing.blocks(signal.window) + kernel.stride // 2
+    strongest = int(responses.argmax())
+    is_count = feature.statistic == "kernel_count"
+    fires = np.flatnonzero(responses > kernel.threshold) if is_count else np.array([strongest])
+    dots = middles[fires + N_TAPS // 2 * kernel.gap]
+    taps = middles[strongest + np.arange(N_TAPS) * kernel.gap]
+    kind = str(specimens.kinds[shown])
+    axes.plot(np.arange(signal.window) / rate, trace, color=_COLOURS(_kinds(specimens).index(kind)))
+    axes.plot(dots / rate, trace[dots], "o", color="k", ms=3)
+    axes.axvspan(taps[0] / rate, taps[-1] / rate, color="k", alpha=0.07, lw=0)
+    for tap, mark in zip(taps, kernel.pattern, strict=True):
+        axes.text(tap / rate, 1, mark, transform=axes.get_xaxis_transform(), ha="center", va="top")
+    axes.set_ylabel(_short(kind, 20), rotation=0, ha="right", va="center")
+    axes.set_yticks([])
+    axes.margins(x=0, y=0.25)
+    _tidy(axes)
 
 
 def _left_out(signal: Signal, specimens: Specimens) -> str:

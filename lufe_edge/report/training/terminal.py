@@ -9,7 +9,13 @@ from rich.text import Text
 from lufe_edge.data.words import counted
 from lufe_edge.report.adapting import training_sentences
 from lufe_edge.report.inspection import marked_size, marked_time
-from lufe_edge.report.signals import change_sentences, signal_sentences
+from lufe_edge.report.signals import (
+    battery_section,
+    change_sentences,
+    sensor_words,
+    signal_sentences,
+    turned_sentences,
+)
 from lufe_edge.report.training import common
 from lufe_edge.report.training.tasks import verdict_of
 from lufe_edge.report.training.verdict import Scale, Verdict
@@ -24,6 +30,7 @@ def describe_training(result: TrainingResult, *, verbose: bool = False) -> Rende
     """A few lines; if `verbose`, the evidence comes before them."""
     verdict = verdict_of(result)
     lines = [
+        *turned_sentences(result, verdict.scale),
         *verdict.findings,
         _reads(result, verdict),
         *common.privileged_sentences(result),
@@ -41,8 +48,7 @@ def describe_training(result: TrainingResult, *, verbose: bool = False) -> Rende
 def _reads(result: TrainingResult, verdict: Verdict) -> str:
     model, n_features, baseline = result.model, result.search.n_features, result.measured.baseline
     sentence = f"It reads {len(model.features):,} of {counted(n_features, 'feature')}"
-    if model.front.keeps_samples:
-        sentence += f", from {counted(len(model.inputs), 'channel')}"
+    sentence += sensor_words(result)
     if baseline is None:
         return f"{sentence}."
     score = verdict.scale.score(baseline.score)
@@ -71,6 +77,7 @@ def _evidence(result: TrainingResult, verdict: Verdict) -> list[RenderableType]:
         *common.board_sentences(result.fit),
         *signal_sentences(result),
     ]
+    battery = battery_section(result, verdict.scale)
     return [
         Text("\nTrade-off, by cross-validation (<= marks a bound)", style="bold"),
         _trade_off(result, verdict.scale),
@@ -78,6 +85,7 @@ def _evidence(result: TrainingResult, verdict: Verdict) -> list[RenderableType]:
         _paragraph(_model(result, verdict), "bold"),
         _paragraph(_features(result)),
         *map(_paragraph, findings),
+        *([Text(f"\n{battery.as_text()}")] if battery else []),
         Text(),
     ]
 

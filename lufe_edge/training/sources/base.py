@@ -24,6 +24,7 @@ class Needs(NamedTuple):
     copies: bool = False  # changed copies of the training rows
     guard: bool = False
     fitting: bool = True  # whether `fitted_to` will be called, as some features need
+    most_rows: int | None = None  # if a sample of the windows will do
     steady: bool = False  # only features that keep their value while a machine runs evenly
 
 

@@ -10,8 +10,8 @@ from lufe_edge.data import Table
 from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.model import Model
 from lufe_edge.model.fields import MAX_INPUTS
-from lufe_edge.model.fronts.window import MAX_CHANNELS
-from lufe_edge.training.options import EventOptions, Options, SignalOptions, spelt
+from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
+from lufe_edge.training.options import AUTO, EventOptions, Options, SignalOptions, spelt
 from lufe_edge.training.sources.base import Featured, FeatureSource, Needs
 from lufe_edge.training.sources.cutting import Cutting, EventWindowing, Windowing
 from lufe_edge.training.sources.trigger import EventRequest
@@ -38,11 +38,11 @@ def featured(
     if readings.as_read.wav_bits and earlier is None:
         raise LufeError(
             f"{readings.source} holds sound, and a single sample says nothing of it",
-            "Give --window with the number of samples for each answer, such as --window 256; or "
+            "Give --window auto, or the number of samples for each answer, such as 256; or "
             "--events, if each file holds one short sound",
         )
     for name in options.given(SignalOptions):
-        raise LufeError(f"{spelt(name)} applies to raw samples", "Add --window, or drop it")
+        raise LufeError(f"{spelt(name)} applies to raw samples", "Add --window auto, or drop it")
     if _looks_like_recordings(readings):
         log.info(f"The rows come in runs of one label each. {_advice_on_signals(readings)}")
     return FeatureSource.of_columns(readings, options)
@@ -51,12 +51,17 @@ def featured(
 def holds_samples(readings: Table, options: Options, earlier: Model | None) -> bool:
     if earlier is not None:
         return earlier.front.keeps_samples
-    return cutting_of(options) is not None or readings.window is not None
+    return options.events or options.window is not None or readings.window is not None
 
 
 def cutting_of(options: Options) -> Cutting | None:
     """By the flags alone, which it checks. None if they ask for no windows."""
+    if isinstance(options.window, str) and options.window != AUTO:
+        raise LufeError(
+            f"--window cannot be {options.window!r}", "Give a number of samples, or auto"
+        )
     check_ranges(
+        ("--hop", options.hop if options.window == AUTO else None, 1, MAX_WINDOW),
         ("--max-channels", options.max_channels, 1, MAX_CHANNELS),
         ("--max-sensors", options.max_sensors, 1, MAX_INPUTS),
     )
@@ -68,13 +73,13 @@ def cutting_of(options: Options) -> Cutting | None:
         raise LufeError("--trigger, --before and --rest apply to events", "Add --events")
     if options.window is None and (options.hop, options.max_channels) != (None, None):
         raise LufeError(
-            "--hop and --max-channels apply to raw samples", "Add --window, or drop them"
+            "--hop and --max-channels apply to raw samples", "Add --window auto, or drop them"
         )
     return Windowing.of(options)
 
 
 def _advice_on_signals(table: Table) -> str:
-    samples = "If they are raw samples, give --window"
+    samples = "If they are raw samples, give --window auto"
     windows = "If each line is a whole window, give --channels"
     if len(table.names) > MAX_CHANNELS:
         return windows

@@ -38,7 +38,7 @@ class Windowing:
 
     @classmethod
     def of(cls, options: Options) -> Self | None:
-        if (window := options.window) is None:
+        if (window := options.window_length) is None:
             return None
         hop = window // 2 if options.hop is None else options.hop
         check_ranges(("--window", window, 2, MAX_WINDOW), ("--hop", hop, 1, window))

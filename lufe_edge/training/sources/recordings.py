@@ -110,7 +110,7 @@ def _check_lengths(runs: list[Run], samples: Table, window: int, needs_every_lab
     if not (short := [run for run in runs if len(run.rows) < window]):
         return
     lengths = [len(run.rows) for run in short]
-    advice = "Lower --window, or give --events if each recording is one gesture"
+    advice = "Lower --window, give --window auto, or give --events if each recording is one gesture"
     if len(short) == len(runs):
         raise LufeError(
             f"No window of {window} samples fits {samples.source}: its longest run with one "

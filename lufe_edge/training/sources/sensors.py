@@ -29,7 +29,7 @@ _NO_SENSOR = re.compile(
 )
 
 _FOLDS, _ROWS, _KNEE_ROWS = 4, 1500, 150  # on which sensors are compared
-_MOST_SENSORS, _MOST_RETRIED = 1000, 12
+MOST_SENSORS, _MOST_RETRIED = 1000, 12
 
 
 def three_axis_sensors(channels: Sequence[str]) -> dict[Axes, str]:
@@ -62,6 +62,11 @@ def sensors_of(columns: Sequence[str], *, are_channels: bool) -> Sensors:
     return found
 
 
+def read_by(inputs: Collection[str], sensors: Sensors) -> tuple[str, ...]:
+    """The sensors that any of these columns come from."""
+    return tuple(name for name, columns in sensors.items() if not set(columns).isdisjoint(inputs))
+
+
 def _prefix(column: str) -> str:
     """Up to an axis or a statistic, as in left_acc_x_mean; or else up to its last word."""
     words = list(_WORD.finditer(column))
@@ -92,9 +97,9 @@ def best_first(
     owner = {column: name for name, columns in sensors.items() for column in columns}
     uses = {feature: {owner[column] for column in read} for feature, read in reads.items()}
     usable = set().union(*uses.values())
-    if len(usable) > _MOST_SENSORS:
+    if len(usable) > MOST_SENSORS:
         raise LufeError(
-            f"The columns' names make {len(usable):,} sensors; the limit is {_MOST_SENSORS:,}",
+            f"The columns' names make {len(usable):,} sensors; the limit is {MOST_SENSORS:,}",
             "Give the columns of one sensor a prefix, as in acc_mean and acc_std, or use -k",
         )
     rows = rows.sample(_ROWS, seed)
@@ -107,7 +112,7 @@ def best_first(
         own = X[:, [used <= names for used in uses.values()]]
         return sum(judge(own[f.train], train, own[f.test], test) for f, train, test in sides)
 
-    chosen = [name for name, columns in sensors.items() if not set(columns).isdisjoint(needed)]
+    chosen = list(read_by(needed, sensors))
     gains = {name: np.inf for name in sensors if name in usable and name not in chosen}
     reached = 0.0
     while len(chosen) < count and gains:

@@ -225,7 +225,7 @@ class EventRequest:
 
     @classmethod
     def of(cls, options: Options) -> Self:
-        window, before, trigger = options.window, options.before, options.trigger
+        window, before, trigger = options.window_length, options.before, options.trigger
         check_ranges(
             ("--window", window, 2, MAX_WINDOW),
             ("--before", before, 0, min(MAX_BASELINE, (window or MAX_WINDOW) - 1)),

@@ -42,6 +42,7 @@ log = logging.getLogger(__name__)
 
 _USUAL_CELLS, _MOST_CELLS = 12_000_000, 100_000_000  # windows x features of the bank
 _KERNELS = {"quick": 500, "normal": 2000, "thorough": 4000}
+_MANY_WINDOWS = 1500  # with more, fewer kernels are offered, to save memory and time
 _STEADY_ASPECTS = ("spread", "band", "shape", "pattern")
 
 # A signal has thousands of columns, and copies multiply its rows, so each model costs more to try.
@@ -97,14 +98,14 @@ class Windows(FeatureSource):
             windowing.window,
             windowing.hop,
             rate if like is None else like.rate,
-            n_kernels=_KERNELS[options.effort],
+            n_kernels=_kernel_count(samples, windowing, options.effort),
             seed=options.seed,
             like=like,
         )
         wanted = _wanted(bank, samples.still, needs)
         bank = windowing.front(bank.replace(rate=rate, features=[*compress(bank.features, wanted)]))
         cut = windowing.cut(samples, bank)
-        table = window_table(cut, bank, tuple(compress(names, wanted)))
+        table = window_table(cut, bank, tuple(compress(names, wanted)), needs.most_rows)
         source = cls(
             names=table.names,
             privileged=table.privileged,
@@ -260,6 +261,11 @@ class Windows(FeatureSource):
         return values
 
 
+def _kernel_count(samples: Table, windowing: Windowing, effort: str) -> int:
+    n_windows = max(len(samples) // windowing.hop, _MANY_WINDOWS)
+    return max(_KERNELS["quick"], _KERNELS[effort] * _MANY_WINDOWS // n_windows)
+
+
 def _change(samples: Table, options: Options, needs: Needs) -> Change:
     """That copies get. Turning changes no task's answer, so every task can take it."""
     if options.any_orientation and not three_axis_sensors(samples.names):
@@ -271,9 +277,11 @@ def _change(samples: Table, options: Options, needs: Needs) -> Change:
     return (USUAL if needs.copies else Change())._replace(turning=options.any_orientation)
 
 
-def window_table(samples: Table, bank: Signal, names: tuple[str, ...]) -> Table:
+def window_table(
+    samples: Table, bank: Signal, names: tuple[str, ...], most: int | None = None
+) -> Table:
     """One row for each window. A feature that reads a privileged channel is privileged."""
-    ends = _ends(samples, bank)
+    ends = _ends(samples, bank, most)
     return replace(
         replace(samples, stretches=np.cumsum(samples.starts())).take(ends),
         names=names,
@@ -299,11 +307,11 @@ def features_reading(
     )
 
 
-def _ends(samples: Table, bank: Signal) -> Ints:
+def _ends(samples: Table, bank: Signal, most: int | None) -> Ints:
     """Of every window; or if they are too many to hold, of some from every recording."""
     starts, width = samples.starts(), len(bank.features)
     ends = bank.last_rows(starts)
-    if (stride := -(-len(ends) * width // _USUAL_CELLS)) > 1:
+    if (stride := -(-len(ends) // (most or _USUAL_CELLS // width))) > 1:
         runs = np.cumsum(starts)[ends]
         kept = ends[(np.arange(len(ends)) - np.searchsorted(runs, runs)) % stride == 0]
         if len(kept) < len(ends):
