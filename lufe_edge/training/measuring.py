@@ -98,9 +98,8 @@ def measure_whole_search(
     """
     task, firsts = unchosen.task, [each for each in trials if each.is_first]
     _warn_of_unlearnt(task, [each.trainer.rows.originals for each in firsts])
-    again = None if unchosen is firsts[0].trainer.setup else unchosen
     stage = "Testing the whole search on unseen rows"
-    work = partial(_search_within, again, lengths, recipe)
+    work = partial(_search_within, unchosen, lengths, recipe)
     answers = _joined([*filter(None, validator.on_each_fold(stage, work))])
     tested, short = [each.test for each in firsts], []
     for winner in candidates:
@@ -124,14 +123,16 @@ def cross_validated(winner: Winner, otherwise: Predictions) -> Predictions:
 
 
 def _search_within(
-    unchosen: Setup | None, lengths: Lengths | None, recipe: Recipe, trial: Trial
+    unchosen: Setup, lengths: Lengths | None, recipe: Recipe, trial: Trial
 ) -> _Answers | None:
     if not trial.is_first:
         return None
     trainer, rows = trial.trainer, trial.trainer.rows.originals
     if afresh := cut_afresh(lengths, trainer.setup, rows, trial.test):
         return _searched_on(_chosen(afresh.setup, afresh.train), recipe, afresh.test)
-    return _searched_on(_chosen(unchosen, rows) if unchosen else trainer, recipe, trial.test)
+    if (own := _chosen(unchosen, rows)).setup.source.choices != trainer.setup.source.choices:
+        trainer = own
+    return _searched_on(trainer, recipe, trial.test)
 
 
 def _chosen(unchosen: Setup, rows: Examples) -> Trainer:

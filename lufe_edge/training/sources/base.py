@@ -1,5 +1,6 @@
 """What training asks of whatever makes the candidate features, and the plainest such source."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -88,6 +89,11 @@ class FeatureSource:
         if self.max_sensors is None:
             return self
         return self.with_best(self.sensors, self.max_sensors, rows, judge)
+
+    @property
+    def choices(self) -> Hashable:
+        """Equal for two that `chosen_on` made of one source, if they chose alike."""
+        return self.privileged
 
     @property
     def sensors(self) -> Sensors:

@@ -1,9 +1,10 @@
 """Raw samples as a source: the host computes every window feature, the chip only those selected."""
 
 import logging
-from collections.abc import Hashable
+import math
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import compress
 from typing import ClassVar, Self, cast
 
@@ -14,6 +15,7 @@ from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.codegen.cost.window import needs
 from lufe_edge.data import Table
 from lufe_edge.errors import LufeError
+from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.model import Front, Model, Signal
 from lufe_edge.model.fronts.window import MAX_CHANNELS, WindowFeature
 from lufe_edge.training.examples import Examples, values_of
@@ -35,7 +37,7 @@ from lufe_edge.training.sources.copies import (
 from lufe_edge.training.sources.cutting import Cutting, Windowing
 from lufe_edge.training.sources.kernels import COUNT, with_thresholds
 from lufe_edge.training.sources.recordings import at_one_rate, like_training
-from lufe_edge.training.sources.sensors import Judge, three_axis_sensors
+from lufe_edge.training.sources.sensors import Judge, Sensors, three_axis_sensors
 from lufe_edge.training.sources.specimens import Specimens
 
 log = logging.getLogger(__name__)
@@ -43,6 +45,7 @@ log = logging.getLogger(__name__)
 _USUAL_CELLS, _MOST_CELLS = 12_000_000, 100_000_000  # windows x features of the bank
 _KERNELS = {"quick": 500, "normal": 2000, "thorough": 4000}
 _MANY_WINDOWS = 1500  # with more, fewer kernels are offered, to save memory and time
+_TRIAL_ROWS, _TRIAL_COLUMNS, _TRIAL_FOLDS = 600, 500, 3  # on which warping is tried
 _STEADY_ASPECTS = ("spread", "band", "shape", "pattern")
 
 # A signal has thousands of columns, and copies multiply its rows, so each model costs more to try.
@@ -55,7 +58,8 @@ _EFFORTS = {
         centre_counts=(16, 32),
         settings=2,
         steps=60,
-        tested_rows=200,
+        tested_rows=100,
+        inner_folds=1,
         rbf_features=range(4, 17),
         knee_rows=150,
     ),
@@ -131,9 +135,12 @@ class Windows(FeatureSource):
         if (takes := self.windowing.retakes(samples, self.bank, self.seed, owners)) is not None:
             copies = copies._replace(sources=len(copier.samples) + np.arange(n - 1, len(takes), n))
             copier = copier.knowing(takes)
+        return replace(self, copier=copier)._with(copies)
+
+    def _with(self, copies: Copies) -> Self:
         fixed = self._bank_of(np.flatnonzero(~self._is_learnt))
-        of_copies = copier.copied(fixed, copies, np.arange(len(owners)))
-        return replace(self, copier=copier, copies=copies, of_copies=of_copies)
+        of_copies = self.copier.copied(fixed, copies, np.arange(len(copies.owners)))
+        return replace(self, copies=copies, of_copies=of_copies)
 
     def including(self, readings: Table) -> Featured:
         readings = like_training(readings, self.bank.rate, resample=self.is_resampled)
@@ -149,10 +156,17 @@ class Windows(FeatureSource):
 
     def chosen_on(self, rows: Examples, judge: Judge) -> Self:
         source = super().chosen_on(rows, judge)
-        if self.max_channels is None:
-            return source
-        each = {name: (name,) for name in self.bank.channels if name in self.columns}
-        return source.with_best(dict(each), self.max_channels, rows, judge)
+        if self.max_channels is not None:
+            each: Sensors = {name: (name,) for name in self.bank.channels if name in self.columns}
+            source = source.with_best(each, self.max_channels, rows, judge)
+        if self.copies is not None and self.copies.change.warp:
+            plain = self.copies._replace(change=self.copies.change._replace(warp=0))
+            return source._with(plain) if source._does_better(plain, rows, judge) else source
+        return source
+
+    @property
+    def choices(self) -> Hashable:
+        return super().choices, self.copies and self.copies.change
 
     def reads(self, column: int) -> frozenset[str]:
         return frozenset(self.bank.channels[each] for each in self.bank.features[column].channels)
@@ -250,6 +264,30 @@ class Windows(FeatureSource):
     def _bank_of(self, columns: Ints) -> Signal:
         features = tuple(self.bank.features[column] for column in columns)
         return self.bank.model_copy(update={"features": features})
+
+    def _does_better(self, others: Copies, rows: Examples, judge: Judge) -> bool:
+        """Whether a quick learner does clearly better with these copies than with its own."""
+        fixed = np.flatnonzero(~self._is_learnt)
+        places = np.flatnonzero(np.isin(fixed, self.selectable))
+        places = places[sample_rows(len(places), _TRIAL_COLUMNS)]
+        rows, bank = rows.sample(_TRIAL_ROWS, self.seed), self._bank_of(fixed[places])
+        rows = replace(rows, table=replace(rows.table, values=rows.values(fixed[places])))
+        folds = rows.splitter.folds(_TRIAL_FOLDS, self.seed)
+
+        def score(features: Callable[[Ints], Floats]) -> float:
+            enlarged = with_copies(rows, others, features)
+            values, ends = enlarged.table.values, ends_of(enlarged.table)
+            mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-9
+            X, own = ((each - mean) / spread for each in (values, rows.table.values))
+            kept = (np.flatnonzero(np.isin(ends, ends_of(rows.table)[f.train])) for f in folds)
+            return sum(
+                judge(X[train], enlarged.take(train), own[fold.test], rows.take(fold.test))
+                for train, fold in zip(kept, folds, strict=True)
+            )
+
+        usual = score(lambda which: self.of_copies[np.ix_(which, places)])
+        lead = score(partial(self.copier.copied, bank, others)) - usual
+        return lead > math.sqrt(max(1, len(rows) - usual)) / 2  # less is as likely to be luck
 
     def _copied(self, which: Ints) -> Floats:
         assert self.copies is not None
