@@ -56,7 +56,7 @@ _THOROUGH_LEARNERS = ("svm", "svm+", "dsvm+", "svm-delta+", "margin-transfer", "
 # which the privileged features are fitted.
 _RIVAL_SETTINGS = ((0.3, 1.0, 10.0), (3.0, 1.0, 10.0), (0.03, 1.0, 10.0), (0.3, 4.0, 3.0))
 # On designed features, a search chooses worse than this one recipe, since few recordings judge it.
-_FIXED_K, _FIXED_C = 32, 0.1
+_FIXED_K, _FIXED_C = 32, 0.3
 _SMOOTHINGS = (
     CentreSettings(gamma=2, C=10),
     CentreSettings(gamma=4, C=100, patience=2),
