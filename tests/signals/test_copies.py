@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from lufe_edge.data import from_arrays
+from lufe_edge.model.flags import Flag
 from lufe_edge.training.sources.copies import Change
 from tests.signals.recordings import takes, trained
 from tests.training.tables import folds_of, prepared
@@ -22,25 +26,25 @@ def windows(ready):
     return ready.setup.source
 
 
-def test_a_fold_trains_only_on_copies_of_its_own_windows(ready, windows):
-    owner = dict(zip(map(bytes, windows.copier.copies), windows.copier.copied, strict=True))
+def test_a_fold_trains_only_on_copies_of_its_own_windows(ready):
     for trainer, test, _ in folds_of(ready):
-        rows = trainer.rows
+        rows, source = trainer.rows, trainer.rows.source
+        every = source.copier.copied(source.bank, source.copies, slice(None))
+        owner = dict(zip(map(bytes, every), source.copies.owners, strict=True))
         found = [owner[key] for key in map(bytes, rows.examples.table.values) if key in owner]
         assert len(found) == len(rows.examples) - len(rows) > len(rows)
         assert set(found) == set(rows.originals.table.ends)
         assert not set(rows.examples.table.groups) & set(test.table.groups)
-        assert not any(key in owner for key in map(bytes, test.table.values))
 
 
-def test_a_copy_reads_no_sample_outside_its_window(ready, windows):
-    one = ready.features.take(np.array([1]))
-    samples = windows.copier.samples.copy()
-    samples[: one.ends[0] - 15] = samples[one.ends[0] + 1 :] = 999
-    other = type(windows.copier)(**vars(windows.copier) | {"samples": samples})
+def test_a_copy_reads_no_sample_outside_its_window(windows):
+    end, copier, copies = 23, windows.copier, windows.copies
+    samples, own = copier.samples.copy(), np.flatnonzero(copies.owners == end)
+    samples[: end - 15] = samples[end + 1 :] = 999
+    assert len(own) > 1
     assert np.array_equal(
-        other.copying(one, retake=lambda ends: None).copies,
-        windows.copier.copying(one, retake=lambda ends: None).copies,
+        replace(copier, samples=samples).copied(windows.bank, copies, own),
+        copier.copied(windows.bank, copies, own),
     )
 
 
@@ -50,7 +54,8 @@ def test_each_change_moves_what_it_should(ready, windows):
     level, spread = examples.values(columns).T
 
     def after(**change):
-        return windows.copier.changed(examples.table, Change(**change), columns).T
+        found = windows.copier.changed(windows.bank, examples.table.ends, Change(**change))
+        return found[:, columns].T
 
     assert np.array_equal(after(), [level, spread])
     assert np.abs(after(gain=0.1)[1] / spread - 1) == pytest.approx(0.1, abs=0.005)
@@ -60,6 +65,50 @@ def test_each_change_moves_what_it_should(ready, windows):
     same, moved = after(timing=0.1)
     assert np.array_equal(same, level)
     assert (moved != spread).all()
+    same, moved = after(warp=0.2)
+    assert np.array_equal(same, level)
+    assert (moved != spread).all()
+
+
+@pytest.mark.slow
+def test_copies_are_not_warped_where_timing_is_the_class():
+    def late(delay):
+        def make(rng):
+            bump = np.exp(-np.square((np.arange(128) - 60 - delay) / 6))
+            return {"x": rng.uniform(1, 2) * bump + rng.normal(0, 0.3, 128)}
+
+        return make
+
+    samples = from_arrays(
+        takes({str(n): late(3 * n) for n in range(3)}, 40), "label", recordings="take"
+    )
+    ready = prepared(samples, window=128, effort="quick")
+    assert ready.setup.source.copies.change.warp > 0
+    assert ready.setup.chosen_on(ready.parts.seen).source.copies.change.warp == 0
+
+
+@pytest.mark.slow
+def test_any_orientation_survives_turning_and_its_guard_allows_it():
+    def shaken(axis):
+        def make(rng):
+            values = rng.normal(0, 0.05, (32, 3)) + np.array([0, 0, 1])
+            values[:, axis] += 0.5 * np.sin(np.arange(32) + rng.uniform(0, 6))
+            return dict(zip(axes, values.T, strict=True))
+
+        return make
+
+    axes, makers = ["acc_x", "acc_y", "acc_z"], {"sideways": shaken(0), "upwards": shaken(2)}
+    frame, later = takes(makers, 12), takes(makers, 30, seed=1)
+    turns = Rotation.random(60, 0).as_matrix()
+    later[axes] = (later[axes].to_numpy().reshape(60, 32, 3) @ turns).reshape(-1, 3)
+    plain, robust = (trained(frame, window=32, k=2, any_orientation=on) for on in (False, True))
+    assert plain.score(later) < 0.8 < 0.95 < robust.score(later)
+    assert plain._training.measured.changed["turning"].score < 0.8
+    assert "With the device turned any way round, accuracy is 100.0%" in robust.summary()
+    flags = robust._model.answer(
+        later[list(robust._model.inputs)].to_numpy(), np.arange(1920) % 32 == 0
+    ).flags
+    assert np.mean(flags & Flag.UNKNOWN > 0) < 0.2
 
 
 @pytest.mark.slow

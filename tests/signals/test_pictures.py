@@ -11,7 +11,7 @@ def test_the_best_pair_is_the_one_that_separates():
     rng = np.random.default_rng(0)
     features = rng.normal(size=(200, 5))
     kinds = np.where(features[:, 1] * features[:, 3] > 0, "same", "opposite")
-    assert best_pair(Specimens(kinds, 2, np.empty(0), features)) == (1, 3)
+    assert best_pair(Specimens(kinds, 2, np.empty(0), np.empty(0), features)) == (1, 3)
 
 
 @pytest.mark.slow
@@ -22,7 +22,9 @@ def test_the_pictures_show_the_signal_in_seconds_and_hertz():
 
     frame = takes({"_low": tone(10), r"$\high$": tone(40)}, 6)
     model = trained(frame, window=64, k=4, rate=128, no_copies=True)
-    traces, spectra, places, scatter = (each.figure for each in signal_pictures(model._training))
+    traces, spectra, places, *_, scatter = (
+        each.figure for each in signal_pictures(model._training)
+    )
 
     times, readings = traces.axes[0].lines[0].get_data()
     assert times[-1] == 63 / 128

@@ -136,7 +136,7 @@ def test_a_rate_far_from_the_clocks_is_refused(two_rates):
     [
         ({"rate": 0, "window": 8}, "--rate cannot be 0"),
         ({"rate": float("nan"), "window": 8}, "--rate cannot be nan"),
-        ({"rate": 100}, "apply to raw samples. Add --window"),
+        ({"rate": 100}, "to raw samples. Add --window"),
     ],
 )
 def test_bad_rates_are_refused(flags, complaint):

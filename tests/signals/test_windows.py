@@ -17,7 +17,7 @@ from tests.support import lufe, require
 
 def windows_of(frame, window, hop, **roles):
     samples, found = made.windows_of(frame, window, hop, **roles)
-    return samples, found.bank, found.table
+    return samples, found.source.bank, found.table
 
 
 @pytest.mark.parametrize(
@@ -72,13 +72,13 @@ def test_max_channels_keeps_the_sensor_that_matters(tmp_path):
     unseen = recordings(2, seed=1).drop(columns="lab")
     unseen.to_csv(test, index=False)
     flags = "--window 32 --recording take --privileged lab --max-channels 1 -k 3 --effort quick"
-    flags += " --kernel linear --learner softmax --no-copies"
+    flags += " --kernel linear --learner softmax --no-copies --verbose"
 
     said = " ".join(
         lufe("train", train, "-o", model, "--test", test, *flags.split()).stdout.split()
     )
 
-    assert "left off the board: acc_x, acc_z, light, lab. That " in said
+    assert "left off the board: light." in said
     assert "samples a second" in said
     facts = json.loads(lufe("inspect", model, "--json").stdout)
     assert (facts["inputs"], facts["window"], facts["hop"]) == (["acc_y"], 32, 16)
@@ -120,7 +120,7 @@ def test_bad_windows_are_refused(flags, complaint):
 
 
 def test_recordings_too_short_to_split_are_refused():
-    with pytest.raises(LufeError, match="too short to keep windows of 60 samples for testing"):
+    with pytest.raises(LufeError, match="too short to keep some windows for testing"):
         lufe_edge.train(recordings(1), "label", recordings="take", window=60, **QUICK)
 
 
@@ -132,7 +132,7 @@ def test_a_class_with_no_whole_window_is_named():
 
 
 def test_too_many_windows_are_thinned_within_each_recording(monkeypatch):
-    monkeypatch.setattr("lufe_edge.training.sources.windows._USUAL_CELLS", 20_000)
+    monkeypatch.setattr("lufe_edge.training.sources.windows._USUAL_CELLS", 40_000)
     _, bank, windows = windows_of(recordings(2), 16, 1)
-    assert windows.values.size < 30_000 < 6 * 105 * len(bank.features)
+    assert windows.values.size < 60_000 < 6 * 105 * len(bank.features)
     assert len(set(windows.recordings)) == 6

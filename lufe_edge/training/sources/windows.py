@@ -43,7 +43,7 @@ from lufe_edge.training.sources.specimens import Specimens
 log = logging.getLogger(__name__)
 
 _USUAL_CELLS, _MOST_CELLS = 12_000_000, 100_000_000  # windows x features of the bank
-_KERNELS = {"quick": 500, "normal": 2000, "thorough": 4000}
+_KERNELS = {"quick": 300, "normal": 2000, "thorough": 4000}
 _MANY_WINDOWS = 1500  # with more, fewer kernels are offered, to save memory and time
 _TRIAL_ROWS, _TRIAL_COLUMNS, _TRIAL_FOLDS = 600, 500, 3  # on which warping is tried
 _STEADY_ASPECTS = ("spread", "band", "shape", "pattern")
