@@ -39,7 +39,9 @@ def test_a_signals_channels_are_grouped_by_their_axes():
 def test_max_sensors_keeps_the_best_whole_sensor_of_a_table():
     """The best single column is not of the best sensor."""
     rng, labels = np.random.default_rng(0), np.arange(400) % 4
-    frame = pd.DataFrame(rng.normal(size=(400, 6)), columns=["a_u", "a_v", "b_u", "b_v", "c_u", "c_v"])
+    frame = pd.DataFrame(
+        rng.normal(size=(400, 6)), columns=[f"{s}_{n}" for s in "abc" for n in "uv"]
+    )
     frame["a_u"] += 9 * (labels % 2)
     frame[["b_u", "b_v"]] += 5 * np.column_stack([labels % 2, labels // 2])
     model = lufe_edge.train(frame, labels, max_sensors=1, **QUICK)
