@@ -1,7 +1,7 @@
 """Whether privileged learning helps on some data."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from inspect import signature
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -9,8 +9,9 @@ from typing import Any, Self, get_args
 import pandas as pd
 
 from lufe_edge.api.model import AnyPath, Model, load
-from lufe_edge.data import ReadOptions, Source, from_arrays, labelling_for
+from lufe_edge.data import ReadOptions, Source
 from lufe_edge.errors import LufeError
+from lufe_edge.model import Sound
 from lufe_edge.report.compare import sections, verdict
 from lufe_edge.report.compare_files import ComparisonFiles
 from lufe_edge.study import comparison, harness
@@ -20,10 +21,12 @@ from lufe_edge.study.settings import MethodGrid, Procedure
 from lufe_edge.study.tasks import TASKS
 from lufe_edge.training.like import task_of
 from lufe_edge.training.options import DataOptions, Options, spelt
-from lufe_edge.training.request import unseen_rows
+from lufe_edge.training.request import training_rows, unseen_rows
+from lufe_edge.training.sources.sounds import check_sound_flags
 
 _INPUTS = "validation", "test", "like", "journal", "labels"
-_CHOOSE_ROWS = "test", "validation", "folds", "window", "hop", "shuffled"
+_CUTTING = "window", "hop", "sound"
+_CHOOSE_ROWS = "test", "validation", "folds", *_CUTTING, "shuffled"
 
 
 class Comparison:
@@ -92,7 +95,10 @@ class Request(Rows, Methods, Running):
         def those_of(part: Any) -> dict[str, Any]:
             return {each.name: flags.pop(each.name) for each in fields(part) if each.name in flags}
 
-        data = Options.of(**those_of(DataOptions), window=flags.get("window"), hop=flags.get("hop"))
+        data = Options.of(**those_of(DataOptions), **{n: flags.get(n) for n in _CUTTING})
+        if like is not None and isinstance(like.front, Sound):
+            data = replace(data, sound=True, rate=like.front.hertz)
+        check_sound_flags(data)
         procedure = Procedure.of(**those_of(Procedure))
         request = cls(sources=sources, data=data, procedure=procedure, inputs=inputs, **flags)
         request._grid(1, "anova")
@@ -112,16 +118,10 @@ class Request(Rows, Methods, Running):
     def _dataset(self, name: str, source: Source) -> Dataset:
         task, data, flags = self.procedure.task, self.data, signature(ReadOptions.of).parameters
         reading = ReadOptions.of(**{flag: getattr(data, flag) for flag in flags}).as_for(self.like)
-        table = from_arrays(
-            source,
-            data.label if self.y is None else self.y,
-            groups=data.group if self.groups is None else self.groups,
-            recordings=data.recording if self.recordings is None else self.recordings,
-            ignore=data.ignore,
-            privileged=data.privileged,
-            labelling=labelling_for(task),
-            options=reading,
-        )
+        y = data.label if self.y is None else self.y
+        groups = data.group if self.groups is None else self.groups
+        recordings = data.recording if self.recordings is None else self.recordings
+        table = training_rows(source, replace(data, task=task), reading, y, groups, recordings)
         if self.like is not None:
             return Dataset.like(name, table, self.like, self.jobs, self.scheduler)
         unseen = (unseen_rows(rows, table, reading, task) for rows in (self.validation, self.test))

@@ -165,7 +165,7 @@ def verify(
     reading = ReadOptions.of(
         missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
     )
-    table = read_inputs(data, loaded, options=reading)
+    table = read_inputs(data, loaded, options=reading, for_device=True)
     values, starts = table.dense()[:rows], table.starts()[:rows]
     truth = None if table.labels is None else table.labels[:rows]
     if chosen:

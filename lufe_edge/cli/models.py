@@ -103,7 +103,7 @@ def predict(
         err.print(f"warning: No recording has a {loaded.front.needed_for_an_answer}")
     elif sentences := trigger_sentences(answered, table):
         err.print(f"warning: {' '.join(sentences)}")
-    more = answered.details if details else {}
+    more = answered.details if details else answered.timing
     writer = AnswerWriter(loaded, sys.stdout, json_lines=json_lines, more_headings=tuple(more))
     writer.write(answered.fields, *more.values())
 

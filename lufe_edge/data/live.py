@@ -57,7 +57,7 @@ def iter_inputs(source: Source, model: Model, options: ReadOptions = PLAIN) -> I
     """
     if is_standard_input(source) and _input_is_live():
         return _arriving(_Lines(sys.stdin.fileno()), Wanted.by(model, options), model)
-    table = read_inputs(source, model, options=options)
+    table = read_inputs(source, model, options=options, for_device=True)
     return iter([(table.dense(), table.starts())])
 
 

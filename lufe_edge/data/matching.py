@@ -19,11 +19,12 @@ from lufe_edge.data.options import PLAIN, ReadOptions
 from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.sheet import Sheet
 from lufe_edge.data.resampling import for_model_at
+from lufe_edge.data.sounds import HOW_TO_LABEL, Clips
 from lufe_edge.data.sources import IN_MEMORY, Source, open_source, per_row, table_of, unfolded
 from lufe_edge.data.table import Roles, Table
 from lufe_edge.data.words import LABEL_NAMES, counted, fold, listed, nearest_first, position_name
 from lufe_edge.errors import LufeError
-from lufe_edge.model import Model, Signal
+from lufe_edge.model import Model, Signal, Sound
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +68,12 @@ class Wanted:
     def names(self) -> list[str]:
         return [name for name in (*self.inputs, self.label, self.group, self.recording) if name]
 
+    def clips(self, source: Source, y: Any = None) -> Clips | None:
+        clips = Clips.at(source, self.options, self.labelling.known)
+        if clips and y is not None:
+            raise LufeError("The labels of sounds come from their files", "Give path= or labels=")
+        return clips
+
     def open(self, source: Source, y: Any) -> Sheet | Table:
         """`y` holds the labels, if no column does."""
         options = self.options.expecting(self.names)
@@ -109,10 +116,20 @@ class Places:
 
 
 def read_inputs(
-    source: Source, model: Model, y: Any = None, *, options: ReadOptions = PLAIN
+    source: Source,
+    model: Model,
+    y: Any = None,
+    *,
+    options: ReadOptions = PLAIN,
+    for_device: bool = False,
 ) -> Table:
-    """The model's inputs, in its order, and at its rate; with labels if the data has them."""
+    """The model's inputs, in its order, and at its rate; with labels if the data has them.
+
+    A sound model's WAV files become columns of levels, unless they are `for_device`.
+    """
     wanted = Wanted.by(model, options)
+    if isinstance(model.front, Sound) and (clips := wanted.clips(source, y)):
+        return _labelled(clips.read(model.front.hertz, for_device=for_device), wanted)
     table = _labelled(_matched(wanted.open(source, y), wanted), wanted)
     units.require_units_of(model, table.as_read.units)
     limits.CELLS.check(len(table) * len(table.names), table.source)
@@ -139,6 +156,11 @@ def read_like(
     `y` holds the labels, if no column does. The `task` says what they mean.
     """
     wanted = Wanted.as_in(table, task, options)
+    if rate := table.as_read.sound_rate:
+        sounds = Clips.required(source, wanted.options, wanted.labelling.known).read(rate)
+        if sounds.labels is None and not wanted.labelling.is_optional:
+            raise LufeError(f"{sounds.source} has no labels to test against", HOW_TO_LABEL)
+        return _labelled(sounds, wanted)
     like = _with_columns_of(table, wanted.open(source, y), wanted)
     if like.labels is not None and (like.labels != "").any():
         like = like.keeping(labelled(like.labels, like.where))
@@ -151,6 +173,8 @@ def read_like(
 def read_unlabelled(source: Source, table: Table, options: ReadOptions = PLAIN) -> Table:
     """Rows with the columns of `table`, and no labels. If some have labels, only the others."""
     wanted = Wanted.as_in(table, "classify", options)
+    if rate := table.as_read.sound_rate:
+        return replace(Clips.unlabelled([source]).read(rate), labels=None)
     like = _with_columns_of(table, wanted.open(source, None), wanted)
     if like.labels is not None and (has_label := like.labels != "").any():
         if has_label.all():

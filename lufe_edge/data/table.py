@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
+from lufe_edge.model.fronts.bands import Rate
 
 _BOUNDARIES = "labels", "groups", "recordings", "stretches"
 _PER_ROW = *_BOUNDARIES, "targets", "times", "row_numbers", "files", "timeline", "ends", "serials"
@@ -49,6 +50,7 @@ class AsRead:
     renames: tuple[tuple[str, str], ...] = ()  # classes' old names, each with its new one
     wav_bits: Literal[16] | None = None  # the scale that WAV samples were put on, if there were any
     units: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as the files state them
+    sound_rate: Rate | None = None  # where the rows are columns of levels, their samples' rate
     has_test_half: bool = False  # whether `read_like` finds other rows in the same source
 
 
@@ -105,6 +107,13 @@ class Table:
         """All columns, or those at the given indices, as an ordinary array."""
         values = self.values if columns is None else self.values[:, columns]
         return np.asarray(values if isinstance(values, np.ndarray) else values.toarray())
+
+    def as_inputs(self, names: tuple[str, ...]) -> Self:
+        """With only these columns. Levels stand together for their sound, and stay as they are."""
+        if self.as_read.sound_rate:
+            return self
+        values = self.dense(np.array([self.names.index(name) for name in names]))
+        return replace(self, names=names, values=values)
 
     def take(self, rows: Ints | Bools) -> Self:
         """The same columns, with only these rows."""

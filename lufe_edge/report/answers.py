@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import islice
+from itertools import compress, islice
 from typing import TextIO
 
 import numpy as np
 
 from lufe_edge.arrays import Ints
 from lufe_edge.data import Table
-from lufe_edge.data.timing import names_of, runs_of
+from lufe_edge.data.timing import Run, names_of, runs_of
 from lufe_edge.data.words import counted
 from lufe_edge.evaluation.answered import Answered
 from lufe_edge.model import Model, flag_names
@@ -43,6 +43,7 @@ class AnswerWriter:
         more_headings: tuple[str, ...] = (),
     ) -> None:
         self._head, self._file = model.head, file
+        self._unanswered = model.front.unanswered_class
         headings = (*model.head.headings, "flags", *more_headings)
         self._cell = _json_cell if json_lines else _csv_cell
         if json_lines:
@@ -62,7 +63,9 @@ class AnswerWriter:
             map(spelt.__getitem__, flags),
             *map(self._written, more_columns),
         ]
-        lines = (self._line % row for row in zip(*written, strict=True))
+        lines: Iterator[str] = (self._line % row for row in zip(*written, strict=True))
+        if self._unanswered is not None:
+            lines = compress(lines, (label != self._unanswered for label in columns[0]))
         while batch := "".join(islice(lines, _LINES_AT_ONCE)):
             self._file.write(batch)
 
@@ -107,7 +110,7 @@ def trigger_sentences(answered: Answered, samples: Table) -> list[str]:
     """Of recordings with no event or several. None for one long stream, which may have any."""
     if not answered.model.front.is_triggered or samples.starts().sum() < 2:
         return []
-    runs, counts = runs_of(samples), _events_in_each(answered, samples)
+    runs, counts = _events_in_each(answered, samples)
     sentences = []
     for is_odd, how_many in (counts == 0, "no event"), (counts > 1, "more than one event"):
         if odd := [runs[place] for place in np.flatnonzero(is_odd)]:
@@ -121,10 +124,18 @@ def trigger_sentences(answered: Answered, samples: Table) -> list[str]:
 def trigger_facts(answered: Answered, samples: Table) -> dict[str, int]:
     if not answered.model.front.is_triggered:
         return {}
-    counts = _events_in_each(answered, samples)
+    _, counts = _events_in_each(answered, samples)
     return {"missed": int(np.sum(counts == 0)), "extra": int((counts - 1).clip(min=0).sum())}
 
 
-def _events_in_each(answered: Answered, samples: Table) -> Ints:
+def _events_in_each(answered: Answered, samples: Table) -> tuple[list[Run], Ints]:
+    """Without those that need not have one: other sounds, and the gaps between labelled ones."""
     assert answered.table.stretches is not None
-    return np.bincount(answered.table.stretches - 1, minlength=int(samples.starts().sum()))
+    runs = runs_of(samples)
+    counts = np.bincount(answered.table.stretches - 1, minlength=len(runs))
+    if answered.seconds is None or samples.labels is None:
+        return runs, counts
+    wanted = ~np.isin(
+        samples.labels[samples.starts()], ["", answered.model.front.unanswered_class or ""]
+    )
+    return [*compress(runs, wanted)], counts[wanted]

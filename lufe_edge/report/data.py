@@ -16,6 +16,8 @@ _PEOPLE = ("subject", "participant", "user", "person", "patient", "speaker", "we
 
 
 def describe_data(table: Table, options: Options) -> RenderableType:
+    if table.as_read.sound_rate:
+        return Text(_sounds(table))
     is_signal = holds_samples(table, options, options.like)
     summary = Text(_summary(table, options.rate or table.rate, is_signal))
     if not options.verbose:
@@ -47,6 +49,16 @@ def _summary(table: Table, rate: float | None, is_signal: bool) -> str:
         rows += f" from {groups_counted(len(np.unique(table.groups)), table.roles.group)}"
     columns = counted(len(table.names), "channel" if is_signal else "feature")
     return f"Read {rows}, with {columns}{f' at {hertz(rate)}' if is_signal and rate else ''}."
+
+
+def _sounds(table: Table) -> str:
+    words = counted(len(np.unique(np.asarray(table.recordings))), "recording")
+    if table.labels is not None:
+        classes = [*filter(None, np.unique(table.labels).tolist())]
+        words += f" of {counted(len(classes), 'class')} ({listed(classes, 4)})"
+    if table.groups is not None:
+        words += f" from {groups_counted(len(np.unique(table.groups)), 'speaker')}"
+    return f"Read {words}, at {table.as_read.sound_rate:,} Hz."
 
 
 def _by_class(table: Table, is_signal: bool) -> Grid:

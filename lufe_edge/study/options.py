@@ -45,6 +45,7 @@ class Rows:
 
     window: Annotated[int | None, Option("N", "The rows are samples: use windows of N.")] = None
     hop: Annotated[int | None, Option("N", "Samples between windows; by default half.")] = None
+    sound: Annotated[bool, Option("", "Each WAV file is a short sound, as for train.")] = False
     test: Annotated["Source | None", Option("FILE", "Score on this, not on folds.")] = None
     validation: Annotated["Source | None", Option("FILE", "Tune on this, not on folds.")] = None
 

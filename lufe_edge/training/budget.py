@@ -53,7 +53,7 @@ class Budget:
             return _too_slow(queued)
         for memory, needed, size, spare in (
             ("flash", cost.flash, self.board.flash, SKETCH_FLASH),
-            ("RAM", cost.ram + (queued.queue_bytes if queued else 0), self.board.ram, SKETCH_RAM),
+            ("RAM", cost.ram + (queued.more_ram if queued else 0), self.board.ram, SKETCH_RAM),
         ):
             if needed > size - spare:
                 return (
@@ -84,9 +84,7 @@ class Budget:
             return flash, ram, math.inf
         firmware, queued = self.firmware_cost(shape), self.queued(shape)
         flash = min(flash, board.flash - SKETCH_FLASH - firmware.flash)
-        ram = min(
-            ram, board.ram - SKETCH_RAM - firmware.ram - (queued.queue_bytes if queued else 0)
-        )
+        ram = min(ram, board.ram - SKETCH_RAM - firmware.ram - (queued.more_ram if queued else 0))
         if self.rate is None:
             return flash, ram, math.inf
         return flash, ram, board.clock_hz / self.rate - pace(shape, board, self.rate).cycles

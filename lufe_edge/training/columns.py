@@ -69,7 +69,9 @@ def warn_of_wild_values(table: Table, inputs: tuple[str, ...], strata: Ints) -> 
             f"The target has {_far_values(table, table.targets, rows)}. They are not learnt from, "
             "but they do count in the figures. If they are error codes, give them to --missing"
         )
-    found = {name: _wild_rows(_column(table, name), strata) for name in inputs}
+    found = {
+        name: _wild_rows(_column(table, name), strata) for name in inputs if name in table.names
+    }
     names = [name for name, rows in found.items() if len(rows)]
     for name in names[:_NAMED]:
         far = _far_values(table, _column(table, name), found[name])

@@ -36,8 +36,7 @@ def as_evaluated(measured: Measured, model: Model, readings: Data) -> Measured:
 
 
 def _answered(model: Model, table: Table) -> Answered:
-    values = table.dense(np.array([table.names.index(name) for name in model.inputs]))
-    return Answered.of(model, replace(table, names=model.inputs, values=values))
+    return Answered.of(model, table.as_inputs(model.inputs))
 
 
 def _value_scores(judged: Answered) -> RegressorScores:

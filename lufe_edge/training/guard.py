@@ -75,10 +75,10 @@ def with_guard(
             )
             return model
         size = size.halved()
-    columns = np.array([table.names.index(name) for name in model.inputs])
 
     def features_of(rows: Table) -> Features:
-        return watching.front.extract(rows.dense(columns), rows.starts(), model.conversion)
+        values = rows.as_inputs(model.inputs).values
+        return watching.front.extract(values, rows.starts(), model.conversion)
 
     seen = features_of(table)
     strata = strata[seen.rows]

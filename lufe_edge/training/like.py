@@ -37,7 +37,8 @@ def options_like(model: Model, options: Options) -> Options:
     given, rate = options.given(), model.front.sample_rate
     clashes = [name for name in given if OPTIONS[name].like == "decided"]
     clashes += ["rate"] * (options.rate is not None and rate not in (None, options.rate))
-    clashes += ["events"] * (options.events and not model.front.is_triggered)
+    clashes += ["events"] * (options.events and model.front.kind != "events")
+    clashes += ["sound"] * (options.sound and model.front.kind != "sound")
     if clashes:
         raise LufeError(
             f"--like takes the recipe from its model, so {spelt(clashes[0])} cannot be given too",
@@ -48,16 +49,21 @@ def options_like(model: Model, options: Options) -> Options:
         for name, value in SearchRecord.of(model).flags.items()
         if OPTIONS[name].like == "kept" and name not in given
     }
+    if "unsure_below" in given:
+        kept.pop("false_accepts", None)
     return replace(
         options,
         **kept,
         task=task_of(options.task, model),
         rate=rate or options.rate,
+        sound=model.front.kind == "sound",
     )
 
 
 def columns_like(model: Model, table: Table) -> Table:
     """With the model's columns, in its order, so that a full-width row stays as it was."""
+    if table.as_read.sound_rate:
+        return table
     readable = set(table.names) - table.privileged
     if lacking := [name for name in model.inputs if name not in readable]:
         raise LufeError(

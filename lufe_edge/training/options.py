@@ -124,6 +124,29 @@ class EventOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SoundOptions:
+    panel: ClassVar[str] = "Words, claps and other short sounds"
+
+    sound: Annotated[
+        bool, Option("", "Each WAV file is a short sound: listen, and answer once.", common=True)
+    ] = False
+    noise: Annotated[Texts, Option("WAV", "Noise of the device's room, to mix into copies.")] = ()
+    other: Annotated[
+        str | None,
+        Option("NAME", "The class that gets no answer; by default 'other'.", like="kept"),
+    ] = None
+    false_accepts: Annotated[
+        float | None,
+        Option(
+            "PERCENT",
+            "How often another sound may pass for a command; sets --unsure-below.",
+            like="kept",
+            task="classify",
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class ModelOptions:
     panel: ClassVar[str] = "Model (searched for, where left out)"
 
@@ -256,6 +279,7 @@ class Options(
     AnswerOptions,
     BudgetOptions,
     ModelOptions,
+    SoundOptions,
     EventOptions,
     SignalOptions,
     DataOptions,

@@ -109,6 +109,11 @@ def _too_few_rows(examples: Examples, separation: Separation, setup: Setup) -> L
             f"{setup.task.advice.too_few_rows}. If the repeats are separate readings, give "
             "--shuffled",
         )
+    if setup.options.sound:
+        return LufeError(
+            f"{examples.table.source} has too few sounds to both train and test on",
+            "Record at least 10 of each kind; 30 or more give useful figures",
+        )
     if setup.source.bank.keeps_samples:
         return LufeError(
             "The recordings are too short to keep some windows for testing",

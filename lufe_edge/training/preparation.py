@@ -73,7 +73,7 @@ def prepare(data: Data, options: Options, earlier: Model | None) -> Prepared:
     task = kind.of(table, options)
     setup = Setup(
         task,
-        replace(options, metric=task.metric),
+        replace(options, metric=task.metric, other=source.bank.unanswered_class),
         Budget.of(options, source.bank.sample_rate),
         source,
         None if like is None else features_like(like, source),

@@ -51,6 +51,7 @@ class Menu:
     fixed_k: int | None = None  # as many features as fit, up to this, with no other count tried
     tries_fewer_centres: bool = True  # than the first count
     rows_per_centre: int = 2  # the fewest, for more centres than the first count to be tried
+    bits: tuple[Bits, ...] = (16, 8)  # to try, unless the user chose
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from lufe_edge.data import Table, from_arrays, labelling_for, read_like, read_unlabelled
 from lufe_edge.data.options import ReadOptions
+from lufe_edge.data.sounds import Clips
 from lufe_edge.data.sources import Source
 from lufe_edge.errors import LufeError, check_ranges
 from lufe_edge.learn.kernels import KERNELS
@@ -20,6 +21,7 @@ from lufe_edge.training.options import OPTIONS, Options, spelt
 from lufe_edge.training.recipe import EFFORTS, needs_cvxopt
 from lufe_edge.training.record import SearchRecord
 from lufe_edge.training.sources.choice import cutting_of
+from lufe_edge.training.sources.sounds import read_sounds
 from lufe_edge.training.tasks import TASKS
 
 _MOST_CENTRES = 2048  # learning them takes memory by the square of their number
@@ -68,21 +70,34 @@ def read(
     options = settled(options)
     like, flags = options.like, signature(ReadOptions.of).parameters
     reading = ReadOptions.of(**{name: getattr(options, name) for name in flags}).as_for(like)
-    table = from_arrays(
-        source,
-        _first(y, options.label, like and like.label_column),
-        groups=_first(groups, options.group),
-        recordings=_first(recordings, options.recording, like and like.recording_column),
-        ignore=options.ignore,
-        privileged=options.privileged,
-        labelling=labelling_for(options.task, options.normal),
-        options=reading,
-    )
+    y = _first(y, options.label, like and like.label_column)
+    recordings = _first(recordings, options.recording, like and like.recording_column)
+    table = training_rows(source, options, reading, y, _first(groups, options.group), recordings)
     test = _first(test, source if table.as_read.has_test_half else None)
     return Data(
         table,
         unseen_rows(test, table, reading, options.task),
         None if unlabelled is None else read_unlabelled(unlabelled, table, reading),
+    )
+
+
+def training_rows(
+    source: Source, options: Options, reading: ReadOptions, y: Any, groups: Any, recordings: Any
+) -> Table:
+    labelling = labelling_for(options.task, options.normal)
+    if options.sound:
+        if _first(y, groups, recordings) is not None:
+            raise LufeError("The labels of sounds come from their files", "Give path= or labels=")
+        return read_sounds(Clips.required(source, reading, None), options, labelling)
+    return from_arrays(
+        source,
+        y,
+        groups=groups,
+        recordings=recordings,
+        ignore=options.ignore,
+        privileged=options.privileged,
+        labelling=labelling,
+        options=reading,
     )
 
 

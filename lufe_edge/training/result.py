@@ -13,7 +13,7 @@ from lufe_edge.model import Model
 from lufe_edge.training.budget import Budget
 from lufe_edge.training.options import Options
 from lufe_edge.training.recipe import Recipe
-from lufe_edge.training.sources.specimens import Specimens
+from lufe_edge.training.sources.specimens import Specimens, Spectrograms
 from lufe_edge.training.tasks.base import Scores
 
 
@@ -122,6 +122,6 @@ class TrainingResult:
     measured: Measured
     fit: BoardFit
     answers_per_second: float | None  # None with no clock
-    specimens: Specimens | None  # where the rows are windows
+    specimens: Specimens | Spectrograms | None  # where the rows are windows
     battery: Savings
     adapted: tuple[Gain, ...] = ()  # by the adapter, for each group that was held out

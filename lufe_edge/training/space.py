@@ -123,7 +123,8 @@ class Space:
 
     @property
     def _bits(self) -> tuple[Bits, ...]:
-        return tuple(bits for bits in _BITS if self._setup.options.bits in (None, bits))
+        asked = tuple(bits for bits in _BITS if bits == self._setup.options.bits)
+        return asked or self._setup.menu.bits
 
     def _first(self, settings: Recipe, selector: str, k: int) -> Recipe:
         usual = self._at_most_rows(min(_FIRST_CENTRES, self._setup.effort.centre_counts[-1]))

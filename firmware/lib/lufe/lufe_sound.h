@@ -89,8 +89,8 @@ LUFE_CALLED void lufe_keep_column(lufe_state_t *state, bool is_active)
     }
 }
 
-/* Takes a whole column. Returns true if that ends a sound, which is then drawn. */
-LUFE_CALLED bool lufe_listen(lufe_state_t *state)
+/* Takes a whole column. */
+LUFE_CALLED void lufe_listen(lufe_state_t *state)
 {
     uint8_t top;
     const uint16_t rise = lufe_rise(state, &top);
@@ -111,36 +111,45 @@ LUFE_CALLED bool lufe_listen(lufe_state_t *state)
     lufe_keep_column(state, is_active);
     if (!state->in_sound) {
         lufe_follow_room(state);
-        return false;
+        return;
     }
 
     state->pause = is_active ? 0 : (uint8_t)(state->pause + 1);
     if (is_active && state->rise < LUFE_LEAST_RISE) {
         state->rise += rise;
     }
-    bool is_heard = false;
     if (state->pause >= LUFE_PAUSE) {
-        is_heard = state->rise >= LUFE_LEAST_RISE;
-    } else if (state->length++ < LUFE_LONGEST) {
-        return false;
-    } else {
-        state->age = 0;
+        state->in_sound = false;
+        state->is_due = state->rise >= LUFE_LEAST_RISE;
+        if (state->is_due) {
+            state->echo = state->peak > state->echo ? state->peak : state->echo;
+        } else {
+            state->n_slots = 0;
+        }
+    } else if (state->length++ >= LUFE_LONGEST) {
+        state->in_sound = false;
+        state->age = state->n_slots = 0;
     }
-    if (is_heard) {
-        lufe_draw(state, (uint8_t)(state->n_active + (state->n_active < state->n_slots)));
-        state->echo = state->peak > state->echo ? state->peak : state->echo;
-    }
-    state->in_sound = false;
-    state->n_slots = 0;
-    return is_heard;
 }
 
+/* The column after a sound's pause is spent on the answer, so that fewer samples must wait. */
 LUFE_CALLED bool lufe_end_frame(lufe_state_t *state)
 {
     const bool ends_column = state->has_first_frame;
     state->has_first_frame = !ends_column;
-    lufe_frame_levels(state->work.frame, state->column, ends_column);
-    return ends_column && lufe_listen(state);
+    if (!state->is_due) {
+        lufe_frame_levels(state->work.frame, state->column, ends_column);
+        if (ends_column) {
+            lufe_listen(state);
+        }
+        return false;
+    }
+    if (ends_column) {
+        lufe_draw(state, (uint8_t)(state->n_active + (state->n_active < state->n_slots)));
+        state->is_due = false;
+        state->n_slots = 0;
+    }
+    return ends_column;
 }
 
 /* Differences take out a microphone's bias, and even out the spectrum of speech. */

@@ -76,10 +76,12 @@ class Feeding(NamedTuple):
     interrupt: float  # the time to queue one
     slot_bytes: int
     times: Sequence[float]  # to take each row from one answer to the next, which the last gets
+    spared: int = 0  # bytes of the firmware's RAM that an example with a queue does without
 
 
 class FrontShape(Protocol):
     keeps_samples: ClassVar[bool]  # if so, its features are integers and it takes `model_push`
+    runs_apart: ClassVar[bool]  # if so, its calls have returned before the scorer's begin
 
     @property
     def n_values(self) -> int:

@@ -65,6 +65,7 @@ class ColumnsShape:
     """A table's front costs nothing: the row holds the features already."""
 
     keeps_samples: ClassVar[bool] = False
+    runs_apart: ClassVar[bool] = False
 
     n_values: int
 

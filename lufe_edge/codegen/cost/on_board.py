@@ -131,6 +131,7 @@ class Pace:
     load: float  # the share of the processor's time that they are
     slots: int | None  # with which no sample is lost; None if no queue is long enough
     queue_bytes: int  # of those slots, or of the most that a queue can have
+    more_ram: int  # than the firmware takes
 
 
 def pace(shape: Shape, board: Board, rate: float) -> Pace:
@@ -141,7 +142,8 @@ def pace(shape: Shape, board: Board, rate: float) -> Pace:
     cycles = scale * (feeding.interrupt + sum(times) / len(times))
     period = board.clock_hz / rate
     slots = _slots(times, period / scale - feeding.interrupt) if cycles < period else None
-    return Pace(cycles, cycles / period, slots, feeding.slot_bytes * (slots or MAX_SLOTS))
+    size = feeding.slot_bytes * (slots or MAX_SLOTS)
+    return Pace(cycles, cycles / period, slots, size, max(0, size - feeding.spared))
 
 
 def _slots(times: list[float], between_interrupts: float) -> int | None:

@@ -1,7 +1,7 @@
 """All that a model's size and speed depend on. A new kind of part joins a registry here."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from lufe_edge.codegen.cost.adapters import NormalShape, OffsetShape, PrototypesShape
@@ -106,7 +106,11 @@ class Shape:
         return parts + [table for extra in self.extras for table in extra.tables]
 
     def bound(self, cpu: str) -> Bound:
-        bound = self.front.bound(cpu) + self._answer(cpu)
+        front, answer = self.front.bound(cpu), self._answer(cpu)
+        bound = front + answer
+        if self.front.runs_apart:
+            beneath = self.conversion.from_integers(cpu).stack  # which counts the inputs
+            bound = replace(bound, stack=max(beneath + front.stack, answer.stack))
         bound += Bound(state=self.learnt_bytes)
         if self.updatable:
             bound += updating_bound(self.tables, bound, cpu)

@@ -16,17 +16,20 @@ _OF_LISTENER = (
     *("FAINTEST", "DROP", "JUMP", "MASK", "FIRST_SPREAD"),
 )
 
-_CODE = ByCpu(avr=Bound(code=4400, stack=46), plain=Bound(code=3200, stack=130))
+_CODE = ByCpu(avr=4450, plain=3250)
+_STACK = ByCpu(avr=90, plain=170)  # during a transform, beside the bands' energies
 _SCALARS = 24  # bytes of the state, with its padding
+# The example has 190 bytes of the Arduino core's and 50 of stack, in place of the serial loop's 450.
+_SPARED = ByCpu(avr=210, plain=0)
 
 # The times of the slowest paths.
 _SAMPLE = ByCpu(avr=230, plain=75)  # from a float, of which the smallest need the most shifting
-_QUEUED, _INTERRUPT = ByCpu(avr=90, plain=40), ByCpu(avr=130, plain=40)
+_QUEUED, _INTERRUPT = ByCpu(avr=90, plain=40), ByCpu(avr=60, plain=40)
+_CONVERTING = ByCpu(avr=19_231 * 110, plain=0)  # each second, in the example's other interrupts
 _BUTTERFLY = ByCpu(avr=192, plain=52, dsp=17)
 _PER_BIN = ByCpu(avr=405, plain=115, dsp=72)  # two samples are tapered, and one power is shared
 _LEVEL = ByCpu(avr=250, plain=100)  # for each band of a frame
-_LISTENING = ByCpu(avr=230, plain=80)  # for each band of a column, at rest
-_HALVING = ByCpu(avr=400, plain=170)  # for each band, when the slots are full
+_LISTENING = ByCpu(avr=400, plain=170)  # for each band of a column, when the slots are halved
 _DRAWING = ByCpu(avr=110, plain=54)  # for each cell of the slots
 _OVER_TIME, _OVER_BANDS = ByCpu(avr=28, plain=11), ByCpu(avr=35, plain=10)  # for each product
 _FINDING = ByCpu(avr=260, plain=100)  # for each feature: its code is read once for each term
@@ -35,6 +38,7 @@ _FINDING = ByCpu(avr=260, plain=100)  # for each feature: its code is read once 
 @dataclass(frozen=True)
 class SoundShape:
     keeps_samples: ClassVar[bool] = True
+    runs_apart: ClassVar[bool] = True
     n_values: ClassVar[int] = 1
 
     front: Sound
@@ -45,7 +49,7 @@ class SoundShape:
 
     @property
     def rows_per_answer(self) -> int:
-        return (listener.PAUSE + 1) * self.front.bands.column
+        return (listener.PAUSE + 2) * self.front.bands.column
 
     @property
     def rows_in_answer(self) -> int:
@@ -80,25 +84,34 @@ class SoundShape:
         ]
 
     def bound(self, cpu: str) -> Bound:
+        """A sample that gets an answer has no frame to transform, so only the larger counts."""
         n, frame = len(self.front.bands), self.front.bands.frame
         state = _SCALARS + 2 * frame + (4 + listener.SLOTS) * n
-        time = _SAMPLE[cpu] + self._frame(cpu) + n * _LISTENING[cpu] + self._features(cpu)
-        return _CODE[cpu] + Bound(state=state, stack=4 * n, time=time)
+        time = _SAMPLE[cpu] + max(self._column_end(cpu), self._features(cpu))
+        return Bound(_CODE[cpu], state, 4 * n + _STACK[cpu], time)
 
     def mean_time(self, cpu: str) -> float:
-        return sum(self._times(cpu, _SAMPLE[cpu])) / self.rows_per_answer
+        at_rest = (self._frame(cpu) + self._column_end(cpu)) / self.front.bands.column
+        return _SAMPLE[cpu] + max(at_rest, sum(self._times(cpu, 0)) / self.rows_per_answer)
 
     def feeding(self, cpu: str) -> Feeding:
-        return Feeding(_INTERRUPT[cpu], 2, self._times(cpu, _QUEUED[cpu]))
+        interrupt = _INTERRUPT[cpu] + _CONVERTING[cpu] / self.front.hertz
+        return Feeding(interrupt, 2, self._times(cpu, _QUEUED[cpu]), _SPARED[cpu])
 
     def _times(self, cpu: str, sample: float) -> list[float]:
         """Of each sample, were the shortest sounds to follow one another."""
-        frame = [sample] * (self.front.bands.frame - 1) + [sample + self._frame(cpu)]
-        column = 2 * frame
-        column[-1] += len(self.front.bands) * max(_LISTENING[cpu], _HALVING[cpu])
-        times = column * (listener.PAUSE + 1)
-        times[-1] += self._features(cpu)
-        return times
+        plain = [sample] * (self.front.bands.frame - 1)
+        column = [*plain, sample + self._frame(cpu), *plain, sample + self._column_end(cpu)]
+        return [
+            *column * (listener.PAUSE + 1),
+            *plain,
+            sample,
+            *plain,
+            sample + self._features(cpu),
+        ]
+
+    def _column_end(self, cpu: str) -> float:
+        return self._frame(cpu) + len(self.front.bands) * _LISTENING[cpu]
 
     def _frame(self, cpu: str) -> float:
         bins = self.front.bands.frame // 2

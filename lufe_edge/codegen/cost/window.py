@@ -95,6 +95,7 @@ _SLOT_FLAGS = ByCpu(avr=1, plain=2)  # bytes, with their padding
 @dataclass(frozen=True)
 class WindowShape:
     keeps_samples: ClassVar[bool] = True
+    runs_apart: ClassVar[bool] = False
 
     signal: Signal  # with only the selected features
 

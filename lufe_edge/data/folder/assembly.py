@@ -111,14 +111,23 @@ def with_test_half(data: Sheet | Table, has_one: bool) -> Sheet | Table:
 
 def with_listed_labels(sheet: Sheet, beside: Sequence[Member], options: ReadOptions) -> Sheet:
     """One file, with the labels that --labels gives it, or else a file `beside` it."""
-    if options.labels is None and not beside:
-        return sheet
     source, path = sheet.source, PurePosixPath(PurePosixPath(sheet.source).name)
-    folder, _ = _opened([Member(path, source, 0, bytes), *beside], source, options, ())
-    if not folder.stated.entries:
+    (file,), naming, _ = lone_file(Member(path, source, 0, bytes), beside, options)
+    if naming == Naming() and file.meaning == Meaning(""):
         return sheet
-    found, naming = meanings({path: [source]}, Paths({}, {}), {}, folder, may_be_one=True)
-    return replace(sheet, labels=_per_row(found, [sheet]), naming=replace(naming, groups={}))
+    return replace(sheet, labels=file.meaning.per_row(sheet), naming=naming)
+
+
+def lone_file(file: Member, beside: Sequence[Member], options: ReadOptions) -> FileList:
+    """Unread. Its name is no label."""
+    found, naming = None, Naming()
+    if options.labels is not None or beside:
+        folder, _ = _opened([file, *beside], file.source, options, ())
+        if folder.stated.entries:
+            recordings = {file.path: [file.source]}
+            found, naming = meanings(recordings, Paths({}, {}), {}, folder, may_be_one=True)
+    labelled = LabelledFile(file, found[0] if found else Meaning(""), None)
+    return FileList([labelled], replace(naming, groups={}), False)
 
 
 def _opened(
@@ -170,7 +179,7 @@ def _unzipped(zips: list[Member], source: str, options: ReadOptions) -> list[Mem
     size = 0
     for outer in zips:
         content, inner = b"", []
-        with _skipping_damage(outer, options):
+        with skipping_damage(outer, options):
             content = outer.content()
             inner = members_of_zip(open_zip(content, outer.source), outer.source)
         size += len(content) + sum(member.size for member in inner)
@@ -183,7 +192,7 @@ def _unzipped(zips: list[Member], source: str, options: ReadOptions) -> list[Mem
 
 
 @contextmanager
-def _skipping_damage(file: Member, options: ReadOptions) -> Iterator[None]:
+def skipping_damage(file: Member, options: ReadOptions) -> Iterator[None]:
     try:
         yield
     except Damaged as error:
@@ -220,7 +229,7 @@ def _read_each(
     n_bytes = n_rows = n_cells = 0
     for file in files:
         found = None
-        with _skipping_damage(file, options):
+        with skipping_damage(file, options):
             content = file.content()
             n_bytes += len(content)
             limits.BYTES.check(n_bytes, source)

@@ -46,20 +46,26 @@ def is_wav(data: bytes) -> bool:
     return data[:4] in (b"RIFF", b"RIFX", b"RF64") and data[8:12] == b"WAVE"
 
 
-def read_wav(data: bytes, source: str, as_stored: bool) -> Sheet:
-    """On the scale of 16-bit samples whatever the encoding, unless a model needs them unscaled."""
+def wav_samples(data: bytes, source: str) -> tuple[int, Column]:
+    """The rate, and the samples as they are stored, with a column for each of several channels."""
     from scipy.io import wavfile
 
     with parsing(source, "WAV"), warnings.catch_warnings(record=True, action="always") as heard:
         rate, samples = wavfile.read(io.BytesIO(data))
     if any("EOF" in str(warning.message) for warning in heard):
         log.warning(f"{source} ends sooner than its header says")
-    samples = _as_stored(samples, data) if as_stored else _as_16_bits(samples)
+    return rate, samples
+
+
+def read_wav(data: bytes, source: str, as_stored: bool) -> Sheet:
+    """On the scale of 16-bit samples whatever the encoding, unless a model needs them unscaled."""
+    rate, samples = wav_samples(data, source)
+    samples = _as_stored(samples, data) if as_stored else as_16_bits(samples)
     sheet = matrix_sheet(source, None, samples[:, None] if samples.ndim == 1 else samples)
     return replace(sheet.at_rate(rate), wav_bits=None if as_stored else 16)
 
 
-def _as_16_bits(samples: Column) -> Column:
+def as_16_bits(samples: Column) -> Column:
     """Further bits become a fraction, so a faint signal loses nothing."""
     if samples.dtype.kind == "f":
         return samples.astype(np.float64) * _FULL_SCALE

@@ -160,7 +160,7 @@ class Device:
         """The answer to each row, or window, of a data frame, an array or a file."""
         from lufe_edge.data import read_inputs  # only this needs pandas
 
-        table = read_inputs(X, self.model)
+        table = read_inputs(X, self.model, for_device=True)
         answers = list(self.stream([(table.dense(), table.starts())]))
         return self.model.head.predictions(self._joined(answers))
 

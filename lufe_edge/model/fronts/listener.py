@@ -16,7 +16,7 @@ from lufe_edge.arrays import Ints
 # In columns.
 SETTLING = 4  # after a reset, before a sound can begin
 BEFORE = 2  # that are kept from before the first active one
-PAUSE = 8  # with no activity, which end a sound
+PAUSE = 7  # with no activity, which end a sound; the answer comes with the next
 LONGEST = 80  # what lasts longer is a change in the room, whose floor is then learnt afresh
 SLOTS = 28  # that can be kept; a longer sound is kept at a half or a quarter of the detail
 
@@ -49,7 +49,12 @@ def listen(levels: NDArray[Any], least_rise: int) -> Iterator[Heard]:
     room, kept = _Room(), _Kept()
     first: int | None = None
     last = peak = total = echo = 0
+    due: Heard | None = None
     for now, row in enumerate(levels):
+        if due:  # a chip spends this column's time on the answer, so that fewer samples must wait
+            yield due
+            due = None
+            continue
         column = row.tolist()
         rise, top = room.measure(column)
         echo = max(0, echo - 1)
@@ -71,7 +76,8 @@ def listen(levels: NDArray[Any], least_rise: int) -> Iterator[Heard]:
             room.follow(column)
         elif now - last >= PAUSE:
             if total >= least_rise:
-                yield Heard(first, last, now, peak, kept.sound(), np.array(room.floor) >> 4, total)
+                floor = np.array(room.floor) >> 4
+                due = Heard(first, last, now + 1, peak, kept.sound(), floor, total)
                 echo = max(echo, peak)
             first, kept = None, _Kept()
         elif now - first >= LONGEST:

@@ -172,7 +172,7 @@ class Sound(Front):
 
     def slowest_rows(self) -> Floats:
         """Noise that fills every slot, between silences."""
-        lengths = np.array([SETTLING + 1, SLOTS - 3, PAUSE + 2]) * self.bands.column
+        lengths = np.array([SETTLING + 1, SLOTS - 3, PAUSE + 3]) * self.bands.column
         noise = np.random.default_rng(0).uniform(-_FULL_SCALE, _FULL_SCALE, lengths.sum())
         return np.asarray(np.rint(noise * np.repeat([0, 1, 0], lengths))[:, None])
 
@@ -193,7 +193,7 @@ class Sound(Front):
 
     @property
     def timing_words(self) -> str:
-        return f"once for each sound, {PAUSE * COLUMN_SECONDS:.2f} s after its end"
+        return f"once for each sound, {(PAUSE + 1) * COLUMN_SECONDS:.2f} s after its end"
 
     def facts(self) -> dict[str, JsonValue]:
         return {"sound": {"bands": len(self.bands), "other": self.other}}

@@ -46,7 +46,7 @@ class Picture:
 def signal_pictures(result: TrainingResult) -> list[Picture]:
     """None for a model of a feature table."""
     signal, specimens, names = result.model.front, result.specimens, result.model.features
-    if specimens is None or not isinstance(signal, Signal):
+    if not isinstance(specimens, Specimens) or not isinstance(signal, Signal):
         return []
     left_out = _left_out(signal, specimens)
     with rc_context({"text.parse_math": False, "font.size": 9}):  # a $ in a name stays a $

@@ -14,9 +14,9 @@ from lufe_edge.model import Columns, Front, Model
 from lufe_edge.model.fronts import AnyFront
 from lufe_edge.training.examples import Examples, values_of
 from lufe_edge.training.options import Options
-from lufe_edge.training.recipe import EFFORTS, Effort
+from lufe_edge.training.recipe import EFFORTS, Effort, Recipe
 from lufe_edge.training.sources.sensors import Judge, Sensors, best_first, sensors_of
-from lufe_edge.training.sources.specimens import Specimens
+from lufe_edge.training.sources.specimens import Specimens, Spectrograms
 
 
 class Needs(NamedTuple):
@@ -55,6 +55,7 @@ class FeatureSource:
     columns: tuple[str, ...] = ()  # of the readings, with any that were constant
     max_sensors: int | None = None
     seed: int = 0
+    usual: Recipe | None = None  # a classifier with centres that is known to suit the features
 
     is_made: ClassVar[bool] = False  # whether the features were designed, and are whole numbers
 
@@ -158,6 +159,6 @@ class FeatureSource:
         """The readings that a guard should take as usual."""
         return readings
 
-    def specimens(self, model: Model, table: Table) -> Specimens | None:
+    def specimens(self, model: Model, table: Table) -> Specimens | Spectrograms | None:
         """Some rows of `table`, for a report to draw."""
         return None

@@ -14,6 +14,7 @@ from lufe_edge.model.fronts.window import MAX_CHANNELS, MAX_WINDOW
 from lufe_edge.training.options import AUTO, EventOptions, Options, SignalOptions, spelt
 from lufe_edge.training.sources.base import Featured, FeatureSource, Needs
 from lufe_edge.training.sources.cutting import Cutting, EventWindowing, Windowing
+from lufe_edge.training.sources.sounds import Sounds, check_sound_flags
 from lufe_edge.training.sources.trigger import EventRequest
 from lufe_edge.training.sources.windows import Windows
 
@@ -30,6 +31,8 @@ def featured(
     readings: Table, options: Options, needs: Needs, earlier: Model | None = None
 ) -> Featured:
     """The candidate features of these readings. Samples are cut as `earlier`'s were."""
+    if readings.as_read.sound_rate:
+        return Sounds.of(readings, options, needs)
     if holds_samples(readings, options, earlier):
         cutting = (
             cutting_of(options) if earlier is None else _BY_FRONT[earlier.front.kind](earlier.front)
@@ -38,8 +41,8 @@ def featured(
     if readings.as_read.wav_bits and earlier is None:
         raise LufeError(
             f"{readings.source} holds sound, and a single sample says nothing of it",
-            "Give --window auto, or the number of samples for each answer, such as 256; or "
-            "--events, if each file holds one short sound",
+            "Give --sound, if each file holds a word, a clap or another short sound. For one that "
+            "goes on, give --window auto, or the number of samples for each answer, such as 256",
         )
     for name in options.given(SignalOptions):
         raise LufeError(f"{spelt(name)} applies to raw samples", "Add --window auto, or drop it")
@@ -51,11 +54,13 @@ def featured(
 def holds_samples(readings: Table, options: Options, earlier: Model | None) -> bool:
     if earlier is not None:
         return earlier.front.keeps_samples
-    return options.events or options.window is not None or readings.window is not None
+    is_asked = options.sound or options.events or options.window is not None
+    return is_asked or readings.window is not None
 
 
 def cutting_of(options: Options) -> Cutting | None:
     """By the flags alone, which it checks. None if they ask for no windows."""
+    check_sound_flags(options)
     if isinstance(options.window, str) and options.window != AUTO:
         raise LufeError(
             f"--window cannot be {options.window!r}", "Give a number of samples, or auto"

@@ -45,6 +45,20 @@ class Specimens:
         )
 
 
+@dataclass(frozen=True)
+class Spectrograms:
+    """The mean picture of each kind of sound."""
+
+    kinds: Strings
+    means: Floats  # kinds x parts x bands
+
+    @classmethod
+    def of(cls, sounds: Table, pictures: list[Ints]) -> Self:
+        kinds, cells = _kinds(sounds), np.array(pictures)
+        names = np.unique(kinds)
+        return cls(names, np.array([cells[kinds == name].mean(axis=0) for name in names]))
+
+
 def _kinds(windows: Table) -> Strings:
     if windows.labels is not None:
         return windows.labels

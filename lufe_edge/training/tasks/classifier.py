@@ -218,6 +218,22 @@ def calibrate(validation: Predictions, counts: Ints, unit: float, unsure_below: 
     )
 
 
+def accepting(
+    percent: float, calibration: Calibration, unseen: Predictions, unit: float, other: int | None
+) -> Calibration:
+    """With the lowest threshold at which no more than this share of rows are wrongly obeyed.
+
+    The rows are those of the class `other`, which gets no answer; or all, if there is none.
+    """
+    rows = (unseen.answers >= 0) & ((unseen.truth == other) | (other is None))
+    truth, answers = unseen.truth[rows], unseen.answers[rows]
+    confidence = calibration.confidence(nearest(unseen.evidence[rows] * unit), answers)
+    wrong = np.sort(confidence[answers != truth])[::-1]
+    allowed = int(len(truth) * percent / 100)
+    threshold = min(100, int(wrong[allowed]) + 1) if allowed < len(wrong) else 0
+    return calibration.replace(unsure_below=threshold)
+
+
 def _real_shares(truth: Ints, counts: Ints) -> Floats:
     """Weights that undo a sample's favour for rare classes, and count a row tested twice once."""
     weights = counts[truth] / np.bincount(truth)[truth]

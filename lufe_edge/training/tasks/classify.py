@@ -36,7 +36,13 @@ from lufe_edge.training.options import Options
 from lufe_edge.training.recipe import EFFORTS, Menu, Recipe
 from lufe_edge.training.sources.base import FeatureSource, Needs
 from lufe_edge.training.tasks.base import Advice, Task, Unseen
-from lufe_edge.training.tasks.classifier import Classifier, calibrate, decision_of, fit_classifier
+from lufe_edge.training.tasks.classifier import (
+    Classifier,
+    accepting,
+    calibrate,
+    decision_of,
+    fit_classifier,
+)
 from lufe_edge.training.training_set import TrainingSet
 
 log = logging.getLogger(__name__)
@@ -116,6 +122,12 @@ class Classify(Task):
         blank = Recipe("", 0, 0, None, head="votes" if len(self.classes) == 2 else "largest")
         linear = tuple(replace(blank, C=C) for C in _LINEAR_CS[:count])
         rbf = tuple(replace(blank, smoothing=each, C=each.C) for each in _SMOOTHINGS[:count])
+        if usual := source.usual:
+            # Clean rows cannot show that it stands noise better, so only a limit brings in a rival.
+            is_limited = options.max_flash or options.max_ram or options.max_latency
+            straight = (replace(blank, C=_FIXED_C),) if is_limited or options.kernel else ()
+            curved = (replace(blank, smoothing=usual.smoothing, C=usual.C),)
+            return Menu((usual.selector,), straight, curved, usual.k, bits=(usual.bits,))
         selectors = _COST_AWARE if source.is_made else _SELECTORS[options.effort]
         if options.effort == "thorough":
             return Menu(selectors, linear, rbf)
@@ -174,6 +186,11 @@ class Classify(Task):
         counts = np.bincount(self.examples(table).targets, minlength=len(self.classes))
         unit = fitted.integer.scorer.unit
         calibration = calibrate(unseen.searched, counts, unit, options.unsure_below)
+        if options.false_accepts is not None:
+            other = self.classes.index(options.other) if options.other in self.classes else None
+            calibration = accepting(
+                options.false_accepts, calibration, unseen.searched, unit, other
+            )
         return ClassHead(classes=self.classes, decision=fitted.decision, calibration=calibration)
 
     def scores(self, predictions: Predictions) -> ClassScores:

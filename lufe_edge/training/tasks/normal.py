@@ -98,7 +98,7 @@ _NAMED = 3
 
 def examined(table: Table, is_normal: Bools, strata: Ints, *, is_signal: bool) -> Table:
     """Without the error codes in its normal rows, and with its still columns named."""
-    if not isinstance(table.values, np.ndarray) or not is_normal.any():
+    if not isinstance(table.values, np.ndarray) or not is_normal.any() or table.as_read.sound_rate:
         return table
     codes = np.zeros(table.values.shape, bool)
     for place, name in enumerate(table.names):
