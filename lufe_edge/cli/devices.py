@@ -201,7 +201,7 @@ def simulate(
         str | None,
         typer.Option(
             metavar="DATA",
-            help="Play these rows on A0 onwards, to the sketch or the model's exported example.",
+            help="Play these rows or this sound on A0 onwards, to the sketch or the example.",
         ),
     ] = None,
     mpu6050: Annotated[

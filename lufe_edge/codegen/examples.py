@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from lufe_edge.boards import find_board
 from lufe_edge.codegen.cost import Shape
+from lufe_edge.codegen.cost.on_board import pace
 from lufe_edge.codegen.rendering import render
 from lufe_edge.codegen.sources import input_constants
 from lufe_edge.codegen.stamps import SAME_RATE, listed, strings_in
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged, write_atomically
-from lufe_edge.model import Model
+from lufe_edge.model import Model, Sound
 
 SENSORS_FILE, _SAMPLING_FILE = "my_sensors.h", "lufe_sampling.h"
 SKETCH_FOLDER = "examples/ReadSensors"
@@ -97,6 +99,10 @@ class Example:
 
 def arduino_example(model: Model, name: str, scales: Sequence[PinScale] = ()) -> dict[str, str]:
     """Its files, by their paths in the library. `scales` has one for each input, or none."""
+    if isinstance(model.front, Sound):  # which samples in an interrupt, with no sensors file
+        slots = pace(Shape.of(model), find_board("uno"), model.front.hertz).slots
+        sketch = render("library/listen.ino.j2", model=model, name=name, slots=slots)
+        return {f"{SKETCH_FOLDER}/ReadSensors.ino": sketch}
     context = {"model": model, "name": name, "example": Example.of(model, name), "scales": scales}
     files = {
         "ReadSensors.ino": render("library/sketch.ino.j2", **context),
@@ -114,7 +120,7 @@ def esp_idf_example(model: Model, name: str) -> dict[str, str]:
     templates = {
         "CMakeLists.txt": "example_project.cmake",
         "main/CMakeLists.txt": "example_main.cmake",
-        "main/main.c": "main.c",
+        "main/main.c": "listen.c" if isinstance(model.front, Sound) else "main.c",
     }
     return {
         f"examples/read_sensors/{path}": render(f"library/{template}.j2", **context)

@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lufe_edge.arrays import Strings
-from lufe_edge.data.columns import numbered
 from lufe_edge.data.folder.assembly import (
     FileList,
     Known,
@@ -30,7 +29,7 @@ from lufe_edge.data.folder.listings import SAMPLES, Entry
 from lufe_edge.data.labelling import Labelling
 from lufe_edge.data.labels import renamed
 from lufe_edge.data.options import PLAIN, ReadOptions
-from lufe_edge.data.read.cells import TEXT
+from lufe_edge.data.read.cells import TEXT, numbered
 from lufe_edge.data.read.content import (
     Member,
     content_at,
@@ -311,7 +310,8 @@ def _background(clip: _Samples, bands: Bands) -> _Samples:
         quiet = np.sort(quietest[loudness[quietest] <= level + _AS_QUIET])
         may_be_room = len(loudness) >= _UNTRIMMED or level + _FAR_QUIETER < loudness.max()
         if len(quiet) >= _FEWEST_QUIET and may_be_room:
-            return clip[: len(loudness) * bands.column].reshape(-1, bands.column)[quiet].ravel()
+            columns = clip[: len(loudness) * bands.column].reshape(-1, bands.column)
+            return np.asarray(columns[quiet].ravel())
     return clip[:1]
 
 

@@ -10,7 +10,7 @@ from lufe_edge.codegen.updates import fixed_by_a_build
 from lufe_edge.data import Table
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
-from lufe_edge.model import Model
+from lufe_edge.model import Events, Model, Sound
 from lufe_edge.model.scorers.nearest import Nearest
 from lufe_edge.training.options import OPTIONS, Options, spelt
 from lufe_edge.training.recipe import Recipe
@@ -37,8 +37,8 @@ def options_like(model: Model, options: Options) -> Options:
     given, rate = options.given(), model.front.sample_rate
     clashes = [name for name in given if OPTIONS[name].like == "decided"]
     clashes += ["rate"] * (options.rate is not None and rate not in (None, options.rate))
-    clashes += ["events"] * (options.events and model.front.kind != "events")
-    clashes += ["sound"] * (options.sound and model.front.kind != "sound")
+    clashes += ["events"] * (options.events and not isinstance(model.front, Events))
+    clashes += ["sound"] * (options.sound and not isinstance(model.front, Sound))
     if clashes:
         raise LufeError(
             f"--like takes the recipe from its model, so {spelt(clashes[0])} cannot be given too",
@@ -56,7 +56,7 @@ def options_like(model: Model, options: Options) -> Options:
         **kept,
         task=task_of(options.task, model),
         rate=rate or options.rate,
-        sound=model.front.kind == "sound",
+        sound=isinstance(model.front, Sound),
     )
 
 

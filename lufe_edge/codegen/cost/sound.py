@@ -19,7 +19,7 @@ _OF_LISTENER = (
 _CODE = ByCpu(avr=4450, plain=3250)
 _STACK = ByCpu(avr=90, plain=170)  # during a transform, beside the bands' energies
 _SCALARS = 24  # bytes of the state, with its padding
-# The example has 190 bytes of the Arduino core's and 50 of stack, in place of the serial loop's 450.
+# The example has 190 bytes of the core's and 50 of stack, in place of the serial loop's 450.
 _SPARED = ByCpu(avr=210, plain=0)
 
 # The times of the slowest paths.

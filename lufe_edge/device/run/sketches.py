@@ -13,16 +13,20 @@ from lufe_edge.boards import Board
 from lufe_edge.codegen.examples import SENSORS_FILE, SKETCH_FOLDER, Example, PinScale, Sensors
 from lufe_edge.codegen.packages import export
 from lufe_edge.data import read_columns, read_inputs
+from lufe_edge.data.options import PLAIN
+from lufe_edge.data.sounds import Clips
 from lufe_edge.device.build.firmware import Build, build_sketch
 from lufe_edge.device.run.simulator import simulated_chip
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged, write_atomically
-from lufe_edge.model import Model
+from lufe_edge.model import Model, Sound
+from lufe_edge.model.fronts.bands import Rate
 from lufe_edge.model.fronts.window import last_readings
 
 FULL_SCALE = 1023
 
 _PINS = {"standard": 6, "eightanaloginputs": 8, "mega": 16}  # by the Arduino core's variant
+_SMOOTHER, _MOST_MINUTES = 4, 10  # a microphone's rows for each sample, and their length
 _GAP = 99_999  # FEED_GAP in firmware/simavr/feed.h
 _MPU6050 = packaged("firmware") / "examples" / "mpu6050"
 _SOURCES = (".ino", ".c", ".cpp", ".h", ".hpp")
@@ -59,6 +63,22 @@ class SensorFeed:
         return cls("pins", names, np.rint((held - zeros) / steps).astype(np.int64), rate, scales)
 
     @classmethod
+    def of_microphone(cls, samples: Floats, rate: float) -> Self:
+        """On A0, resting at half the supply, with the gain at which its peak just fits."""
+        from scipy.signal import resample_poly
+
+        if len(samples) > 60 * _MOST_MINUTES * rate:
+            raise LufeError(
+                f"A simulated microphone plays at most {_MOST_MINUTES} minutes",
+                "Give a shorter recording, or answer this one with `lufe-edge predict`",
+            )
+        # The converter is not in step with the samples, so it must find a smooth wave between them.
+        wave = resample_poly(np.nan_to_num(samples).ravel(), _SMOOTHER, 1, padtype="edge")
+        wave -= wave.mean()
+        counts = np.rint(512 + 511 * wave / max(1, np.abs(wave).max())).astype(np.int64)
+        return cls("pins", ("sound",), counts[:, None], _SMOOTHER * rate)
+
+    @classmethod
     def on_mpu6050(cls, names: Sequence[str], values: Floats, rate: float) -> Self:
         """In the counts that the logger prints. At a row with a gap, the sensor is unplugged."""
         whole = np.isfinite(values).all(axis=1, keepdims=True)
@@ -81,6 +101,12 @@ class SensorFeed:
 def pin_feed(data: str, model: Model | None, sketch: Path | None, board: Board) -> SensorFeed:
     """The columns and the rate are those of the sketch's sensors file, or else the model's."""
     own = _own_sensors(sketch)
+    if model and isinstance(model.front, Sound):
+        samples = read_inputs(data, model, for_device=True).dense()
+        return SensorFeed.of_microphone(samples, model.front.hertz)
+    if not (model or own) and (clips := Clips.at(data, PLAIN, ())):
+        rate: Rate = 16000 if clips.first_rate >= 16000 else 8000
+        return SensorFeed.of_microphone(clips.read(rate, for_device=True).dense(), rate)
     if own and own.names and (model is None or own.names != model.inputs):
         names, values = own.names, read_columns(data, own.names)
     elif model:

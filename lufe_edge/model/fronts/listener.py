@@ -97,7 +97,7 @@ class _Room:
         for level, limit in zip(column, self._limits, strict=False):
             if level > limit:
                 rise += level - limit
-                top = max(top, level)
+                top = level if level > top else top  # quicker than max
         return rise, top
 
     def follow(self, column: list[int]) -> None:
@@ -110,9 +110,12 @@ class _Room:
         of_floor, of_spread = min(slowness, 4), max(slowness, 3)
         floor, spread = self.floor, self._spread
         for band, level in enumerate(column):
-            step = min((level << 4) - floor[band], _LARGEST_STEP)
+            step = (level << 4) - floor[band]
+            size = abs(step)
+            if size > _LARGEST_STEP:  # the floor may still fall by more
+                step, size = min(step, _LARGEST_STEP), _LARGEST_STEP
             floor[band] += step >> of_floor
-            spread[band] += (min(abs(step), _LARGEST_STEP) - spread[band]) >> of_spread
+            spread[band] += (size - spread[band]) >> of_spread
         if self._age >= SETTLING:
             self._limits = [((f + 2 * s) >> 4) + MARGIN for f, s in zip(floor, spread, strict=True)]
 

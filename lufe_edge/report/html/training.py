@@ -5,6 +5,7 @@ from pathlib import Path
 from lufe_edge.model import Model
 from lufe_edge.report.html.page import write_page
 from lufe_edge.report.html.signals import signal_pictures
+from lufe_edge.report.html.sounds import sound_pictures
 from lufe_edge.report.html.trade_offs import against_flash, against_k
 from lufe_edge.report.signals import battery_section, change_sentences, signal_sentences
 from lufe_edge.report.training import common
@@ -31,7 +32,7 @@ def write_training_report(result: TrainingResult, path: Path, *, subject: str = 
         signal_sentences=signal_sentences(result),
         change_sentences=change_sentences(result, verdict.scale),
         battery=battery_section(result, verdict.scale),
-        pictures=signal_pictures(result),
+        pictures=signal_pictures(result) + sound_pictures(result),
         against_k=against_k(result, verdict.scale) if len(result.search.by_k) > 1 else None,
         against_flash=against_flash(result, verdict.scale),
     )

@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from lufe_edge.data.words import counted
+from lufe_edge.data.words import counted, quoted
 from lufe_edge.report.adapting import training_sentences
 from lufe_edge.report.inspection import marked_size, marked_time
 from lufe_edge.report.signals import (
@@ -32,6 +32,7 @@ def describe_training(result: TrainingResult, *, verbose: bool = False) -> Rende
     lines = [
         *turned_sentences(result, verdict.scale),
         *verdict.findings,
+        *_other_sounds(result),
         _reads(result, verdict),
         *common.privileged_sentences(result),
         *training_sentences(result.model, result.adapted, EXAMPLES),
@@ -43,6 +44,17 @@ def describe_training(result: TrainingResult, *, verbose: bool = False) -> Rende
         *(Text(warning, "bold yellow") for warning in verdict.warnings),
         *map(Text, lines),
     )
+
+
+def _other_sounds(result: TrainingResult) -> list[str]:
+    other, options = result.options.other, result.options
+    sentences = [] if other is None else [f"The class {quoted(other)} gets no answer."]
+    if options.false_accepts is not None:
+        threshold = result.model.head.facts()["unsure_below"]
+        sentences.append(f"For --false-accepts, an answer is unsure below {threshold}% confidence.")
+    elif other is not None and not options.unsure_below:
+        sentences.append("To let fewer such sounds pass for commands, give --false-accepts.")
+    return [" ".join(sentences)] if sentences else []
 
 
 def _reads(result: TrainingResult, verdict: Verdict) -> str:

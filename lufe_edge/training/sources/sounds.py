@@ -104,6 +104,7 @@ class Sounds(FeatureSource):
             names=names,
             privileged=frozenset(),
             bank=bank,
+            columns=levels.columns,
             usual=replace(_USUAL, bits=16 if _has_room(options) else 8),
             copies=copies,
             spectrograms=Spectrograms.of(table, [Picture.of(f.heard).cells for f in found]),
@@ -299,7 +300,7 @@ class _Changer:
         noise = 2 ** (self._noise(len(energies)) / DOUBLING)
         below = 2 ** (self.rng.uniform(*_LOUDER_THAN_NOISE) / DOUBLING)
         noise *= energies.sum(axis=1).max() / noise.sum(axis=1).mean() / below
-        return np.rint(DOUBLING * np.log2(energies + noise)).clip(0, 252).astype(np.uint8)
+        return np.asarray(np.rint(DOUBLING * np.log2(energies + noise)).clip(0, 252), np.uint8)
 
     def _pitched(self, levels: Floats, factor: float) -> Floats:
         """By its cosine terms, since straight lines between the bands would blur it."""
