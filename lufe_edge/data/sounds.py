@@ -123,6 +123,8 @@ class Clips:
     def to_learn_from(self, rate: Rate, labelling: Labelling) -> Table:
         """Without the recordings that have no label, if the task needs one."""
         table = self.read(rate)
+        if labelling.names_sets and _are_only_names(table):
+            table = replace(table, labels=None)
         options, labels = self.options, table.labels
         if labels is None and not labelling.is_optional:
             raise LufeError(f"Nothing says what the sounds in {self.source} are", HOW_TO_LABEL)
@@ -259,6 +261,13 @@ def _no_sound(source: Any) -> LufeError:
         f"{name} is not a WAV file, or a folder or zip of some",
         "Save each sound as WAV. For other readings, give --events or --window in place of --sound",
     )
+
+
+def _are_only_names(table: Table) -> bool:
+    """Whether each clip has a label of its own, as in a folder of 1.wav, 2.wav and so on."""
+    n_labels = 0 if table.labels is None else len(np.unique(table.labels))
+    are_clips = np.asarray(table.times).max() <= LONGEST_CLIP + TAIL * COLUMN_SECONDS
+    return bool(are_clips and n_labels == len(table.recording_names) > 1)
 
 
 def _with_people_settled(table: Table) -> Table:

@@ -123,7 +123,7 @@ def test_twice_the_rate_is_chosen_where_it_pays_and_the_board_has_room(tmp_path)
     [
         ({"window": 100}, "--window does not apply to --sound"),
         ({"rate": 11025}, "8000 or 16000"),
-        ({"other": "rest"}, "Choose among 'down', 'other' and 'up'"),
+        ({"other": "rest"}, "Choose among 'down', 'other', 'up'"),
         ({"sound": False, "noise": "a.wav"}, "Add --sound"),
         ({"sound": False}, "Give --sound"),
     ],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Literal, Self
 
@@ -26,7 +27,8 @@ from lufe_edge.model.fronts.window import last_readings
 FULL_SCALE = 1023
 
 _PINS = {"standard": 6, "eightanaloginputs": 8, "mega": 16}  # by the Arduino core's variant
-_SMOOTHER, _MOST_MINUTES = 4, 10  # a microphone's rows for each sample, and their length
+_MOST_MINUTES = 10  # of a microphone's sound
+_CONVERSIONS = Fraction(16_000_000, 13 * 32)  # a second, which slower free runs keep in step with
 _GAP = 99_999  # FEED_GAP in firmware/simavr/feed.h
 _MPU6050 = packaged("firmware") / "examples" / "mpu6050"
 _SOURCES = (".ino", ".c", ".cpp", ".h", ".hpp")
@@ -73,10 +75,11 @@ class SensorFeed:
                 "Give a shorter recording, or answer this one with `lufe-edge predict`",
             )
         # The converter is not in step with the samples, so it must find a smooth wave between them.
-        wave = resample_poly(np.nan_to_num(samples).ravel(), _SMOOTHER, 1, padtype="edge")
+        up, down = (_CONVERSIONS / round(rate)).as_integer_ratio()
+        wave = resample_poly(np.nan_to_num(samples).ravel(), up, down, padtype="edge")
         wave -= wave.mean()
         counts = np.rint(512 + 511 * wave / max(1, np.abs(wave).max())).astype(np.int64)
-        return cls("pins", ("sound",), counts[:, None], _SMOOTHER * rate)
+        return cls("pins", ("sound",), counts[:, None], float(_CONVERSIONS))
 
     @classmethod
     def on_mpu6050(cls, names: Sequence[str], values: Floats, rate: float) -> Self:
