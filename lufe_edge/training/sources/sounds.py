@@ -59,7 +59,12 @@ _EFFORTS = {
     "quick": _QUICK,
     "normal": replace(_QUICK, centre_counts=(32, 64), folds=4, search_rows=2000, final_rows=20_000),
     "thorough": replace(
-        _QUICK, centre_counts=(32, 64, 128), steps=200, folds=5, search_rows=5000, final_rows=100_000
+        _QUICK,
+        centre_counts=(32, 64, 128),
+        steps=200,
+        folds=5,
+        search_rows=5000,
+        final_rows=100_000,
     ),
 }
 
