@@ -253,8 +253,8 @@ static int every_call(const float *row) {
     if (asked) {
         model_forget();
         model_learn(row, model_class_named((const char *)row));
-        model_store(get, set, 0);
-        return model_recall(get, 0) + model_restore(model_save(), asked);
+        if (STORES) model_store(get, set, 0), model_recall(get, 0);
+        return model_restore(model_save(), asked);
     }
     return model_classify(row, NULL).label;
 }
@@ -271,14 +271,14 @@ def cost(study: Study) -> None:
         for model, job in (
             (bare, usual_job(bare)),
             (ready, usual_job(bare)),
-            (ready, Job("every_call(row)", _EVERY_CALL)),
+            *((ready, Job("every_call(row)", f"#define STORES {n}{_EVERY_CALL}")) for n in (0, 1)),
             (with_everything_learnt(ready), usual_job(bare)),  # type: ignore[no-untyped-call]
         ):
             with bench("uno", c_sources(model)) as compiled:
                 run = compiled.measure(job, probes)
             found.append([run.flash_bytes, run.ram_bytes, np.max(np.asarray(run.counts))])
-        answering, everything, learnt = np.subtract(found[1:], found[0])
-        sizes = len(ready.saved_learning()), learnt[1], answering[0], everything[0]
+        answering, learning, storing, learnt = np.subtract(found[1:], found[0])
+        sizes = len(ready.saved_learning()), learnt[1], answering[0], learning[0], storing[0]
         rows.append(
             [
                 f"{bare.scorer.name}, {decision}",
@@ -286,7 +286,10 @@ def cost(study: Study) -> None:
                 f"{learnt[2] / 16e3:.2f}",
             ]
         )
-    print_table(["Model", "State", "All RAM", "Flash to answer", "With every call", "ms"], rows)
+    print_table(
+        ["Model", "State", "All RAM", "Flash to answer", "To learn and save", "To store", "ms"],
+        rows,
+    )
 
 
 def parity(study: Study) -> None:

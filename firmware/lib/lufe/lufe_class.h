@@ -6,7 +6,13 @@
 
 #include "lufe_model.h"
 
-#if LUFE_N_SCORES == 1
+#ifdef LUFE_ADAPTS
+
+/* lufe_prototypes.h gives it. It sets the label and the confidence, and may clear `unknown`. */
+LUFE_CALLED void lufe_adapt(const lufe_input_t *input, const lufe_basis_t *basis,
+                            lufe_result_t *result);
+
+#elif LUFE_N_SCORES == 1
 
 LUFE_INLINE uint8_t lufe_winner(const lufe_basis_t *basis)
 {
@@ -53,12 +59,6 @@ LUFE_CALLED uint8_t lufe_winner(const lufe_basis_t *basis)
     return winner;
 }
 
-#endif
-
-#ifdef LUFE_ADAPTS
-/* lufe_prototypes.h gives it. It sets the label and the confidence, and may clear `unknown`. */
-LUFE_CALLED void lufe_adapt(const lufe_input_t *input, const lufe_basis_t *basis,
-                            lufe_result_t *result);
 #endif
 
 /* `flags` are the conversion's. `scores` may be NULL. */

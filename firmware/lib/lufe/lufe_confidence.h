@@ -4,6 +4,7 @@
 
 #include "lufe_model.h"
 
+#ifndef LUFE_ADAPTS /* an adapter finds the margin along its way */
 /* The winner's lead over its nearest rival, or zero if it lost one of its pairs. */
 static uint32_t lufe_margin(const lufe_basis_t *basis, uint8_t winner)
 {
@@ -29,9 +30,15 @@ static uint32_t lufe_margin(const lufe_basis_t *basis, uint8_t winner)
     }
     return least;
 }
+#endif
 
 /* Percent, read off a rising line through 17 points that stand 16 positions apart. */
-static uint8_t lufe_on_curve(const uint8_t *curve, uint32_t position)
+#ifdef LUFE_ADAPTS
+LUFE_CALLED
+#else
+static
+#endif
+uint8_t lufe_on_curve(const uint8_t *curve, uint32_t position)
 {
     if (position >= 256) {
         return lufe_table_u8(&curve[16]);

@@ -7,6 +7,7 @@
 #define LUFE_PROTOTYPES_H
 
 #include "lufe_learnt.h"
+#include "lufe_sums.h"
 
 #define LUFE_N_SLOTS (LUFE_N_CLASSES + LUFE_N_SPARE)
 #define LUFE_SLOT_SIZE (1 + LUFE_N_AXES + (LUFE_N_AXES + 1) / 2)
@@ -27,6 +28,12 @@ typedef struct {
     uint8_t index;
 } lufe_race_t;
 
+LUFE_CALLED void lufe_start(lufe_race_t *race)
+{
+    race->least = race->next = UINT16_MAX;
+    race->index = 0;
+}
+
 LUFE_CALLED void lufe_enter(lufe_race_t *race, uint16_t number, uint8_t index)
 {
     if (number < race->least) {
@@ -38,7 +45,7 @@ LUFE_CALLED void lufe_enter(lufe_race_t *race, uint16_t number, uint8_t index)
     }
 }
 
-LUFE_CALLED uint8_t lufe_sureness(const lufe_race_t *race, uint8_t curve)
+LUFE_INLINE uint8_t lufe_sureness(const lufe_race_t *race, uint8_t curve)
 {
     return lufe_on_curve(&lufe_adapted_percent[17u * curve], (uint16_t)(race->next - race->least) / 4u);
 }
@@ -48,9 +55,14 @@ LUFE_CALLED void lufe_project(const lufe_input_t *input, uint16_t *place)
     for (uint8_t axis = 0; axis < LUFE_N_AXES; axis++) {
         uint32_t sum = lufe_table_u32(&lufe_axis_biases[axis]);
         const int16_t *weight = lufe_axes[axis];
-        for (const lufe_input_t *next = input; next != input + LUFE_N_INPUTS; next++) {
+        const lufe_input_t *next = input;
+#if defined(LUFE_TUNED_AVR) && LUFE_INPUT_BITS == 16
+        LUFE_AVR_SUM(LUFE_AVR_LOOP(LUFE_AVR_PRODUCT_16, 1), sum, next, weight, LUFE_N_INPUTS);
+#else
+        for (; next != input + LUFE_N_INPUTS; next++) {
             sum += (uint32_t)((int32_t)*next * (int16_t)lufe_table_u16(weight++));
         }
+#endif
         sum = sum >> 31 ? 0 : sum >> LUFE_AXIS_SHIFT;
         place[axis] = sum < LUFE_MAX_PLACE ? (uint16_t)sum : LUFE_MAX_PLACE;
     }
@@ -76,7 +88,7 @@ LUFE_CALLED uint8_t lufe_open_slot(uint8_t index, uint16_t *prototype, uint8_t *
 }
 
 /* Below 2^16 - 1, with its penalty. Near a prototype that has examples, nothing is unknown. */
-LUFE_CALLED uint16_t lufe_slot_distance(const uint16_t *place, uint8_t index, uint8_t *flags)
+LUFE_INLINE uint16_t lufe_slot_distance(const uint16_t *place, uint8_t index, uint8_t *flags)
 {
     uint16_t prototype[LUFE_N_AXES];
     uint8_t weights[LUFE_N_AXES];
@@ -95,79 +107,104 @@ LUFE_CALLED uint16_t lufe_slot_distance(const uint16_t *place, uint8_t index, ui
     return (uint16_t)(distance + lufe_table_u16(&lufe_penalties[count][index >= LUFE_N_CLASSES]));
 }
 
-/* The trained model's score for each class, raised by 2^31 so that it is unsigned. Under votes, that
- * is how the class did against its hardest rival. Returns the greatest. */
-LUFE_INLINE uint32_t lufe_class_support(const lufe_basis_t *basis, uint32_t *support)
-{
-    const uint32_t zero = UINT32_C(1) << 31;
-    uint32_t best = 0;
-    uint16_t index = 0;
-    for (uint8_t own = 0; own < LUFE_N_CLASSES; own++) {
+#define LUFE_ZERO (UINT32_C(1) << 31) /* scores are raised by it, so that they are unsigned */
+
 #if LUFE_BY_VOTES
-        uint32_t least = own == 0 ? UINT32_MAX : support[own];
-        for (uint8_t rival = (uint8_t)(own + 1); rival < LUFE_N_CLASSES; rival++) {
-            const uint32_t theirs = zero + (uint32_t)lufe_score(basis, index++), ours = 0 - theirs;
-            if (own == 0 || theirs < support[rival]) {
-                support[rival] = theirs;
-            }
-            least = ours < least ? ours : least;
-        }
-#else
-        const uint32_t least = zero + (uint32_t)lufe_score(basis, index++);
-#endif
-        support[own] = least;
-        best = least > best ? least : best;
+LUFE_INLINE void lufe_lower(uint32_t *least, uint32_t number)
+{
+    if (number < *least) {
+        *least = number;
     }
-    return best;
+}
+#endif
+
+/* The trained model's score for each class, and its own winner, as lufe_class.h would find it.
+ * Under votes, a class's score is how it did against its hardest rival. */
+LUFE_INLINE uint8_t lufe_class_support(const lufe_basis_t *basis, uint32_t *support)
+{
+    uint8_t winner = 0;
+#if LUFE_BY_VOTES
+    uint8_t votes[LUFE_N_CLASSES];
+    uint16_t pair = 0;
+    for (uint8_t own = 0; own < LUFE_N_CLASSES; own++) {
+        ((volatile uint32_t *)support)[own] = UINT32_MAX;
+        ((volatile uint8_t *)votes)[own] = 0;
+    }
+    for (uint8_t own = 0; own < LUFE_N_CLASSES; own++) {
+        for (uint8_t rival = (uint8_t)(own + 1); rival < LUFE_N_CLASSES; rival++) {
+            const uint32_t theirs = LUFE_ZERO + (uint32_t)lufe_score(basis, pair++);
+            votes[theirs > LUFE_ZERO ? rival : own]++;
+            lufe_lower(&support[rival], theirs);
+            lufe_lower(&support[own], 0 - theirs);
+        }
+        winner = votes[own] > votes[winner] ? own : winner;
+    }
+#else
+    for (uint8_t own = 0; own < LUFE_N_CLASSES; own++) {
+        support[own] = LUFE_ZERO + (uint32_t)lufe_score(basis, own);
+        winner = support[own] > support[winner] ? own : winner;
+    }
+#endif
+    return winner;
 }
 
-/* Weighs each trained class's distance with what the trained model holds against it. */
-LUFE_CALLED void lufe_weigh(const lufe_basis_t *basis, const uint16_t *distances, uint8_t curve,
+/* Weighs each trained class's distance with what the trained model holds against it. If none of
+ * those classes has examples, the trained model answers alone. */
+LUFE_CALLED void lufe_weigh(const lufe_basis_t *basis, const uint16_t *distances, uint8_t n_given,
                             lufe_result_t *result)
 {
     uint32_t support[LUFE_N_CLASSES];
-    const uint32_t best = lufe_class_support(basis, support);
-    const uint8_t trust = lufe_table_u8(&lufe_trust[curve]);
-    lufe_race_t race = {UINT16_MAX, UINT16_MAX, 0};
+    const uint8_t winner = lufe_class_support(basis, support);
+    const uint8_t curve = n_given == LUFE_N_CLASSES ? LUFE_EVERY : LUFE_SOME;
+    const uint32_t top = support[winner];
+    uint32_t margin = !LUFE_BY_VOTES ? UINT32_MAX : top > LUFE_ZERO ? top - LUFE_ZERO : 0;
+    lufe_race_t race;
+
+    lufe_start(&race);
     for (uint8_t index = 0; index < LUFE_N_CLASSES; index++) {
-        const uint32_t deficit = (best - support[index]) >> LUFE_SCORE_SHIFT;
-        const uint16_t counted = deficit < LUFE_MAX_DEFICIT ? (uint16_t)deficit : LUFE_MAX_DEFICIT;
-        lufe_enter(&race, (uint16_t)(distances[index] + ((uint32_t)counted * trust >> 4)), index);
+        uint32_t deficit = top > support[index] ? top - support[index] : 0;
+        if (!LUFE_BY_VOTES && index != winner && deficit < margin) {
+            margin = deficit;
+        }
+        if (n_given != 0) {
+            deficit >>= LUFE_SCORE_SHIFT;
+            const uint16_t counted = deficit < LUFE_MAX_DEFICIT ? (uint16_t)deficit : LUFE_MAX_DEFICIT;
+            const uint32_t trusted = (uint32_t)counted * lufe_table_u8(&lufe_trust[curve]);
+            lufe_enter(&race, (uint16_t)(distances[index] + (trusted >> 4)), index);
+        }
     }
-    result->label = race.index;
-    result->confidence = lufe_sureness(&race, curve);
+    result->label = n_given != 0 ? race.index : winner;
+    result->confidence = n_given != 0 ? lufe_sureness(&race, curve) : lufe_confidence(margin, winner);
 }
 
 LUFE_CALLED void lufe_adapt(const lufe_input_t *input, const lufe_basis_t *basis,
                             lufe_result_t *result)
 {
     uint16_t place[LUFE_N_AXES], distances[LUFE_N_CLASSES];
-    lufe_race_t race = {UINT16_MAX, UINT16_MAX, 0}; /* the nearest trained class, and each new one */
-    uint8_t n_given = 0, n_new = 0;
+    lufe_race_t race; /* the nearest trained class, and each new one */
+    uint8_t n_given = 0, any = 0;
 
-    for (uint16_t index = 0; index < LUFE_N_SLOTS; index++) {
-        *(index < LUFE_N_CLASSES ? &n_given : &n_new) += *LUFE_SLOT(index) != 0;
+    lufe_start(&race);
+    for (const uint8_t *slot = LUFE_SLOT(0); slot != LUFE_SLOT(LUFE_N_SLOTS); slot += LUFE_SLOT_SIZE) {
+        any |= *slot;
     }
-    if (n_given != 0 || n_new != 0) {
+    if (any != 0) {
         lufe_project(input, place);
-        for (uint16_t index = 0; index < LUFE_N_SLOTS; index++) {
-            if (index < LUFE_N_CLASSES || *LUFE_SLOT(index) != 0) {
-                const uint16_t distance = lufe_slot_distance(place, (uint8_t)index, &result->flags);
-                if (index >= LUFE_N_CLASSES) {
-                    lufe_enter(&race, distance, (uint8_t)index);
-                } else if ((distances[index] = distance) < race.least) {
-                    race.least = distance;
-                }
+        uint8_t index = 0;
+        do {
+            const bool given = *LUFE_SLOT(index) != 0;
+            const uint16_t distance = lufe_slot_distance(place, index, &result->flags);
+            if (index < LUFE_N_CLASSES) {
+                n_given = (uint8_t)(n_given + given);
+                distances[index] = distance;
+                race.least = distance < race.least ? distance : race.least;
+            } else if (given) {
+                lufe_enter(&race, distance, index);
             }
-        }
+        } while (index++ != LUFE_N_SLOTS - 1);
     }
-    if (n_given != 0) {
-        lufe_weigh(basis, distances, n_given == LUFE_N_CLASSES ? LUFE_EVERY : LUFE_SOME, result);
-    } else {
-        result->label = lufe_winner(basis);
-        result->confidence = lufe_confidence(lufe_margin(basis, result->label), result->label);
-    }
-    if (n_new != 0) { /* the trained model knows nothing of those, so the distances alone decide */
+    lufe_weigh(basis, distances, n_given, result);
+    if (race.next != UINT16_MAX) { /* the trained model knows no new class, so distances decide */
         const uint8_t sureness = lufe_sureness(&race, LUFE_NEW);
         if (race.index != 0) {
             result->label = race.index;
@@ -178,7 +215,7 @@ LUFE_CALLED void lufe_adapt(const lufe_input_t *input, const lufe_basis_t *basis
     }
 }
 
-LUFE_CALLED bool lufe_learn(const lufe_input_t *input, int label)
+LUFE_INLINE bool lufe_learn(const lufe_input_t *input, int label)
 {
     uint16_t place[LUFE_N_AXES], prototype[LUFE_N_AXES];
     uint8_t weights[LUFE_N_AXES];
@@ -221,7 +258,7 @@ LUFE_CALLED const char *lufe_slot_label(int index, char *buffer)
 
 LUFE_INLINE int lufe_find_class(const char *name)
 {
-    char known[sizeof *lufe_labels];
+    char known[LUFE_LABEL_SIZE];
     size_t length = 0;
     while (name[length] != '\0' && length < sizeof known) {
         length++;

@@ -23,15 +23,6 @@ LUFE_CALLED uint8_t lufe_next_byte(lufe_source_t *source)
     return source->memory != NULL ? source->memory[address] : source->read(address);
 }
 
-LUFE_CALLED uint32_t lufe_next_number(lufe_source_t *source, uint8_t width)
-{
-    uint32_t number = 0;
-    for (uint8_t shift = 0; width != 0; width--, shift = (uint8_t)(shift + 8)) {
-        number |= (uint32_t)lufe_next_byte(source) << shift;
-    }
-    return number;
-}
-
 /* A bit at a time, since it is seldom needed and a table would take flash. */
 LUFE_CALLED uint32_t lufe_checksum(lufe_source_t *source, size_t size)
 {
@@ -47,24 +38,25 @@ LUFE_CALLED uint32_t lufe_checksum(lufe_source_t *source, size_t size)
 
 /* Whether the `given` bytes are a whole record of this kind, id and size. It reads no more than
  * those, and leaves the source where it was. */
-LUFE_CALLED lufe_status_t lufe_check_record(lufe_source_t *source, size_t given, uint8_t kind,
+LUFE_INLINE lufe_status_t lufe_check_record(lufe_source_t *source, size_t given, uint8_t kind,
                                             uint32_t id, size_t size)
 {
-    const size_t start = source->next;
-    lufe_status_t status = LUFE_DAMAGED;
     if (given < LUFE_RECORD_START) {
-        return status;
+        return LUFE_DAMAGED;
     }
-    if (lufe_next_byte(source) != kind || lufe_next_byte(source) != LUFE_RECORD_VERSION ||
-        lufe_next_number(source, 4) != id) {
-        status = LUFE_MISMATCHED;
-    } else if (given == size) {
-        source->next = start;
-        const uint32_t crc = lufe_checksum(source, size - 4);
-        status = crc == lufe_next_number(source, 4) ? LUFE_TAKEN : LUFE_DAMAGED;
+    uint8_t differences = lufe_next_byte(source) ^ kind;
+    differences |= lufe_next_byte(source) ^ LUFE_RECORD_VERSION;
+    for (uint8_t left = 4; left != 0; left--, id >>= 8) {
+        differences |= lufe_next_byte(source) ^ (uint8_t)id;
     }
-    source->next = start;
-    return status;
+    source->next -= LUFE_RECORD_START;
+    if (differences != 0 || given != size) {
+        return differences != 0 ? LUFE_MISMATCHED : LUFE_DAMAGED;
+    }
+    /* Any bytes, followed by their own CRC-32, have this one. */
+    const bool is_whole = lufe_checksum(source, size) == UINT32_C(0x2144DF1C);
+    source->next -= size;
+    return is_whole ? LUFE_TAKEN : LUFE_DAMAGED;
 }
 
 #endif

@@ -21,6 +21,15 @@ typedef struct {
 
 static const lufe_entry_t lufe_entries[] LUFE_FLASH = LUFE_ENTRIES;
 
+LUFE_CALLED uint32_t lufe_next_number(lufe_source_t *source, uint8_t width)
+{
+    uint32_t number = 0;
+    for (uint8_t shift = 0; width != 0; width--, shift = (uint8_t)(shift + 8)) {
+        number |= (uint32_t)lufe_next_byte(source) << shift;
+    }
+    return number;
+}
+
 LUFE_CALLED void lufe_copy_bytes(void *to, const void *from, size_t size)
 {
     /* Volatile keeps the compiler from calling memcpy, which a bare target may not have. */

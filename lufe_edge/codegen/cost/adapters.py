@@ -15,7 +15,6 @@ from lufe_edge.model.adapters.prototypes import (
     MAX_PENALTY,
     MAX_PLACE,
     N_SPARE,
-    NAME_SIZE,
     prototypes_layout,
 )
 from lufe_edge.model.heads.classes import N_POINTS
@@ -85,9 +84,8 @@ class PrototypesShape:
         time = n_axes * (_AXIS_TIME[cpu] + self.n_inputs * _PRODUCT_TIME[cpu])
         time += (n_classes + N_SPARE) * (_SLOT_TIME[cpu] + n_axes * _TERM_TIME[cpu])
         time += n_classes * (n_classes - 1) // 2 * _PAIR_TIME[cpu]
-        labels = n_classes * NAME_SIZE  # each grows to the size of a new class's
         stack = 2 * n_axes + 2 * n_classes + max(3 * n_axes, 4 * n_classes)
-        return _PROTOTYPES[cpu] + Bound(code=labels, stack=stack, time=time)
+        return _PROTOTYPES[cpu] + Bound(stack=stack, time=time)
 
 
 _CENTRES = ByCpu(avr=Bound(code=620, stack=44, time=260), plain=Bound(300, 0, 96, 70))

@@ -98,7 +98,7 @@ class Prototypes(Adapter):
         given = slots["count"][:n_trained] > 0
         if given.any():
             curve = EVERY if given.all() else SOME
-            totals = self.totals(trained, class_support(scores, head.decision, n_trained), curve)
+            totals = trained + self._held_against(head, scores, curve)
             classes, confidence = totals.argmin(axis=1), self._confidence(lead(totals), curve)
         else:
             unmoved = head.answer(scores, flags, exact)
@@ -113,10 +113,12 @@ class Prototypes(Adapter):
             classes, confidence, np.where(is_near, flags & ~int(Flag.UNKNOWN), flags)
         )
 
-    def totals(self, distances: Ints, support: Any, curve: int) -> Ints:
-        """Each trained class's distance, and what the trained model holds against it."""
-        deficits = support.max(axis=1, keepdims=True) - support >> self.score_shift
-        return np.asarray(distances + (deficits.clip(max=_MAX_DEFICIT) * self.trust[curve] >> 4))
+    def _held_against(self, head: ClassHead, scores: Ints, curve: int) -> Ints:
+        """Each class's deficit beside the trained model's own winner, as a distance."""
+        support = class_support(scores, head.decision, len(self.means))
+        top = support[np.arange(len(scores)), head.decide(scores), None]
+        deficits = (top - support >> self.score_shift).clip(0, _MAX_DEFICIT)
+        return np.asarray(deficits * self.trust[curve] >> 4)
 
     def learn(self, model: Trained, state: State, examples: Examples) -> None:
         names, slots = list(model.head.label_names), state["slots"]
