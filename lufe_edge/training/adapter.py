@@ -18,6 +18,8 @@ from lufe_edge.model.adapters.prototypes import (
     CURVE_SHIFT,
     LONGEST_MEAN,
     MAX_PLACE,
+    MAX_STEP,
+    MIDDLE,
     N_SPARE,
     SPREAD,
 )
@@ -42,7 +44,6 @@ _TRUST = 2, 1  # in the trained model, against the prototypes: with some classes
 # The share of answers that were right at each lead, on held-out people of five data sets.
 _AFTER_SOME = 42, 52, 62, 72, 81, 87, 91, 93, 95, 96, 97, 97, 97, 97, 98, 98, 98
 _AFTER_EVERY = 48, 60, 73, 85, 92, 95, 97, 98, 98, 98, 99, 99, 99, 99, 99, 99, 99
-_CURVES = _AFTER_SOME, _AFTER_EVERY, _AFTER_EVERY
 
 
 def with_room_for_adapter(shape: Shape, task: str, budget: Budget) -> Shape:
@@ -63,7 +64,7 @@ def _usual_shape(shape: Shape, task: str, budget: Budget) -> PrototypesShape | N
             "Merge some with --rename, or leave out --adaptable",
         )
     room = eeprom_size(budget.board) if budget.must_fit_board else None
-    adapter = PrototypesShape(k, shape.head.n_labels, min(k, _USUAL_AXES))
+    adapter = PrototypesShape(k, shape.head.n_labels, min(k, _USUAL_AXES), shape.conversion.bits)
     while room and adapter.n_axes > _FEWEST_AXES:
         if stored_bytes(replace(shape, extras=(adapter,))) <= room:
             break
@@ -127,9 +128,10 @@ def fit_prototypes(
     axes, shifts = _axes((inputs - centre) / scale, labels, groups, n_axes)
     projection, shift = _rounded(SPREAD * axes.T / scale, centre)
     places = (projection.scores(inputs) >> shift).clip(0, MAX_PLACE)
-    means = np.full((n_classes, n_axes), MAX_PLACE / 2)
+    means = np.zeros((n_classes, n_axes))
     for label in np.unique(labels):
-        means[label] = places[labels == label].mean(axis=0)
+        means[label] = places[labels == label].mean(axis=0) - MIDDLE
+    step = min(int(np.abs(means).max() / 127) + 1, MAX_STEP)
 
     # A prototype with n examples is uncertain by a variance of 1 / (n + 1 / shift).
     known = np.arange(LONGEST_MEAN + 1)[:, None] + np.append(1 / shifts, 0)
@@ -144,13 +146,16 @@ def fit_prototypes(
     return Prototypes(
         axes=projection,
         shift=shift,
-        means=nearest(means),
+        means=nearest(means / step).clip(max=127),
+        step=step,
         weights=nearest(256 * weights).clip(max=255),
         penalties=nearest(16 * penalties),
         near=16 * _NEAR * n_axes,
         score_shift=score_shift,
         trust=(some, every),
-        calibration=Calibration(shift=CURVE_SHIFT, percent=np.ravel(_CURVES), n_curves=3),
+        calibration=Calibration(
+            shift=CURVE_SHIFT, percent=np.append(_AFTER_SOME, _AFTER_EVERY), n_curves=2
+        ),
     )
 
 
@@ -184,7 +189,7 @@ def _scatter(rows: Floats, count: int) -> Floats:
 
 def _rounded(weights: Floats, centre: Floats) -> tuple[Linear, int]:
     """With the most bits that cannot overflow. The inputs' centre goes to the middle place."""
-    biases = (MAX_PLACE + 2) / 2 - weights @ centre  # with a half, since a shift rounds down
+    biases = MIDDLE + 0.5 - weights @ centre  # with a half, since a shift rounds down
     for shift in range(19, -1, -1):
         whole = nearest(weights * 2**shift), nearest(biases * 2**shift)
         if np.abs(whole[0]).max() < 2**15 and score_bounds(*whole, 16).max() <= MAX_SCORE:

@@ -20,7 +20,7 @@
 #define LUFE_SURPRISE 64
 #define LUFE_MAX_DEFICIT 1023
 
-enum { LUFE_SOME, LUFE_EVERY, LUFE_NEW }; /* the confidence curves */
+enum { LUFE_SOME, LUFE_EVERY }; /* which of the trained classes have examples */
 
 /* The least of some numbers, and the next. Of equals, the first is the least. */
 typedef struct {
@@ -45,7 +45,7 @@ LUFE_CALLED void lufe_enter(lufe_race_t *race, uint16_t number, uint8_t index)
     }
 }
 
-LUFE_INLINE uint8_t lufe_sureness(const lufe_race_t *race, uint8_t curve)
+LUFE_CALLED uint8_t lufe_sureness(const lufe_race_t *race, uint8_t curve)
 {
     return lufe_on_curve(&lufe_adapted_percent[17u * curve], (uint16_t)(race->next - race->least) / 4u);
 }
@@ -75,12 +75,13 @@ LUFE_CALLED uint8_t lufe_open_slot(uint8_t index, uint16_t *prototype, uint8_t *
     const uint8_t count = slot[0] < LUFE_LONGEST_MEAN ? slot[0] : LUFE_LONGEST_MEAN;
     const bool is_spare = index >= LUFE_N_CLASSES;
     const uint8_t *const row = lufe_axis_weights[count];
+    const int8_t *mean = lufe_means[is_spare ? 0 : index];
     for (uint8_t axis = 0; axis < LUFE_N_AXES; axis++) {
         if (count != 0 || is_spare) {
             const uint8_t high = slot[1 + LUFE_N_AXES + axis / 2];
             *prototype++ = (uint16_t)((axis & 1 ? high >> 4 : high & 15) << 8 | slot[1 + axis]);
         } else {
-            *prototype++ = lufe_table_u16(&lufe_means[index][axis]);
+            *prototype++ = (uint16_t)(2048 + (int8_t)lufe_table_u8(mean++) * LUFE_MEAN_STEP);
         }
         *weights++ = lufe_table_u8(row + (is_spare ? LUFE_N_AXES : axis));
     }
@@ -88,7 +89,7 @@ LUFE_CALLED uint8_t lufe_open_slot(uint8_t index, uint16_t *prototype, uint8_t *
 }
 
 /* Below 2^16 - 1, with its penalty. Near a prototype that has examples, nothing is unknown. */
-LUFE_INLINE uint16_t lufe_slot_distance(const uint16_t *place, uint8_t index, uint8_t *flags)
+LUFE_CALLED uint16_t lufe_slot_distance(const uint16_t *place, uint8_t index, uint8_t *flags)
 {
     uint16_t prototype[LUFE_N_AXES];
     uint8_t weights[LUFE_N_AXES];
@@ -205,7 +206,7 @@ LUFE_CALLED void lufe_adapt(const lufe_input_t *input, const lufe_basis_t *basis
     }
     lufe_weigh(basis, distances, n_given, result);
     if (race.next != UINT16_MAX) { /* the trained model knows no new class, so distances decide */
-        const uint8_t sureness = lufe_sureness(&race, LUFE_NEW);
+        const uint8_t sureness = lufe_sureness(&race, LUFE_EVERY);
         if (race.index != 0) {
             result->label = race.index;
         }

@@ -8,12 +8,12 @@ import numpy as np
 
 from lufe_edge.codegen.cost.bound import Bound, ByCpu, Tables
 from lufe_edge.codegen.tables import Table, scalar, signed, unsigned
-from lufe_edge.model import Model, records
+from lufe_edge.model import Bits, Model, records
 from lufe_edge.model.adapters import Normal, Offset, Prototypes
 from lufe_edge.model.adapters.prototypes import (
     LONGEST_MEAN,
     MAX_PENALTY,
-    MAX_PLACE,
+    MAX_STEP,
     N_SPARE,
     prototypes_layout,
 )
@@ -35,7 +35,8 @@ def _learnt_tables(n_bytes: int) -> Tables:
 
 
 _PROTOTYPES = ByCpu(avr=Bound(code=1900, stack=60, time=900), plain=Bound(1000, 0, 230, 200))
-_PRODUCT_TIME = ByCpu(avr=72, plain=12)  # for each input on each axis
+# For each input on each axis, by the inputs' bits. On AVR, only the wider are tuned.
+_PRODUCT_TIME = {8: ByCpu(avr=72, plain=12), 16: ByCpu(avr=35, plain=12)}
 _AXIS_TIME = ByCpu(avr=290, plain=30)  # AVR shifts a bit at a time, and may have 31 to go
 _TERM_TIME = ByCpu(avr=150, plain=60)  # for each axis of each slot
 _SLOT_TIME = ByCpu(avr=720, plain=160)  # the calls, and weighing a class's deficit
@@ -49,10 +50,12 @@ class PrototypesShape:
     n_inputs: int
     n_classes: int
     n_axes: int
+    bits: Bits  # of the inputs
 
     @classmethod
-    def of(cls, adapter: Prototypes) -> Self:
-        return cls(adapter.axes.weights.shape[1], *adapter.means.shape)
+    def of(cls, adapter: Prototypes, bits: Bits) -> Self:
+        n_classes, n_axes = adapter.means.shape
+        return cls(adapter.axes.weights.shape[1], n_classes, n_axes, bits)
 
     @property
     def tables(self) -> Tables:
@@ -60,11 +63,11 @@ class PrototypesShape:
         arrays = [
             ("axes", "axes.weights", signed(16), (n_axes, self.n_inputs), None),
             ("axis_biases", "axes.biases", signed(32), (n_axes,), None),
-            ("means", "means", half, (self.n_classes, n_axes), (0, MAX_PLACE)),
+            ("means", "means", signed(8), (self.n_classes, n_axes), None),
             ("axis_weights", "weights", byte, (counts, n_axes + 1), None),
             ("penalties", "penalties", half, (counts, 2), (0, MAX_PENALTY)),
             ("trust", "trust", byte, (2,), None),
-            ("adapted_percent", "calibration.percent", byte, (3 * N_POINTS,), (0, 100)),
+            ("adapted_percent", "calibration.percent", byte, (2 * N_POINTS,), (0, 100)),
         ]
         return [
             *(
@@ -75,13 +78,14 @@ class PrototypesShape:
             ),
             scalar("LUFE_AXIS_SHIFT", byte, "adapter.shift", (0, 31)),
             scalar("LUFE_SCORE_SHIFT", byte, "adapter.score_shift", (0, 31)),
+            scalar("LUFE_MEAN_STEP", byte, "adapter.step", (1, MAX_STEP)),
             scalar("LUFE_NEAR", half, "adapter.near"),
             *_learnt_tables(prototypes_layout(self.n_classes, n_axes).itemsize),
         ]
 
     def bound(self, cpu: str) -> Bound:
         n_axes, n_classes = self.n_axes, self.n_classes
-        time = n_axes * (_AXIS_TIME[cpu] + self.n_inputs * _PRODUCT_TIME[cpu])
+        time = n_axes * (_AXIS_TIME[cpu] + self.n_inputs * _PRODUCT_TIME[self.bits][cpu])
         time += (n_classes + N_SPARE) * (_SLOT_TIME[cpu] + n_axes * _TERM_TIME[cpu])
         time += n_classes * (n_classes - 1) // 2 * _PAIR_TIME[cpu]
         stack = 2 * n_axes + 2 * n_classes + max(3 * n_axes, 4 * n_classes)
@@ -100,7 +104,7 @@ class NormalShape:
     adapter: Normal | Offset  # with nothing learnt, it is no more than its sizes
 
     @classmethod
-    def of(cls, adapter: Normal | Offset) -> Self:
+    def of(cls, adapter: Normal | Offset, bits: Bits) -> Self:
         return cls(adapter.holding(b""))
 
     @property

@@ -23,7 +23,7 @@ from lufe_edge.codegen.cost.sound import SoundShape
 from lufe_edge.codegen.cost.updating import updating_bound
 from lufe_edge.codegen.cost.window import WindowShape
 from lufe_edge.codegen.tables import total_size
-from lufe_edge.model import Front, Model
+from lufe_edge.model import Bits, Front, Model
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ _HEADS: dict[str, Callable[[Any], HeadShape]] = {
     "anomaly": AnomalyShape.of,
     "value": ValueShape.of,
 }
-_ADAPTERS: dict[str, Callable[[Any], ExtraShape]] = {
+_ADAPTERS: dict[str, Callable[[Any, Bits], ExtraShape]] = {
     "prototypes": PrototypesShape.of,
     "normal": NormalShape.of,
     "offset": OffsetShape.of,
@@ -70,7 +70,7 @@ class Shape:
         head = _registered(_HEADS, model.head.kind)(model.head)
         extras: list[ExtraShape] = [] if model.guard is None else [GuardShape.of(model.guard)]
         if model.adapter is not None:
-            extras.append(_registered(_ADAPTERS, model.adapter.kind)(model.adapter))
+            extras.append(_registered(_ADAPTERS, model.adapter.kind)(model.adapter, model.bits))
         return cls(
             front_shape(model.front, len(model.features)),
             ConversionShape.of(model.conversion, model.bits),

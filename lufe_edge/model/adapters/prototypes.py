@@ -23,10 +23,11 @@ N_SPARE = 2  # slots for new classes
 NAME_SIZE = 20  # bytes of a new class's name
 LONGEST_MEAN = 10  # examples; after as many, a prototype slowly forgets the oldest
 MAX_AXES = 32
-SPREAD, MAX_PLACE = 16, 4095
+SPREAD, MIDDLE, MAX_PLACE = 16, 2048, 4095
+MAX_STEP = 16
 MAX_PENALTY = 15_000  # so that a distance, a penalty and a deficit add up within 16 bits
 CURVE_SHIFT = 2
-SOME, EVERY, NEW = range(3)  # the curves: by which trained classes have examples, or for a new one
+SOME, EVERY = range(2)  # which of the trained classes have examples
 
 _FAR, _BEND = 255, 2 * SPREAD  # a difference counts as a square up to the bend, then as a line
 _SURPRISE = 4 * SPREAD
@@ -42,14 +43,15 @@ class Prototypes(Adapter):
     kind: Literal["prototypes"] = "prototypes"
     axes: Linear
     shift: int = Field(ge=0, le=31)  # from a score of `axes` to a place
-    means: IntMatrix  # classes x axes: where each prototype starts
+    means: IntMatrix  # classes x axes: where each prototype starts, in steps from the middle
+    step: int = Field(ge=1, le=MAX_STEP)
     # By the count of a class's examples. The last column of each is for a spare slot.
     weights: IntMatrix  # of each axis, in 256ths. An example moves a prototype by the rest
     penalties: IntMatrix  # added to a distance, for a prototype that is less certain
     near: int = Field(ge=0, lt=2**16)  # this close to a learnt prototype, nothing is unknown
     score_shift: int = Field(ge=0, le=31)  # from the trained model's scores to a deficit
     trust: tuple[int, int]  # a deficit's distance in sixteenths, for SOME and for EVERY
-    calibration: Calibration
+    calibration: Calibration  # with a curve for each of the two
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -57,10 +59,10 @@ class Prototypes(Adapter):
         shapes = self.means.shape[1], self.weights.shape, self.penalties.shape
         require(shapes == (n_axes, (rows, n_axes + 1), (rows, 2)), "a table has the wrong shape")
         require(n_axes <= MAX_AXES and self.axes.bits == 16, "the axes are too many or too coarse")
-        require(within(self.means, 0, MAX_PLACE), "a mean is out of range")
+        require(within(self.means, -128, 127), "a mean is out of range")
         require(within(np.append(self.weights, self.trust), 0, 255), "a weight is out of range")
         require(within(self.penalties, 0, MAX_PENALTY), "a penalty is out of range")
-        require((curves.n_curves, curves.shift) == (3, CURVE_SHIFT), "the curves are of other use")
+        require((curves.n_curves, curves.shift) == (2, CURVE_SHIFT), "the curves are of other use")
         return self
 
     @property
@@ -106,7 +108,7 @@ class Prototypes(Adapter):
         if slots["count"][n_trained:].any():
             # The trained model knows nothing of a new class, so the distances alone decide.
             rivals = np.column_stack([trained.min(axis=1), spare])
-            winner, sureness = rivals.argmin(axis=1), self._confidence(lead(rivals), NEW)
+            winner, sureness = rivals.argmin(axis=1), self._confidence(lead(rivals), EVERY)
             classes = np.where(winner > 0, n_trained + winner - 1, classes)
             confidence = np.where(winner > 0, sureness, np.minimum(sureness, confidence))
         return head.flagged(
@@ -153,7 +155,8 @@ class Prototypes(Adapter):
         highs = np.column_stack([high & 15, high >> 4]).ravel()[:n_axes].astype(np.int64)
         if index >= len(self.means):
             return count, highs << 8 | low, self.weights[count, n_axes:]
-        return count, highs << 8 | low if count else self.means[index], self.weights[count, :n_axes]
+        prototype = highs << 8 | low if count else MIDDLE + self.step * self.means[index]
+        return count, prototype, self.weights[count, :n_axes]
 
     def _distances(self, slots: State, places: Ints) -> tuple[Ints, Any]:
         """Rows x slots, and whether each row is near one that has examples."""
