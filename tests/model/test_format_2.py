@@ -17,6 +17,7 @@ from lufe_edge.cli.app import app
 from lufe_edge.codegen import c_sources
 from lufe_edge.data import read_inputs
 from lufe_edge.model import Signal, load, save
+from lufe_edge.model.adapters import AnyAdapter
 from lufe_edge.model.fronts import AnyFront
 from lufe_edge.model.fronts.statistics import STATISTICS
 from lufe_edge.model.heads import AnyHead
@@ -108,5 +109,7 @@ def test_every_kind_of_part_and_every_statistic_has_a_model():
     models = list(map(saved, NAMES + LATER_NAMES))
     for part, union in ("front", AnyFront), ("scorer", AnyScorer), ("head", AnyHead):
         assert {type(getattr(model, part)) for model in models} == set(get_args(get_args(union)[0]))
+    adapters = {type(model.adapter) for model in models if model.adapter}
+    assert adapters == set(get_args(get_args(AnyAdapter)[0]))
     windows = [model.front for model in models if isinstance(model.front, Signal)]
     assert {each.statistic for front in windows for each in front.features} == set(STATISTICS)

@@ -88,6 +88,14 @@ def test_from_the_wires_to_the_examples_answers(tmp_path):
     said = live.communicate(timeout=60)[1]  # the board has been unplugged
     assert re.search(r"Stopped after \d+ answers: The connection to \S+ was lost", said)
 
+    theirs = {label: movement(label, 300, rng)[:, [2, 0, 1, 5, 3, 4]] for label in made}
+    for rows in theirs.values():
+        with moved(logger, rows) as port:
+            lufe(*at(port, step("record")), cwd=tmp_path)
+    assert "5 of 'shake'" in lufe(*step("adapt"), cwd=tmp_path).stdout
+    adapted = lufe("predict", "friend.json", "friend.csv", cwd=tmp_path).stdout.splitlines()
+    assert [line.split(",")[0] for line in adapted[1:]] == np.repeat(list(theirs), 5).tolist()
+
     lufe(*step("export"), cwd=tmp_path)
     sketch = tmp_path / "Arduino" / "libraries" / "moves" / SKETCH_FOLDER
     example = build_users_sketch(sketch, None, UNO, tmp_path / "upload 2")
