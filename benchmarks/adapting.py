@@ -100,7 +100,8 @@ def fields(model: Model, lesson: Lesson) -> Fields:
 
 def people(study: Study) -> None:
     """Each test group's first examples of each class adapt, and its sixth and later ones test."""
-    rows, means, checks = [], [], []
+    rows, means = [], []
+    checks: dict[str, list[list[float]]] = {name: [] for name in PEOPLE}
     for name in PEOPLE:
         known, new, by_seed = study.frame(name, "train"), study.frame(name, "test"), []
         for seed in study.seeds:
@@ -110,7 +111,7 @@ def people(study: Study) -> None:
                 tested = lesson.take(turns >= EXAMPLES)
                 models = [lesson.take(turns < count).taught_to(model) for count in (0, 1, EXAMPLES)]
                 scores.append([tested.score(each) for each in models])
-                checks.append([name, *(_honesty(each, tested) for each in models[::2])])
+                checks[name].append(_honesty(models[0], tested) + _honesty(models[-1], tested))
             by_seed.append(scores)
         found = np.array(by_seed)  # seeds x groups x counts
         means.append(found.mean(axis=1))
@@ -123,10 +124,7 @@ def people(study: Study) -> None:
     print_table(["Set", *counts], rows)
     print_table(
         ["Set", "Confidence, before", "Right", "Unknown", "Confidence, after", "Right", "Unknown"],
-        (
-            [name, *map(percent, np.mean([c[1:] for c in checks if c[0] == name], axis=0).ravel())]
-            for name in PEOPLE
-        ),
+        ([f"`{name}`", *map(percent, np.mean(each, axis=0))] for name, each in checks.items()),
     )
 
 
@@ -171,7 +169,9 @@ def teacher(study: Study) -> None:
 def _taught(study: Study, name: str, seed: int) -> Floats:
     """Equal and unequal classes x the sources of labels."""
     known, new = study.frame(name, "train"), study.frame(name, "test")
-    cheap = [column for column in known if any(fnmatch(column, glob) for glob in CHEAP[name])]
+    cheap = [
+        column for column in known.columns if any(fnmatch(column, glob) for glob in CHEAP[name])
+    ]
     model = study.model("cheap", name, known[[*cheap, "label", "group"]], seed, k=8, effort="quick")
     tables = read_table(known[[*model.inputs, "label"]]), read_table(known)
     rigs, scores = [Rig.of(model, table) for table in tables], []
@@ -221,7 +221,7 @@ def regressors(study: Study) -> None:
     rows = []
     for name in "air_co", "turbine_co":
         known, new = study.frame(name, "train"), study.frame(name, "test")
-        privileged = [column for column in known if column.startswith("ref_")]
+        privileged = [column for column in known.columns if column.startswith("ref_")]
         flags = {"task": "regress", "label": "target", "privileged": privileged, "effort": "quick"}
         models = [study.model("all", name, known, seed, **flags) for seed in study.seeds]
         spread = np.linspace(0, len(new) - 1, REFERENCES).astype(int)
@@ -265,19 +265,19 @@ def cost(study: Study) -> None:
     """On the Uno, for 8 classes and 16 features, with every slot in use."""
     rows = []
     for decision, centres in ("largest", 0), ("votes", 0), ("largest", 32), ("votes", 32):
-        bare = random_model(k=16, n_classes=8, decision=decision, centres=centres)  # type: ignore[no-untyped-call]
-        ready, probes = adaptable(bare), probing_rows(bare)  # type: ignore[no-untyped-call]
+        bare = random_model(k=16, n_classes=8, decision=decision, centres=centres)
+        ready, probes = adaptable(bare), probing_rows(bare)
         found = []
         for model, job in (
             (bare, usual_job(bare)),
             (ready, usual_job(bare)),
             *((ready, Job("every_call(row)", f"#define STORES {n}{_EVERY_CALL}")) for n in (0, 1)),
-            (with_everything_learnt(ready), usual_job(bare)),  # type: ignore[no-untyped-call]
+            (with_everything_learnt(ready), usual_job(bare)),
         ):
             with bench("uno", c_sources(model)) as compiled:
                 run = compiled.measure(job, probes)
             found.append([run.flash_bytes, run.ram_bytes, np.max(np.asarray(run.counts))])
-        answering, learning, storing, learnt = np.subtract(found[1:], found[0])
+        answering, learning, storing, learnt = np.array(found[1:]) - np.array(found[0])
         sizes = len(ready.saved_learning()), learnt[1], answering[0], learning[0], storing[0]
         rows.append(
             [
@@ -298,8 +298,8 @@ def parity(study: Study) -> None:
     for first, target in enumerate(TARGETS):
         steps = mismatches = 0
         for seed, kind in enumerate(KINDS, first * (len(KINDS) + 1)):
-            built, *others = (of_kind(kind, each) for each in (1, 2, 3))  # type: ignore[no-untyped-call]
-            sequence = random_sequence([built.replace(updatable=seed % 2 == 0), *others], seed)  # type: ignore[no-untyped-call]
+            built, *others = (of_kind(kind, each) for each in (1, 2, 3))
+            sequence = random_sequence([built.replace(updatable=seed % 2 == 0), *others], seed)
             steps += len(sequence.rows)
             mismatches += len(sequence.mismatches(target))
         rows.append([target, f"{steps:,}", mismatches])
