@@ -25,7 +25,7 @@ from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.device.run.parity import verify_port, verify_target
 from lufe_edge.device.run.targets import find_target
 from lufe_edge.errors import LufeError
-from lufe_edge.evaluation.answered import answers_to
+from lufe_edge.evaluation.answered import answers_to, onsets_of
 from lufe_edge.model.heads import typed_labels
 from lufe_edge.outputs import MODEL, PAGE, check_outputs
 from lufe_edge.report import inspection, verification
@@ -104,7 +104,13 @@ class Model:
             head.headings[0]: head.predictions(answers.fields),
             "flags": [" ".join(core.flag_names(flags)) for flags in answers.flags.tolist()],
         }
-        return pd.DataFrame(columns, index=rows)
+        if answers.spans is None:
+            return pd.DataFrame(columns, index=rows)
+        rows = rows if table.row_numbers is None else table.row_numbers[answers.rows] - 1
+        seconds = onsets_of(self._model, table, answers.spans).round(2)
+        sounds = pd.DataFrame(columns | {"seconds": seconds}, index=rows)
+        other = self._model.front.unanswered_class
+        return sounds[[cell != other for cell in cells[head.headings[0]]]]
 
     def score(self, X: Source, y: Any = None, **reading: Unpack[ReadFlags]) -> float:
         """The device's accuracy, R² or AUROC. `y` holds the truth, if no column of X does."""

@@ -35,7 +35,7 @@ class Answered:
         if answers.spans is not None:
             rows, seconds = (
                 rows_of_sounds(table, answers.spans),
-                _onsets(model, table, answers.spans),
+                onsets_of(model, table, answers.spans),
             )
         table = replace(marked.take(rows), row_numbers=numbers[answers.rows])
         is_silent = ~np.isin(np.arange(len(firsts)) + 1, np.asarray(table.stretches))
@@ -129,7 +129,8 @@ def rows_of_sounds(table: Table, spans: Ints) -> Ints:
     return rows
 
 
-def _onsets(model: Model, table: Table, spans: Ints) -> Floats:
+def onsets_of(model: Model, table: Table, spans: Ints) -> Floats:
+    """In seconds, from the start of each sound's recording."""
     rows = spans[:, 0]
     if table.as_read.sound_rate:
         return np.asarray(np.asarray(table.times)[rows].clip(min=0))
