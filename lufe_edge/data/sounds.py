@@ -46,7 +46,7 @@ from lufe_edge.data.table import AsRead, Clock, Roles, Table
 from lufe_edge.data.words import listed
 from lufe_edge.errors import LufeError
 from lufe_edge.model.fronts.bands import COLUMN_SECONDS, Bands, Rate
-from lufe_edge.model.fronts.listener import PAUSE
+from lufe_edge.model.fronts.listener import FADING
 from lufe_edge.model.fronts.sound import INPUT, as_samples
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ DEVICE_SAMPLES = Limit(20_000_000, "samples for a device", "Use fewer or shorter
 HOW_TO_LABEL = "Give a folder with a subfolder of WAV files for each class, or add --labels"
 
 LONGEST_CLIP = 4  # seconds; a longer recording is a stream, which may hold many sounds
-LEAD, TAIL = 12, PAUSE + 2  # columns before a clip, and after any recording
+LEAD, TAIL = 12, FADING + 2  # columns before a clip, and after any recording
 
 _RATES = range(2_000, 800_000)
 _SAMPLES_AT_ONCE = 2**20

@@ -28,7 +28,7 @@ def in_a_row(sounds, rate=8000, gap=0.5, noise=30, seed=0):
 
 
 def awkward(rate=8000):
-    """Samples and starts that take every path: five sounds, and three that get no answer."""
+    """Samples and starts that take every path: six sounds, and three that get no answer."""
     rng = np.random.default_rng(0)
 
     def hiss(seconds, size):
@@ -36,6 +36,7 @@ def awkward(rate=8000):
 
     sounds = [
         3000 * glide("up", 0.3, rate),
+        np.append(20000 * glide("high", 0.1, rate), 1100 * glide("high", 0.4, rate)),  # rings on
         hiss(0.02, 150),  # too slight
         np.concatenate([hiss(0.2, 200), 30000 * glide("high", 0.2, rate)]),  # begins twice
         40000 * np.sign(glide("down", 1.15, rate)),  # clipped, and more than the slots hold
@@ -43,8 +44,8 @@ def awkward(rate=8000):
         hiss(2.2, 4000) * np.linspace(1, 2, round(2.2 * rate)),  # halved twice
         hiss(2.9, 9000),  # a change in the room
     ]
-    first = in_a_row(sounds, rate, gap=0.35)
-    second = in_a_row([hiss(0.01, 20000)], rate, gap=0.35, noise=0) + 0.5
+    first = in_a_row(sounds, rate, gap=0.38)
+    second = in_a_row([hiss(0.01, 20000)], rate, gap=0.38, noise=0) + 0.5
     second[-99:-93] = np.nan, np.inf, -np.inf, 1e9, 0.49, -1e-30
     values = np.concatenate([first, second])
     return values[:, None], np.arange(len(values)) == len(first)

@@ -54,7 +54,16 @@ def test_each_sound_gets_one_answer_soon_after_its_end():
     answers = MODEL.answer(in_a_row(sounds, gap=1)[:, None])
     starts = 1 + 1.4 * np.arange(3)
     assert answers.spans / 8000 == pytest.approx(np.c_[starts, starts + 0.4], abs=0.04)
-    assert answers.rows / 8000 - starts - 0.4 == pytest.approx([0.27] * 3, abs=0.03)
+    assert answers.rows / 8000 - starts - 0.4 == pytest.approx([0.3] * 3, abs=0.04)
+
+
+def test_a_faint_sound_may_pause_for_longer_and_an_echo_delays_no_answer():
+    syllable = 600 * glide("up", 0.2)
+    faint = in_a_row([np.concatenate([syllable, np.zeros(2048), syllable])], gap=0.512)
+    ringing = np.append(20000 * glide("high"), 1100 * glide("high", 0.6))
+    assert len(MODEL.answer(faint[:, None])) == 1
+    (row,) = MODEL.answer(in_a_row([ringing], noise=3)[:, None]).rows
+    assert row / 8000 - 0.9 < 0.36
 
 
 def test_features_ignore_loudness_speed_and_bias():
@@ -95,7 +104,7 @@ def test_the_c_answers_as_the_host_does(target):
         starts = starts[: len(values)]
     verdict = verify_target(target, sound_model(n_classes=2), values, starts)
     assert verdict.mismatches == {}
-    assert len(verdict.device) == (5 if starts.any() else 1)
+    assert len(verdict.device) == (6 if starts.any() else 1)
 
 
 @pytest.mark.slow

@@ -97,7 +97,7 @@ LUFE_CALLED void lufe_listen(lufe_state_t *state)
     state->echo -= state->echo != 0;
     const bool begins = state->in_sound
         ? top > state->peak + LUFE_JUMP
-        : rise > LUFE_TO_BEGIN && top > LUFE_FAINTEST && top > state->echo - LUFE_MASK;
+        : rise > LUFE_TO_BEGIN && top > LUFE_FAINTEST && top > state->echo - LUFE_BODY;
     if (begins || !state->in_sound) {
         lufe_forget_all_but_latest(state);
         state->in_sound = begins;
@@ -115,10 +115,11 @@ LUFE_CALLED void lufe_listen(lufe_state_t *state)
     }
 
     state->pause = is_active ? 0 : (uint8_t)(state->pause + 1);
-    if (is_active && state->rise < LUFE_LEAST_RISE) {
+    state->fading = is_active && top > state->peak - LUFE_BODY ? 0 : (uint8_t)(state->fading + 1);
+    if (is_active && state->rise < INT16_MAX) {
         state->rise += rise;
     }
-    if (state->pause >= LUFE_PAUSE) {
+    if (state->fading >= LUFE_FADING || (state->pause >= LUFE_PAUSE && state->rise >= LUFE_CLEAR)) {
         state->in_sound = false;
         state->is_due = state->rise >= LUFE_LEAST_RISE;
         if (state->is_due) {

@@ -13,7 +13,7 @@ from lufe_edge.model.fronts import bands, listener, sound
 
 _OF_LISTENER = (
     *("SETTLING", "BEFORE", "PAUSE", "LONGEST", "SLOTS", "MARGIN", "TO_BEGIN", "TO_GO_ON"),
-    *("FAINTEST", "DROP", "JUMP", "MASK", "FIRST_SPREAD"),
+    *("FAINTEST", "DROP", "JUMP", "BODY", "FADING", "CLEAR", "FIRST_SPREAD"),
 )
 
 _CODE = ByCpu(avr=4450, plain=3250)

@@ -16,7 +16,8 @@ from lufe_edge.arrays import Ints
 # In columns.
 SETTLING = 4  # after a reset, before a sound can begin
 BEFORE = 2  # that are kept from before the first active one
-PAUSE = 7  # with no activity, which end a sound; the answer comes with the next
+PAUSE = 7  # with no activity, which end a clear sound; the answer comes with the next
+FADING = 9  # with none of its body, which end any sound; noise may hide the middle of a faint one
 LONGEST = 80  # what lasts longer is a change in the room, whose floor is then learnt afresh
 SLOTS = 28  # that can be kept; a longer sound is kept at a half or a quarter of the detail
 
@@ -26,7 +27,8 @@ TO_BEGIN, TO_GO_ON = 32, 28  # of rise
 FAINTEST = 92  # no fainter band begins a sound: a converter's last bit may flicker in silence
 DROP = 60  # below a sound's peak, all is its echo or its background
 JUMP = 50  # above the peak so far, the sound proper begins
-MASK = 50  # below the last sound's peak, nothing begins; the mask sinks a step with each column
+BODY = 44  # below its peak lies its body. After it, nothing fainter begins, until that has sunk
+CLEAR = 2000  # of summed rise
 
 FIRST_SPREAD, _LARGEST_STEP = 48, 255  # in sixteenths, as floors and spreads are
 
@@ -48,7 +50,7 @@ def listen(levels: NDArray[Any], least_rise: int) -> Iterator[Heard]:
     """The sounds of one recording, whose rises sum to `least_rise` or more."""
     room, kept = _Room(), _Kept()
     first: int | None = None
-    last = peak = total = echo = 0
+    last = last_of_body = peak = total = echo = 0
     due: Heard | None = None
     for now, row in enumerate(levels):
         if due:  # a chip spends this column's time on the answer, so that fewer samples must wait
@@ -59,7 +61,7 @@ def listen(levels: NDArray[Any], least_rise: int) -> Iterator[Heard]:
         rise, top = room.measure(column)
         echo = max(0, echo - 1)
         if first is None:
-            begins = rise > TO_BEGIN and top > max(echo - MASK, FAINTEST)
+            begins = rise > TO_BEGIN and top > max(echo - BODY, FAINTEST)
         else:
             begins = top > peak + JUMP
         if begins:
@@ -71,10 +73,11 @@ def listen(levels: NDArray[Any], least_rise: int) -> Iterator[Heard]:
         kept.add(column, is_active)
         if is_active:
             last, total = now, total + rise
+            last_of_body = now if top > peak - BODY else last_of_body
 
         if first is None:
             room.follow(column)
-        elif now - last >= PAUSE:
+        elif now - last_of_body >= FADING or (now - last >= PAUSE and total >= CLEAR):
             if total >= least_rise:
                 floor = np.array(room.floor) >> 4
                 due = Heard(first, last, now + 1, peak, kept.sound(), floor, total)

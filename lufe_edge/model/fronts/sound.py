@@ -16,7 +16,7 @@ from pydantic import Field, JsonValue, model_validator
 from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.model.conversion import MAX_GAIN, Conversion
 from lufe_edge.model.fields import require
-from lufe_edge.model.fronts.bands import COLUMN_SECONDS, DOUBLING, Bands, Rate
+from lufe_edge.model.fronts.bands import DOUBLING, Bands, Rate
 from lufe_edge.model.fronts.base import Features, Front
 from lufe_edge.model.fronts.listener import PAUSE, SETTLING, SLOTS, Heard, listen
 
@@ -193,7 +193,7 @@ class Sound(Front):
 
     @property
     def timing_words(self) -> str:
-        return f"once for each sound, {(PAUSE + 1) * COLUMN_SECONDS:.2f} s after its end"
+        return "once for each sound, about 0.3 s after its end"
 
     def facts(self) -> dict[str, JsonValue]:
         return {"sound": {"bands": len(self.bands), "other": self.other}}
