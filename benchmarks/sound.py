@@ -121,7 +121,8 @@ class Benchmark:
         return np.asarray(wavfile.read(self.data / f"{name}.wav")[1], np.float64)
 
     def trained(self, name: str, seed: int, board: str = "uno", **flags: Any) -> Path:
-        path = self.work / "-".join(map(str, [name, board, *flags, f"{seed}.json"]))
+        """On the ESP32 it is adaptable, which changes no answer until it learns."""
+        path, flags["adaptable"] = self.work / f"{name}-{board}-{seed}.json", board == "esp32"
         if not path.exists():
             source = self.work / name if name == "others" else self.data / f"{name}.zip"
             lufe_edge.train(source, sound=True, board=board, seed=seed, jobs=1, **flags).save(path)
@@ -237,7 +238,7 @@ class Benchmark:
         """Each test speaker's first two takes of each word adapt, and the other six test."""
         scores = []
         for seed in SEEDS:
-            model = lufe_edge.load(self.trained("commands", seed, "esp32", adaptable=True))
+            model = lufe_edge.load(self.trained("commands", seed, "esp32"))
             each = []
             for speaker in sorted({clip.path.split("/")[0] for clip in self.clips()}):
                 own = [clip for clip in self.clips() if clip.path.startswith(f"{speaker}/")]

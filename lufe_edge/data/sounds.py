@@ -61,6 +61,7 @@ LEAD, TAIL = 12, FADING + 2  # columns before a clip, and after any recording
 
 _RATES = range(2_000, 800_000)
 _SAMPLES_AT_ONCE = 2**20
+_GOLDEN = 0.618034  # whose multiples spread evenly
 _TICKS = 8  # in a column, at which labelled ranges are looked up
 
 # How a clip's background is known: by several columns that are about as quiet as its quietest.
@@ -73,7 +74,7 @@ _Samples = NDArray[np.int16]
 class _Recording(NamedTuple):
     file: LabelledFile
     rows: NDArray[Any]  # of samples, or of levels
-    lead: int  # rows that come before the file's own
+    lead: int  # samples that come before the file's own
     labels: Strings  # one for all the rows, or one for each
 
 
@@ -122,7 +123,7 @@ class Clips:
 
     def to_learn_from(self, rate: Rate, labelling: Labelling) -> Table:
         """Without the recordings that have no label, if the task needs one."""
-        table = self.read(rate)
+        table = self.read(rate, staggered=True)
         if labelling.names_sets and _are_only_names(table):
             table = replace(table, labels=None)
         options, labels = self.options, table.labels
@@ -144,21 +145,25 @@ class Clips:
         )
         return replace(_with_people_settled(table), as_read=as_read)
 
-    def read(self, rate: Rate, *, for_device: bool = False) -> Table:
-        """A row for each column of levels, or for each sample. Its labels are as written."""
+    def read(self, rate: Rate, *, for_device: bool = False, staggered: bool = False) -> Table:
+        """A row for each column of levels, or for each sample. Its labels are as written.
+
+        If `staggered`, clips that were all cut alike still begin anywhere within a column.
+        """
         bands, recordings, count = Bands(rate), [], 0
         dull: list[str] = []
         step = 1 if for_device else bands.column
         for file, own_rate, samples in self._decoded():
             if own_rate < rate:
                 dull.append(file.member.source)
-            padded, lead = _as_heard(_at_rate(samples, own_rate, rate), bands)
+            delay = int(staggered * len(recordings) * _GOLDEN % 1 * bands.column)
+            padded, lead = _as_heard(_at_rate(samples, own_rate, rate), bands, delay)
             rows = padded[:, None] if for_device else bands.levels(padded)
             labels = np.array([file.meaning.label])
             if file.meaning.ranges and not for_device:
                 labels = _in_ranges(file, len(samples), own_rate)
-                labels = np.pad(labels, (lead, len(rows)), constant_values="")[: len(rows)]
-            recordings.append(_Recording(file, rows, lead * bands.column // step, labels))
+                labels = np.pad(labels, (lead // step, len(rows)), constant_values="")[: len(rows)]
+            recordings.append(_Recording(file, rows, lead, labels))
             DEVICE_SAMPLES.check(count := count + len(rows), self.source)
         if not recordings:
             raise LufeError(f"{self.source} has no WAV file that can be read", "Record them again")
@@ -184,8 +189,8 @@ class Clips:
     def _table(self, recordings: list[_Recording], bands: Bands, step: int) -> Table:
         files, lengths = [each.file for each in recordings], [len(each.rows) for each in recordings]
         numbers = np.repeat(np.arange(len(files)), lengths)
-        origins = np.cumsum(lengths) - lengths + [each.lead for each in recordings]
-        places = step * (np.arange(len(numbers)) - origins[numbers])
+        origins = step * (np.cumsum(lengths) - lengths) + [each.lead for each in recordings]
+        places = step * np.arange(len(numbers)) - origins[numbers]
         labels = np.concatenate(
             [np.broadcast_to(each.labels, len(each.rows)) for each in recordings]
         )
@@ -297,17 +302,19 @@ def _at_rate(samples: NDArray[Any], rate: int, wanted: int) -> _Samples:
     return np.concatenate(parts)
 
 
-def _as_heard(samples: _Samples, bands: Bands) -> tuple[_Samples, int]:
-    """As a device would meet it, with the number of columns that were put before it.
+def _as_heard(samples: _Samples, bands: Bands, delay: int) -> tuple[_Samples, int]:
+    """As a device would meet it, with the number of samples that were put before it.
 
     A device has been listening to the room, so a clip follows some of its own background. Silence
     comes after, in which the last sound can end.
     """
-    lead = np.empty(0, np.int16)
+    padded = samples
     if len(samples) <= LONGEST_CLIP * bands.rate:
-        lead = np.resize(_background(samples, bands), LEAD * bands.column)
-    tail = np.full(TAIL * bands.column + -len(samples) % bands.column, samples[-1])
-    return np.concatenate([lead, samples, tail]), len(lead) // bands.column
+        room = _background(samples, bands)
+        padded = np.pad(samples, (delay, 0), "reflect" if len(room) > 1 else "edge")
+        padded = np.append(np.resize(room, LEAD * bands.column), padded)
+    tail = TAIL * bands.column + -len(padded) % bands.column
+    return np.pad(padded, (0, tail), "edge"), len(padded) - len(samples)
 
 
 def _background(clip: _Samples, bands: Bands) -> _Samples:

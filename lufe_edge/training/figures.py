@@ -50,7 +50,7 @@ def _value_scores(judged: Answered) -> RegressorScores:
 
 def _held_out_silent(answered: Answered, scores: ClassScores, rows: TestedRows) -> Table:
     """Of the recordings that started no event, those of the tested groups, or a like share."""
-    silent = answered.silent
+    silent = answered.with_truth().silent
     if rows.in_turn:
         return silent
     if rows.unit == "group" and silent.groups is not None and scores.groups is not None:

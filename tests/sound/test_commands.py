@@ -83,6 +83,16 @@ def test_like_keeps_the_features_and_the_class_with_no_answer(folder):
     assert new.evaluate(folder / "clips")["by_confidence"][0]["let_in"] == 0
 
 
+def test_one_marked_recording_is_enough_to_train_on(tmp_path):
+    rng, names = np.random.default_rng(0), ["up", "down"] * 8
+    sounds = [6000 * glide(name, pitch=rng.uniform(0.9, 1.1)) for name in names]
+    ranges = (f"{n + 0.6}\t{n + 1}\t{name}\n" for n, name in enumerate(names))
+    (tmp_path / "all.txt").write_text("".join(ranges))
+    model = lufe_edge.train(save_wav(tmp_path / "all.wav", in_a_row(sounds, gap=0.6)), **QUICK)
+    assert model._model.training["accuracy"] == 1
+    assert model.answers(tmp_path / "all.wav")["label"].tolist() == names
+
+
 def test_the_threshold_lets_in_no_more_than_was_asked():
     calibration = Calibration(shift=0, percent=np.arange(17) * 6)  # 6% for each 16 of margin
     truth, answers = np.array([[2] * 10 + [0, 1], [0] * 4 + [2] * 6 + [0, 0]])

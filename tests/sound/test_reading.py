@@ -7,6 +7,7 @@ import pytest
 from scipy.io import wavfile
 
 from lufe_edge.data import ReadOptions, read_inputs, sounds
+from lufe_edge.data.labelling import CLASSES
 from lufe_edge.data.read.limits import Limit
 from lufe_edge.errors import LufeError
 from tests.sound.clips import save_takes, save_wav
@@ -57,6 +58,13 @@ def test_a_device_is_given_the_samples_that_the_levels_came_from(tmp_path):
     assert np.array_equal(of_levels.inputs, of_samples.inputs)
     assert levels.labels[of_levels.rows].tolist() == ["down"] * 2 + ["other"] * 2 + ["up"] * 2
     assert np.array_equal(levels.row_numbers[of_levels.rows], samples.row_numbers[of_samples.rows])
+
+
+def test_for_training_clips_that_were_cut_alike_begin_anywhere_in_a_column(tmp_path):
+    for number in range(8):
+        save_wav(tmp_path / "ab"[number % 2] / f"{number}.wav", 9000 * glide("up", 0.03))
+    table = sounds.Clips.required(tmp_path, ReadOptions(), None).to_learn_from(8000, CLASSES)
+    assert len(np.unique(MODEL.answer(table.dense(), table.starts()).inputs, axis=0)) == 8
 
 
 def test_ranges_may_count_the_files_own_samples(tmp_path):
