@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ CHEAP = {
     "gas_batches": ["s01*", "s09*"],
 }
 WINDOWS = {"arm_imu": 100, "ceiling_fan": 200}
-EXAMPLES, UNLABELLED, FAN_WINDOWS, REFERENCES = 5, 10, 20, 24
+EXAMPLES, UNLABELLED, FAN_WINDOWS, REFERENCES, STRETCH = 5, 10, 20, 24, 400
 UNEQUAL = np.array([10, 5, 2, 0])  # rows of each class, in a rotation that each group starts anew
 
 
@@ -217,31 +218,35 @@ def fan(study: Study) -> None:
 
 
 def regressors(study: Study) -> None:
-    """The references are the test file's first rows, or are spread evenly. The other rows test."""
+    """Each stretch of the test file starts afresh. The rows that are no references test."""
     rows = []
     for name in "air_co", "turbine_co":
         known, new = study.frame(name, "train"), study.frame(name, "test")
         privileged = [column for column in known.columns if column.startswith("ref_")]
         flags = {"task": "regress", "label": "target", "privileged": privileged, "effort": "quick"}
         models = [study.model("all", name, known, seed, **flags) for seed in study.seeds]
-        spread = np.linspace(0, len(new) - 1, REFERENCES).astype(int)
-        for how, given in ("the first", np.arange(REFERENCES)), ("spread", spread):
-            found = np.array([_referred(model, new, given) for model in models])
+        for length, is_spread in product((STRETCH, len(new)), (True, False)):
+            last = length - 1 if is_spread else REFERENCES - 1
+            given = np.linspace(0, last, REFERENCES).astype(int)
+            found = np.array([_referred(model, new, length, given) for model in models])
             rmse = (f"{each:.3g}" for each in found[:, :2].mean(axis=0))
             fall = with_range(1 - found[:, 1] / found[:, 0])
-            rows.append([f"`{name}`", how, *rmse, fall, *map(with_range, found[:, 2:].T)])
+            how = f"{'Spread over' if is_spread else 'The first of'} {length:,}"
+            rows.append([f"`{name}`", how, *rmse, fall, *map(percent, found[:, 2:].mean(axis=0))])
     header = "RMSE, before", "after", "It fell by, %", "In the interval, before", "after"
     print_table(["Set", "References", *header], rows)
 
 
-def _referred(model: Model, rows: pd.DataFrame, given: Ints) -> list[float]:
-    [lesson] = lessons(model, rows)
-    tested = lesson.take(np.setdiff1d(np.arange(len(lesson)), given))
-    pair = model, lesson.take(given).taught_to(model)
-    cells = [each.head.cells(fields(each, tested)) for each in pair]
-    ends = np.array([[each["low"], each["high"]] for each in cells], float)
-    covered = ((ends[:, 0] <= tested.truths) & (tested.truths <= ends[:, 1])).mean(axis=1)
-    return [*map(tested.score, pair), *covered]
+def _referred(model: Model, rows: pd.DataFrame, length: int, given: Ints) -> Floats:
+    [lesson], found = lessons(model, rows), []
+    for start in range(0, len(lesson) - length + 1, length):
+        tested = lesson.take(start + np.setdiff1d(np.arange(length), given))
+        pair = model, lesson.take(start + given).taught_to(model)
+        cells = [each.head.cells(fields(each, tested)) for each in pair]
+        ends = np.array([[each["low"], each["high"]] for each in cells], float)
+        covered = ((ends[:, 0] <= tested.truths) & (tested.truths <= ends[:, 1])).mean(axis=1)
+        found.append([*(tested.score(each) ** 2 for each in pair), *covered])
+    return np.asarray(np.mean(found, axis=0) ** [0.5, 0.5, 1, 1])
 
 
 _EVERY_CALL = """

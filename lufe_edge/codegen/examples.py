@@ -99,16 +99,17 @@ class Example:
 
 def arduino_example(model: Model, name: str, scales: Sequence[PinScale] = ()) -> dict[str, str]:
     """Its files, by their paths in the library. `scales` has one for each input, or none."""
+    context = {"model": model, "name": name, "example": Example.of(model, name), "scales": scales}
     if isinstance(model.front, Sound):  # which samples in an interrupt, with no sensors file
         slots = pace(Shape.of(model), find_board("uno"), model.front.hertz).slots
-        sketch = render("library/listen.ino.j2", model=model, name=name, slots=slots)
-        return {f"{SKETCH_FOLDER}/ReadSensors.ino": sketch}
-    context = {"model": model, "name": name, "example": Example.of(model, name), "scales": scales}
-    files = {
-        "ReadSensors.ino": render("library/sketch.ino.j2", **context),
-        SENSORS_FILE: render(f"library/{SENSORS_FILE}.j2", **context),
-        _SAMPLING_FILE: (_LOGGER / _SAMPLING_FILE).read_text(encoding="utf-8"),
-    }
+        context |= {"slots": slots, "own_state": True}
+        files = {"ReadSensors.ino": render("library/listen.ino.j2", **context)}
+    else:
+        files = {
+            "ReadSensors.ino": render("library/sketch.ino.j2", **context),
+            SENSORS_FILE: render(f"library/{SENSORS_FILE}.j2", **context),
+            _SAMPLING_FILE: (_LOGGER / _SAMPLING_FILE).read_text(encoding="utf-8"),
+        }
     if model.adapter is not None:
         files["learning.h"] = render("library/learning.h.j2", **context)
         files[_EEPROM.name] = _EEPROM.read_text(encoding="utf-8")

@@ -34,7 +34,7 @@ from lufe_edge.training.training_set import TrainingSet
 EXAMPLES = 5  # of each class, by which the gain is measured
 
 _USUAL_AXES, _FEWEST_AXES = 16, 2
-_CENTRE_BYTES, _USUAL_CENTRES, _GUARD_CENTRES, _FEWEST_CENTRES = 280, 8, 4, 2
+_CENTRE_BYTES, _USUAL_CENTRES, _GUARD_CENTRES, _FEWEST_CENTRES = 280, 4, 2, 2
 
 _RIDGE = 0.02  # of each input's variance, added to that within a class
 _LEAST_SHIFT = 0.1  # variance by which any axis may move, though no training group did
@@ -53,7 +53,7 @@ def with_room_for_adapter(shape: Shape, task: str, budget: Budget) -> Shape:
 def _usual_shape(shape: Shape, task: str, budget: Budget) -> PrototypesShape | NormalShape:
     """A classifier's has as many axes as let a named board's EEPROM hold its state twice."""
     k = shape.conversion.n_inputs
-    most = max(_FEWEST_CENTRES, _CENTRE_BYTES // (2 * k + 2))
+    most = max(_FEWEST_CENTRES, _CENTRE_BYTES // (4 * k + 2))
     if task == "anomaly":
         return NormalShape(Normal(n_centres=min(most, _USUAL_CENTRES), n_inputs=k))
     if task == "regress":

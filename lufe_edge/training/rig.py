@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from lufe_edge.arrays import Floats, Ints
-from lufe_edge.codegen.cost import Shape
 from lufe_edge.data import ReadOptions, Source, Table, labelling_for, read_table, read_unlabelled
 from lufe_edge.data.resampling import for_model_at
 from lufe_edge.data.words import listed
@@ -38,6 +37,11 @@ def lesson_by_teacher(
             f"--teacher supplies classes, which a {model.head.noun} does not learn",
             "Leave it out"
             + ", and give the reference's readings as the target" * (not model.classes),
+        )
+    if model.front.keeps_samples and not isinstance(model.front, Signal):
+        raise LufeError(
+            f"A {model.front.unit} has no other sensors for --teacher to go by",
+            "Leave it out, and label a few examples",
         )
     reading = reading.as_for(model)
     known = read_table(
@@ -70,9 +74,8 @@ class Rig:
         if len(known.names) == len(model.inputs):
             log.warning(f"{known.source} has no more sensors than the model, so expect little")
         known, bank = _at_rate(model, known), None
-        if model.front.keeps_samples:
-            window = Shape.of(model).front.rows_in_answer
-            bank, _ = whole_bank(known, window, window)
+        if isinstance(model.front, Signal):
+            bank, _ = whole_bank(known, model.front.window, model.front.window)
         rows = model.answer(_own(model, known).dense(), known.starts()).rows
         assert known.labels is not None
         numbers = class_numbers(known.labels[rows], model.classes)

@@ -72,6 +72,14 @@ def test_a_detector_learns_a_state_that_saturates_and_still_flags_others(kind):
     assert learnt.answer(rows * [-1, 1, 1, 1, 1]).classes.all()
 
 
+def test_a_detector_learns_how_much_a_state_varies():
+    model = of_kind("detector")
+    steady, noisy = (cluster(model, 200, seed=3, spread=spread) for spread in (0.1, 2))
+    model = model.replace(head=model.head.replace(saturation_alarms=False))
+    assert taught(model, noisy[:20], [None] * 20).answer(noisy[20:]).classes.mean() < 0.1
+    assert taught(model, steady[:20], [None] * 20).answer(noisy[20:]).classes.mean() > 0.5
+
+
 def test_the_offset_is_the_sum_of_small_errors_over_five_more_than_their_number():
     model = of_kind("regressor", seed=2)
     rows = random_rows(model, 30)

@@ -82,7 +82,7 @@ LUFE_CALLED void lufe_learn(const lufe_input_t *input, uint8_t flags, int32_t sc
 #ifdef LUFE_SPREAD_GAIN
     /* Only as much of the mean is doubted as chance could explain. */
     const int32_t half = lufe_within(lufe_half_width(basis), LUFE_LIMIT);
-    const int32_t doubted = lufe_within(mean, 2 * half);
+    const int32_t doubted = lufe_within(mean, 4 * half);
 #else
     const int32_t half = 0, doubted = mean;
 #endif

@@ -92,9 +92,9 @@ class PrototypesShape:
         return _PROTOTYPES[cpu] + Bound(stack=stack, time=time)
 
 
-_CENTRES = ByCpu(avr=Bound(code=620, stack=44, time=260), plain=Bound(300, 0, 96, 70))
+_CENTRES = ByCpu(avr=Bound(code=760, stack=52, time=260), plain=Bound(380, 0, 112, 70))
 _CENTRE_TIME = ByCpu(avr=130, plain=36)
-_PLACE_TIME, _DIFFERENCE_TIME = ByCpu(avr=48, plain=16), ByCpu(avr=64, plain=28)
+_PLACE_TIME, _DIFFERENCE_TIME = ByCpu(avr=48, plain=16), ByCpu(avr=270, plain=60)
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,14 @@ from lufe_edge.model.scorers.nearest import WIDEST_WEIGHT, Nearest
 MAX_CENTRES = 16
 LONGEST_MEAN = 64  # examples; after as many, a centre slowly forgets the oldest
 _FINE_BITS = 16  # of a learnt centre, so that a mean of 8-bit places can still move
+# A new state may be noisier or steadier than those in training, so a centre weighs each input.
+_WEIGHT_BITS, _LIGHTEST, _HEAVIEST = 12, 128, 6144
 
 
 def centres_layout(n_centres: int, n_inputs: int) -> tuple[Any, ...]:
     """`saturated` marks a centre that has learnt an example with an input out of range."""
-    centre = [("count", "u1"), ("saturated", "u1"), ("place", "<u2", (n_inputs,))]
+    each_input = [("place", "<u2"), ("weight", "<u2")]
+    centre = [("count", "u1"), ("saturated", "u1"), ("inputs", each_input, (n_inputs,))]
     return "centres", centre, (n_centres,)
 
 
@@ -34,7 +37,7 @@ def nearest_learnt(centres: State, scorer: Nearest, inputs: Ints) -> tuple[Ints,
     places, found = scorer.places(inputs) << coarser, np.zeros((3, len(inputs)), np.int64)
     found[1] = MAX_SCORE
     for index in np.flatnonzero(centres["count"]):
-        apart = np.abs(places - centres["place"][index])
+        apart = _weighed(places, centres["inputs"][index])
         distances = apart.sum(axis=1) + WIDEST_WEIGHT * apart.max(axis=1) >> coarser
         own = [np.full(len(inputs), index), distances, apart.argmax(axis=1)]
         found = np.where(distances < found[1], own, found)
@@ -42,20 +45,38 @@ def nearest_learnt(centres: State, scorer: Nearest, inputs: Ints) -> tuple[Ints,
 
 
 def learn_centres(centres: State, scorer: Nearest, threshold: int, examples: Examples) -> None:
-    """An example joins the nearest centre if that is close, and else takes the least used."""
-    counts, marks, places = centres["count"], centres["saturated"], centres["place"]
+    """An example joins the nearest centre, or if it is of another state, takes the least used.
+
+    The weights move so that a state's mean difference on each input is a usual one, for which a
+    distance comes to well under the threshold.
+    """
+    counts, marks, finer = centres["count"], centres["saturated"], _FINE_BITS - scorer.place_bits
+    usual = max(1, 5 * min(threshold, 2**22) // (8 * (len(scorer.scale) + 16))) << finer
     for inputs, flags in zip(examples.inputs[:, None], examples.flags, strict=True):
         (index,), (distance,), _ = nearest_learnt(centres, scorer, inputs)
-        least_used = counts.argmin()
-        if distance == MAX_SCORE or distance > (
-            threshold if counts[least_used] else threshold // 2
-        ):
-            index = least_used
-            counts[index] = marks[index] = 0
-        counts[index] = count = min(int(counts[index]) + 1, LONGEST_MEAN)
+        count, place = min(int(counts[index]), LONGEST_MEAN), scorer.places(inputs)[0] << finer
+        # A young centre has yet to learn how widely its state varies.
+        if count == 0 or distance // (4 if count < 4 else 2) > threshold:
+            index, count, weights = counts.argmin(), 0, np.full(len(place), 2**_WEIGHT_BITS)
+            marks[index] = 0
+        else:
+            sizes = (256 * _weighed(place, centres["inputs"][index]) // usual).clip(max=2**16)
+            weights = (
+                256 * (count + 1) * _weights(centres["inputs"][index]) // (256 * count + sizes)
+            )
+        counts[index] = count = min(count + 1, LONGEST_MEAN)
         marks[index] |= flags & Flag.SATURATED
-        place = scorer.places(inputs)[0] << _FINE_BITS - scorer.place_bits
-        places[index] = places[index] + divided(place - places[index], count)
+        own = centres["inputs"][index]
+        own["place"] = own["place"] + divided(place - own["place"], count)
+        own["weight"] = weights.clip(_LIGHTEST, _HEAVIEST)
+
+
+def _weights(centre: State) -> Ints:
+    return np.asarray(centre["weight"].clip(max=_HEAVIEST), np.int64)
+
+
+def _weighed(places: Ints, centre: State) -> Ints:
+    return np.asarray(np.abs(places - centre["place"]) * _weights(centre) >> _WEIGHT_BITS)
 
 
 class Normal(Adapter):

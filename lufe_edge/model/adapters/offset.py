@@ -66,7 +66,7 @@ class Offset(Adapter):
             mean, widening = _limited(state["mean_error"]), _limited(state["widening"])
             state["mean_error"] = mean = mean + int(divided(error - mean, count))
             # Only as much of the mean is doubted as chance could explain.
-            doubted = mean if head.spread is None else min(max(mean, -2 * half), 2 * half)
+            doubted = mean if head.spread is None else min(max(mean, -4 * half), 4 * half)
             state["offset"] = offset = mean - int(divided(_DOUBT * doubted, count + _DOUBT))
             # A 90% interval reaches about twice the mean size of an error.
             lacking = _limited(2 * abs(error - offset) - half)
