@@ -198,23 +198,25 @@ def _self_labelled(model: Model, given: Lesson) -> Lesson:
 
 
 def fan(study: Study) -> None:
-    """Shown the first windows of a speed from the training file, and judged on the test file."""
+    """Shown a speed's first windows in either file, and judged on the rest of the test file."""
     known, new, rows = study.frame("ceiling_fan", "train"), study.frame("ceiling_fan", "test"), []
     for speed in "low", "med", "high":
         normal, shares = sorted({"off", "low", "med", "high"} - {speed}), []
+        rest, flags = known[known.label.isin(normal)], {"task": "anomaly", "normal": normal}
         for seed in study.seeds:
-            rest = known[known.label.isin(normal)]
-            model = study.model(
-                f"no-{speed}", "ceiling_fan", rest, seed, task="anomaly", normal=normal
-            )
-            [shown], [tested] = lessons(model, known[known.label == speed]), lessons(model, new)
-            learnt = shown.take(np.arange(FAN_WINDOWS)).taught_to(model)
-            kinds = tested.truths == speed, np.char.endswith(tested.truths.astype(str), "weight")
-            shares.append(
-                [fields(m, tested)["classes"][k].mean() for k in kinds for m in (model, learnt)]
-            )
+            model = study.model(f"no-{speed}", "ceiling_fan", rest, seed, **flags)
+            [earlier], [tested] = lessons(model, known), lessons(model, new)
+            shown = (each.take(each.truths == speed) for each in (tested, earlier))
+            models = model, *(each.take(np.arange(FAN_WINDOWS)).taught_to(model) for each in shown)
+            alarms = [fields(each, tested)["classes"] for each in models]
+            own = (tested.truths == speed) & (tested.turns()[0] >= FAN_WINDOWS)
+            weighted = np.char.endswith(tested.truths.astype(str), "weight")
+            trained = alarms[0][np.isin(tested.truths, normal)].mean()
+            shares.append([trained, *(a[kind].mean() for a in alarms for kind in (own, weighted))])
         rows.append([speed, *map(with_range, np.transpose(shares))])
-    print_table(["Left out", "Of it, before", "after", "With a weight, before", "after"], rows)
+    pairs = "Before", "Shown the test file's", "Shown the training file's"
+    header = (title for pair in pairs for title in (f"{pair}: that speed", "with a weight"))
+    print_table(["Left out", "Trained speeds", *header], rows)
 
 
 def regressors(study: Study) -> None:

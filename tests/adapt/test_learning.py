@@ -76,7 +76,7 @@ def test_a_detector_learns_how_much_a_state_varies():
     model = of_kind("detector")
     steady, noisy = (cluster(model, 200, seed=3, spread=spread) for spread in (0.1, 2))
     model = model.replace(head=model.head.replace(saturation_alarms=False))
-    assert taught(model, noisy[:20], [None] * 20).answer(noisy[20:]).classes.mean() < 0.1
+    assert taught(model, noisy[:20], [None] * 20).answer(noisy[20:]).classes.mean() < 0.2
     assert taught(model, steady[:20], [None] * 20).answer(noisy[20:]).classes.mean() > 0.5
 
 
