@@ -1,11 +1,12 @@
 """What two signal models cost on a simulated Uno, with their guards, and whether it keeps up.
 
-arm_imu is timed sample by sample. cwru is sampled at 12 kHz by a timer interrupt.
+arm_imu is timed sample by sample. cwru is sampled at 12 kHz by a timer interrupt. A kernel
+is timed by adding more to a made-up model.
 """
 
 import argparse
 from collections.abc import Sequence
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.device.run.parity import verify_target
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model import Model, load
+from tests.models import model_on, random_samples
+from tests.window.signals import feature, signal_of
 from tests.window.timer import fed_by_timer, on_the_host
 
 UNO = find_board("uno")
@@ -40,6 +43,7 @@ def trained(data: Path, name: str, folder: Path, seed: int) -> tuple[Model, Tabl
     path = folder / f"{name}.{seed}.json"
     if not path.exists():
         options: dict[str, Any] = {"recordings": "recording", "board": "uno", **OPTIONS[name]}
+        options["test"] = data / f"{name}.test.csv.gz"  # saves time, and has no say in the model
         lufe_edge.train(data / f"{name}.train.csv.gz", "label", seed=seed, **options).save(path)
     model = load(path)
     return model, read_inputs(data / f"{name}.test.csv.gz", model)
@@ -59,6 +63,29 @@ def timed(model: Model, test: Table) -> list[list[str]]:
             figures = round(counts.mean()), counts.max(), found.flash_bytes, found.ram_bytes
             rows.append([push, *(f"{figure:,}" for figure in figures)])
     return rows
+
+
+def kernel_cycles(statistic: str, window: int, hop: int) -> list[object]:
+    """The mean cycles a sample that a kernel adds to its group, and that a group of one adds."""
+    taps, samples = list(combinations(range(9), 3)), random_samples(window + 20 * hop, 3, 0)
+
+    def mean(n_groups: int, n_kernels: int) -> float:
+        kernels = product(range(n_groups), taps[:n_kernels])
+        features = [feature(statistic, (c,), kernel={"taps": t, "gap": 2}) for c, t in kernels]
+        model = model_on(signal_of(features, window, hop, exponent=10), n_classes=2)
+        with bench("uno", c_sources(model)) as compiled:
+            found = compiled.measure(Job("model_push(row) ? model_result().label : -1"), samples)
+        assert found.counts is not None
+        return float(found.counts[window:].mean())
+
+    one = mean(1, 1)
+    return [
+        statistic,
+        window,
+        hop,
+        f"{(mean(1, 17) - one) / 16:.1f}",
+        round((mean(3, 1) - one) / 2),
+    ]
 
 
 def sampled(model: Model, test: Table) -> list[object]:
@@ -99,6 +126,12 @@ def main(data: Path, folder: Path, seeds: Sequence[int], targets: Sequence[str])
     columns = ["Set", "Seed", "Accuracy", "k", "Scorer", "Call", "Mean cycles", "Slowest"]
     print_table([*columns, "Flash", "RAM"], speed)
     print_table(["Seed", "Load bound", "Slots", "Samples", "Lost", "Wrong", "Flash", "RAM"], pacing)
+    kernels = [
+        kernel_cycles(name, 100, 50) for name in ("kernel_count", "kernel_max", "kernel_min")
+    ]
+    print_table(
+        ["Statistic", "Window", "Hop", "Cycles for a kernel", "For a group of one"], kernels
+    )
     print_table(["Mismatches", *targets], parity)
 
 
