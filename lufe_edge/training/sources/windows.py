@@ -45,6 +45,8 @@ log = logging.getLogger(__name__)
 _USUAL_CELLS, _MOST_CELLS = 12_000_000, 100_000_000  # windows x features of the bank
 _KERNELS = {"quick": 300, "normal": 2000, "thorough": 4000}
 _MANY_WINDOWS = 1500  # with more, fewer kernels are offered, to save memory and time
+_FEW_KERNELS = 24  # where no labels choose among them, more would crowd out the spectrum
+_STEADY_PERCENTS = range(20, 81)  # a count of rarer responses comes and goes
 _TRIAL_ROWS, _TRIAL_COLUMNS, _TRIAL_FOLDS = 600, 500, 3  # on which warping is tried
 _STEADY_ASPECTS = ("spread", "band", "shape", "pattern")
 
@@ -102,7 +104,7 @@ class Windows(FeatureSource):
             windowing.window,
             windowing.hop,
             rate if like is None else like.rate,
-            n_kernels=_kernel_count(samples, windowing, options.effort),
+            n_kernels=_FEW_KERNELS if needs.steady else _kernel_count(samples, windowing, options),
             seed=options.seed,
             like=like,
         )
@@ -299,9 +301,9 @@ class Windows(FeatureSource):
         return values
 
 
-def _kernel_count(samples: Table, windowing: Windowing, effort: str) -> int:
+def _kernel_count(samples: Table, windowing: Windowing, options: Options) -> int:
     n_windows = max(len(samples) // windowing.hop, _MANY_WINDOWS)
-    return max(_KERNELS["quick"], _KERNELS[effort] * _MANY_WINDOWS // n_windows)
+    return max(_KERNELS["quick"], _KERNELS[options.effort] * _MANY_WINDOWS // n_windows)
 
 
 def _change(samples: Table, options: Options, needs: Needs) -> Change:
@@ -380,6 +382,12 @@ def _is_level(feature: WindowFeature) -> bool:
 
 def _is_steady(feature: WindowFeature) -> bool:
     """Levels change with the mounting, and parts of a window with where it happens to begin."""
+    if (
+        feature.kernel
+        and feature.statistic == COUNT
+        and feature.kernel.percent not in _STEADY_PERCENTS
+    ):
+        return False
     return feature.aspect in _STEADY_ASPECTS and not feature.part and len(feature.tracks[0]) == 1
 
 
