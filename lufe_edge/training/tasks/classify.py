@@ -1,14 +1,12 @@
 """The task of answering with a class: its targets, the recipes to try, and its scores."""
 
 import logging
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self, cast
 
 import numpy as np
 from pydantic import JsonValue
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
 from lufe_edge.arrays import Floats, Ints
@@ -26,6 +24,7 @@ from lufe_edge.evaluation.scores import (
 )
 from lufe_edge.evaluation.splits import Splitter
 from lufe_edge.learn import DEPLOYABLE, SELECTORS, selectors
+from lufe_edge.learn.multiclass import class_means
 from lufe_edge.learn.selectors import Discounts
 from lufe_edge.model import ClassHead
 from lufe_edge.model.heads.classes import score_count
@@ -63,6 +62,7 @@ _THOROUGH_LEARNERS = ("svm", "svm+", "dsvm+", "svm-delta+", "margin-transfer", "
 _RIVAL_SETTINGS = ((0.3, 1.0, 10.0), (3.0, 1.0, 10.0), (0.03, 1.0, 10.0), (0.3, 4.0, 3.0))
 # On designed features, a search chooses worse than this one recipe, since few recordings judge it.
 _FIXED_K, _FIXED_C = 32, 0.3
+_SHRINKAGE = 0.05
 _SMOOTHINGS = (
     CentreSettings(gamma=2, C=10),
     CentreSettings(gamma=4, C=100, patience=2),
@@ -208,11 +208,15 @@ class Classify(Task):
     def quick_score(
         self, X: Floats, train: Examples, new_X: Floats, new: Examples, k: int
     ) -> float:
-        best = selectors.rank_features("forward", X, train.targets, k)[:k]
-        with warnings.catch_warnings(action="ignore"):  # of classes with a single row
-            learner = LinearDiscriminantAnalysis("lsqr", shrinkage=0.05)
-            learner.fit(X[:, best], train.targets)
-        return float(np.sum(learner.predict(new_X[:, best]) == new.targets))
+        """A linear discriminant. It is asked for hundreds of times, and the library's is slow."""
+        classes, labels, counts = np.unique(train.targets, return_inverse=True, return_counts=True)
+        best = selectors.rank_features("forward", X, labels, k)[:k]
+        X, means = X[:, best], class_means(X[:, best], labels)
+        within = np.atleast_2d(np.cov(X - means[labels], rowvar=False, bias=True))
+        within += np.eye(len(best)) * (_SHRINKAGE * within.diagonal().mean() + 1e-9)
+        planes = np.linalg.solve(within, means.T)
+        scores = new_X[:, best] @ planes + np.log(counts) - (means.T * planes).sum(axis=0) / 2
+        return float(np.sum(classes[scores.argmax(axis=1)] == new.targets))
 
     def baseline(
         self, rows: TrainingSet, folds: list[tuple[TrainingSet, Examples]], unseen: Examples
