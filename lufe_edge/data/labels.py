@@ -218,6 +218,9 @@ _SURE_WORDS = {"label", "labels", "class", "classes"}
 _LIKELY_WORDS = {"target", "activity", "gesture", "anomaly", "fault"}
 _POSSIBLE_WORDS = {"category", "state", "status", "condition", "tag"}  # or a feature's
 _ANSWERS = {"y", "output", "result", "outcome"}  # as the last column's whole name
+# A detector that missed such a column would learn the faults in it as normal.
+_ILL = re.compile(r"fault[sy]?|fail(ed|ure)?|broken|abnormal|anomal(y|ous)|defect(ive)?|outlier")
+_HEALTH = re.compile(rf"(is |machine )?(healthy|normal|ok|good|{_ILL.pattern})")
 _SURE, _LIKELY, _POSSIBLE, _NEUTRAL, _IDENTIFIER = 3, 2, 1, 0, -1
 _FEW_NUMBERS = 10
 _FEW_MARKS, _RARE = 10, 0.02  # below both, a value marks a few rows and is no class
@@ -226,6 +229,11 @@ _FEW_MARKS, _RARE = 10, 0.02  # below both, a value marks a few rows and is no c
 def last_column(sheet: Sheet, free: Sequence[int]) -> int:
     """Past what loggers and spreadsheets add at the right: a clock, or an empty column."""
     if len(sheet.columns) == 1:
+        if sheet.wav_bits:
+            raise LufeError(
+                f"{sheet.source} is one recording, with no labels",
+                "Give a folder with a file for each class, or label its ranges with --labels",
+            )
         raise LufeError(
             f"{sheet.source} has only one column, {quoted(sheet.names[0])}",
             "Give it a column of labels too. If a spreadsheet has put each whole row in one "
@@ -278,14 +286,17 @@ def likely_classes(sheet: Sheet, free: Sequence[int]) -> int:
 
 
 def likely_states(sheet: Sheet, free: Sequence[int], normal: Sequence[str]) -> int | None:
-    """Where labels are optional: a column that is named like them, or holds a normal one."""
+    """Where labels are optional: a column that is named like them, or holds one that is plain."""
     keys = set(map(label_key, normal))
 
     def holds_states(place: int) -> bool:
         column, name = sheet.columns[place], sheet.names[place]
-        if _name_rank(name) <= _NEUTRAL and not keys:
+        is_named = _name_rank(name) > _NEUTRAL or _HEALTH.fullmatch(" ".join(words_in(name)))
+        if not (is_named or keys or cells.is_word(cells.first_filled(column))):
             return False
         values = {label_key(cell) for cell in set(cells.texts(column))}
+        if not (is_named or keys) and not any(_ILL.fullmatch(str(value)) for value in values):
+            return False
         return (len(values) == 1 or could_be_classes(column, sheet.mark)) and (
             not keys or bool(keys & values)
         )

@@ -58,7 +58,9 @@ def without_leaks(table: Table, columns: Mapping[str, Floats], *, is_detector: b
         kept = [name not in gone for name in table.names]
         names_kept = tuple(compress(table.names, kept))
         table = replace(table, names=names_kept, values=table.values[:, kept])
-    _warn_of_giveaways(table, {n: columns[n] for n in table.names if n not in settled}, classes)
+    free = {name: columns[name] for name in table.names if name not in settled}
+    # To a detector, a sensor that sets the faults apart is the best alarm.
+    _warn_of_giveaways(table, free, None if is_detector else classes)
     return table
 
 

@@ -281,7 +281,7 @@ def _say_where_labels_are(sheet: Sheet, roles: _Asked, place: int | None) -> Non
         names = sorted(set(sheet.labels.tolist()) - {""})
         origin = sheet.naming.origin or f"the names in {sheet.source}"
         log.info(f"Labels come from {origin}: {listed(names)}")
-    if sheet.header is None:
+    if sheet.header is None and len(sheet.names) > 1:
         log.info(f"{sheet.source} has no header, so its columns are {listed(sheet.names, 3)}")
 
 

@@ -33,8 +33,9 @@ def normal_labels(table: Table, named: Collection[str] = ()) -> tuple[str, ...]:
             else "Name the column of labels with --label, or leave out --normal",
         )
     # In a column called `fault`, 0 is normal, but in one called `healthy`, 1 is.
-    heading = [word for word in words_in(table.roles.label or "") if word != "is"]
-    asks_if_normal = len(heading) == 1 and heading[0] in (*_NORMAL_WORDS, "pass", "passed")
+    *before, last = words_in(table.roles.label or "") or [""]
+    is_negated = not {"not", "no", "non"}.isdisjoint(before)
+    asks_if_normal = last in (*_NORMAL_WORDS, "pass", "passed") and not is_negated
     wanted = set(map(label_key, named or (*_NORMAL_WORDS, *(_YES if asks_if_normal else _NO))))
     return tuple(name for name in present if label_key(name) in wanted)
 

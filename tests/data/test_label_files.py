@@ -301,12 +301,34 @@ LONG = {
     + INFLUX.replace("double", "long")
     + text(*QUERIED[N:]),
     "any logger": text("time,sensor,value", *sorted(f"{t},{s},{v}" for s, t, v in READINGS)),
+    "a gateway": text("time,type,val", *sorted(f"{t},{s},{v}" for s, t, v in READINGS)),
     "a historian": text(
         "Time,site,Tag Name,Value,Unit,Quality",
         *(f"{t},shed,{s},{v},g,Good" for s, t, v in READINGS),
     ),
 }
 STATES = labelling_for("anomaly")
+
+
+def test_a_reading_whose_time_cannot_be_read_is_left_out_and_named(read, caplog):
+    whole = LONG["Home Assistant"]
+    table = read(whole.replace(TIMES[7], "\uff12" + TIMES[7][1:], 1), labelling=STATES)
+    expected = values(0).copy()
+    expected[7, 0] = expected[6, 0]
+    np.testing.assert_array_equal(table.values, expected)
+    assert "of 'x' whose time cannot be read, the first in row 9" in caplog.text
+    with pytest.raises(LufeError, match=r"'x', from row 2 of .* no clock"):
+        read(whole.replace(TIMES[0], "soon", 1), labelling=STATES)
+
+
+def test_audacitys_unnamed_ranges_are_no_readings(lay_out, caplog):
+    marks = "0.100000\t0.200000\t\n\\\t10.0\t20.0\n0.300000\t0.400000\t\r\n"
+    files = {
+        f"{name}.csv": text("x,y", *map("{},{}".format, *values(n).T))
+        for n, name in enumerate("ab")
+    }
+    assert len(read_table(lay_out(files | {"a.txt": marks}))) == 2 * N
+    assert "no range has a name" in caplog.text
 
 
 @pytest.mark.parametrize("app", LONG)

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
 
-from lufe_edge.data import from_arrays, read_table
+from lufe_edge.data import from_arrays, labelling_for, read_table
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.anomaly import normal_labels
 from tests.data.samples import (
     CLEAN,
     HEADER,
@@ -20,6 +21,7 @@ from tests.data.samples import (
     with_column,
 )
 
+STATES = labelling_for("anomaly")
 RNG = np.random.default_rng(1)
 
 
@@ -92,6 +94,28 @@ def test_a_giveaway_gets_a_warning(read, caplog):
     assert "WARNING" not in caplog.text
     read(with_column("code", np.tile([7, 2, 4], 20) + RNG.random(60)))
     assert "'code' alone gives the label away" in caplog.text
+    caplog.clear()
+    read(with_column("code", np.tile([7, 2, 4], 20) + RNG.random(60)), labelling=STATES)
+    assert "WARNING" not in caplog.text  # it is a detector's best sensor
+
+
+@pytest.mark.parametrize(
+    ("name", "states"),
+    [
+        ("healthy", "1 0"),
+        ("status_ok", "1 0"),
+        ("status_not_ok", "0 1"),
+        ("is_broken", "false true"),
+        ("Machine failure", "0 1"),
+        ("mode", "run fault"),
+    ],
+)
+def test_a_detector_finds_the_column_that_marks_its_faults(read, name, states):
+    labels = np.tile(states.split(), 30).tolist()
+    content = with_column(name, labels).replace(",label", ",room")
+    table = read(content, labelling=STATES)
+    assert table.labels.tolist() == labels
+    assert normal_labels(table) == (() if name == "mode" else (labels[0],))
 
 
 @pytest.mark.parametrize("cell", ["", " ", "NaN", "nan", "NA", "n/a", "#N/A", "?"])

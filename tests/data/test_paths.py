@@ -54,7 +54,38 @@ def assert_means(table, expected):
     ],
 )
 def test_two_meanings_stop_and_each_offered_pattern_gives_its_classes(lay_out, form, pattern):
-    expected = crossed(form)
+    assert_stops_and_offers(lay_out, crossed(form), pattern)
+
+
+@pytest.mark.parametrize(
+    ("form", "classes", "people", "pattern"),
+    [
+        ("{p}/{c}_{p}_R0{n}", "D01 D02 F01", "SA01 SA02 SE01", "{group}/{label}_*"),
+        ("{p}/{c}/{n}", "a01 a02", "ann bo cy", "{group}/{label}/*"),
+        ("{p}/{c}_{p}_{n}", "0 1 2", "01 02", "{group}/{label}_*"),
+        ("{p}/{c}_{n}", "A B C", "ann bo", "{group}/{label}_*"),
+        ("{p}/{c}_{n}", "gehen sitzen", "Proband1 Proband2", "{group}/{label}_*"),
+        ("{p}/{c}{n}", "walk sit", "Ann_Lee Bo_Li", "{group}/*"),
+        ("{c}_{p}_{n}", "walk sit", "01 02 03", "{label}_{group}_*"),
+        ("{p}_{c}_{n}", "walk sit", "Tester1 Tester2", "{group}_{label}_*"),
+    ],
+)
+def test_codes_and_numbers_may_be_classes_or_people(lay_out, form, classes, people, pattern):
+    assert_stops_and_offers(lay_out, crossed(form, classes.split(), people.split()), pattern)
+
+
+def test_a_stray_file_hides_no_second_meaning(lay_out):
+    with pytest.raises(LufeError, match="more than one way"):
+        read_table(lay_out(logs(*crossed("{p}/{c}"), "alder/old/stir")))
+
+
+def test_keep_numbers_keeps_them_as_its_notice_says(lay_out):
+    names = ["pour_1", "pour_2", "stir_1", "stir_2"]
+    table = read_table(lay_out(logs(*names)), options=ReadOptions(keep_numbers=True))
+    assert sorted(set(table.labels)) == names
+
+
+def assert_stops_and_offers(lay_out, expected, pattern):
     source = lay_out(logs(*expected))
     with pytest.raises(LufeError, match="more than one way") as stop:
         read_table(source)
@@ -108,6 +139,10 @@ def test_names_under_plain_classes_are_groups(lay_out):
         ("subject1/a subject2/b", "subject1 subject2"),
         ("0.5.1k7w 0.5.2k7w 2.5.1k7w 2.1k7w", "0.5 2 2.5"),
         ("load_0.5_1 load_0.5_2 load_1.5_1", "load_0.5 load_1.5"),
+        ("0.0625.1k7w 0.0625.2k7w 0.125.1k7w", "0.0625 0.125"),
+        ("stir/1 stir/2 pour/1 pour/2", "pour stir"),
+        ("stir/t1 stir/t2 pour/t1 pour/t2", "pour stir"),
+        ("stir/day1/1 stir/day2/1 stir/day1/2 stir/day2/2 pour/day1/1 pour/day1/2", "pour stir"),
         ("fan1.1 fan1.2 fan2.1", "fan1 fan2"),
     ],
 )
@@ -305,5 +340,5 @@ def test_a_target_before_its_window_is_asked_about(read):
 def test_sound_is_not_classified_sample_by_sample(tmp_path):
     for n, name in enumerate(["hum", "whine"]):
         wavfile.write(tmp_path / f"{name}.wav", 8000, (1000 * values(n)[:, 0]).astype(np.int16))
-    with pytest.raises(LufeError, match=r"--window.*--events"):
+    with pytest.raises(LufeError, match=r"--sound.*--window"):
         lufe_edge.train(tmp_path)

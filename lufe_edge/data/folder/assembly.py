@@ -137,7 +137,8 @@ def _opened(
     if known:  # files may be named by a class's old name
         known = tuple(dict.fromkeys((*known, *options.renames)))
     stated = find_listed(members, source, options)
-    rest = [member for member in members if member.source not in stated.sources]
+    no_data = {*stated.sources, *stated.unnamed}
+    rest = [member for member in members if member.source not in no_data]
     return Folder(source, options, known, stated), rest
 
 

@@ -134,6 +134,7 @@ _TEXT = re.compile(r"\.(csv|tsv|tab|txt|jsonl?|lab|labels)(\.gz)?$", re.I)
 _SAYS_LABELS = re.compile(r"[-_. ]*(labels?|annotations?)(?![a-z])", re.I)
 _UPLOAD = re.compile(r"^[0-9a-f]{8}-")  # Label Studio puts it before a file's name
 _FILE_NAME = re.compile(r'[^\s,;|"]{1,200}\.[a-zA-Z]{3,4}\b')
+_UNNAMED = re.compile(rb"(?:\s*+[\d.,]++\t[\d.,]++\t(?:\s*+\\.*+)?)++\s*")  # Audacity's ranges
 _TOP_BYTES = 4096
 
 _Key = tuple[str, ...]
@@ -147,6 +148,7 @@ class Listed:
     entries: dict[str, list[Entry]] = field(default_factory=dict)  # by the sources of the data
     is_asked: bool = False  # by --labels
     unclear: list[str] = field(default_factory=list)  # tables that name the files, and no label
+    unnamed: list[str] = field(default_factory=list)  # files of ranges, none of which has a label
 
     @property
     def is_whole(self) -> bool:
@@ -220,11 +222,15 @@ def find_listed(members: Sequence[Member], source: str, options: ReadOptions) ->
             limits.BYTES.check(n_bytes := n_bytes + len(content), source)
             if entries := _found_in(content, member.source, index, options, is_named):
                 found[member.source] = _in_half(entries, member.path.name)
+            elif _UNNAMED.fullmatch(content) and index.partners(member.source):
+                whole.unnamed.append(member.source)
             elif index.are_named_in(content, member.source):
                 if is_named:
                     raise names_no_label(member.source)
                 if not re.match(r"read_?me|notes", member.path.name, re.I):
                     whole.unclear.append(member.source)
+    if whole.unnamed:
+        log.warning(f"Passed over {listed(whole.unnamed)}, in which no range has a name")
     data = [file.source for kind in by_kind(members) for file in kind if file.source not in found]
     index = _Index(data)
     for listing, entries in found.items():

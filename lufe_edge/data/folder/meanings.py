@@ -114,7 +114,7 @@ def meanings(
         return None, naming
     if folder.known is None and not parts and not naming.groups:
         files = [paths.inner[sources[0]] for sources in recordings.values()]
-        doubt, people = other_meanings(files, names, folder.source)
+        doubt, people = other_meanings(files, names, folder.source, options.keep_numbers)
         naming = replace(naming, doubt=doubt, groups=_by_source(recordings, people))
     for notice in () if naming.doubt else notices:
         log.info(notice)

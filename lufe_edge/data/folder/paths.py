@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, compress, pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from lufe_edge.data.read.layout import commonest
 from lufe_edge.data.words import argument, fold, listed, quoted, words_in
 from lufe_edge.errors import LufeError
 
@@ -28,7 +29,7 @@ _PERSON = re.compile(
 _SESSION = re.compile(  # who recorded, or when
     rf"{_PERSON.pattern}|^(?:(?:session|day|trial|take|run)[-_ ]?\d{{1,4}}|{_DATE})$", re.I
 )
-_DECIMAL = r"-?\d+\.\d{1,3}"
+_DECIMAL = r"-?\d+\.(?:\d{4,5}(?=[._])|\d{1,3})"  # more digits are an id
 _UNIT = r"[^\W\d_]{0,3}"
 _DECIMAL_FIRST = re.compile(rf"{_DECIMAL}(?:{_UNIT}(?=\.|[-_ ]\d)|\D*$)")
 _TO_FIRST_DOT = re.compile(rf"(?:(?<![^-_ ]){_DECIMAL}{_UNIT}(?=[-_ ])|[^.])*")
@@ -199,6 +200,8 @@ _NO_CLASS_WORD = re.compile(
     r"|first|second|third|old|new|data|log|raw|take|trial|rec(ording)?|sample|session|part|copy"
     r"|again|train(ing)?|test(ing)?|(acc|gyr|magn|gravity|baro|orient)\w*"
 )
+# A person or a class by its code, as in SA01/D01. Takes are coded as R01 or T01.
+_CODE = re.compile(r"(?![rtn]\d|no|nr|ch)[a-z]{1,2}\d{1,3}", re.I)
 
 
 class Parts(NamedTuple):
@@ -249,32 +252,44 @@ class _Field(NamedTuple):
 
 
 def other_meanings(
-    paths: Sequence[PurePosixPath], classes: Sequence[str], source: str
+    paths: Sequence[PurePosixPath], classes: Sequence[str], source: str, keep_numbers: bool
 ) -> tuple[LufeError | None, list[str]]:
     """The stop for a folder whose classes may be people; or else each path's person, if any."""
-    if len({len(path.parts) for path in paths}) > 1:
-        return None, []
+    depth = commonest(len(path.parts) for path in paths)
+    usual = [len(path.parts) == depth for path in paths]
+    paths, classes = list(compress(paths, usual)), list(compress(classes, usual))
     fields = list(_fields(paths))
     within = [field for field in fields if _count(classes, field.values) == _count(classes)]
     # A word such as walk need only recur, to rival the folders that hold it.
     rivals = [
         field
         for field in fields
-        if field.level and _are_names(field.values)
+        if field.level and (_are_names(field.values) or _leads_takes(field, paths))
         if _cross(field.values, classes, _CROSSED_FOLDERS if _may_be_people(field.values) else 0)
     ]
     pairs = [
         pair
         for pair in combinations(within, 2)
-        if _cross(pair[0].values, pair[1].values, _CROSSED_NAMES)
-        if any(_may_be_people(field.values) for field in pair)
+        if _cross(pair[0].values, pair[1].values, _CROSSED_NAMES) and not keep_numbers
+        if any(_may_be_people(field.values) or _are_counted(field.values) for field in pair)
     ]
     if not pairs and (not rivals or _mostly(_CLASS_WORD, classes)):
-        return None, next((field.values for field in rivals if _may_be_people(field.values)), [])
-    parts = [*rivals, *(field for pair in pairs for field in pair), *(within[:1] if rivals else ())]
+        people = (field.values for field in rivals if _may_be_people(field.values) and all(usual))
+        return None, next(people, [])
+    parts = [*rivals, *(field for pair in pairs for field in pair)]
+    parts += (within or fields)[:1] if rivals else []
     readings = list(_readings(paths, parts).values())[:_MOST_READINGS]
     cause = f"The names in {source} can be meant in more than one way"
     return LufeError(cause, "Give the flag that says which:\n" + ";\n".join(readings)), []
+
+
+def _leads_takes(field: _Field, paths: Sequence[PurePosixPath]) -> bool:
+    """As the digit does in ann/0_1 and ann/0_2. Where it stands alone, it counts takes itself."""
+    values, folders = field.values, [str(path.parent) for path in paths]
+    is_first = field.level == len(paths[0].parts) - 1 and not field.place
+    has_takes = 2 * _count(values, folders) <= len(paths)
+    is_short = _are_counted(values) if values[0].isdecimal() else max(map(len, values)) == 1
+    return is_first and has_takes and is_short and _cross(values, folders, _CROSSED_NAMES)
 
 
 def _readings(paths: Sequence[PurePosixPath], fields: list[_Field]) -> dict[object, str]:
@@ -282,6 +297,7 @@ def _readings(paths: Sequence[PurePosixPath], fields: list[_Field]) -> dict[obje
     depth, patterns = len(paths[0].parts), []
     folders = [f for f in fields if f.level < depth - 1 and not _mostly(_CLASS_WORD, f.values)]
     people = folders + [field for field in fields if _may_be_people(field.values)]
+    people += [f for f in fields if _are_counted(f.values) and f.place < len(f.words) - 1]
     for label in fields:
         group = next((field for field in people if _cross(field.values, label.values, 0)), None)
         patterns.append(_pattern(depth, label=label, group=group))
@@ -295,7 +311,7 @@ def _readings(paths: Sequence[PurePosixPath], fields: list[_Field]) -> dict[obje
         names = [each.label or name for each, name in zip(parts, usual, strict=True)]
         classes = sorted(set(names))
         groups = sorted({each.group for each in parts if each.group})
-        has_takes = "{label}" in pattern and len(set(map(unnumbered, classes))) < len(classes)
+        has_takes = "{label}" in pattern and len(set(_less_takes(classes))) < len(classes)
         is_mixed = groups and not _cross(names, [each.group or "" for each in parts], 0)
         if len(classes) > 1 and not has_takes and not is_mixed:
             line = f"  --path {argument(pattern)} for the classes {listed(classes, 4)}"
@@ -308,7 +324,8 @@ def _fields(paths: Sequence[PurePosixPath]) -> Iterator[_Field]:
     """Those that vary and repeat. Of two that divide the paths alike, only the first."""
     seen: list[list[str]] = []
     for level in range(len(paths[0].parts)):
-        split = [_SEPARATOR.split(path.parts[level]) for path in paths]
+        whole, is_folder = [path.parts[level] for path in paths], level < len(paths[0].parts) - 1
+        split = list(map(_SEPARATOR.split, whole))
         marks: list[str] = []
         for column in list(zip(*(pieces[1::2] for pieces in split), strict=False))[:_MOST_FIELDS]:
             if len(set(column)) > 1:
@@ -318,12 +335,20 @@ def _fields(paths: Sequence[PurePosixPath]) -> Iterator[_Field]:
         for place in range(0, len(words), 2):
             field = _Field(level, words, place, [])
             parts = matched(_pattern(len(paths[0].parts), label=field), paths)
-            values = [unnumbered(each.label) for each in parts if each and each.label]
+            values = _less_takes(written := [each.label for each in parts if each and each.label])
+            if _count(values) == 1 and (is_folder or place < len(words) - 1):
+                values = written  # Proband1 and Proband2 are no takes, since more follows them
             if len(values) < len(paths) or not 1 < _count(values) < len(paths):
                 continue
+            if is_folder and _count(values) == _count(whole):  # one word tells Ann Lee from Bo Li
+                field = _Field(level, ("*",), 0, [])
             if not any(_count(values, old) == _count(values) == _count(old) for old in seen):
                 seen.append(values)
                 yield field._replace(values=values)
+
+
+def _less_takes(names: list[str]) -> list[str]:
+    return names if all(map(_CODE.fullmatch, names)) else list(map(unnumbered, names))
 
 
 def _pattern(depth: int, **roles: _Field | None) -> str:
@@ -354,7 +379,14 @@ def _mostly(word: re.Pattern[str], values: Sequence[str]) -> bool:
 def _are_names(values: Sequence[str]) -> bool:
     names = set(map(fold, values))
     are_takes = 2 * sum(bool(_NO_CLASS_WORD.fullmatch(name)) for name in names) > len(names)
-    return not are_takes and not any(re.search(r"\d", name) for name in names)
+    are_words = not are_takes and not any(re.search(r"\d", name) for name in names)
+    return are_words or all(map(_CODE.fullmatch, names))
+
+
+def _are_counted(values: Sequence[str]) -> bool:
+    """From 0 or 1, with few left out, as people are numbered and quantities are not."""
+    found = [re.fullmatch(r"[^\W\d]*(\d{1,4})", name) for name in set(values)]
+    return all(each and int(each[1]) <= len(found) + 1 for each in found)
 
 
 def _may_be_people(values: Sequence[str]) -> bool:

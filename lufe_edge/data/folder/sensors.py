@@ -15,7 +15,7 @@ from lufe_edge.data.columns import flag_to_use
 from lufe_edge.data.folder.joining import joined, latest, with_times
 from lufe_edge.data.read import cells, limits
 from lufe_edge.data.read.sheet import Sheet
-from lufe_edge.data.words import LABEL_NAMES, argument, fold, listed, quoted
+from lufe_edge.data.words import LABEL_NAMES, argument, counted, fold, listed, quoted
 from lufe_edge.errors import LufeError
 
 log = logging.getLogger(__name__)
@@ -25,9 +25,9 @@ _NAME = re.compile(
     r"entity([ _]id)?|_?field|_?measurement|sensor([ _]?(type|name|id))?|metric|topic"
 )
 _LIKELY_NAME = re.compile(
-    r"name|(key|tag|series|parameter|variable|channel|signal)([ _]?(name|id))?"
+    r"name|type|quantity|(key|tag|series|parameter|variable|channel|signal)([ _]?(name|id))?"
 )
-_VALUE = re.compile(r"state|_?value|reading")
+_VALUE = re.compile(r"state|_?value|val|reading")
 _UNIT = re.compile(r"units?|unit_of_measurement")
 _OF_THE_QUERY = ("result", "table", "_start", "_stop")
 _STATES = {"on": "1", "off": "0", "unavailable": "", "unknown": ""}
@@ -61,14 +61,10 @@ def _with_column_for_each_sensor(
         return sheet
     limits.check_shape(max(map(len, sensors.values())), len(sensors), sheet.source)
     sensors = {name: _in_time_order(each, others) for name, each in sensors.items()}
-    base = max(sensors.values(), key=len)
     if not is_influx and not is_home and not _ran_together([*sensors.values()], others, bool(sure)):
         return sheet
-    if base.clock is None or base.clock.column is None:
-        raise LufeError(
-            f"{sheet.source} has rows of {listed(sensors)}, and no clock to join them by",
-            "Export it again with its times",
-        )
+    sensors = {name: _with_readable_times(name, each) for name, each in sensors.items()}
+    base = max(sensors.values(), key=len)
     columns, stated = [], {}
     for name, each in sensors.items():
         places, heard = latest(each, base)
@@ -78,7 +74,7 @@ def _with_column_for_each_sensor(
         columns.append(np.where(known, np.array(written, cells.TEXT)[places], ""))
         for place in (place for place in others if _UNIT.fullmatch(names[place])):
             stated[fold(name)] = dict.fromkeys(each.distinct(place).names, sheet.source)
-    clock = sheet.names.index(base.clock.column)
+    clock = sheet.names.index(base.clock.column or "") if base.clock else 0
     log.info(f"Joined the rows of the sensors {listed(sensors)}")
     return replace(
         base,
@@ -107,7 +103,23 @@ def _in_time_order(sheet: Sheet, clocks: list[int]) -> Sheet:
     forwards = timed(sheet, clocks)
     if forwards.times is not None:
         return forwards
-    return timed(sheet.rows(np.arange(len(sheet))[::-1]), clocks)
+    backwards = timed(sheet.rows(np.arange(len(sheet))[::-1]), clocks)
+    return forwards if backwards.times is None else backwards
+
+
+def _with_readable_times(sensor: str, sheet: Sheet) -> Sheet:
+    """A reading with no time cannot be set beside the other sensors'."""
+    if sheet.times is None or sheet.clock is None or sheet.clock.column is None:
+        raise LufeError(
+            f"The rows of {quoted(sensor)}, from {sheet.where(0)}, have no clock to join them by",
+            "Give each of them its time",
+        )
+    if (unread := np.isnan(sheet.times)).any():
+        log.warning(
+            f"Left out {counted(int(unread.sum()), 'reading')} of {quoted(sensor)} whose time "
+            f"cannot be read, the first in {sheet.where(int(unread.argmax()))}"
+        )
+    return sheet.take(~unread)
 
 
 def _ran_together(sensors: list[Sheet], others: list[int], is_named_so: bool) -> bool:
