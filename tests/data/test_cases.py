@@ -193,6 +193,6 @@ def test_train_shows_what_it_understood_and_tests_on_the_testing_half(tmp_path):
     run = lufe(
         "train", "export", "-o", "model.json", "--window", WINDOW, "-k2", *FLAGS, cwd=tmp_path
     )
-    before = " ".join(run.stderr.partition("Computing window features")[0].split())
-    assert "jog 48 4 250 Hz sit 48 4 250 Hz 2 channels: 'axis0', 'axis1'" in before
+    said = " ".join(run.stdout.split())
+    assert "8 recordings of 2 classes ('jog', 'sit'), with 2 channels at 250 Hz" in said
     assert "8 windows of export" in run.stdout
