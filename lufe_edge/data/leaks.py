@@ -59,8 +59,7 @@ def without_leaks(table: Table, columns: Mapping[str, Floats], *, is_detector: b
         names_kept = tuple(compress(table.names, kept))
         table = replace(table, names=names_kept, values=table.values[:, kept])
     free = {name: columns[name] for name in table.names if name not in settled}
-    # To a detector, a sensor that sets the faults apart is the best alarm.
-    _warn_of_giveaways(table, free, None if is_detector else classes)
+    _warn_of_giveaways(table, free, classes, is_detector)
     return table
 
 
@@ -133,7 +132,9 @@ def _target_again(values: Floats, targets: Floats) -> Bools:
     return again
 
 
-def _warn_of_giveaways(table: Table, free: dict[str, Floats], classes: Ints | None) -> None:
+def _warn_of_giveaways(
+    table: Table, free: dict[str, Floats], classes: Ints | None, is_detector: bool
+) -> None:
     """Of what may be the label again or a clock, but may as well be a good sensor."""
 
     def warn(found: list[str], fault: str) -> None:
@@ -145,7 +146,7 @@ def _warn_of_giveaways(table: Table, free: dict[str, Floats], classes: Ints | No
         for name in found:
             del free[name]
 
-    if classes is not None:
+    if classes is not None and not is_detector:  # such a sensor is a detector's best alarm
         members = [np.flatnonzero(classes == each) for each in range(classes.max() + 1)]
         warn([n for n, c in free.items() if _are_apart(c, members)], "alone gives the label away")
     warn(
