@@ -21,7 +21,7 @@ def training_sentences(model: Model, gains: Sequence[Gain], n_examples: int) -> 
         return []
     state = f"It can adapt, with {len(model.saved_learning()):,} bytes of state"
     if not gains:
-        return [f"{state}. Data with a --group of people or machines would show what that gains."]
+        return [f"{state}. To measure that, give --group, and over {n_examples} examples in each."]
     sign, each = _SCORES[model.head.task][2], " of each class" * (model.head.task == "classify")
     mean = Gain(*np.mean(gains, axis=0))
     n_worse = sum(sign * (gain.after - gain.before) < 0 for gain in gains)

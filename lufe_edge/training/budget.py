@@ -99,6 +99,7 @@ class Budget:
             return CheckFailed(
                 f"The {model} does not fit the {self.board.name}: {self.misfit(shape)}",
                 "Lower -k, --centres or --bits, or leave them out, or choose a larger board"
+                + ", or leave out --adaptable" * bool(shape.learnt_bytes)
                 + (". A lower --rate or a longer --hop saves time" if self.queued(shape) else ""),
             )
         cost = self.cost(shape)
