@@ -160,7 +160,7 @@ class ModelOptions:
     selector: Annotated[
         str | None,
         Option(
-            "NAME", "discriminant, forward, sparse or trees; the manual lists more.", like="decided"
+            "NAME", "discriminant, sparse, trees or forward; the manual lists more.", like="decided"
         ),
     ] = None
     learner: Annotated[

@@ -52,7 +52,7 @@ _FEW_ROWS = 10  # a smaller class is too small to steer the search
 
 _SELECTORS = {
     "quick": ("discriminant", "anova"),
-    "normal": ("discriminant", "forward", "sparse", "trees"),
+    "normal": ("discriminant", "sparse", "trees"),
     "thorough": ("discriminant", "forward", "sparse", "trees", "anova", "bahsic"),
 }
 _COST_AWARE = ("forward", "discriminant")  # the selectors that weigh what a feature costs
@@ -132,8 +132,8 @@ class Classify(Task):
         if options.effort == "thorough":
             return Menu(selectors, linear, rbf)
         if not source.is_made:
-            # These centres are slow to learn, and on few rows their number tells little.
-            return Menu(selectors, linear, rbf, tries_fewer_centres=False, rows_per_centre=10)
+            # These centres are slow to learn, and trying more kinds of them gains nothing.
+            return Menu(selectors, linear, rbf[:2], tries_fewer_centres=False, rows_per_centre=10)
         is_short = options.k is not None and options.k < _FIXED_K
         curves = options.kernel == "rbf" or options.centres or is_short
         return Menu(selectors[:1], (replace(blank, C=_FIXED_C),), rbf if curves else (), _FIXED_K)
