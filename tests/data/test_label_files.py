@@ -321,6 +321,11 @@ def test_a_reading_whose_time_cannot_be_read_is_left_out_and_named(read, caplog)
         read(whole.replace(TIMES[0], "soon", 1), labelling=STATES)
 
 
+def test_files_that_are_only_numbered_are_found_in_a_table_of_any_name(lay_out):
+    files = {f"{n}.csv": log(n) for n in (1, 2, 3)} | {"key.csv": "ID,Class\n1,a\n2,b\n3,a\n"}
+    assert read_table(lay_out(files)).labels[::N].tolist() == ["a", "b", "a"]
+
+
 def test_audacitys_unnamed_ranges_are_no_readings(lay_out, caplog):
     marks = "0.100000\t0.200000\t\n\\\t10.0\t20.0\n0.300000\t0.400000\t\r\n"
     files = {

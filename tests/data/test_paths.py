@@ -259,7 +259,7 @@ def test_a_model_reads_later_folders_as_it_read_its_own(tmp_path, caplog):
     assert lufe_edge.train(data, like=saved).hash == model.hash
 
 
-@pytest.mark.parametrize("copy", ["jog.txt", "jog (1).csv", "Copy of jog.csv"])
+@pytest.mark.parametrize("copy", ["jog.txt", "jog (1).csv", "Copy of jog.csv", "old/jog.csv"])
 def test_a_file_saved_twice_is_passed_over(lay_out, caplog, copy):
     table = read_table(lay_out(logs("jog", "sit") | {copy: log(0).replace(",", ";")}))
     assert table.labels.tolist() == ["jog"] * N + ["sit"] * N

@@ -150,9 +150,9 @@ def _twins(sheets: dict[PurePosixPath, Sheet]) -> dict[PurePosixPath, PurePosixP
         return b"".join(sheet.values(place)[0].tobytes() for place in range(len(sheet.columns)))
 
     def is_copy(path: PurePosixPath, other: PurePosixPath) -> bool:
-        named_after = len(path.parts) == len(other.parts) and all(
-            theirs in ours for ours, theirs in zip(path.parts, other.parts, strict=True)
-        )
+        # From the end, since backup/jog repeats jog.
+        pairs = zip(path.parts[::-1], other.parts[::-1], strict=False)
+        named_after = all(theirs in ours for ours, theirs in pairs)
         return named_after and numbers(sheets[path]) == numbers(sheets[other])
 
     alike: dict[tuple[int, bytes], list[PurePosixPath]] = {}

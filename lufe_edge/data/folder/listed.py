@@ -64,7 +64,7 @@ def labels_in_ranges(sheet: Sheet, entries: Sequence[Entry]) -> Strings:
         # A moment early, so that rounding cannot move a sample that lies on a boundary.
         rows = order[slice(*np.searchsorted(rising, np.array([start, end]) - step / 100))]
         if not len(rows):
-            notices.setdefault("empty", f"{what} holds no sample, and is passed over")
+            notices.setdefault("empty", f"{what} holds no sample, and is passed over. Widen it")
         elif code := names.index(entry.label or ""):
             if (before := codes[rows]).any():
                 other = names[before[before > 0][0]]
@@ -301,7 +301,9 @@ def _found_in(
         return []
     files = Counter(entry.file or "" for entry in entries if not entry.range)
     # Data may hold its file's name in each row, and readings that are other files' names.
-    is_data = not is_named and (files.total() > 2 * len(files) or any(map(looks_numeric, files)))
+    is_list = any(e.header for e in entries) and sum(map(is_other, files)) > 0.9 * len(files)
+    are_readings = not is_list and any(map(looks_numeric, files))
+    is_data = not is_named and (files.total() > 2 * len(files) or are_readings)
     return [] if is_data or _is_key(entries) or not any(e.label for e in entries) else entries
 
 
@@ -321,7 +323,7 @@ def _top_if_labels(content: bytes) -> bytes:
     lines = top.replace(b"\0", b"").splitlines()
     n_worded = sum(bool(re.search(rb"[a-zA-Z]{2}", line)) for line in lines)
     is_wordy = 2 * n_worded > sum(bool(line.strip(b",;|\t ")) for line in lines)
-    if not is_wordy and not re.search(rb"(?i)start|begin|onset", top):
+    if not is_wordy and not re.search(rb"(?i)start|begin|onset|^\W*\w+\W+(class|label)", top):
         return b""
     if len(content) == len(top) or b'[{""' in top:
         return content
