@@ -49,8 +49,8 @@ def partition(table: Table, test: Table | None, setup: Setup) -> Partition:
         seen, held_out = examples, task.examples(_separated(test, setup).table)
         if test is not table:
             warn_of_repeats(test, table, front.unit)
-        if separation.joined is not None:
-            log.info(separation.joined)
+    if separation.joined is not None:
+        log.info(separation.joined)
     searched = seen.sample(effort.search_rows, seed)
     if not (folds := search_folds(searched, setup, effort.tested_rows)):
         raise _too_few_rows(examples, separation, setup)

@@ -17,6 +17,7 @@ from lufe_edge.training.sources.recordings import check_recordings
 from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text
 from tests.data.test_folders import N, log, values
 from tests.support import lufe
+from tests.training.tables import prepared
 
 QUICK = {"k": 2, "selector": "anova", "learner": "svm", "kernel": "linear", "effort": "quick"}
 
@@ -264,6 +265,13 @@ def test_a_file_saved_twice_is_passed_over(lay_out, caplog, copy):
     table = read_table(lay_out(logs("jog", "sit") | {copy: log(0).replace(",", ";")}))
     assert table.labels.tolist() == ["jog"] * N + ["sit"] * N
     assert "1 file saved twice" in caplog.text
+
+
+def test_people_who_share_a_recording_are_named_in_training(lay_out, caplog):
+    files = logs(*crossed("{p}/{c}_{n}", people=("s1", "s2", "s3", "s4")))
+    files["s4/stir_1.csv"] = files["s2/stir_1.csv"]
+    prepared(read_table(lay_out(files)))
+    assert "count as one: 's2', 's4'" in caplog.text
 
 
 def test_a_sensors_file_saved_twice_is_passed_over(lay_out):
