@@ -268,13 +268,22 @@ class Benchmark:
         waits = times / 1000 - ends
         labels = [line.split()[0] for line in lines[::2]]
         right = sum(label == clip.label for label, clip in zip(labels, clips, strict=True))
-        row("Words", "Right", "Samples lost", "Median wait, s", "Longest wait, s", "Free RAM, B")
+        row(
+            "Words",
+            "Right",
+            "Samples lost",
+            "Median wait, s",
+            "Longest, s",
+            "Within 0.4 s",
+            "Free RAM, B",
+        )
         row(
             len(clips),
             right,
             lost.max(),
             f"{np.median(waits):.2f}",
             f"{waits.max():.2f}",
+            np.sum(waits <= 0.4),
             free.min(),
         )
 

@@ -110,7 +110,7 @@ class Model:
         seconds = onsets_of(self._model, table, answers.spans).round(2)
         sounds = pd.DataFrame(columns | {"seconds": seconds}, index=rows)
         other = self._model.front.unanswered_class
-        return sounds[[cell != other for cell in cells[head.headings[0]]]]
+        return sounds.loc[[cell != other for cell in cells[head.headings[0]]]]
 
     def score(self, X: Source, y: Any = None, **reading: Unpack[ReadFlags]) -> float:
         """The device's accuracy, R² or AUROC. `y` holds the truth, if no column of X does."""

@@ -91,6 +91,7 @@ def test_one_marked_recording_is_enough_to_train_on(tmp_path):
     model = lufe_edge.train(save_wav(tmp_path / "all.wav", in_a_row(sounds, gap=0.6)), **QUICK)
     assert model._model.training["accuracy"] == 1
     assert model.answers(tmp_path / "all.wav")["label"].tolist() == names
+    assert model.answers(save_wav(tmp_path / "hiss.wav", in_a_row([], gap=5)))["seconds"].empty
 
 
 def test_the_threshold_lets_in_no_more_than_was_asked():

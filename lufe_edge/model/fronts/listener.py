@@ -22,12 +22,12 @@ LONGEST = 80  # what lasts longer is a change in the room, whose floor is then l
 SLOTS = 28  # that can be kept; a longer sound is kept at a half or a quarter of the detail
 
 # In steps of level.
-MARGIN = 3  # above the floor and twice the spread, from which a band counts
-TO_BEGIN, TO_GO_ON = 32, 28  # of rise
+MARGIN = 6  # above the floor and twice the spread, from which a band counts
+TO_BEGIN, TO_GO_ON = 24, 20  # of rise
 FAINTEST = 92  # no fainter band begins a sound: a converter's last bit may flicker in silence
 DROP = 60  # below a sound's peak, all is its echo or its background
 JUMP = 50  # above the peak so far, the sound proper begins
-BODY = 44  # below its peak lies its body. After it, nothing fainter begins, until that has sunk
+BODY = 36  # below its peak lies its body. After it, nothing fainter begins, until that has sunk
 CLEAR = 2000  # of summed rise
 
 FIRST_SPREAD, _LARGEST_STEP = 48, 255  # in sixteenths, as floors and spreads are

@@ -42,7 +42,7 @@ _OTHER_NAMES = ("other", "unknown", "noise", "background")
 
 # A word in a noisy room rises by more than the usual, and a machine's clatter by less. It is
 # lowered only for sounds that are slighter than words, such as taps.
-_USUAL_RISE, _LOWEST_RISE = 600, 100
+_USUAL_RISE, _LOWEST_RISE = 300, 100
 
 _COPIES, _ROWS_WITH_COPIES = 4, 15_000
 _SPEED = 0.12  # the most by which a copy is faster or slower, and so higher or lower
