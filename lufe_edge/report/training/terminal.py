@@ -73,8 +73,8 @@ def _fit(fit: BoardFit) -> str:
         return f"It does not fit the {board.name}: {fit.misfit}. Name your board with --board."
     time = f"{'about ' * fit.model.assumes_speed}{fit.model.milliseconds:.3g} ms an answer"
     return (
-        f"It fits the {board.name}: at most {firmware.flash:,} of {board.flash:,} bytes of flash, "
-        f"{firmware.ram:,} of {board.ram:,} of RAM, {time}."
+        f"It fits the {board.name}: {firmware.flash:,} of {board.flash:,} bytes of flash, "
+        f"{firmware.ram:,} of {board.ram:,} of RAM, {time}, at worst."
     )
 
 
