@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -167,9 +168,10 @@ def _are_continuous(numbers: list[float], n_rows: int) -> bool:
 
 
 def label_key(label: str) -> str | float:
-    """Equal for Walk and walk, and for 1 and 1.0."""
-    value = number(label)
-    return value if value is not None and np.isfinite(value) else fold(label).replace(" ", "")
+    """Equal for Walk and walk, with a full stop or in full-width letters, and for 1 and 1.0."""
+    if (value := number(label)) is not None and np.isfinite(value):
+        return value
+    return fold(normalize("NFKC", label)).replace(" ", "").removesuffix(".") or label.strip()
 
 
 def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None:

@@ -326,6 +326,12 @@ def test_files_that_are_only_numbered_are_found_in_a_table_of_any_name(lay_out):
     assert read_table(lay_out(files)).labels[::N].tolist() == ["a", "b", "a"]
 
 
+@pytest.mark.parametrize("slip", ["hum.", "\uff48um"])
+def test_a_slip_in_a_listed_label_is_no_new_class(lay_out, slip):
+    with pytest.raises(LufeError, match="--rename"):
+        read_table(lay_out(FILES | {"labels.csv": TABLE.replace("hum", slip, 1)}))
+
+
 def test_audacitys_unnamed_ranges_are_no_readings(lay_out, caplog):
     marks = "0.100000\t0.200000\t\n\\\t10.0\t20.0\n0.300000\t0.400000\t\r\n"
     files = {
