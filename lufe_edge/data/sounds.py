@@ -150,7 +150,8 @@ class Clips:
 
         If `staggered`, clips that were all cut alike still begin anywhere within a column.
         """
-        bands, recordings, count = Bands(rate), [], 0
+        bands, count = Bands(rate), 0
+        recordings: list[_Recording] = []
         dull: list[str] = []
         step = 1 if for_device else bands.column
         for file, own_rate, samples in self._decoded():
