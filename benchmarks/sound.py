@@ -193,7 +193,7 @@ class Benchmark:
         parts = [np.pad(g * c.samples, (0, GAP)) for g, c in zip(gains, clips, strict=True)]
         words = np.concatenate([np.zeros(2 * RATE), *parts])
         hiss = np.random.default_rng(0).normal(0, 10, len(words))
-        return words + (hiss if noise is None else np.resize(noise, len(words)))
+        return np.asarray(words + (hiss if noise is None else np.resize(noise, len(words))))
 
     def streams(self) -> None:
         clips = [self.clips()[n] for n in np.random.default_rng(0).permutation(len(self.clips()))]
@@ -310,7 +310,7 @@ class Benchmark:
             )
 
     def parity(self) -> None:
-        model, bands = load(self.trained("commands", 0)), Bands(RATE)
+        model, bands = load(self.trained("commands", 0)), Bands(8000)
         few = folder_of(
             self.work / "few", self.in_noise(0, by_word=True)[::97] + self.clips()[5::97]
         )
@@ -353,7 +353,8 @@ class Benchmark:
     def _timed(self, title: str, source: Path) -> None:
         """With the default workers, whose time and memory are added up."""
         flags = "--sound", "--board", "uno", "--force", "-o", self.work / "timed.json"
-        began, most, seconds = time.monotonic(), 0, {}
+        began, most = time.monotonic(), 0
+        seconds: dict[int, float] = {}
         command = [sys.executable, "-m", "lufe_edge", "train", source, *flags]
         with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
             while child.poll() is None:
