@@ -160,33 +160,6 @@ class Benchmark:
             *ours, peers = map(spread, np.transpose(scores))
             row(title, *[*ours, ""][:2], peers)
 
-    def speakers(self) -> None:
-        """Each seed draws other speakers. Alone, one of `digits` is tested on their own takes."""
-        everyone = sorted({clip.path.split("/")[0] for clip in self.clips(half="training")})
-
-        def score(known: list[Clip], unseen: list[Clip], seed: int) -> float:
-            with tempfile.TemporaryDirectory(dir=self.work) as name:
-                train, test = folder_of(Path(name, "a"), known), folder_of(Path(name, "b"), unseen)
-                flags: dict[str, Any] = {"sound": True, "board": "uno", "seed": seed, "jobs": 1}
-                return lufe_edge.train(train, test=test, **flags).score(test)
-
-        def of_several(count: int, seed: int) -> float:
-            some = tuple(np.random.default_rng(seed).permutation(everyone)[:count].tolist())
-            known = [clip for clip in self.clips(half="training") if clip.path.startswith(some)]
-            return score(known, self.clips(), seed)
-
-        def of_one(takes: int, seed: int) -> float:
-            name = ("george", "nicolas", "theo")[seed]
-            own = tuple(f"{name}-{take}.wav" for take in range(5, 5 + takes))
-            known = [clip for clip in self.clips("digits", "training") if clip.path.endswith(own)]
-            return score(known, [clip for clip in self.clips("digits") if name in clip.path], seed)
-
-        row("Trained on", "Accuracy, %")
-        for count in 3, 6, 12:
-            row(f"{count} speakers", spread(of_several(count, seed) for seed in SEEDS))
-        for takes in 5, 10:
-            row(f"One speaker's {takes} takes", spread(of_one(takes, seed) for seed in SEEDS))
-
     def stream(self, clips: list[Clip], noise: Floats | None) -> Floats:
         """The clips half a second apart, from 2 s. In noise, each is made 10 dB louder than it."""
         gains = [1 if noise is None else 10**0.5 * noise.std() / c.samples.std() for c in clips]
@@ -219,19 +192,16 @@ class Benchmark:
         for half in "training", "testing":
             clips = self.clips(half=half) + self.clips("other-words", half)
             folder_of(self.work / "others" / half, clips)
-        models = (lufe_edge.load(self.trained("others", s, false_accepts=5)) for s in SEEDS)
-        found = [(m.inspect()["unsure_below"], m.evaluate(self.work / "others")) for m in models]
-        row("`--unsure-below`", "Commands kept, %", "Other words let in, %")
-        for rows in zip(*(facts["by_confidence"] for _, facts in found), strict=True):
-            row(
-                rows[0]["unsure_below"],
-                *(spread(r[key] for r in rows) for key in ("kept", "let_in")),
-            )
-        counts = [facts["commands"] for _, facts in found]
+        model = lufe_edge.load(self.trained("others", 0, false_accepts=5))
+        facts = model.evaluate(self.work / "others")
+        row("`--unsure-below`", "Commands kept", "Other words let in")
+        for each in facts["by_confidence"]:
+            row(each["unsure_below"], f"{each['kept']:.1%}", f"{each['let_in']:.1%}")
+        counts = facts["commands"]
         row(
-            f"{', '.join(str(threshold) for threshold, _ in found)}, by `--false-accepts 5`",
-            spread(each["found"] / each["given"] for each in counts),
-            spread(each["invented"] / len(self.clips("other-words")) for each in counts),
+            f"{model.inspect()['unsure_below']}, by `--false-accepts 5`",
+            f"{counts['found'] / counts['given']:.1%}",
+            f"{counts['invented'] / len(self.clips('other-words')):.1%}",
         )
 
     def adapting(self) -> None:
@@ -421,7 +391,7 @@ PARTS: dict[str, Callable[[Benchmark], None]] = {
     for part in (
         *(Benchmark.accuracy, Benchmark.streams, Benchmark.others, Benchmark.adapting),
         *(Benchmark.uno, Benchmark.transform, Benchmark.parity),
-        *(Benchmark.speakers, Benchmark.training, Benchmark.hours),
+        *(Benchmark.training, Benchmark.hours),
     )
 }
 
