@@ -18,6 +18,7 @@ from lufe_edge.files import write_atomically
 _CPP_FLAGS = ("-std=gnu++11", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
 _END, _ROW = 0, 1  # runner.c's marks; a restart adds one
 _SECONDS, _SECONDS_PER_ROW = 600, 1  # reached only by C that never returns
+_MOST_SECONDS = 86_400  # a second for each sample of a sound is more than a system can wait
 
 EXTRA_MARK = 1 - 2**31  # which no call takes as many ticks as, and no job with marks returns
 
@@ -140,7 +141,8 @@ class Bench:
         (self._folder / "replies").write_bytes(b"")
 
         command = self.target.run_command(program)
-        run_tool(command, cwd=self._folder, timeout=_SECONDS + _SECONDS_PER_ROW * len(rows))
+        seconds = min(_SECONDS + _SECONDS_PER_ROW * len(rows), _MOST_SECONDS)
+        run_tool(command, cwd=self._folder, timeout=seconds)
         words = np.fromfile(self._folder / "replies", "<i4").astype(np.int64)
         width, marked = job.extra_words + 2, None
         if job.marks_extra:
