@@ -52,6 +52,7 @@ def _other_sounds(result: TrainingResult) -> list[str]:
     if options.false_accepts is not None:
         threshold = result.model.head.facts()["unsure_below"]
         sentences.append(f"For --false-accepts, an answer is unsure below {threshold}% confidence.")
+        sentences.append("Sounds unlike those recorded will pass more often than asked.")
     elif other is not None and not options.unsure_below:
         sentences.append("To let fewer such sounds pass for commands, give --false-accepts.")
     return [" ".join(sentences)] if sentences else []
