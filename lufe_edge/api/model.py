@@ -227,7 +227,7 @@ class Model:
         if self._training is None:
             console.print(inspection.description(self._model))
         else:
-            from lufe_edge.report.training import describe_training
+            from lufe_edge.report.training.terminal import describe_training
 
             console.print(describe_training(self._training, verbose=True))
         return text.getvalue()

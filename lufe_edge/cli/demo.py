@@ -30,7 +30,7 @@ def demo(
     """Do the whole job on handwritten digits, with no board."""
     from lufe_edge.codegen.packages import export
     from lufe_edge.model import save
-    from lufe_edge.report.training import describe_training
+    from lufe_edge.report.training.terminal import describe_training
     from lufe_edge.training import request, run
     from lufe_edge.training.options import Options
 

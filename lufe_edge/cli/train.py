@@ -41,7 +41,7 @@ def train(
     """Select features, and train the most accurate fixed-point model that fits the budget."""
     from lufe_edge.model import load, save
     from lufe_edge.report.data import describe_data
-    from lufe_edge.report.training import describe_training
+    from lufe_edge.report.training.terminal import describe_training
     from lufe_edge.training import request, run
 
     inputs = [data, test, unlabelled, flags.get("labels")]

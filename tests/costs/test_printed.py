@@ -18,7 +18,7 @@ from lufe_edge.device.run.cost import model_cost, probing_rows
 from lufe_edge.device.run.parity import verify_target
 from lufe_edge.report import inspection, verification
 from lufe_edge.report.html import write_training_report
-from lufe_edge.report.training import describe_training
+from lufe_edge.report.training.terminal import describe_training
 from tests.anomaly.models import as_detector, with_guard
 from tests.events.models import event_model
 from tests.models import random_model, random_signal_model
