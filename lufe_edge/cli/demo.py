@@ -38,8 +38,8 @@ def demo(
     check_outputs([(model_file, MODEL)], force=force)
     _step(1, "Train: an 8x8 optical sensor, of which the device will read only 16 pixels")
     train_file, test_file = _write_digits(folder, force)
-    # At 8 bits, training would advise a flag that this command lacks.
-    options = Options(k=16, bits=16, learner="svm+", board="uno", effort="quick")
+    # At 8 bits, or on leaving out a blank pixel, training would advise flags that the demo lacks.
+    options = Options(k=16, bits=16, learner="svm+", board="uno", effort="quick", keep=("*",))
     with progress_bar(in_logs=False) as progress:
         result = run.train(
             request.read(train_file, options, test=test_file), options, progress=progress
