@@ -74,7 +74,7 @@ def test_every_command_gives_the_same_cost(result, rows, tmp_path):
 
     flash, ram, time = (inspected[key] for key in ("flash_bytes", "ram_bytes", "bound_cycles"))
     write_training_report(result, tmp_path / "report.html")
-    trained = text_of(describe_training(result))
+    trained = text_of(describe_training(result, verbose=True))
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     for text in trained, page, text_of(inspection.description(result.model)):
         assert f"model_classify is {flash:,} bytes of flash and {ram} of RAM (measured" in text
@@ -87,7 +87,7 @@ def test_without_a_compiler_the_cost_is_marked_as_a_bound(result, monkeypatch, t
     monkeypatch.setenv("PATH", str(tmp_path))
     bound = model_bound(Shape.of(result.model), UNO)
     assert model_cost(result.model, UNO) == bound == result.fit.model
-    text = text_of(describe_training(result))
+    text = text_of(describe_training(result, verbose=True))
     assert f"at most {bound.flash:,} bytes of flash and {bound.ram} of RAM (bounds)" in text
     assert "simulated" not in text
 
@@ -121,7 +121,8 @@ def test_the_cost_covers_the_calls_of_the_exported_example(front, task, tmp_path
     model = TASKS[task](FRONTS[front]())
     export(model, tmp_path, format="arduino")
     sketch = next(tmp_path.rglob("*.ino")).read_text()
-    push, answer = re.search(r"(?:if \((.*)\) )?printResult\((model_.*)\);", sketch).groups()
+    calls = r"(?:if \(!(model_push.*)\) return;\s+)?const \w+ result = (model_.*);"
+    push, answer = re.search(calls, sketch).groups()
     call = f"{push or 1} ? {answer}.flags : 0".replace("values", "row")
     with bench("uno", c_sources(model)) as compiled:
         found = compiled.measure(Job(call), probing_rows(model))
