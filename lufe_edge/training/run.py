@@ -195,7 +195,7 @@ def _searched(winner: Winner, trainer: Trainer, validator: CrossValidator) -> Se
         n_rows=len(winner.trainer.rows),
         n_unlabelled=len(setup.unlabelled.table) if setup.unlabelled and is_taught else 0,
         n_features=len(setup.source.selectable),
-        n_privileged=len(setup.source.names) - recipe.k,
+        n_privileged=len(setup.source.selectable) + len(setup.source.training_only) - recipe.k,
     )
 
 

@@ -47,7 +47,7 @@ _KERNELS = {"quick": 300, "normal": 2000, "thorough": 4000}
 _MANY_WINDOWS = 1500  # with more, fewer kernels are offered, to save memory and time
 _FEW_KERNELS = 24  # where no labels choose among them, more would crowd out the spectrum
 _STEADY_PERCENTS = range(20, 81)  # a count of rarer responses comes and goes
-_TRIAL_ROWS, _TRIAL_COLUMNS, _TRIAL_FOLDS = 600, 500, 3  # on which warping is tried
+_TRIAL_ROWS, _TRIAL_COLUMNS, _TRIAL_FOLDS = 600, 500, 3  # on which warping and kernels are tried
 _STEADY_ASPECTS = ("spread", "band", "shape", "pattern")
 
 # A signal has thousands of columns, and copies multiply its rows, so each model costs more to try.
@@ -79,6 +79,9 @@ class Windows(FeatureSource):
     of_copies: Floats  # copies x the features that are the same in every fold
     max_channels: int | None
     is_resampled: bool  # whether the user set the rate, which other readings must then have
+    k: int | None  # if the user set it
+    tries_kernels: bool  # whether `chosen_on` may withhold them
+    offers_kernels: bool = True
 
     is_made: ClassVar[bool] = True
 
@@ -126,6 +129,8 @@ class Windows(FeatureSource):
             of_copies=np.empty((0, 0)),
             max_channels=options.max_channels,
             is_resampled=options.rate is not None,
+            k=options.k,
+            tries_kernels=like is None and not needs.steady,
         )
         return Featured(source._copying(table, samples, change), table, samples)
 
@@ -163,12 +168,20 @@ class Windows(FeatureSource):
             source = source.with_best(each, self.max_channels, rows, judge)
         if self.copies is not None and self.copies.change.warp:
             plain = self.copies._replace(change=self.copies.change._replace(warp=0))
-            return source._with(plain) if source._does_better(plain, rows, judge) else source
+            if source._does_better(plain, rows, judge):
+                source = source._with(plain)
+        if self.tries_kernels and source._is_better_without_kernels(rows, judge):
+            source = replace(source, offers_kernels=False)
         return source
+
+    @cached_property
+    def selectable(self) -> Ints:
+        columns = super().selectable
+        return columns if self.offers_kernels else columns[~self._is_kernel[columns]]
 
     @property
     def choices(self) -> Hashable:
-        return super().choices, self.copies and self.copies.change
+        return super().choices, self.copies and self.copies.change, self.offers_kernels
 
     def reads(self, column: int) -> frozenset[str]:
         return frozenset(self.bank.channels[each] for each in self.bank.features[column].channels)
@@ -263,6 +276,10 @@ class Windows(FeatureSource):
     def _is_learnt(self) -> Bools:
         return np.array([each.statistic == COUNT for each in self.bank.features])
 
+    @cached_property
+    def _is_kernel(self) -> Bools:
+        return np.array([each.kernel is not None for each in self.bank.features])
+
     def _bank_of(self, columns: Ints) -> Signal:
         features = tuple(self.bank.features[column] for column in columns)
         return self.bank.model_copy(update={"features": features})
@@ -274,22 +291,51 @@ class Windows(FeatureSource):
         places = places[sample_rows(len(places), _TRIAL_COLUMNS)]
         rows, bank = rows.sample(_TRIAL_ROWS, self.seed), self._bank_of(fixed[places])
         rows = replace(rows, table=replace(rows.table, values=rows.values(fixed[places])))
-        folds = rows.splitter.folds(_TRIAL_FOLDS, self.seed)
 
         def score(features: Callable[[Ints], Floats]) -> float:
-            enlarged = with_copies(rows, others, features)
-            values, ends = enlarged.table.values, ends_of(enlarged.table)
-            mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-9
-            X, own = ((each - mean) / spread for each in (values, rows.table.values))
-            kept = (np.flatnonzero(np.isin(ends, ends_of(rows.table)[f.train])) for f in folds)
-            return sum(
-                judge(X[train], enlarged.take(train), own[fold.test], rows.take(fold.test))
-                for train, fold in zip(kept, folds, strict=True)
-            )
+            return self._trial(rows, with_copies(rows, others, features), judge)
 
         usual = score(lambda which: self.of_copies[np.ix_(which, places)])
         lead = score(partial(self.copier.copied, bank, others)) - usual
-        return lead > math.sqrt(max(1, len(rows) - usual)) / 2  # less is as likely to be luck
+        return lead > _standard_error(usual, len(rows)) / 2  # less is as likely to be luck
+
+    def _is_better_without_kernels(self, rows: Examples, judge: Judge) -> bool:
+        """Clearly so, for a quick learner. They can help greatly, so a doubt keeps them."""
+        is_kernel = self._is_kernel[self.selectable]
+        plain, kernels = self.selectable[~is_kernel], self.selectable[is_kernel]
+        if not len(kernels) or len(plain) < (self.k or 1):
+            return False
+        rows = rows.sample(_TRIAL_ROWS, self.seed)
+        samples, ends = self.copier.samples, ends_of(rows.table)
+        bank = self._bank_of(kernels[sample_rows(len(kernels), _TRIAL_COLUMNS)])
+        bank = with_thresholds(bank, samples, ends)
+        values = np.hstack([rows.values(plain), bank.computed_at(samples, ends)])
+        enlarged = rows = replace(rows, table=replace(rows.table, values=values))
+        if (copies := self.copies) is not None:  # without them, kernels overfit a small set
+            places = np.searchsorted(np.flatnonzero(~self._is_learnt), plain)
+
+            def copied(which: Ints) -> Floats:
+                known = self.of_copies[np.ix_(which, places)]
+                return np.hstack([known, self.copier.copied(bank, copies, which)])
+
+            enlarged = with_copies(rows, copies, copied)
+        usual = self._trial(rows, enlarged, judge)
+        lead = self._trial(rows, enlarged, judge, len(plain)) - usual
+        return lead > _standard_error(usual, len(rows))
+
+    def _trial(
+        self, rows: Examples, enlarged: Examples, judge: Judge, width: int | None = None
+    ) -> float:
+        """The score of the first `width` columns, summed over folds that learn from `enlarged`."""
+        values, ends = enlarged.table.values[:, :width], ends_of(enlarged.table)
+        mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-9
+        X, own = ((each - mean) / spread for each in (values, rows.table.values[:, :width]))
+        folds = rows.splitter.folds(_TRIAL_FOLDS, self.seed)
+        kept = (np.flatnonzero(np.isin(ends, ends_of(rows.table)[f.train])) for f in folds)
+        return sum(
+            judge(X[train], enlarged.take(train), own[fold.test], rows.take(fold.test))
+            for train, fold in zip(kept, folds, strict=True)
+        )
 
     def _copied(self, which: Ints) -> Floats:
         assert self.copies is not None
@@ -299,6 +345,11 @@ class Windows(FeatureSource):
             counts = self._bank_of(np.flatnonzero(is_learnt))
             values[:, is_learnt] = self.copier.copied(counts, self.copies, which)
         return values
+
+
+def _standard_error(score: float, n_rows: int) -> float:
+    """Roughly, of a judge's score summed over these rows."""
+    return math.sqrt(max(1, n_rows - score))
 
 
 def _kernel_count(samples: Table, windowing: Windowing, options: Options) -> int:
