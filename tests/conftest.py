@@ -8,8 +8,8 @@ from hypothesis import settings
 
 from tests import forked
 
-# Tests run side by side, so a thread pool in each would only fight for the cores.
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+# Tests run side by side, so a pool of threads or processes in each would fight for the cores.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
     os.environ.setdefault(variable, "1")
 
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
