@@ -29,7 +29,10 @@ def main() -> None:
     sizes = pd.read_csv(given.folder / "usual-recipe.csv", index_col="name")["k"].to_dict()
     seeds = range(given.seeds)
     scores = np.array(
-        [[accuracies(given.folder, *each, seed) for seed in seeds] for each in sizes.items()]
+        [
+            [accuracies(given.folder, str(name), k, seed) for seed in seeds]
+            for name, k in sizes.items()
+        ]
     )
     lines = zip(
         [*(f"`{name}`" for name in sizes), "Mean"], [*scores, scores.mean(axis=0)], strict=True
