@@ -15,6 +15,7 @@ from lufe_edge.cli.flags import (
     Channels,
     Labels,
     Missing,
+    ModelFile,
     PathPattern,
     Rename,
     SkipBadRows,
@@ -64,7 +65,7 @@ def doctor() -> None:
 
 
 def flash(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    model: ModelFile,
     board: Annotated[
         str, typer.Option(metavar="ID", help="One of `lufe-edge boards`, or a board's .toml file.")
     ],
@@ -120,7 +121,7 @@ def flash(
 
 
 def verify(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    model: ModelFile,
     data: Annotated[
         str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
     ],

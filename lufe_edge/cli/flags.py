@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields
 from inspect import Parameter, signature
+from pathlib import Path
 from typing import Annotated, Any, ForwardRef, get_args
 
 import typer
@@ -65,6 +66,7 @@ def _splitter(name: str, option: Listed) -> Callable[[str | None], object]:
     return values
 
 
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")]
 Missing = Annotated[list[str] | None, _flag("missing")]
 SkipBadRows = Annotated[bool, _flag("skip_bad_rows")]
 Channels = Annotated[int | None, _flag("channels")]

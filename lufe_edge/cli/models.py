@@ -13,6 +13,7 @@ from lufe_edge.cli.flags import (
     Force,
     Labels,
     Missing,
+    ModelFile,
     PathPattern,
     Rename,
     SkipBadRows,
@@ -27,7 +28,7 @@ from lufe_edge.terminal import visible
 
 
 def inspect(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    model: ModelFile,
     board: Annotated[
         str | None,
         typer.Option(metavar="ID", help="Give the cost on this board, not the one trained for."),
@@ -47,7 +48,7 @@ def inspect(
 
 
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    model: ModelFile,
     data: Annotated[
         str | None,
         typer.Argument(metavar="[DATA]", help="A file, a folder, or - for standard input."),
@@ -109,7 +110,7 @@ def predict(
 
 
 def evaluate(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    model: ModelFile,
     data: Annotated[
         str, typer.Argument(metavar="DATA", help="Labelled data that the model has not seen.")
     ],
@@ -162,7 +163,7 @@ _NEXT_STEPS = {
 
 
 def export(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by train.")],
+    model: ModelFile,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
     ],
