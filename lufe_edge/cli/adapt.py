@@ -1,23 +1,24 @@
 """The commands that change a model in the field: adapt, update."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from lufe_edge.cli.console import out
-from lufe_edge.cli.flags import Channels, Force, Labels, Missing, PathPattern, Rename, SkipBadRows
+from lufe_edge.cli.flags import (
+    Baud,
+    Force,
+    Timeout,
+    with_reading_flags,
+)
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.errors import LufeError
 from lufe_edge.files import write_atomically
 from lufe_edge.outputs import MODEL, UPDATE, check_outputs
 
-Baud = Annotated[int, typer.Option(help="The firmware's baud rate.")]
-Timeout = Annotated[
-    float, typer.Option(min=0.1, help="Seconds that the board may go without answering.")
-]
 
-
+@with_reading_flags
 def adapt(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="Trained with --adaptable.")],
     data: Annotated[
@@ -41,13 +42,8 @@ def adapt(
     ] = None,
     baud: Baud = DEFAULT_BAUD,
     timeout: Timeout = DEFAULT_TIMEOUT,
-    missing: Missing = None,
-    skip_bad_rows: SkipBadRows = False,
-    channels: Channels = None,
-    path: PathPattern = None,
-    labels: Labels = None,
-    rename: Rename = None,
     force: Force = False,
+    **flags: Any,
 ) -> None:
     """Learn a new wearer, machine or class from a few examples, as the chip would."""
     from lufe_edge.api.adapting import adapted
@@ -59,10 +55,8 @@ def adapt(
     loaded.required_adapter()
     if output is None and port is None:
         raise LufeError("What is learnt would go nowhere", "Give -o FILE, or --port, or both")
-    check_outputs([(output, MODEL)], [model, data, teacher, labels], force=force)
-    reading = ReadOptions.of(
-        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
-    )
+    check_outputs([(output, MODEL)], [model, data, teacher, flags.get("labels")], force=force)
+    reading = ReadOptions.of(**flags)
     board = None if port is None else connect(port, loaded, baud=baud, timeout=timeout)
     result = adapted(loaded, data, reading, teacher=teacher, normal=(*(normal or ()),), board=board)
     out.print("\n".join(result.sentences))

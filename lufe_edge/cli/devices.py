@@ -4,7 +4,7 @@ import json
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from rich.table import Table
@@ -12,14 +12,12 @@ from rich.text import Text
 
 from lufe_edge.cli.console import err, out
 from lufe_edge.cli.flags import (
-    Channels,
-    Labels,
-    Missing,
+    Baud,
+    Data,
     ModelFile,
-    PathPattern,
-    Rename,
-    SkipBadRows,
+    Timeout,
     Updatable,
+    with_reading_flags,
 )
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from lufe_edge.errors import CheckFailed, LufeError
@@ -120,11 +118,10 @@ def flash(
     out.print(f"The board on {port} runs model {loaded.hash}")
 
 
+@with_reading_flags
 def verify(
     model: ModelFile,
-    data: Annotated[
-        str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
-    ],
+    data: Data,
     target: Annotated[
         str | None,
         typer.Option(
@@ -136,18 +133,11 @@ def verify(
     port: Annotated[
         str | None, typer.Option(help="Check the flashed board on this port instead.")
     ] = None,
-    baud: Annotated[int, typer.Option(help="The firmware's baud rate.")] = DEFAULT_BAUD,
-    timeout: Annotated[
-        float, typer.Option(min=0.1, help="Seconds that the board may go without answering.")
-    ] = DEFAULT_TIMEOUT,
+    baud: Baud = DEFAULT_BAUD,
+    timeout: Timeout = DEFAULT_TIMEOUT,
     rows: Annotated[int | None, typer.Option(min=1, help="Use only the first rows.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    missing: Missing = None,
-    skip_bad_rows: SkipBadRows = False,
-    channels: Channels = None,
-    path: PathPattern = None,
-    labels: Labels = None,
-    rename: Rename = None,
+    **flags: Any,
 ) -> None:
     """Check that the C gives the host's answers, bit for bit, and measure what it costs."""
     from lufe_edge.data import ReadOptions, read_inputs
@@ -163,9 +153,7 @@ def verify(
         )
     chosen = None if target is None else find_target(target)
     loaded = load(model)
-    reading = ReadOptions.of(
-        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
-    )
+    reading = ReadOptions.of(**flags)
     table = read_inputs(data, loaded, options=reading, for_device=True)
     values, starts = table.dense()[:rows], table.starts()[:rows]
     truth = None if table.labels is None else table.labels[:rows]

@@ -6,12 +6,17 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from lufe_edge.cli.console import err, out
-from lufe_edge.cli.flags import Channels, Labels, Missing, PathPattern, Rename, SkipBadRows
+from lufe_edge.cli.flags import (
+    Baud,
+    Data,
+    Timeout,
+    with_reading_flags,
+)
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT, open_serial
 
 if TYPE_CHECKING:
@@ -98,16 +103,13 @@ def print_live(
             writer.write(fields)
 
 
+@with_reading_flags
 def stream(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model that the board runs.")],
-    data: Annotated[
-        str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
-    ],
+    data: Data,
     port: Annotated[str, typer.Option(help="The board's serial port, or a pyserial URL.")],
-    baud: Annotated[int, typer.Option(help="The firmware's baud rate.")] = DEFAULT_BAUD,
-    timeout: Annotated[
-        float, typer.Option(min=0.1, help="Seconds that the board may go without answering.")
-    ] = DEFAULT_TIMEOUT,
+    baud: Baud = DEFAULT_BAUD,
+    timeout: Timeout = DEFAULT_TIMEOUT,
     json_lines: Annotated[bool, typer.Option("--json", help="Print JSON lines, not CSV.")] = False,
     live: Annotated[
         bool | None,
@@ -115,12 +117,7 @@ def stream(
             help="Show label, confidence, rate and latency. On when output is redirected."
         ),
     ] = None,
-    missing: Missing = None,
-    skip_bad_rows: SkipBadRows = False,
-    channels: Channels = None,
-    path: PathPattern = None,
-    labels: Labels = None,
-    rename: Rename = None,
+    **flags: Any,
 ) -> None:
     """Send rows to a flashed board, and print each answer as it arrives."""
     from rich.live import Live
@@ -132,9 +129,7 @@ def stream(
     from lufe_edge.report.live import StreamView
 
     loaded = load(model)
-    reading = ReadOptions.of(
-        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
-    )
+    reading = ReadOptions.of(**flags)
     batches = iter_inputs(data, loaded, reading)
     if live is None:
         # Unasked, it keeps out of the way of answers that scroll by and of rows being typed.

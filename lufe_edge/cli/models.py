@@ -3,22 +3,17 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from lufe_edge.cli.console import err, out
 from lufe_edge.cli.flags import (
-    Channels,
     Force,
-    Labels,
-    Missing,
     ModelFile,
-    PathPattern,
-    Rename,
-    SkipBadRows,
     Smooth,
     Updatable,
+    with_reading_flags,
 )
 from lufe_edge.cli.live import print_live
 from lufe_edge.device.link.transport import DEFAULT_BAUD, DEFAULT_TIMEOUT
@@ -47,6 +42,7 @@ def inspect(
         out.print(description(loaded, chosen))
 
 
+@with_reading_flags
 def predict(
     model: ModelFile,
     data: Annotated[
@@ -68,12 +64,7 @@ def predict(
         bool, typer.Option("--details", help="Add each answer's row, recording and true label.")
     ] = False,
     smooth: Smooth = 1,
-    missing: Missing = None,
-    skip_bad_rows: SkipBadRows = False,
-    channels: Channels = None,
-    path: PathPattern = None,
-    labels: Labels = None,
-    rename: Rename = None,
+    **flags: Any,
 ) -> None:
     """Print the answer that the device would give to each row, or to a board's live readings."""
     from lufe_edge.data import ReadOptions, read_inputs
@@ -82,13 +73,11 @@ def predict(
     from lufe_edge.report.answers import AnswerWriter, trigger_sentences
 
     loaded = load(model)
-    reading = ReadOptions.of(
-        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
-    )
+    reading = ReadOptions.of(**flags)
     if port is not None:
         from lufe_edge.device.listening import LiveAnswers
 
-        if data or details or skip_bad_rows or channels or path or labels or rename:
+        if data or details or any(value for name, value in flags.items() if name != "missing"):
             raise LufeError(
                 "With --port the readings come from the board",
                 "Leave out DATA, --details and the flags for reading files",
@@ -109,6 +98,7 @@ def predict(
     writer.write(answered.fields, *more.values())
 
 
+@with_reading_flags
 def evaluate(
     model: ModelFile,
     data: Annotated[
@@ -123,24 +113,17 @@ def evaluate(
         typer.Option(metavar="NAME", help="For an anomaly detector, a label that is normal."),
     ] = None,
     smooth: Smooth = 1,
-    missing: Missing = None,
-    skip_bad_rows: SkipBadRows = False,
-    channels: Channels = None,
-    path: PathPattern = None,
-    labels: Labels = None,
-    rename: Rename = None,
     force: Force = False,
+    **flags: Any,
 ) -> None:
     """Measure how well the device would answer labelled data, and show where it goes wrong."""
     from lufe_edge.data import ReadOptions, read_inputs
     from lufe_edge.model import load
     from lufe_edge.report import evaluation
 
-    check_outputs([(report, PAGE)], [model, data, labels], force=force)
+    check_outputs([(report, PAGE)], [model, data, flags.get("labels")], force=force)
     loaded = load(model)
-    reading = ReadOptions.of(
-        missing, skip_bad_rows, channels, path=path, labels=labels, rename=rename
-    )
+    reading = ReadOptions.of(**flags)
     table = read_inputs(data, loaded, options=reading)
     findings = evaluation.evaluate(loaded, table, normal or (), smooth)
     if as_json:

@@ -8,16 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from lufe_edge.cli.console import out, progress_bar
-from lufe_edge.cli.flags import Force, with_flags
+from lufe_edge.cli.flags import Data, Force, with_flags
 from lufe_edge.outputs import MODEL, PAGE, check_outputs, drafts_beside
 from lufe_edge.training.options import DataOptions, Options
 
 
 @with_flags(*reversed(Options.__bases__))
 def train(
-    data: Annotated[
-        str, typer.Argument(metavar="DATA", help="A file, a folder, or - for standard input.")
-    ],
+    data: Data,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],

@@ -52,7 +52,7 @@ class ReadOptions:
     def of(
         cls,
         missing: Markers = None,
-        skip_bad_rows: bool = False,
+        skip_bad_rows: bool | None = False,
         channels: int | None = None,
         keep_numbers: bool = False,
         *,
@@ -66,7 +66,7 @@ class ReadOptions:
         markers: Any = missing if several else () if missing is None else [missing]
         return cls(
             tuple(map(str, markers)),
-            skip_bad_rows,
+            bool(skip_bad_rows),
             channels,
             keep_numbers,
             path=path,
