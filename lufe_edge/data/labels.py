@@ -10,7 +10,7 @@ import numpy as np
 
 from lufe_edge.arrays import Bools, Ints, Strings
 from lufe_edge.data.clock import is_named_as_clock, is_written_as_time
-from lufe_edge.data.columns import flag_to_use, says_who_or_when
+from lufe_edge.data.columns import flag_to_use, names_a_setting, says_who_or_when
 from lufe_edge.data.read import cells
 from lufe_edge.data.read.cells import Column, Mark, Numbered, number, texts
 from lufe_edge.data.read.sheet import Sheet
@@ -225,6 +225,7 @@ _ILL = re.compile(r"fault[sy]?|fail(ed|ure)?|broken|abnormal|anomal(y|ous)|defec
 _HEALTH = re.compile(rf"(is |machine )?(healthy|normal|ok|good|{_ILL.pattern})")
 _SURE, _LIKELY, _POSSIBLE, _NEUTRAL, _IDENTIFIER = 3, 2, 1, 0, -1
 _FEW_NUMBERS = 10
+_FAULTS = 1 / 3  # the most rows that a fault is expected to have, for each of the commonest state
 _FEW_MARKS, _RARE = 10, 0.02  # below both, a value marks a few rows and is no class
 
 
@@ -296,8 +297,10 @@ def likely_states(sheet: Sheet, free: Sequence[int], normal: Sequence[str]) -> i
         is_named = _name_rank(name) > _NEUTRAL or _HEALTH.fullmatch(" ".join(words_in(name)))
         if not (is_named or keys or cells.is_word(cells.first_filled(column))):
             return False
-        values = {label_key(cell) for cell in set(cells.texts(column))}
-        if not (is_named or keys) and not any(_ILL.fullmatch(str(value)) for value in values):
+        counts = Counter(cells.texts(column))
+        values = set(map(label_key, counts))
+        is_ill = any(_ILL.fullmatch(str(value)) for value in values)
+        if not (is_named or keys or is_ill or _may_mark_faults(name, counts)):
             return False
         return (len(values) == 1 or could_be_classes(column, sheet.mark)) and (
             not keys or bool(keys & values)
@@ -307,6 +310,13 @@ def likely_states(sheet: Sheet, free: Sequence[int], normal: Sequence[str]) -> i
         return _name_rank(sheet.names[place]), place
 
     return max(filter(holds_states, free), key=merit, default=None)
+
+
+def _may_mark_faults(name: str, counts: Counter[str]) -> bool:
+    """Whatever the words are, faults are rarer than running, where sites or shifts are not."""
+    sizes = [count for word, count in counts.items() if word.strip()]
+    is_other = flag_to_use(name) or names_a_setting(name)
+    return not is_other and len(sizes) <= _FEW_MARKS and min(sizes) < _FAULTS * max(sizes)
 
 
 def named_classes(sheet: Sheet, free: Sequence[int]) -> int | None:

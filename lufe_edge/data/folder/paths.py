@@ -179,7 +179,7 @@ def _merged(takes: dict[str, re.Match[str] | None]) -> dict[str, str] | None:
 
 # --path, and the stop for a folder that needs it.
 
-_SEPARATOR = re.compile(r"([-_ ]+|(?<!\d)\.|\.(?!\d))")
+_SEPARATOR = re.compile(r"([-_ ]+|(?<!\d)\.|\.(?!\d)|(?<=\d)[^\W\d_](?=\d))")  # S01A02 too
 _MOST_FIELDS, _MOST_READINGS = 6, 5
 # The share of all pairs of two fields' values that occur, if the two vary on their own.
 _CROSSED_FOLDERS, _CROSSED_NAMES = 0.6, 0.8
