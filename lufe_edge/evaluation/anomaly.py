@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from lufe_edge.arrays import Bools, Floats, Ints, Strings
 from lufe_edge.data import Table
@@ -64,8 +63,9 @@ def auroc(normal: Floats, anomalous: Floats) -> float:
     """The chance that an anomaly scores above a normal row. NaN unless there are both."""
     if not (len(normal) and len(anomalous)):
         return math.nan
-    ranks = rankdata(np.concatenate([normal, anomalous]))[len(normal) :]
-    return float((ranks.mean() - (len(anomalous) + 1) / 2) / len(normal))
+    ordered = np.sort(normal)
+    below, not_above = (ordered.searchsorted(anomalous, side).sum() for side in ("left", "right"))
+    return float((below + not_above) / 2 / len(normal) / len(anomalous))
 
 
 def threshold_for(held_out: Floats, false_alarms: float) -> float:

@@ -160,7 +160,6 @@ def _answers(recipe: Recipe, trainer: Trainer, trials: list[Trial], unseen: Exam
     changed = {
         name: fitted.predict(unseen, values) if fitted else winner
         for name, values in rows.source.changed(unseen.table, columns).items()
-        if task.needs.copies or name == "turning"  # which alone changes no task's answer
     }
     baseline = None
     with suppress(MemoryError):  # it is only a reference, and holds a whole kernel

@@ -52,8 +52,7 @@ def prepare(data: Data, options: Options, earlier: Model | None) -> Prepared:
     if options.window == AUTO and not options.events:
         lengths = Lengths.of(readings, options, kind)
         options = replace(options, window=lengths.announced())
-    needs = kind.needs._replace(copies=kind.needs.copies and not options.no_copies)
-    source, table, readings = featured(readings, options, needs, earlier)
+    source, table, readings = featured(readings, options, kind.needs, earlier)
     if not len(source.selectable):
         raise LufeError(
             f"Every feature of {table.source} is privileged", "Mark fewer with --privileged"

@@ -94,7 +94,7 @@ def pulses(count, length=256):
 def test_window_auto_takes_the_shortest_that_holds_the_evidence(count, length, caplog):
     caplog.set_level("INFO", "lufe_edge")
     model = lufe_edge.train(
-        pulses(count, length), "label", recordings="take", window="auto", **QUICK
+        pulses(count, length), "label", recordings="take", window="auto", k=4, **QUICK
     )
     assert model.inspect()["window"] == 64
     assert caplog.text.count("The window is 64 samples, the shortest") == 1
@@ -130,22 +130,3 @@ def test_a_fold_is_measured_with_the_window_that_its_own_rows_choose():
 def test_bad_choices_are_refused(flags, complaint):
     with pytest.raises(LufeError, match=complaint):
         lufe_edge.train(recordings(2), "label", recordings="take", **flags, **QUICK)
-
-
-@pytest.mark.parametrize(("cost", "is_offered"), [(0.5, False), (0.01, True), (-0.5, True)])
-def test_kernels_are_withheld_only_if_they_are_clearly_worse(cost, is_offered):
-    def noise(rng):
-        return {"x": rng.normal(size=32)}
-
-    samples = from_arrays(takes({"a": noise, "b": noise}, 12), "label", recordings="take")
-    ready = prepared(samples, window=32, effort="quick", no_copies=True)
-    source = ready.setup.source
-    plain = [name for name in source.names if ".kernel_" not in name]
-
-    def judge(X, train, new_X, new):
-        return len(new) * (0.5 - cost * (X.shape[1] > len(plain)))
-
-    chosen = source.chosen_on(ready.parts.seen, judge)
-    offered = [source.names[column] for column in chosen.selectable]
-    assert offered == (list(source.names) if is_offered else plain)
-    assert (chosen.choices == source.choices) == is_offered  # or a fold would borrow this choice

@@ -7,7 +7,7 @@ thousands: a need that several features have is paid once, so a set costs the un
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from statistics import fmean
 from typing import ClassVar, Self
@@ -277,7 +277,8 @@ def _thresholds(name: str, features: Sequence[int]) -> Table:
 Need = tuple[Hashable, Bound]
 
 
-def needs(feature: WindowFeature, window: int, hop: int) -> dict[Hashable, Bound]:
+@lru_cache(maxsize=16384)  # each fold prices the same bank
+def needs(feature: WindowFeature, window: int, hop: int) -> Mapping[Hashable, Bound]:
     """By what each is for. Times are mean cycles for each sample, from floats."""
     timing, finish = Timing(window, hop), formula(feature, window)
     reads = [part for part in walk(finish) if isinstance(part, Read)]

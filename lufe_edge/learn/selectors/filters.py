@@ -14,6 +14,8 @@ from sklearn.feature_selection import chi2, f_classif, mutual_info_classif
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.teaching import StudentRows
 
+RIDGE = 1e-3  # against columns of unit length
+
 Discounts = Callable[[Sequence[int]], Floats]
 """Given the columns chosen so far, the share of each column's gain that its cost leaves."""
 
@@ -34,6 +36,7 @@ class SelectionProblem:
     step: float = 0.1  # columns that an elimination drops at a time: a count, or below 1 a share
     is_scaled: bool = False  # whether the columns are centred already, with about unit variance
     discounts: Discounts = no_discounts  # only the greedy selectors ask
+    ridge: float = RIDGE  # only `forward` asks
     student_rows: StudentRows | None = None  # made from X if a selector needs them
     places: Ints | None = None  # of X's columns among those rows'; None if they are the first
 

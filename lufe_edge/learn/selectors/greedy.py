@@ -9,12 +9,10 @@ from scipy.special import softmax
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.learn.kernels import sample_rows
 from lufe_edge.learn.multiclass import class_means
-from lufe_edge.learn.selectors.filters import Discounts, SelectionProblem, best_first, no_discounts
+from lufe_edge.learn.selectors.filters import Discounts, SelectionProblem, best_first
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.learn.teaching import SoftLabels, StudentRows
 
-_RIDGE = 1e-3  # against columns of unit length
-_SCORES_RIDGE = 0.003
 _SHRINKAGE = 0.1  # added to each variance within the classes
 _SHORTLIST = 48
 _JUDGED_SCORES = 30_000  # rows x classes
@@ -27,45 +25,34 @@ _STUDENT_RIDGE = 1e-3
 
 
 def forward(problem: SelectionProblem) -> Ints:
-    """Greedy ridge regression on one-hot labels, by extending a Cholesky factor a row at a time.
+    """Greedy ridge regression on one-hot labels."""
+    targets = np.eye(problem.labels.max() + 1)[problem.labels]
+    return by_ridge(problem.standardised, targets, problem.k, problem.discounts, problem.ridge)
 
-    The columns left over are ranked by what each would add next.
+
+def by_ridge(X: Floats, targets: Floats, k: int, discounts: Discounts, ridge: float) -> Ints:
+    """Add, k times, the column with which ridge regression best reproduces the targets.
+
+    Each adds a row to a Cholesky factor. The columns left over are ranked by what each would add
+    next.
     """
-    X = problem.standardised / math.sqrt(len(problem.X))
-    covariance = X.T @ np.eye(problem.labels.max() + 1)[problem.labels]
-    variance = np.full(X.shape[1], 1 + _RIDGE)  # both hold what the chosen columns leave over
-    factor = np.zeros((problem.k, X.shape[1]))
+    X = (X - X.mean(axis=0)) / math.sqrt(len(X))
+    covariance = X.T @ targets
+    variance = np.square(X).sum(axis=0) + ridge  # both hold what the chosen columns leave over
+    factor = np.zeros((k, X.shape[1]))
     chosen: list[int] = []
     while True:
-        gain = np.einsum("ij,ij->i", covariance, covariance) / variance
+        gain = np.square(covariance).sum(axis=1) / variance
         gain[chosen] = -np.inf
-        if len(chosen) == problem.k:
-            return np.concatenate([chosen, best_first(gain)[: -problem.k]]).astype(np.int64)
-        best = int((gain * problem.discounts(chosen)).argmax())
+        if len(chosen) == k:
+            return np.concatenate([chosen, best_first(gain)[:-k]]).astype(np.int64)
+        best = int((gain * discounts(chosen)).argmax())
         length = math.sqrt(variance[best])
         row = (X[:, best] @ X - factor[:, best] @ factor) / length
         covariance -= np.outer(row, covariance[best] / length)
-        variance -= row * row
+        variance = (variance - row * row).clip(min=ridge)
         factor[len(chosen)] = row
         chosen.append(best)
-
-
-def rank_by_scores(X: Floats, scores: Floats, k: int, discounts: Discounts = no_discounts) -> Ints:
-    """Add, k times, the column with which ridge regression best reproduces the scores."""
-    X = (X - X.mean(axis=0)) / np.sqrt(len(X))
-    covariance = X.T @ scores
-    variance = np.square(X).sum(axis=0) + _SCORES_RIDGE
-    factor = np.zeros((k, X.shape[1]))
-    chosen: list[int] = []
-    for step in range(k):
-        gain = np.square(covariance).sum(axis=1) / variance * discounts(chosen)
-        gain[chosen] = -1
-        chosen.append(best := int(gain.argmax()))
-        length = np.sqrt(variance[best])
-        factor[step] = (X[:, best] @ X - factor[:, best] @ factor) / length
-        covariance -= np.outer(factor[step], covariance[best] / length)
-        variance = (variance - factor[step] ** 2).clip(min=_SCORES_RIDGE)
-    return np.array(chosen)
 
 
 def discriminant(problem: SelectionProblem) -> Ints:

@@ -14,8 +14,10 @@ from lufe_edge.learn.hsic import backward_elimination
 from lufe_edge.learn.selectors import filters
 from lufe_edge.learn.selectors.elimination import by_trees, by_weights
 from lufe_edge.learn.selectors.filters import Discounts, SelectionProblem, best_first, no_discounts
-from lufe_edge.learn.selectors.greedy import rank_by_scores
+from lufe_edge.learn.selectors.greedy import by_ridge
 from lufe_edge.learn.selectors.registry import rank
+
+_RIDGE = 0.003
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +47,8 @@ def _rfe(problem: _RegressionProblem) -> Ints:
 
 
 def _forward(problem: _RegressionProblem) -> Ints:
-    return rank_by_scores(problem.scaled, problem.targets[:, None], problem.k, problem.discounts)
+    X, k = problem.scaled, problem.k
+    return by_ridge(X, problem.targets[:, None], k, problem.discounts, _RIDGE)[:k]
 
 
 def _trees(problem: _RegressionProblem) -> Ints:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from lufe_edge.arrays import Floats, Ints
 from lufe_edge.data import Table
+from lufe_edge.learn.selectors.filters import RIDGE
 from lufe_edge.model import Columns, Front, Model
 from lufe_edge.model.fronts import AnyFront
 from lufe_edge.training.examples import Examples, values_of
@@ -22,7 +23,7 @@ from lufe_edge.training.sources.specimens import Specimens, Spectrograms
 class Needs(NamedTuple):
     """What a task wants of a source."""
 
-    copies: bool = False  # changed copies of the training rows
+    copies: bool = False  # whether a small change to a sensor leaves the answer as it is
     guard: bool = False
     fitting: bool = True  # whether `fitted_to` will be called, as some features need
     most_rows: int | None = None  # if a sample of the windows will do
@@ -84,6 +85,10 @@ class FeatureSource:
 
     def effort(self, name: str) -> Effort:
         return EFFORTS[name]
+
+    def ridge(self, k: int) -> float:
+        """With which forward selection picks k of the candidates."""
+        return RIDGE
 
     def chosen_on(self, rows: Examples, judge: Judge) -> Self:
         """With whatever it chooses once for a whole search, from the rows that the search sees."""

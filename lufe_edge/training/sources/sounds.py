@@ -99,7 +99,8 @@ class Sounds(FeatureSource):
         _warn_of_silence(levels, found, other)
 
         table, own_noise = _table(levels, found, names), _own_noise(options, bands)
-        count = needs.copies * int(np.clip(_ROWS_WITH_COPIES // len(found) - 1, 1, _COPIES))
+        takes_copies = needs.copies and not options.no_copies
+        count = takes_copies * int(np.clip(_ROWS_WITH_COPIES // len(found) - 1, 1, _COPIES))
         copies = np.full((len(found), count, len(names)), np.nan)
         changer = _Changer(bands, own_noise, np.random.default_rng(options.seed))
         for sound, copy in np.ndindex(len(found), count):

@@ -47,7 +47,8 @@ _KERNELS = {"quick": 300, "normal": 2000, "thorough": 4000}
 _MANY_WINDOWS = 1500  # with more, fewer kernels are offered, to save memory and time
 _FEW_KERNELS = 24  # where no labels choose among them, more would crowd out the spectrum
 _STEADY_PERCENTS = range(20, 81)  # a count of rarer responses comes and goes
-_TRIAL_ROWS, _TRIAL_COLUMNS, _TRIAL_FOLDS = 600, 500, 3  # on which warping and kernels are tried
+_TRIAL_ROWS, _TRIAL_COLUMNS, _TRIAL_FOLDS = 600, 500, 3  # on which warping is tried
+_RIDGE_PER_FEATURE = 0.01
 _STEADY_ASPECTS = ("spread", "band", "shape", "pattern")
 
 # A signal has thousands of columns, and copies multiply its rows, so each model costs more to try.
@@ -79,9 +80,7 @@ class Windows(FeatureSource):
     of_copies: Floats  # copies x the features that are the same in every fold
     max_channels: int | None
     is_resampled: bool  # whether the user set the rate, which other readings must then have
-    k: int | None  # if the user set it
-    tries_kernels: bool  # whether `chosen_on` may withhold them
-    offers_kernels: bool = True
+    trials: dict[str, Change]  # that a report tries on unseen windows
 
     is_made: ClassVar[bool] = True
 
@@ -129,8 +128,7 @@ class Windows(FeatureSource):
             of_copies=np.empty((0, 0)),
             max_channels=options.max_channels,
             is_resampled=options.rate is not None,
-            k=options.k,
-            tries_kernels=like is None and not needs.steady,
+            trials=_trials(samples, needs),
         )
         return Featured(source._copying(table, samples, change), table, samples)
 
@@ -161,27 +159,24 @@ class Windows(FeatureSource):
     def effort(self, name: str) -> Effort:
         return _EFFORTS[name]
 
+    def ridge(self, k: int) -> float:
+        """Among thousands, some fit the last errors by luck. A large ridge prefers sturdy ones."""
+        return _RIDGE_PER_FEATURE * k
+
     def chosen_on(self, rows: Examples, judge: Judge) -> Self:
         source = super().chosen_on(rows, judge)
         if self.max_channels is not None:
             each: Sensors = {name: (name,) for name in self.bank.channels if name in self.columns}
             source = source.with_best(each, self.max_channels, rows, judge)
         if self.copies is not None and self.copies.change.warp:
-            plain = self.copies._replace(change=self.copies.change._replace(warp=0))
-            if source._does_better(plain, rows, judge):
-                source = source._with(plain)
-        if self.tries_kernels and source._is_better_without_kernels(rows, judge):
-            source = replace(source, offers_kernels=False)
+            unwarped = self.copies._replace(change=self.copies.change._replace(warp=0))
+            if source._does_better(unwarped, rows, judge):
+                source = source._with(unwarped)
         return source
-
-    @cached_property
-    def selectable(self) -> Ints:
-        columns = super().selectable
-        return columns if self.offers_kernels else columns[~self._is_kernel[columns]]
 
     @property
     def choices(self) -> Hashable:
-        return super().choices, self.copies and self.copies.change, self.offers_kernels
+        return super().choices, self.copies and self.copies.change
 
     def reads(self, column: int) -> frozenset[str]:
         return frozenset(self.bank.channels[each] for each in self.bank.features[column].channels)
@@ -207,12 +202,8 @@ class Windows(FeatureSource):
         return values
 
     def changed(self, table: Table, columns: Ints) -> dict[str, Floats]:
-        can_turn = bool(three_axis_sensors(self.bank.channels))
-        return {
-            name: self.copier.changed(self._bank_of(columns), ends_of(table), change)
-            for name, change in TRIALS.items()
-            if can_turn or not change.turning
-        }
+        bank, ends = self._bank_of(columns), ends_of(table)
+        return {name: self.copier.changed(bank, ends, each) for name, each in self.trials.items()}
 
     def prices(self, *, guarded: bool) -> Prices:
         """A guard watches every channel that a model reads, which adds to the channel's price."""
@@ -276,10 +267,6 @@ class Windows(FeatureSource):
     def _is_learnt(self) -> Bools:
         return np.array([each.statistic == COUNT for each in self.bank.features])
 
-    @cached_property
-    def _is_kernel(self) -> Bools:
-        return np.array([each.kernel is not None for each in self.bank.features])
-
     def _bank_of(self, columns: Ints) -> Signal:
         features = tuple(self.bank.features[column] for column in columns)
         return self.bank.model_copy(update={"features": features})
@@ -291,51 +278,23 @@ class Windows(FeatureSource):
         places = places[sample_rows(len(places), _TRIAL_COLUMNS)]
         rows, bank = rows.sample(_TRIAL_ROWS, self.seed), self._bank_of(fixed[places])
         rows = replace(rows, table=replace(rows.table, values=rows.values(fixed[places])))
+        folds = rows.splitter.folds(_TRIAL_FOLDS, self.seed)
 
         def score(features: Callable[[Ints], Floats]) -> float:
-            return self._trial(rows, with_copies(rows, others, features), judge)
+            enlarged = with_copies(rows, others, features)
+            values, ends = enlarged.table.values, ends_of(enlarged.table)
+            mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-9
+            X, own = ((each - mean) / spread for each in (values, rows.table.values))
+            kept = (np.flatnonzero(np.isin(ends, ends_of(rows.table)[f.train])) for f in folds)
+            return sum(
+                judge(X[train], enlarged.take(train), own[fold.test], rows.take(fold.test))
+                for train, fold in zip(kept, folds, strict=True)
+            )
 
         usual = score(lambda which: self.of_copies[np.ix_(which, places)])
         lead = score(partial(self.copier.copied, bank, others)) - usual
-        return lead > _standard_error(usual, len(rows)) / 2  # less is as likely to be luck
-
-    def _is_better_without_kernels(self, rows: Examples, judge: Judge) -> bool:
-        """Clearly so, for a quick learner. They can help greatly, so a doubt keeps them."""
-        is_kernel = self._is_kernel[self.selectable]
-        plain, kernels = self.selectable[~is_kernel], self.selectable[is_kernel]
-        if not len(kernels) or len(plain) < (self.k or 1):
-            return False
-        rows = rows.sample(_TRIAL_ROWS, self.seed)
-        samples, ends = self.copier.samples, ends_of(rows.table)
-        bank = self._bank_of(kernels[sample_rows(len(kernels), _TRIAL_COLUMNS)])
-        bank = with_thresholds(bank, samples, ends)
-        values = np.hstack([rows.values(plain), bank.computed_at(samples, ends)])
-        enlarged = rows = replace(rows, table=replace(rows.table, values=values))
-        if (copies := self.copies) is not None:  # without them, kernels overfit a small set
-            places = np.searchsorted(np.flatnonzero(~self._is_learnt), plain)
-
-            def copied(which: Ints) -> Floats:
-                known = self.of_copies[np.ix_(which, places)]
-                return np.hstack([known, self.copier.copied(bank, copies, which)])
-
-            enlarged = with_copies(rows, copies, copied)
-        usual = self._trial(rows, enlarged, judge)
-        lead = self._trial(rows, enlarged, judge, len(plain)) - usual
-        return lead > _standard_error(usual, len(rows))
-
-    def _trial(
-        self, rows: Examples, enlarged: Examples, judge: Judge, width: int | None = None
-    ) -> float:
-        """The score of the first `width` columns, summed over folds that learn from `enlarged`."""
-        values, ends = enlarged.table.values[:, :width], ends_of(enlarged.table)
-        mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-9
-        X, own = ((each - mean) / spread for each in (values, rows.table.values[:, :width]))
-        folds = rows.splitter.folds(_TRIAL_FOLDS, self.seed)
-        kept = (np.flatnonzero(np.isin(ends, ends_of(rows.table)[f.train])) for f in folds)
-        return sum(
-            judge(X[train], enlarged.take(train), own[fold.test], rows.take(fold.test))
-            for train, fold in zip(kept, folds, strict=True)
-        )
+        standard_error = math.sqrt(max(1, len(rows) - usual))
+        return lead > standard_error / 2  # less is as likely to be luck
 
     def _copied(self, which: Ints) -> Floats:
         assert self.copies is not None
@@ -345,11 +304,6 @@ class Windows(FeatureSource):
             counts = self._bank_of(np.flatnonzero(is_learnt))
             values[:, is_learnt] = self.copier.copied(counts, self.copies, which)
         return values
-
-
-def _standard_error(score: float, n_rows: int) -> float:
-    """Roughly, of a judge's score summed over these rows."""
-    return math.sqrt(max(1, n_rows - score))
 
 
 def _kernel_count(samples: Table, windowing: Windowing, options: Options) -> int:
@@ -365,7 +319,18 @@ def _change(samples: Table, options: Options, needs: Needs) -> Change:
             "Name each one's channels alike but for an x, a y and a z, as in acc_x, acc_y, acc_z. "
             "If an axis was left out for being constant, name it with --keep",
         )
-    return (USUAL if needs.copies else Change())._replace(turning=options.any_orientation)
+    usual = USUAL if needs.copies and not options.no_copies else Change()
+    return usual._replace(turning=options.any_orientation)
+
+
+def _trials(samples: Table, needs: Needs) -> dict[str, Change]:
+    """The changes that should leave the task's answers as they are."""
+    can_turn = bool(three_axis_sensors(samples.names))
+    return {
+        name: change
+        for name, change in TRIALS.items()
+        if (can_turn if change.turning else needs.copies)
+    }
 
 
 def window_table(

@@ -61,7 +61,8 @@ _THOROUGH_LEARNERS = ("svm", "svm+", "dsvm+", "svm-delta+", "margin-transfer", "
 # which the privileged features are fitted.
 _RIVAL_SETTINGS = ((0.3, 1.0, 10.0), (3.0, 1.0, 10.0), (0.03, 1.0, 10.0), (0.3, 4.0, 3.0))
 # On designed features, a search chooses worse than this one recipe, since few recordings judge it.
-_FIXED_K, _FIXED_C = 32, 0.3
+_FIXED_K, _FIXED_C = 48, 0.3
+_FEW_FOR_A_PLANE = 32  # with fewer features, centres are worth trying
 _SHRINKAGE = 0.05
 _SMOOTHINGS = (
     CentreSettings(gamma=2, C=10),
@@ -134,7 +135,7 @@ class Classify(Task):
         if not source.is_made:
             # These centres are slow to learn, and trying more kinds of them gains nothing.
             return Menu(selectors, linear, rbf[:2], tries_fewer_centres=False, rows_per_centre=10)
-        is_short = options.k is not None and options.k < _FIXED_K
+        is_short = options.k is not None and options.k < _FEW_FOR_A_PLANE
         curves = options.kernel == "rbf" or options.centres or is_short
         return Menu(selectors[:1], (replace(blank, C=_FIXED_C),), rbf if curves else (), _FIXED_K)
 
@@ -166,6 +167,7 @@ class Classify(Task):
             rows.settings.seed,
             is_scaled=True,
             discounts=discounts,
+            ridge=rows.source.ridge(max(counts)),
             student_rows=rows.student_rows,
         )
         return selectors.rank(selectors.RANKERS[selector], problem)
