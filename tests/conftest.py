@@ -12,6 +12,9 @@ from tests import forked
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
     os.environ.setdefault(variable, "1")
 
+# glibc would hand memory back after each large array, and fault it in again for the next.
+os.environ.setdefault("MALLOC_TOP_PAD_", str(2**26))
+
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)

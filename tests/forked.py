@@ -96,6 +96,10 @@ def _import_ahead():
     for name in (*_LIBRARIES, *modules):
         if not name.startswith(("lufe_edge.cli", "lufe_edge.__main__")):
             importlib.import_module(name)
+    templates = importlib.import_module("lufe_edge.codegen.rendering")._environment()
+    for name in templates.list_templates(["j2"]):
+        if name.startswith("c/"):
+            templates.get_template(name)
     gc.freeze()
     gc.enable()
 

@@ -9,6 +9,10 @@ import pytest
 
 from tests import forked
 
+STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
+# Optimising the sanitisers' checks takes several times as long as running them.
+SANITISED = ("-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+
 _TIMEOUT = 600
 
 

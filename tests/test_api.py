@@ -28,6 +28,7 @@ def model():
     return lufe_edge.train(X, y, **OPTIONS)
 
 
+@pytest.mark.slow
 def test_frames_arrays_and_the_command_give_one_model(model, tmp_path):
     X.assign(label=y).to_csv(tmp_path / "wine.csv", index=False)
     flags = ["-k", 4, "--kernel", "linear", "--effort", "quick"]
@@ -122,6 +123,7 @@ def test_a_pipeline_exports_and_verifies(tmp_path):
     assert (verdict["target"], verdict["mismatches"], verdict["accuracy"]) == ("native", 0, 1)
 
 
+@pytest.mark.slow
 def test_compare_gives_the_command_s_scores(tmp_path):
     X.assign(label=y).to_csv(tmp_path / "wine.csv", index=False)
     flags = ["-k", 2, "--folds", 2, "-C", 1, "--control", "none", "--csv", "scores.csv"]

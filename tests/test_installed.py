@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.support import require
-from tests.targets.tools import require_arduino
 
 CHECKOUT = Path(__file__).parent.parent
+PACKAGED = "lufe_edge", "firmware", "templates", "boards"
 
 
 def run(*command, cwd, **environment):
@@ -32,39 +31,29 @@ def wheel_by_way_of_an_sdist(folder):
     return next(folder.glob("*.whl"))
 
 
-def clone_without_symlinks(folder):
-    """As Git makes it on Windows."""
-    require("git")
-    source = folder / "source"
-    shutil.copytree(
-        CHECKOUT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__")
-    )
-    shutil.copy(CHECKOUT / ".gitignore", source)
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for command in ["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Copy"]:
-        run("git", *command, cwd=source)
-    run("git", "clone", "--config", "core.symlinks=false", source, folder / "clone", cwd=folder)
-    return folder / "clone"
-
-
 def install(source, site):
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-compile"]
     run(sys.executable, "-m", "pip", "install", *offline, "-t", site, source, cwd=site.parent)
     return site
 
 
-def program_files(site):
-    """All but pip's notes of where they came from."""
-    paths = (path for path in site.rglob("*") if path.name not in ("direct_url.json", "RECORD"))
-    return {path.relative_to(site): path.read_bytes() for path in paths if path.is_file()}
+def sources(folder):
+    paths = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    return {path.relative_to(folder): path.read_bytes() for path in paths if path.is_file()}
+
+
+def test_a_clone_needs_no_symlink():
+    """Git on Windows would leave a file of text in its place."""
+    paths = (path for name in PACKAGED for path in (CHECKOUT / name).rglob("*"))
+    assert [path for path in paths if path.is_symlink()] == []
 
 
 @pytest.mark.slow
-def test_a_wheel_and_a_clone_install_the_same_program_which_runs_its_demo_and_builds(tmp_path):
-    require_arduino()
+def test_a_wheel_holds_all_the_c_and_runs_its_demo(tmp_path):
+    require("cc")
     site = install(wheel_by_way_of_an_sdist(tmp_path), tmp_path / "site")
-    from_clone = install(clone_without_symlinks(tmp_path), tmp_path / "other site")
-    assert program_files(from_clone) == program_files(site)
+    for name in PACKAGED[1:]:
+        assert sources(site / "lufe_edge" / name) == sources(CHECKOUT / name)
 
     def installed(*arguments):
         return run(sys.executable, *arguments, cwd=tmp_path, PYTHONPATH=str(site))
@@ -78,7 +67,3 @@ def test_a_wheel_and_a_clone_install_the_same_program_which_runs_its_demo_and_bu
     assert not re.findall(r"--[a-z-]+", "\n".join(advice)), "the demo takes no such flag"
     assert "0 mismatches in 360 rows" in shown
     assert "flash lufe-demo/digits.json --board uno" in shown
-    flags = ["--board", "uno", "--build-only", "--toolchain", "system", "-o", "project"]
-    installed(program, "flash", "lufe-demo/digits.json", *flags)
-    assert list((tmp_path / "project").rglob("firmware.hex"))
-    assert not list(site.rglob(".pio"))

@@ -119,6 +119,7 @@ def test_a_read_only_model_is_replaced_only_by_force(tmp_path):
     assert load(path).hash == TRAINED.hash
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", Format)
 def test_an_edit_to_any_generated_file_stops_an_export(tmp_path, format):
     written = export(TRAINED, tmp_path, format=format)
@@ -128,13 +129,16 @@ def test_an_edit_to_any_generated_file_stops_an_export(tmp_path, format):
         with pytest.raises(LufeError, match=f"{path.name} has been edited"):
             export(TRAINED, tmp_path, format=format)
         assert contents(tmp_path) == fresh | {path: fresh[path] + b"mine\n"}
+        path.write_bytes(fresh[path])
+    for path in (path for path in written if "examples" not in path.parts):
         path.write_bytes(fresh[path].replace(b"\n", b"\r\n"))  # which is no edit
-        export(TRAINED, tmp_path, format=format)
+    export(TRAINED, tmp_path, format=format)
     written[0].write_bytes(PRECIOUS)
     export(TRAINED, tmp_path, format=format, force=True)
     assert contents(tmp_path) == fresh
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [("g", "g_tables", "g"), ("g_tables", "g", "g_tables")])
 def test_a_model_named_like_anothers_tables(tmp_path, names):
     require("cc")

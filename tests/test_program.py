@@ -36,7 +36,7 @@ def shell(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("line", ["predict model.json rows.csv", "inspect model.json --json"])
+@pytest.mark.parametrize("line", ["predict model.json rows.csv", "boards"])
 def test_a_full_disk_is_named(shell, line):
     result = shell(f"{line} > /dev/full")
     assert result.returncode == 2
@@ -73,6 +73,7 @@ def help_of(*command):
     return re.sub(r"\x1b\[[0-9;]*m", "", result.stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["", *typer.main.get_command(app).commands])
 def test_no_python_types_or_braces_are_shown(command):
     text = re.sub(r"\{(group|label)\}", "", help_of(*command.split()))  # as --path takes them

@@ -177,10 +177,13 @@ static void keep_pace(avr_cycle_count_t cycles)
 
 static void serve_host(void)
 {
+    static bool is_wanted;
     struct pollfd watched[] = {{openings, POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
     struct termios2 settings;
     char events[1024], command;
-    poll(watched, 2, 0);
+    /* Were it to run before anyone asks, the first to open the port might hear that run's end. */
+    poll(watched, 2, is_wanted ? 0 : -1);
+    is_wanted = true;
     if (watched[0].revents && read(openings, events, sizeof events) > 0) {
         press_reset();
         ioctl(slave, TCFLSH, TCIFLUSH);

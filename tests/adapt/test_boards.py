@@ -22,9 +22,9 @@ from lufe_edge.errors import CheckFailed, LufeError
 from lufe_edge.model import save
 from tests.adapt.models import adaptable, with_everything_learnt
 from tests.adapt.sequences import of_kind
-from tests.link.rig import SANITISED, STRICT, Damage, Line, NativeBoard, assert_same
+from tests.link.rig import Damage, Line, NativeBoard, assert_same
 from tests.models import random_model, random_rows, write_rows
-from tests.support import lufe, require
+from tests.support import SANITISED, STRICT, lufe, require
 from tests.targets.tools import require_arduino
 
 pytestmark = pytest.mark.slow

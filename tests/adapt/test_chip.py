@@ -9,19 +9,18 @@ from lufe_edge.device.run.batch import Job, bench
 from lufe_edge.model import records
 from tests.adapt.models import with_everything_learnt
 from tests.adapt.sequences import DAMAGED, KINDS, MISMATCHED, Op, Sequence, of_kind, random_sequence
-from tests.link.fuzz import RECORD_KINDS, fuzz_records
-from tests.link.rig import STRICT
+from tests.link.fuzz import fuzz_records
 from tests.models import random_model, random_rows
-from tests.support import require
+from tests.support import STRICT, require
 from tests.targets.tools import require_target
 
 pytestmark = pytest.mark.slow
 
 CASES = [
     *((kind, "native", place % 2 == 0) for place, kind in enumerate(KINDS)),
-    *((kind, "uno", kind != "votes") for kind in ("votes", "rbf", "detector", "regressor")),
+    *((kind, "uno", kind != "votes") for kind in ("votes", "detector", "regressor")),
     ("votes", "esp32", True),
-    ("regressor", "cortex-m4", True),
+    ("rbf", "cortex-m4", True),
 ]
 
 
@@ -30,7 +29,7 @@ def test_any_sequence_gives_the_hosts_answers(kind, target, updatable):
     """benchmarks/adapting.py runs every kind on every target."""
     require_target(target)
     models = [of_kind(kind, 1).replace(updatable=updatable), of_kind(kind, 2)]
-    assert random_sequence(models, seed=len(kind), rounds=30).mismatches(target, STRICT) == []
+    assert random_sequence(models, seed=len(kind), rounds=20).mismatches(target, STRICT) == []
 
 
 def test_a_whole_update_is_refused_if_it_is_of_another_shape_or_out_of_range():
@@ -88,10 +87,9 @@ def test_a_power_cut_at_any_byte_leaves_the_unos_old_state_or_its_new_one():
     assert counts[size + 1] == 3
 
 
-@pytest.mark.parametrize("kind", RECORD_KINDS[:2])
-def test_a_short_fuzzing_run(kind, tmp_path):
+def test_a_short_fuzzing_run(tmp_path):
     require("clang")
-    run = fuzz_records(kind, tmp_path, "-runs=2000", "-seed=1")
+    run = fuzz_records("window", tmp_path, "-runs=2000", "-seed=1")
     assert run.returncode == 0, run.stderr
     assert "Done 2000 runs" in run.stderr
 

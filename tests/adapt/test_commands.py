@@ -95,11 +95,12 @@ def test_like_gives_the_shape_that_an_update_needs_from_less_or_more_data(task):
         if task == "regress":
             data = data.assign(label=data.a**2 * len(data) + data.b)
         data = data.drop(columns="label") if task == "anomaly" else data
-        return lufe_edge.train(data, test=data, task=task, **flags)
+        return lufe_edge.train(data, test=data, task=task, jobs=1, **flags)
 
     little = people(range(20, 23), count=6)
-    for before, after in (KNOWN, little), (little, KNOWN):
-        old = train(before, adaptable=True, effort="quick", k=3)
+    plain = {"learner": "ridge"} if task == "regress" else {}
+    for before, after in (KNOWN[::2], little), (little, KNOWN[::2]):
+        old = train(before, adaptable=True, effort="quick", k=3, centres=4, **plain)
         new = train(after, like=old)
         assert new.hash != old.hash
         assert layout(new._model).id == layout(old._model).id

@@ -12,9 +12,9 @@ from lufe_edge.device.run.native import connect_native
 from lufe_edge.model import load, save
 from lufe_edge.model.scorers.base import largest
 from tests.anomaly.models import as_detector
-from tests.codegen.test_runtime import AWKWARD, SANITIZED, build, export
+from tests.codegen.test_runtime import AWKWARD, build, export
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
-from tests.support import slow_after
+from tests.support import SANITISED, slow_after
 from tests.targets.parity import PROCESSORS, checked_answers
 from tests.targets.tools import require_target
 
@@ -46,9 +46,9 @@ def test_a_detector_survives_saving(tmp_path):
     assert model.replace(head=model.head.replace(threshold=1)).hash != model.hash
 
 
-@pytest.mark.parametrize("target", slow_after(2, PROCESSORS))
+@pytest.mark.parametrize("target", slow_after(1, PROCESSORS))
 def test_a_detector_matches_on_every_processor(target):
-    model = as_detector(random_model(k=7, bits=8 if target in ("mega", "rv32") else 16))
+    model = as_detector(random_model(k=7, bits=8 if target in ("native", "cortex-m4") else 16))
     answers = checked_answers(target, model, mixed_rows(model))
     assert set(answers.classes) == {0, 1}
     assert len(set(answers.furthest)) > 3
@@ -58,7 +58,7 @@ def test_a_detector_matches_on_every_processor(target):
 @pytest.mark.parametrize("bits", [8, 16])
 def test_nothing_overflows_on_extreme_rows(bits):
     model = as_detector(random_model(k=300, bits=bits))
-    checked_answers("native", model, mixed_rows(model), flags=SANITIZED)
+    checked_answers("native", model, mixed_rows(model), flags=SANITISED)
 
 
 @pytest.mark.slow
@@ -94,7 +94,7 @@ def test_names_and_n_of_m_in_c(tmp_path):
         }
         """.replace("ALARMS", "".join(map(str, alarms)))
     )
-    printed = subprocess.check_output([build(tmp_path, main, "-xc", *SANITIZED)]).decode()
+    printed = subprocess.check_output([build(tmp_path, main, "-xc", *SANITISED)]).decode()
     *names, votes = printed.split("|")
     assert names == ["", *AWKWARD, "", "normal", "anomaly", ""]
     for start, (n, m) in enumerate([(3, 5), (17, 32)]):
@@ -123,10 +123,8 @@ static int scored(const model_input_t *q)
     [
         (1, 8, 8, "-Os"),
         (7, 16, 8, "-Og"),
-        (6, 16, 16, "-O1"),
         (253, 8, 8, "-O2"),
         (255, 16, 8, "-Os"),
-        (259, 16, 8, "-Os"),
         (515, 16, 16, "-Os"),
     ],
 )

@@ -53,7 +53,7 @@ def test_a_budget_with_no_room_drops_it_aloud(classifier, caplog):
 
 @pytest.mark.slow
 def test_a_dead_or_rescaled_sensor_is_unknown():
-    model = lufe_edge.train(motion(30, seed=0), window=64, **QUICK)
+    model = lufe_edge.train(motion(30, seed=0), window=64, test=motion(3, seed=2), **QUICK)
     later, axes = motion(90, seed=1), ["ax", "ay", "az"]
     still = later[later.label == "still"]
     assert unknown(model, later) <= 0.1

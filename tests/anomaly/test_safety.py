@@ -19,8 +19,9 @@ from tests.anomaly.logs import fan, pump
 from tests.anomaly.models import as_detector
 from tests.anomaly.test_device import mixed_rows
 from tests.anomaly.test_training import alarms, train
-from tests.codegen.test_runtime import SANITIZED, build, export
+from tests.codegen.test_runtime import build, export
 from tests.models import random_model, random_signal_model
+from tests.support import SANITISED
 from tests.targets.tools import require_target
 
 
@@ -62,6 +63,13 @@ def test_which_labels_are_normal(heading, labels, named, normal):
 def test_it_stops_where_nothing_says_which_labels_are_normal(labels):
     with pytest.raises(lufe_edge.LufeError, match=r"(?s)Nothing says.*--normal all"):
         train(pump(60, 0).assign(label=np.resize(labels, 60)))
+
+
+def test_a_rare_word_in_any_column_of_text_may_be_a_fault():
+    log = pump(200, 0).assign(shift=["day", "night"] * 100, site=["a"] * 190 + ["b"] * 10)
+    assert read(log, None).labels is None
+    with pytest.raises(lufe_edge.LufeError, match=r"which labels .* are normal: 'JAM', 'RUN'"):
+        train(log.assign(line=["RUN"] * 180 + ["JAM"] * 20))
 
 
 def test_rows_with_no_label_can_be_named_as_the_normal_ones():
@@ -138,7 +146,7 @@ def test_a_stopped_machine_or_a_full_converter_is_no_error_code(rest):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("rest", "moved"), [(0, 500), (0, 0.01), (1, 0), (3.3, 3.2)])
+@pytest.mark.parametrize(("rest", "moved"), [(0, 500), (0, 0.01), (3.3, 3.2)])
 def test_what_never_moves_in_health_raises_an_alarm(rest, moved):
     healthy = pump(400, 0).assign(smoke=0, drip=float(rest), fw_version=7, device_id=3)
     healthy.loc[5, "drip"] = moved  # one stray row changes nothing
@@ -193,9 +201,9 @@ def strict(model, threshold=10**6):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", ["native", "uno"])
 @pytest.mark.parametrize(
-    "make", [lambda: random_model(k=3), lambda: random_signal_model(window=16)]
+    ("target", "make"),
+    [("native", lambda: random_model(k=3)), ("uno", lambda: random_signal_model(window=16))],
 )
 def test_a_saturated_input_is_an_anomaly_on_the_device_too(target, make):
     require_target(target)
@@ -223,7 +231,7 @@ def test_every_call_that_converts_knows_of_saturation(tmp_path):
         }
         """.replace("WIDTH", str(len(model.columns)))
     )
-    assert subprocess.check_output([build(tmp_path, main, "-xc", *SANITIZED)]) == b"111"
+    assert subprocess.check_output([build(tmp_path, main, "-xc", *SANITISED)]) == b"111"
 
 
 def test_only_a_newer_file_takes_saturation_as_an_alarm(tmp_path):

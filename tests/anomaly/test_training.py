@@ -85,7 +85,7 @@ def test_known_faults_choose_features_and_are_never_learnt(normal, named):
     model = train(data, normal=named, k=2, false_alarms=5)
     assert model.features[0] == "pressure"
     assert alarms(model, pump(360, seed=5, leak=5).join(noise[::-1].reset_index(drop=True))) > 0.9
-    assert model.inspect()["training"]["auroc"] > 0.98
+    assert model._model.training["auroc"] > 0.98
 
 
 @pytest.mark.slow

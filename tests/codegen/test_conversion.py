@@ -67,7 +67,9 @@ def assert_as_python(target, model, floats, integers, flags=()):
 @pytest.mark.parametrize(
     ("target", "curved", "far"),
     [
-        *(("uno", curved, far) for curved in (0, 1) for far in (NARROW, 2**29)),
+        ("uno", 0, NARROW),
+        ("uno", 1, NARROW),
+        ("uno", 1, 2**29),
         ("cortex-m4", 0, 2**29),
         ("cortex-m4", 1, 2**29),
         ("native", 1, 2**29),

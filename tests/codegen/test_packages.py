@@ -20,9 +20,8 @@ from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from lufe_edge.model import save
 from tests.anomaly.models import as_detector
-from tests.link.rig import STRICT
 from tests.models import random_model, random_signal_model
-from tests.support import lufe, require
+from tests.support import STRICT, lufe, require
 
 AWKWARD = ["LOW", "B1", "PI", 'a"b', "*/", "??/", "back\\", "new\nline", "Größe"]
 C99, GNU11 = ["-x", "c", "-std=c99"], ["-x", "c++", "-std=gnu++11"]
@@ -85,12 +84,9 @@ def printed_on_an_uno(sketch, libraries, build_folder, count=1):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("make", "format"), [(awkward_table, "arduino"), (awkward_signal, "platformio")]
-)
-def test_the_sketch_runs_on_a_simulated_uno(make, format, folder, tmp_path):
-    model = make()
-    export(model, folder, "gestures", format, sensors=sensors_of_zeros(model, tmp_path))
+def test_the_sketch_runs_on_a_simulated_uno(folder, tmp_path):
+    model = awkward_table()
+    export(model, folder, "gestures", "platformio", sensors=sensors_of_zeros(model, tmp_path))
     sketch = folder / "examples" / "ReadSensors"
     (line,) = printed_on_an_uno(sketch, [folder], tmp_path / "a build")
     assert line.split(" (")[0] == label_of_zeros(model)

@@ -44,6 +44,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("change", "format"), list(zip(CHANGES, 3 * list(Format), strict=False)))
 def test_a_difference_is_named_and_nothing_is_written(change, format, tmp_path):
     old, new = CHANGES[change]

@@ -11,10 +11,8 @@ from lufe_edge.errors import LufeError
 from lufe_edge.model.fronts.window import MAX_WINDOW
 from lufe_edge.model.heads.classes import decide
 from tests.models import extreme_rows, random_model, random_rows, random_signal_model
-from tests.support import require, slow_after
+from tests.support import SANITISED, STRICT, require, slow_after
 
-STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
-SANITIZED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 AWKWARD = ["LOW", 'a"b', "*/", "/*", "??/", "back\\", "new\nline", "Größe", "%s", "\u202e1"]
 
 
@@ -33,7 +31,7 @@ def build(folder, main, *flags):
 
 def driver(folder, model):
     export(folder, model)
-    program = build(folder, Path(__file__).with_name("driver.c"), *SANITIZED)
+    program = build(folder, Path(__file__).with_name("driver.c"), *SANITISED)
 
     def run(mode, rows):
         with np.errstate(over="ignore"):
@@ -63,7 +61,7 @@ def drawn_model(seed):
     return model if seed % 5 else model.replace(head=model.head.replace(calibration=None))
 
 
-@pytest.mark.parametrize("seed", slow_after(2, range(8)))
+@pytest.mark.parametrize("seed", slow_after(1, range(8)))
 def test_random_models_on_extreme_inputs(seed, tmp_path):
     model = drawn_model(seed)
     scorer, k = model.scorer, len(model.features)
@@ -102,9 +100,7 @@ def test_ties(decision, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("window", "hop"), [(2, 1), (33, 33), (100, 30), (MAX_WINDOW, MAX_WINDOW // 2)]
-)
+@pytest.mark.parametrize(("window", "hop"), [(2, 1), (100, 30), (MAX_WINDOW, MAX_WINDOW // 2)])
 def test_signals(window, hop, tmp_path):
     model = random_signal_model(window, window=window, hop=hop, centres=window % 3)
     run = driver(tmp_path, model)
@@ -137,7 +133,7 @@ def test_users_text_stays_text(tmp_path):
             return *model_label(10, label) + *model_label(-1, label);
         }
     """)
-    printed = subprocess.check_output([build(tmp_path, main, "-xc", *SANITIZED)]).decode()
+    printed = subprocess.check_output([build(tmp_path, main, "-xc", *SANITISED)]).decode()
     assert printed == "".join(f"{text}|{text}|" for text in AWKWARD)
 
 

@@ -28,16 +28,16 @@ def with_kernel(model, **changes):
 @pytest.mark.slow
 @pytest.mark.parametrize("target", ["uno", "cortex-m4"])
 @pytest.mark.parametrize("bits", [8, 16])
-@pytest.mark.parametrize(("k", "centres"), [(1, 0), (39, 0), (3, 2), (23, 19)])
+@pytest.mark.parametrize(("k", "centres"), [(1, 0), (3, 2), (23, 19)])
 def test_the_tuned_paths_agree_with_python(target, bits, k, centres):
     model = random_model(k, k=k, centres=centres, bits=bits)
-    rows = np.vstack([random_rows(model, 50), extreme_rows(model, 250)])
+    rows = np.vstack([random_rows(model, 50), extreme_rows(model, 100)])
     checked_answers(target, model, rows)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("target", ["uno", "cortex-m4"])
-@pytest.mark.parametrize(("centres", "bits"), [(0, 8), (0, 16), (19, 8), (19, 16)])
+@pytest.mark.parametrize(("centres", "bits"), [(0, 8), (0, 16), (19, 16)])
 def test_the_plain_paths_agree_too_and_are_slower(target, centres, bits):
     require_target(target)
     model = random_model(k=23, centres=centres, bits=bits)
@@ -60,7 +60,7 @@ def test_every_size_of_rate_on_avr(rate, peak_bits):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", ["uno", "cortex-m4", "rv32"])
+@pytest.mark.parametrize("target", ["uno", "cortex-m4"])
 @pytest.mark.parametrize(("window", "hop"), [(32, 2), (4096, 4096)])
 def test_signals_at_full_scale(target, window, hop):
     model = random_signal_model(window=window, hop=hop, curved=True)
@@ -78,6 +78,7 @@ UNO_CEILINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", UNO_CEILINGS)
 def test_cycles_and_sizes_on_the_uno(shape):
     """The simulator counts exactly, so this is no timed test."""

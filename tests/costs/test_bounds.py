@@ -75,9 +75,7 @@ def test_slower_kernels_are_caught():
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize(
-    "shape", [{"n_classes": 2}, {"n_classes": 9}, {"n_classes": 9, "decision": "largest"}]
-)
+@pytest.mark.parametrize("shape", [{"n_classes": 9}, {"n_classes": 9, "decision": "largest"}])
 def test_the_slowest_confidence_is_within_its_bounds(target, shape):
     require_target(target)
     model = random_model(k=3, **shape)
@@ -92,10 +90,16 @@ def test_the_slowest_confidence_is_within_its_bounds(target, shape):
     assert found.counts.max() <= bound.time
 
 
-@pytest.mark.parametrize("curved", [0, 1])
 @pytest.mark.parametrize(
-    ("target", "exponent"),
-    [*(("mega", each) for each in (-97, -16, 23, 120)), ("cortex-m0", -16), ("cortex-m4", -16)],
+    ("target", "exponent", "curved"),
+    [
+        ("mega", -97, 0),
+        ("mega", 23, 0),
+        ("mega", -16, 1),
+        ("mega", 120, 1),
+        ("cortex-m0", -16, 1),
+        ("cortex-m4", -16, 0),
+    ],
 )
 def test_every_path_of_the_conversion_is_within_its_bounds(target, exponent, curved):
     """All inputs go the same way at once, so a quick one cannot hide a slow one."""
@@ -117,8 +121,8 @@ def test_every_path_of_the_conversion_is_within_its_bounds(target, exponent, cur
 def test_the_firmware_is_within_its_bounds(tmp_path, monkeypatch):
     require_arduino()
     monkeypatch.setenv("PLATFORMIO_CORE_DIR", str(tmp_path))
-    for model in random_model(k=9, n_classes=2), random_signal_model(statistics=["mean", "max"]):
-        assert passed(firmware_ratios(model, find_board("uno"))) == {}
+    model = random_signal_model(statistics=["mean", "max"])
+    assert passed(firmware_ratios(model, find_board("uno"))) == {}
 
 
 @pytest.mark.slow

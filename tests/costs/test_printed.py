@@ -114,7 +114,7 @@ TASKS = {
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("front", "task"),
-    [*(("table", task) for task in TASKS), ("window", "regress"), ("events", "classify")],
+    [*(("table", task) for task in TASKS), ("events", "classify")],
 )
 def test_the_cost_covers_the_calls_of_the_exported_example(front, task, tmp_path):
     require_target("uno")

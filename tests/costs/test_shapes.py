@@ -37,6 +37,7 @@ def test_an_unknown_kind_of_part_is_an_error(part):
         Shape.of(model.model_copy(update={part: novel}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", VARIED)
 def test_table_bytes_are_what_the_compiler_counts(kind):
     """Of every array in the C but those that hold names."""

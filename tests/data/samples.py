@@ -6,6 +6,7 @@ import re
 import zipfile
 
 import numpy as np
+import pytest
 
 NAMES = ("accel", "gyro", "Temp °C", "light")
 CLASSES = ("idle", "Größe", "walk")
@@ -100,3 +101,7 @@ def zipped(files):
         for name, each in files.items():
             archive.writestr(name, each)
     return content.getvalue()
+
+
+# For a test of many cases, none of which has to do with zips.
+unzipped = pytest.mark.parametrize("lay_out", ["folder"], indirect=True)

@@ -80,6 +80,7 @@ def flags_in(words, chosen):
     return [(f, True if f == "--skip-bad-rows" else "".join(value)) for f, value in found]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", REFUSED)
 def test_each_advised_flag_is_new_and_settles_the_refusal(tmp_path, case):
     files, flags, chosen = REFUSED[case]

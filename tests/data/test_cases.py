@@ -134,9 +134,10 @@ SIGNALS = {
 
 
 def trained(folder, files, **flags):
+    """With no more work than a hash needs."""
     paths = [save(folder / name, content) for name, content in files.items()]
     data = paths[0] if len(paths) == 1 else folder
-    return lufe_edge.train(data, test=data, **RECIPE, **flags)  # spares a search in each fold
+    return lufe_edge.train(data, test=data, no_unknown=True, **RECIPE, **flags)
 
 
 @pytest.fixture(scope="module")
@@ -161,11 +162,11 @@ def test_a_table_has_the_hash_of_its_plain_csv(tmp_path, hash_of, form):
 @pytest.mark.parametrize("form", SIGNALS)
 def test_a_signal_has_the_hash_of_its_plain_csv(tmp_path, hash_of, form):
     files, flags = SIGNALS[form]
-    model = trained(tmp_path / "saved", files, **flags)
+    model = trained(tmp_path / "saved", files, no_copies=True, **flags)
     model.save(tmp_path / "model.json")
     header = text(",".join([*load(tmp_path / "model.json").columns, "label", "recording"]))
     rows = lines("{},{},{},{}", [(*row, place // WINDOW) for place, row in enumerate(ROWS)])
-    assert model.hash == hash_of(header + rows, window=WINDOW)
+    assert model.hash == hash_of(header + rows, window=WINDOW, no_copies=True)
 
 
 def beacons(seed, gap):

@@ -60,6 +60,7 @@ def test_ordinary_files_take_it(form):
     assert isinstance(sheet_of(FORMS[form]).columns, CleanColumns)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", sorted(FORMS.keys() - {"gzip"}))
 def test_every_form(assert_same, form):
     assert_same(FORMS[form])
@@ -68,12 +69,13 @@ def test_every_form(assert_same, form):
 @pytest.mark.slow
 @pytest.mark.parametrize("cell", CELLS, ids=lambda cell: ascii(cell[:9]))
 def test_an_odd_cell(assert_same, cell):
-    for row, column in (0, 0), (7, 2), (8, 4), (19, 0):
+    for row, column in (0, 0), (7, 2), (19, 4):
         rows = [line.split(",") for line in ROWS[:20]]
         rows[row][column] = cell
         assert_same(text(HEADER, *map(",".join, rows)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", LINES)
 def test_an_odd_line(assert_same, line):
     for place in 0, 7, 20:

@@ -63,6 +63,7 @@ def test_snapshots_are_not_bursts(tmp_path, size, period):
     assert (table.rate, len(runs_of(table))) == (1000, 2 * N // size)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form",
     [

@@ -11,7 +11,7 @@ import pytest
 from lufe_edge.data import ReadOptions, read_inputs, read_like, read_table
 from lufe_edge.data.read import limits
 from lufe_edge.errors import LufeError
-from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text, zipped
+from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text, unzipped, zipped
 from tests.models import random_model
 
 N = 30
@@ -98,6 +98,7 @@ APPS = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("app", APPS)
+@unzipped
 def test_a_file_for_each_sensor_is_joined_on_time(lay_out, app):
     takes = list(enumerate(["jog", "jog", "sit", "sit"]))
     table = read_table(lay_out({k: v for n, c in takes for k, v in APPS[app](c, n, n + 9).items()}))
@@ -191,6 +192,7 @@ def test_sensors_that_never_ran_together_are_refused(lay_out):
         ("bus/ann bus/bo train/ann train/bo", "bus train"),
     ],
 )
+@unzipped
 def test_classes_from_names(lay_out, names, classes):
     files = {f"{name}.csv": log(n, "t,x,y,z", SECONDS) for n, name in enumerate(names.split())}
     table = read_table(lay_out(files))

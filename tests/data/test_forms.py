@@ -39,6 +39,7 @@ def assert_clean(table, names=NAMES):
     np.testing.assert_array_equal(table.dense(), VALUES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_a_saved_form_reads_as_the_clean_file(read, form):
     names = ("x1", "x2", "x3", "x4") if form.startswith("no header") else NAMES

@@ -30,6 +30,7 @@ def clean_hash(hash_of):
     return hash_of(CLEAN)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", list(FORMS)[:3])
 def test_a_saved_form_gives_the_clean_files_hash(hash_of, clean_hash, form):
     """test_forms.py shows that every form gives the same table."""

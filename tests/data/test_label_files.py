@@ -11,7 +11,7 @@ from scipy.io import wavfile
 import lufe_edge
 from lufe_edge.data import ReadOptions, labelling_for, read_like, read_table
 from lufe_edge.errors import LufeError
-from tests.data.samples import save, text
+from tests.data.samples import save, text, unzipped
 from tests.data.test_folders import N, log, values
 from tests.data.test_paths import QUICK
 
@@ -51,6 +51,7 @@ TABLES = {
 
 
 @pytest.mark.parametrize("name", TABLES)
+@unzipped
 def test_a_table_of_files_is_found_however_it_was_saved(lay_out, name):
     table = read_table(lay_out(FILES | {name: TABLES[name]}))
     assert table.labels[::N].tolist() == list(CLIPS.values())
@@ -181,6 +182,7 @@ RANGES = {
 
 
 @pytest.mark.parametrize("name", RANGES)
+@unzipped
 def test_ranges_label_their_samples_and_no_others(lay_out, name):
     table = read_table(lay_out({"shop.wav": wav(), name: RANGES[name]}))
     assert table.labels.tolist() == ["drill"] * 100 + ["power saw"] * 100

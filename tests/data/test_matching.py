@@ -129,6 +129,7 @@ def test_a_test_file_needs_labels_but_no_privileged_columns(read, tmp_path):
 PIPED = [form for form in FORMS if isinstance(FORMS[form], str) and form != "totals"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", [*PIPED, "BOM"])
 def test_a_pipe_gives_what_its_file_gives(inputs, pipe, form):
     content = FORMS[form] if form == "BOM" else FORMS[form].encode()

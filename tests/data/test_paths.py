@@ -14,7 +14,7 @@ from lufe_edge.data.folder.assembly import list_files
 from lufe_edge.data.read.content import members_of_folder
 from lufe_edge.errors import LufeError
 from lufe_edge.training.sources.recordings import check_recordings
-from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text
+from tests.data.samples import CLEAN, HEADER, LABELS, ROWS, save, text, unzipped
 from tests.data.test_folders import N, log, values
 from tests.support import lufe
 from tests.training.tables import prepared
@@ -54,6 +54,8 @@ def assert_means(table, expected):
         ("{c}/{p}_{n}", "{label}/{group}_*"),
     ],
 )
+@pytest.mark.slow
+@unzipped
 def test_two_meanings_stop_and_each_offered_pattern_gives_its_classes(lay_out, form, pattern):
     assert_stops_and_offers(lay_out, crossed(form), pattern)
 
@@ -69,8 +71,11 @@ def test_two_meanings_stop_and_each_offered_pattern_gives_its_classes(lay_out, f
         ("{p}/{c}{n}", "walk sit", "Ann_Lee Bo_Li", "{group}/*"),
         ("{c}_{p}_{n}", "walk sit", "01 02 03", "{label}_{group}_*"),
         ("{p}_{c}_{n}", "walk sit", "Tester1 Tester2", "{group}_{label}_*"),
+        ("{p}A{c}T0{n}", "01 02 03", "S01 S02", "{group}A{label}T*"),
     ],
 )
+@pytest.mark.slow
+@unzipped
 def test_codes_and_numbers_may_be_classes_or_people(lay_out, form, classes, people, pattern):
     assert_stops_and_offers(lay_out, crossed(form, classes.split(), people.split()), pattern)
 
@@ -121,6 +126,7 @@ def test_digits_by_speaker_offer_their_pattern(tmp_path):
 
 
 @pytest.mark.parametrize("form", ["{p}/{c}_{n}", "{c}/{p}_{n}", "{p}_{c}_{n}", "{c}_{n}/{p}"])
+@unzipped
 def test_numbered_people_are_groups(lay_out, form):
     expected = crossed(form, people=("subject1", "subject2", "subject3"))
     assert_means(read_table(lay_out(logs(*expected))), expected)
@@ -147,6 +153,7 @@ def test_names_under_plain_classes_are_groups(lay_out):
         ("fan1.1 fan1.2 fan2.1", "fan1 fan2"),
     ],
 )
+@unzipped
 def test_plain_layouts_need_no_flag(lay_out, paths, classes):
     table = read_table(lay_out(logs(*paths.split())))
     assert (sorted(set(table.labels)), table.groups) == (classes.split(), None)
@@ -170,6 +177,7 @@ def test_files_are_listed_unread_with_the_labels_that_reading_gives(tmp_path):
     assert (has_test_half, meaning.label, group) == (True, "stir", "di")
 
 
+@pytest.mark.slow
 def test_a_column_of_labels_leaves_no_doubt_and_keeps_the_people(lay_out):
     rows = CLEAN.splitlines()
     paths = crossed("{p}/{c}")

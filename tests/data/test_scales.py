@@ -14,6 +14,7 @@ from tests.models import random_model
 from tests.support import lufe
 
 QUICK = "-k2", "--selector=anova", "--learner=svm", "--kernel=linear", "--effort=quick"
+QUICK += ("--no-unknown",)
 PCM_GUID = bytes.fromhex("0100000000001000800000aa00389b71")
 
 
@@ -72,8 +73,8 @@ def test_classes_are_not_told_by_their_bit_depth(tmp_path):
             save(tmp_path / "csv" / f"{name}_{take}.csv", text(*rows))
         save(tmp_path / "later" / f"{name}.wav", wav(tone(pitch, 9), later))
     for form in "wav", "csv":
-        flags = "--window", 128, "--rate", 8000, *QUICK
-        lufe("train", tmp_path / form, "-o", tmp_path / f"{form}.json", *flags)
+        flags = "--window", 128, "--rate", 8000, "--no-copies", *QUICK
+        lufe("train", form, "--test", form, "-o", f"{form}.json", *flags, cwd=tmp_path)
     assert load(tmp_path / "wav.json").hash == load(tmp_path / "csv.json").hash
     answers = lufe("predict", tmp_path / "wav.json", tmp_path / "later", "--details").stdout
     rows = csv.DictReader(answers.splitlines())
@@ -89,7 +90,8 @@ def test_a_model_from_a_log_gets_any_wav_on_the_logs_scale(tmp_path, gain):
     for name, pitch in ("fan", 0.1), ("whistle", 1.3):
         save(tmp_path / "csv" / f"{name}.csv", text("mic", *map(str, tone(pitch) * gain)))
     data = tmp_path / "csv"
-    lufe("train", data, "--test", data, "-o", tmp_path / "m.json", "--window", 64, *QUICK)
+    flags = "--window", 64, "--no-copies", *QUICK
+    lufe("train", data, "--test", data, "-o", tmp_path / "m.json", *flags)
     for encoding in "8", "16", "24", "float32":
         path = save(tmp_path / "a.wav", wav(tone(0.3), encoding))
         table = read_inputs(path, load(tmp_path / "m.json"))

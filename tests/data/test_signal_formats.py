@@ -103,6 +103,7 @@ def assert_holds(table, data):
 SHAPES = {"seed": st.integers(0, 99), "samples": st.integers(5, 9), "channels": st.integers(1, 4)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", EACH)
 @settings(max_examples=4)
 @given(**SHAPES)

@@ -145,6 +145,7 @@ def test_recordings_that_all_start_no_event_are_all_wrong(tmp_path):
         lufe_edge.load(file).evaluate(rest)
 
 
+@pytest.mark.slow
 def test_verify_counts_a_recording_with_no_event_as_evaluate_does(tmp_path):
     require("cc")
     save(event_model().replace(recording_column="take"), tmp_path / "model.json")

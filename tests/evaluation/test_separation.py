@@ -70,6 +70,7 @@ def test_a_log_without_labels_is_split_by_time(random):
     assert abs(train[:, None] - test).min() > 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["normal", "coarse", "switches", "resting", "sparse"])
 @pytest.mark.parametrize(("rows", "columns"), [(40, 3), (300, 1), (300, 6), (200, 80)])
 def test_independent_rows_sorted_by_class_are_split_at_random(random, kind, rows, columns):
@@ -96,6 +97,7 @@ def test_copies_stay_on_one_side(random, jitter, side_by_side):
     assert never_divided(folds, which[order])
 
 
+@pytest.mark.slow
 def test_a_rare_class_padded_with_near_copies_is_found(random):
     common, which = random.normal(size=(1000, 6)), np.arange(80) % 10
     rare = random.normal(size=(10, 6))[which] + random.normal(0, 0.02, (80, 6))

@@ -11,8 +11,9 @@ import lufe_edge
 from tests.evaluation import coverage, logs
 from tests.evaluation.coverage import frame
 
-QUICK = {"effort": "quick", "kernel": "rbf", "centres": 32, "k": 8}
-LINEAR = {"effort": "quick", "kernel": "linear", "k": 2}
+QUICK = {"effort": "quick", "centres": 32, "k": 8, "selector": "anova", "learner": "softmax"}
+QUICK |= {"no_unknown": True}
+LINEAR = {"effort": "quick", "kernel": "linear", "k": 2, "learner": "softmax"}
 
 
 def train(caplog, data, **options):
@@ -21,7 +22,7 @@ def train(caplog, data, **options):
     with caplog.at_level(logging.INFO):
         model = lufe_edge.train(data, **options)
     said = " ".join(f"{caplog.text} {model.summary()}".split())
-    return model, model.inspect()["training"]["accuracy"], said
+    return model, model._model.training["accuracy"], said
 
 
 def as_frame(table, **more):
@@ -51,9 +52,9 @@ def test_nine_rows_of_noise_score_as_nine_rows(caplog):
     random = np.random.default_rng(0)
     which = random.permutation(63) % 9
     log = frame(random.normal(size=(9, 5))[which], which % 3)
-    model, _, said = train(caplog, log, effort="quick")
+    model, _, said = train(caplog, log, **LINEAR)
     assert "9 distinct rows" in said
-    assert model.inspect()["training"]["interval"][0] < 1 / 3
+    assert model._model.training["interval"][0] < 1 / 3
 
 
 @pytest.mark.slow
@@ -94,7 +95,7 @@ def test_rows_that_are_tested_again_do_not_vouch_for_eight_bits():
     model = lufe_edge.train(
         log, test=log[:50], k=1, kernel="linear", selector="anova", learner="softmax"
     )
-    assert model.inspect()["bits"] == 16
+    assert model._model.bits == 16
 
 
 def test_a_test_file_that_repeats_training_rows_is_called_out(caplog):
@@ -109,7 +110,7 @@ def test_a_model_that_rests_on_a_drifting_input_is_warned_of(caplog, drifts):
     random, labels = np.random.default_rng(0), np.arange(240) // 80
     warmth = np.linspace(20, 23, 240) if drifts else 20.0 + labels
     log = pd.DataFrame({"temp": random.normal(warmth, 0.1), "gas": random.normal(size=240)})
-    model, _, said = train(caplog, log.assign(label=labels), effort="quick", kernel="linear", k=1)
+    model, _, said = train(caplog, log.assign(label=labels), **LINEAR | {"k": 1})
     assert model.inputs == ["temp"]
     assert ("rests on 'temp', which drifts slowly" in said) == drifts
 

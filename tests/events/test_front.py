@@ -62,6 +62,7 @@ def test_completing_a_short_event_adds_no_gap():
     assert not answers.flags[0] & Flag.MISSING
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trigger", TRIGGERS)
 def test_a_restart_at_the_first_needed_row_changes_no_later_answer(trigger):
     front, (values, _) = event_model(**trigger).front, bursts(600, seed=1)

@@ -15,6 +15,7 @@ from lufe_edge.training.sources.trigger import EventRequest
 from tests.support import lufe
 
 QUICK = {"events": True, "recordings": "recording", "effort": "quick", "k": 4}
+QUICK |= {"kernel": "linear", "learner": "softmax"}
 
 
 def swipe(rng, label):
@@ -75,9 +76,14 @@ def assert_one_answer_each(model, make, labels):
     assert answers["flags"].str.contains("unknown").mean() <= 0.1
 
 
+def trained(frame, **flags):
+    """A test table spares the search of each fold."""
+    return lufe_edge.train(frame, "label", test=frame, **QUICK, **flags)
+
+
 @pytest.fixture(scope="module")
 def swipes():
-    return lufe_edge.train(SWIPES, "label", **QUICK)
+    return trained(SWIPES)
 
 
 @pytest.mark.slow
@@ -89,14 +95,15 @@ def test_twenty_swipes_get_twenty_answers_and_rests_get_none(swipes):
 @pytest.mark.slow
 def test_taps_shorter_than_the_window_are_used_and_known_between_rests():
     labels = ["tap", "wave"] * 20
-    model = lufe_edge.train(recordings(tap_or_wave, labels), "label", window=50, **QUICK)
+    model = trained(recordings(tap_or_wave, labels), window=50)
     assert model.predict(recordings(tap_or_wave, labels, seed=2)).tolist() == labels
     assert_one_answer_each(model, tap_or_wave, labels)
 
 
 @pytest.mark.slow
 def test_like_keeps_the_trigger_and_the_inputs(swipes):
-    again = lufe_edge.train(recordings(swipe, ["left", "right"] * 15, seed=5), like=swipes)
+    more = recordings(swipe, SIDES * 15, seed=5)
+    again = lufe_edge.train(more, test=more, like=swipes)
     new, old = again.inspect(), swipes.inspect()
     assert (new["inputs"], new["window"]) == (old["inputs"], old["window"])
     assert new["trigger"].pop("thresholds") == pytest.approx(old["trigger"].pop("thresholds"), 0.01)
@@ -121,11 +128,12 @@ def test_train_counts_the_recordings_that_start_no_event(has_test):
         return recordings(swipe, [*SIDES * 2, "idle"] * 6, seed).replace("idle", "left")
 
     test = faint(1) if has_test else None
-    model = lufe_edge.train(faint(0), "label", test=test, trigger=0.3, kernel="linear", **QUICK)
-    figures = model.inspect()["training"]
+    model = lufe_edge.train(faint(0), "label", test=test, trigger=0.3, **QUICK)
+    figures = model._model.training
     assert (figures["accuracy"], figures["held_out_rows"]) == (0.8, 30)
-    assert "counts as wrong 6 recordings that started no event" in " ".join(model.summary().split())
     if has_test:
+        said = " ".join(model.summary().split())
+        assert "counts as wrong 6 recordings that started no event" in said
         expected = model.evaluate(test)["accuracy_interval"]
         assert figures["interval"] == pytest.approx(expected, abs=1e-4)
 
@@ -142,7 +150,7 @@ def test_the_trigger_lies_between_the_noise_and_the_weakest_event():
 def test_a_class_of_rest_neither_lowers_the_trigger_nor_is_answered(caplog):
     frame = recordings(swipe, ["left", "right", "idle"] * 12)
     with caplog.at_level(logging.WARNING):
-        model = lufe_edge.train(frame, "label", **QUICK)
+        model = trained(frame)
     assert model.classes_.tolist() == ["left", "right"]
     assert "there is no class 'idle'" in caplog.text
 
@@ -150,8 +158,8 @@ def test_a_class_of_rest_neither_lowers_the_trigger_nor_is_answered(caplog):
 @pytest.mark.slow
 def test_one_long_recording_for_each_class_is_enough():
     takes = (stream(swipe, [side] * 15)[0].assign(label=side, recording=side) for side in SIDES)
-    model = lufe_edge.train(pd.concat(takes), "label", **QUICK)
-    assert model.inspect()["window"] < 60
+    model = trained(pd.concat(takes))
+    assert model._model.front.window < 60
     assert_one_answer_each(model, swipe, SIDES * 5)
 
 

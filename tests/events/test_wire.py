@@ -11,8 +11,8 @@ from lufe_edge.device.link.client import Device
 from lufe_edge.device.link.protocol import Message, MessageKind
 from lufe_edge.device.run.native import build_native
 from tests.events.models import bursts, event_model
-from tests.link.rig import SANITISED, STRICT, Damage, Line, NativeBoard, assert_same, read_lines
-from tests.support import require
+from tests.link.rig import Damage, Line, NativeBoard, assert_same, read_lines
+from tests.support import SANITISED, STRICT, require
 
 pytestmark = pytest.mark.slow
 

@@ -12,6 +12,7 @@ from tests.learn import oracles
 X, y, Z = oracles.many_classes(3, rows=30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_targets", [0, 2])
 def test_gradients_match_differences_of_the_loss_written_out(n_targets):
     random = np.random.default_rng(0)

@@ -20,8 +20,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::lufe_edge.learn.CollapseWarning
 @pytest.mark.slow
 @parametrize_with_checks(
     [
-        # The checks give no privileged features, and without those the rest are plain SVMs.
-        *map(make_learner, ["svm", "svm+", "gpc+", "softmax", "taught", "mtl"]),
+        # The checks give no privileged features, and without those the rest do as these do.
+        *map(make_learner, ["gpc+", "softmax", "mtl"]),
         SVMPlus(kernel="rbf", multi_class="ovr"),
         SelectFeatures(),
         LUFeClassifier(),

@@ -26,12 +26,11 @@ def planted(classes=2, rows=120, columns=40):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("name", SELECTORS)
-def test_each_ranks_every_column(name, classes):
-    X, y = planted(classes)
+def test_each_ranks_every_column(name):
+    X, y = planted(classes=4, rows=80, columns=24)
     ranking = rank_features(name, X, y.astype(str), 2)
-    assert sorted(ranking) == list(range(40))
+    assert sorted(ranking) == list(range(24))
     assert ranking[-1] == 3
     assert (set(ranking[:2]) == {7, 21}) == (name != "random")
     assert_array_equal(ranking, rank_features(name, X, y, 2))
@@ -73,6 +72,7 @@ def test_mutual_information_of_counts_is_scikit_learns():
 def test_forward_is_greedy_ridge_regression():
     X, y = planted(classes=3, rows=60, columns=25)
     X[:, 8] = X[:, 7] + 0.01 * X[:, 7].std() * np.sin(np.arange(60))
+    X[:, 3] = 5  # exactly, or scaling it warns
     unit, targets = scale(X) / np.sqrt(60), np.eye(3)[y]
 
     def loss(columns):

@@ -25,6 +25,7 @@ from tests.learn import oracles
 FORMS = ["primal", "dual"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("delta", "signed"), [(math.inf, False), (1, False), (0.1, False), (1, True)]
 )

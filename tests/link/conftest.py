@@ -3,9 +3,9 @@ from contextlib import closing
 import pytest
 
 from lufe_edge.device.run.native import build_native
-from tests.link.rig import SANITISED, STRICT, NativeBoard
+from tests.link.rig import NativeBoard
 from tests.models import random_model, random_signal_model
-from tests.support import require
+from tests.support import SANITISED, STRICT, require
 
 MODELS = {
     "table": lambda: random_model(k=6, n_classes=5, classes=["a", "Größe", "c,d", "LOW", "-1"]),

@@ -52,7 +52,7 @@ def fuzz_records(kind, folder, *options):
 
 def _run(harness, sources, seeds, folder, *options):
     program, corpus = folder / harness, folder / "corpus"
-    flags = ["-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+    flags = ["-g", "-O0", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
     source = packaged("firmware") / "fuzz" / f"{harness}.c"
     subprocess.run(["clang", *flags, *sources, source, "-o", program], check=True)
     corpus.mkdir()

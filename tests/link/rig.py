@@ -16,8 +16,6 @@ from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from tests.support import require
 
-SANITISED = ("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
 BOOT_TEXT = b"ets Jun  8 2016 00:22:57\r\n\r\nrst:0x1 (POWERON_RESET),boot:0x13\r\n\xf6\x00\xf5\xff"
 
 

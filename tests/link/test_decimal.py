@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from lufe_edge.files import packaged
-from tests.link.rig import SANITISED, STRICT
-from tests.support import require
+from tests.support import SANITISED, STRICT, require
 
 MAIN = r"""
 #include <stdio.h>

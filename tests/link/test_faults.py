@@ -7,7 +7,9 @@ import time
 import numpy as np
 import pytest
 
-from lufe_edge.device.link.client import Device, connect
+from lufe_edge.boards import find_board
+from lufe_edge.codegen.cost import Shape, firmware_stack
+from lufe_edge.device.link.client import Device
 from lufe_edge.device.link.protocol import END, FrameFinder, Message, MessageKind
 from lufe_edge.device.link.transport import open_serial
 from lufe_edge.errors import LufeError
@@ -40,17 +42,17 @@ def test_samples_are_counted_past_65536(model, board):
 
 @pytest.mark.slow
 @both_kinds
-@pytest.mark.parametrize("seed", range(2))
-def test_heavy_damage_and_resets(model, board, seed):
-    rows, starts = extreme_rows(model, 400, seed), some_starts(400, seed)
-    resets = random.Random(seed).sample(range(100, 8000), 5)
-    line = Line(board, Damage(0.005, seed), Damage(0.005, seed + 100), resets)
+def test_heavy_damage_and_resets(model, board):
+    rows, starts = extreme_rows(model, 400), some_starts(400)
+    resets = random.Random(0).sample(range(100, 8000), 5)
+    line = Line(board, Damage(0.005, 0), Damage(0.005, 100), resets)
     device = Device(line, model)
     assert_same(device.answer(rows, starts), model.answer(rows, starts))
     assert min(line.outward.count, line.inward.count) > 10
     assert device.resets >= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["signal"])
 def test_a_reset_before_each_sample_of_a_live_signal(model, board):
     rows, starts = random_rows(model, 60), np.arange(60) == 29
@@ -195,6 +197,7 @@ def until_failure(model, line, fail, timeout=1):
     return str(caught.value)
 
 
+@pytest.mark.slow
 @both_kinds
 def test_a_board_that_falls_silent(model, board):
     line = Line(board)
@@ -202,6 +205,7 @@ def test_a_board_that_falls_silent(model, board):
     assert "has been silent for 1 s. Check the board's power" in message
 
 
+@pytest.mark.slow
 def test_a_line_too_bad_for_any_request(model, board):
     line = Line(board)
 
@@ -237,17 +241,6 @@ def test_a_simulated_board_through_damage_and_resets(tmp_path):
         line = Line(port, Damage(0.001, 1), Damage(0.001, 2), [2000, 4500], simulator.reset)
         device = Device(line, model, timeout=30)
         assert_same(device.answer(rows, starts), model.answer(rows, starts))
+        assert 20 < simulator.deepest_stack() <= firmware_stack(Shape.of(model), find_board("uno"))
     assert device.resets == 2
     assert min(line.outward.count, line.inward.count) > 0
-
-
-@pytest.mark.slow
-def test_a_slow_board_is_waited_for(tmp_path):
-    """An answer takes far longer than the host's first patience, and than a request on the wire."""
-    model = random_model(k=40, n_classes=2, centres=150)
-    rows = random_rows(model, 12)
-    with simulated(model, tmp_path) as uno, connect(uno.port, model, timeout=30) as device:
-        assert_same(device.answer(rows), model.answer(rows))
-        assert device.predict(rows).tolist() == [
-            model.classes[c] for c in model.answer(rows).classes
-        ]

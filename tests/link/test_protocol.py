@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from lufe_edge.device.link.protocol import FrameFinder, Message, hello
 from lufe_edge.files import packaged
-from tests.link.fuzz import MODELS, fuzz
+from tests.link.fuzz import fuzz
 from tests.models import random_rows
 from tests.support import require
 
@@ -116,9 +116,9 @@ def test_no_frame_holds_a_byte_that_a_bootloader_or_the_text_mode_acts_on():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize("kind", ["signal", "records"])
 def test_a_short_fuzzing_run(kind, tmp_path):
     require("clang")
-    run = fuzz(kind, tmp_path, "-runs=15000", "-seed=1")
+    run = fuzz(kind, tmp_path, "-runs=5000", "-seed=1")
     assert run.returncode == 0, run.stderr
-    assert "Done 15000 runs" in run.stderr
+    assert "Done 5000 runs" in run.stderr

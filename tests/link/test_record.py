@@ -1,5 +1,6 @@
 """`lufe-edge record`, from replays of what sketches print and from the logging sketch itself."""
 
+import os
 import re
 import signal
 import subprocess
@@ -8,15 +9,10 @@ import time
 
 import pytest
 
-from lufe_edge.boards import find_board
 from lufe_edge.data import read_table
-from lufe_edge.device.build.firmware import build_sketch
 from lufe_edge.device.record import Recorder, open_samples
-from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
-from lufe_edge.files import packaged
 from tests.link.rig import BOOT_TEXT, Script
-from tests.support import lufe, require
 
 SILENCE = [b""] * 3
 ROWS = [(1, -2.5, "3e-05"), (4, 5, 6), (7, 8, 9), (10, 11, 12)]
@@ -169,23 +165,19 @@ def test_a_reading_far_outside_the_rest_is_kept_with_a_warning(path, caplog):
 
 
 @pytest.mark.slow
-def test_the_logging_sketch_on_a_simulated_uno(tmp_path, path):
-    require("avr-gcc")
-    uno = find_board("uno")
-    build = build_sketch(packaged("firmware") / "examples" / "logger", uno, tmp_path / "build")
-    assert "warning" not in build.log
-    with simulate(uno, build.image) as board:
-        options = ["--port", board.port, "-o", str(path), "--timeout", "60"]
-        result = lufe("record", *options, "--label", "still", "--samples", 30)
-        assert re.search(r"30 samples, [\d.]+ a second", result.stdout)
-
-        command = [sys.executable, "-m", "lufe_edge", "record", *options, "--label", "wave"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            while process.poll() is None and path.read_text().count("wave") < 20:
-                time.sleep(0.05)
-            process.send_signal(signal.SIGINT)
-            counted = int(re.search(r"(\d+) samples", process.communicate(timeout=60)[0])[1])
-    assert process.returncode == 0
-    assert counted >= 20
-    zeros = "0," * 3  # nothing is wired to the simulated pins
-    assert path.read_text() == NAMED + f"{zeros}still\n" * 30 + "\n" + f"{zeros}wave\n" * counted
+def test_ctrl_c_ends_the_command_and_keeps_every_sample(path):
+    """test_tutorial.py records from the logger on a simulated Uno."""
+    plug, port = os.openpty()
+    options = "--port", os.ttyname(port), "-o", path, "--label", "wave", "--timeout", "60"
+    command = [sys.executable, "-m", "lufe_edge", "record", *options]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as process:
+        assert "Ctrl-C" in process.stderr.readline()
+        os.write(plug, b"ready\n" + 2 * printed())
+        while process.poll() is None and path.read_text().count("wave") < 8:
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        assert re.search(r"8 samples, [\d.]+ a second", process.communicate(timeout=60)[0])
+    os.close(plug)
+    os.close(port)
+    assert (process.returncode, path.read_text()) == (0, UNNAMED + 2 * BODY)

@@ -44,6 +44,7 @@ def pty():
         yield os.ttyname(ends[1]), plug.close
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "options"), [("table", ["--json"]), ("signal", [])])
 def test_it_prints_what_predict_prints(model, saved, board, tmp_path, options):
     data = write_rows(tmp_path / "rows.csv", model, extreme_rows(model, 100))
@@ -82,10 +83,11 @@ def test_a_pulled_cable_names_the_last_row_written(model, saved, board, tmp_path
 
 
 @pytest.mark.slow
-def test_through_a_faulty_proxy_to_a_simulated_uno(tmp_path):
-    model = random_model(k=24, n_classes=5, centres=8)  # requests longer than the Uno's buffer
+def test_through_a_faulty_proxy_to_a_slow_simulated_uno(tmp_path):
+    """A request is longer than its buffer, and an answer outlasts the host's first patience."""
+    model = random_model(k=40, n_classes=2, centres=150)
     save(model, tmp_path / "model.json")
-    soak(tmp_path / "model.json", extreme_rows(model, 300), tmp_path, resets=2)
+    soak(tmp_path / "model.json", extreme_rows(model, 60), tmp_path, resets=2)
 
 
 def test_a_silent_port(model, saved, pty, tmp_path):
@@ -132,6 +134,7 @@ def test_a_port_that_stops_taking_bytes_and_one_that_vanishes(pty, monkeypatch):
             port.read()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["signal"])
 def test_a_usb_board_that_comes_back_on_another_port(model, board, monkeypatch):
     def usb(url, usb_id="2341:8036"):

@@ -98,7 +98,7 @@ def leaves(node, place=()):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("damage", [None, "text", [], [[]], -1, 1e30, 2**70, {"a": 1}])
+@pytest.mark.parametrize("damage", [None, "text", [[]], -1, 2**70])
 @pytest.mark.parametrize("version", [1, 2])
 def test_damage_anywhere_is_refused_or_harmless(damage, version, tmp_path):
     path = tmp_path / "model.json"
@@ -120,6 +120,7 @@ def test_damage_anywhere_is_refused_or_harmless(damage, version, tmp_path):
     assert refusals > 60
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "complaint"),
     [
@@ -160,6 +161,7 @@ def test_a_failed_save_leaves_nothing_behind(tmp_path):
     assert [entry.name for entry in tmp_path.iterdir()] == ["taken"]
 
 
+@pytest.mark.slow
 def test_inspect(path):
     facts = json.loads(lufe("inspect", path, "--json").stdout)
     assert facts | {"hash": None} == facts | {

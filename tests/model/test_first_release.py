@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 import lufe_edge
+from lufe_edge.data import read_inputs
+from lufe_edge.model import load
 from tests.model.test_format_2 import predictions
-from tests.support import require
+from tests.targets.parity import checked_answers
 
 FOLDER = Path(__file__).parent / "0.1.0"
 every_model = pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.csv")))
@@ -35,6 +37,7 @@ def check_answers(name, file):
             assert found == expected
 
 
+@pytest.mark.slow
 @every_model
 def test_it_answers_as_it_did_and_again_once_saved(name, tmp_path):
     check_answers(name, FOLDER / f"{name}.json")
@@ -44,7 +47,8 @@ def test_it_answers_as_it_did_and_again_once_saved(name, tmp_path):
 
 @pytest.mark.slow
 @every_model
-def test_it_opens_whole(name):
+def test_it_opens_whole(name, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # with no compiler, inspect gives bounds and builds nothing
     found, expected = saved(name).inspect(), pinned(name)["inspect"]
     del expected["table_bytes"]  # the tables' layout is private
     assert found["training"] == found["training"] | expected.pop("training")
@@ -54,6 +58,7 @@ def test_it_opens_whole(name):
 @pytest.mark.slow
 @every_model
 def test_its_c_gives_the_same_answers(name):
-    require("cc")
-    verified = saved(name).verify(FOLDER / f"{name}.csv")
-    assert (verified["rows"], verified["mismatches"]) == (len(pinned(name)["predict"]["--json"]), 0)
+    model = load(FOLDER / f"{name}.json")
+    table = read_inputs(FOLDER / f"{name}.csv", model)
+    answers = checked_answers("native", model, table.dense(), table.starts(), ["-O0"])
+    assert len(answers) == len(pinned(name)["predict"]["--json"])

@@ -19,11 +19,10 @@ from lufe_edge.model.heads.value import MAX_DECIMALS, MAX_GAIN, MAX_LEVEL, MIN_D
 from tests.anomaly.models import with_guard
 from tests.anomaly.test_device import mixed_rows
 from tests.codegen.test_packages import C99, printed_on_an_uno
-from tests.codegen.test_runtime import SANITIZED
-from tests.link.rig import STRICT
 from tests.link.test_text_mode import typed
 from tests.models import random_model, random_rows, random_signal_model
 from tests.regression.models import as_regressor
+from tests.support import SANITISED, STRICT
 from tests.targets.parity import PROCESSORS, checked_answers
 from tests.targets.tools import require_target
 
@@ -83,8 +82,8 @@ def test_a_regressor_survives_saving_and_one_that_could_overflow_is_refused(tmp_
 @pytest.mark.parametrize("target", PROCESSORS)
 def test_a_regressor_matches_on_every_processor(target):
     n = PROCESSORS.index(target)
-    model = random_model(k=7, centres=5 * (n % 3 != 2), bits=8 if n % 4 == 2 else 16)
-    model = as_regressor(model, knee_bits=11 * (n % 2), interval=n != 5)
+    model = random_model(k=7, centres=5 * (n != 3), bits=8 if n == 2 else 16)
+    model = as_regressor(model, knee_bits=11 * (n % 2), interval=n != 0)
     rows = mixed_rows(model, 60)
     answers = checked_answers(target, model, rows)
     assert answers.scaled.min() < 0 < answers.scaled.max()
@@ -110,7 +109,7 @@ def test_no_input_overflows_the_scorer_or_the_head(target, changes):
     expected = model.head.answer(model.scorer.scores(inputs), np.zeros(300, int))
     call = "r = model_estimate_q(row), port_write(&r, 24), 0"
     job = Job(call, '#include "model.h"\nstatic lufe_estimate_t r;', extra_words=6)
-    with bench(target, c_sources(model), SANITIZED if target == "native" else ()) as compiled:
+    with bench(target, c_sources(model), SANITISED if target == "native" else ()) as compiled:
         found = compiled.measure(job, inputs.astype(np.int16)).extra
     assert np.array_equal(found.T, list(expected.values())[:6])
 

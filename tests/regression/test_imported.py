@@ -14,6 +14,7 @@ _Z = _random.normal(size=(300, 4))
 X, y = _Z * [1, 50, 0.01, 3] + [0, 1000, 0, -7], _Z @ [2, -1, 0.5, 0] + np.sin(2 * _Z[:, 0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample", [None, X[:100]], ids=["no sample", "sample"])
 @pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler])
 @pytest.mark.parametrize(

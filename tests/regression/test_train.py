@@ -107,10 +107,9 @@ def test_no_answer_passes_a_value_at_which_the_target_piles_up():
 @pytest.mark.slow
 def test_drifting_noise_is_no_better_than_the_mean():
     log = pd.DataFrame(wander(np.random.default_rng(0), 900, 7, 0.98)).add_prefix("x")
-    honest, flattered = (
-        lufe_edge.train(log, **QUICK, k=6, centres=32, shuffled=each) for each in (False, True)
-    )
-    assert honest.inspect()["training"]["r2"] < 0.1 < 0.7 < flattered.inspect()["training"]["r2"]
+    flags = QUICK | {"k": 6, "centres": 32, "learner": "ridge"}
+    honest, flattered = (lufe_edge.train(log, shuffled=each, **flags) for each in (False, True))
+    assert honest._model.training["r2"] < 0.1 < 0.7 < flattered._model.training["r2"]
     assert "no better than always answering with the mean" in " ".join(honest.summary().split())
 
 
@@ -122,7 +121,7 @@ def test_a_signal_gives_a_value_for_each_window():
         samples = {"x": random.normal(0, strength), "y": random.normal(size=len(strength))}
         return pd.DataFrame({**samples, "recording": np.arange(3600) // 300, "target": strength})
 
-    model = lufe_edge.train(shaking(0), **LINE, window=64, hop=32)
+    model = lufe_edge.train(shaking(0), **LINE, window=64, hop=32, test=shaking(2))
     found = model.evaluate(shaking(1))
     assert (found["rows"], len(found["recordings"])) == (12 * 8, 12)
     assert found["r2"] > 0.9
@@ -137,7 +136,7 @@ def test_train_says_that_it_tried_a_reference_instrument(tmp_path):
     assert "other feature" in " ".join(model.summary().split())
     assert "The errors over time" in (tmp_path / "page.html").read_text(encoding="utf-8")
     again = lufe_edge.train(bumpy(600, seed=3), like=model)
-    assert (again.inputs, again.inspect()["task"]) == (model.inputs, "regress")
+    assert (again.inputs, again._model.head.task) == (model.inputs, "regress")
 
 
 @pytest.mark.slow
@@ -147,7 +146,7 @@ def test_an_error_code_in_the_target_is_named_and_not_learnt(caplog):
     with caplog.at_level(logging.WARNING):
         assert lufe_edge.train(table, **LINE).score(fresh) > 0.8
     assert "The target has 3 values far from all the rest: -200 in row 6" in caplog.text
-    assert lufe_edge.train(table, **LINE, missing="-200").inspect()["training"]["rows"] == 597
+    assert lufe_edge.train(table, **LINE, missing="-200")._model.training["rows"] == 597
 
 
 @pytest.mark.parametrize(

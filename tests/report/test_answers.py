@@ -41,8 +41,7 @@ def test_a_model_with_no_calibration_claims_no_confidence():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flags", [[], ["--float"]])
-def test_predict_answers_each_row_from_standard_input(tmp_path, flags):
+def test_predict_answers_each_row_from_standard_input(tmp_path):
     model = random_model(bits=8, n_classes=6)
     rows = random_rows(model, 2000)
     rows[3, 0] = np.nan
@@ -50,8 +49,9 @@ def test_predict_answers_each_row_from_standard_input(tmp_path, flags):
     assert (integer != floating).any()
     save(model, tmp_path / "model.json")
     data = write_rows(tmp_path / "rows.csv", model, rows).read_text()
-    printed = lufe("predict", tmp_path / "model.json", "-", *flags, stdin=data).stdout
-    answers = list(csv.DictReader(io.StringIO(printed)))
-    expected = floating if flags else integer
-    assert [answer["label"] for answer in answers] == [model.classes[c] for c in expected]
+    for source, expected in (("-",), integer), (("rows.csv", "--float"), floating):
+        typed = data if "-" in source else None
+        printed = lufe("predict", "model.json", *source, stdin=typed, cwd=tmp_path).stdout
+        answers = list(csv.DictReader(io.StringIO(printed)))
+        assert [answer["label"] for answer in answers] == [model.classes[c] for c in expected]
     assert "missing" in answers[3]["flags"]

@@ -55,7 +55,8 @@ def test_the_training_report(browser, tmp_path):
     table(0).to_csv(data, index=False)
     (unseen := table(1)).to_csv(test, index=False)
     report = tmp_path / "report.html"
-    lufe("train", data, "-o", path, "--test", test, "--effort", "quick", "--report", report)
+    flags = "--effort", "quick", "--kernel", "linear", "--report", report
+    lufe("train", data, "-o", path, "--test", test, *flags)
     page, model = opened(browser, report), load(path)
 
     printed = lufe("predict", path, test, "--json").stdout.splitlines()

@@ -54,6 +54,7 @@ def test_short_recordings_are_counted_aloud(caplog):
         assert words in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("factor", "said"), [(8192, "larger"), (1 / 9.81, "smaller"), (3, None)])
 def test_a_file_in_other_units_is_named(factor, said, tmp_path, caplog):
     makers = {"still": noise(60, 0.01, 1), "walk": noise(60, 0.2, 1), "crash": noise(60, 30)}

@@ -96,7 +96,7 @@ def test_window_auto_takes_the_shortest_that_holds_the_evidence(count, length, c
     model = lufe_edge.train(
         pulses(count, length), "label", recordings="take", window="auto", k=4, **QUICK
     )
-    assert model.inspect()["window"] == 64
+    assert model._model.front.window == 64
     assert caplog.text.count("The window is 64 samples, the shortest") == 1
 
 

@@ -41,6 +41,7 @@ def test_the_bank_names_its_features_and_marks_the_privileged():
     assert windows.privileged == {name for name in windows.names if "lab" in name}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "length"), [(6, 100), (1, 900), (2, 130)])
 def test_no_sample_is_on_both_sides_of_a_split(count, length):
     samples, bank, windows = windows_of(recordings(count, length), 40, 10, recordings="take")
@@ -68,11 +69,11 @@ def test_folds_within_one_person_leave_a_gap():
 def test_max_channels_keeps_the_sensor_that_matters(tmp_path):
     require("cc")
     train, test, model = (tmp_path / name for name in ("train.csv", "test.csv", "model.json"))
-    recordings().to_csv(train, index=False)
+    recordings(4).to_csv(train, index=False)
     unseen = recordings(2, seed=1).drop(columns="lab")
     unseen.to_csv(test, index=False)
     flags = "--window 32 --recording take --privileged lab --max-channels 1 -k 3 --effort quick"
-    flags += " --kernel linear --learner softmax --no-copies --verbose"
+    flags += " --kernel linear --learner softmax --no-copies --no-unknown --verbose"
 
     said = " ".join(
         lufe("train", train, "-o", model, "--test", test, *flags.split()).stdout.split()
@@ -99,9 +100,9 @@ def test_windows_of_one_recording_do_not_flatter():
     samples = levels + rng.normal(scale=0.01, size=levels.shape)
     takes = np.arange(100).repeat(80)
     model = lufe_edge.train(
-        samples, labels, recordings=takes, window=16, k=4, centres=32, effort="quick"
+        samples, labels, recordings=takes, window=16, hop=16, k=4, centres=32, effort="quick"
     )
-    assert model.inspect()["training"]["accuracy"] < 0.8
+    assert model._model.training["accuracy"] < 0.8
 
 
 @pytest.mark.parametrize(

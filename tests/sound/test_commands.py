@@ -18,10 +18,10 @@ from lufe_edge.errors import LufeError
 from lufe_edge.model import Calibration, load
 from lufe_edge.training.examples import Predictions
 from lufe_edge.training.tasks.classifier import accepting
-from tests.link.rig import STRICT, NativeBoard, assert_same
+from tests.link.rig import NativeBoard, assert_same
 from tests.sound.clips import save_takes, save_wav
 from tests.sound.models import glide, in_a_row
-from tests.support import lufe, require
+from tests.support import STRICT, lufe, require
 from tests.targets.test_example import printed
 from tests.targets.tools import require_arduino
 

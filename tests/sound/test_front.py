@@ -6,13 +6,13 @@ from scipy.fft import rfft
 
 from lufe_edge.codegen import c_sources
 from lufe_edge.device.run.batch import Job, bench
-from lufe_edge.device.run.parity import judge, verify_target
+from lufe_edge.device.run.parity import judge
 from lufe_edge.device.run.running import run_on
-from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model.fronts.bands import Bands
 from tests.anomaly.models import as_detector, with_guard
-from tests.link.rig import SANITISED, STRICT
 from tests.sound.models import awkward, glide, in_a_row, sound_model
+from tests.support import SANITISED, STRICT
+from tests.targets.parity import PROCESSORS, checked_answers
 from tests.targets.tools import require_target
 
 MODEL = sound_model()
@@ -95,16 +95,14 @@ def test_levels_get_the_answers_of_their_samples():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", PROCESSORS[1:])
 def test_the_c_answers_as_the_host_does(target):
-    require_target(target)
     values, starts = awkward()
     if target != "uno":  # whose int is the narrowest; the sanitisers see every path too
         values = in_a_row([40000 * np.sign(glide("down", 0.2))], gap=0.3)[1200:, None]
         starts = starts[: len(values)]
-    verdict = verify_target(target, sound_model(n_classes=2), values, starts)
-    assert verdict.mismatches == {}
-    assert len(verdict.device) == (6 if starts.any() else 1)
+    answers = checked_answers(target, sound_model(n_classes=2), values, starts)
+    assert len(answers) == (6 if starts.any() else 1)
 
 
 @pytest.mark.slow

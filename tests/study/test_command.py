@@ -1,8 +1,5 @@
 import logging
-import signal
-import subprocess
-import sys
-import time
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pandas as pd
@@ -27,13 +24,17 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
-def run(*arguments):
-    """In this process, which saves importing scikit-learn for each case."""
+def invoke(*arguments):
     app = Typer()
     app.command()(compare)
-    return CliRunner().invoke(app, [*QUICK, *arguments], catch_exceptions=False).stdout
+    return CliRunner().invoke(app, [*QUICK, *arguments], catch_exceptions=False)
 
 
+def run(*arguments):
+    return invoke(*arguments).stdout
+
+
+@pytest.mark.slow
 def test_one_data_set(cache):
     result = lufe("compare", "a.csv", "--selector", "anova,mi", "--csv", "out.csv", *QUICK)
     scores = pd.read_csv("out.csv")
@@ -77,6 +78,7 @@ def test_validation_and_test_files_need_no_privileged_columns(tmp_path):
     assert set(zip(scores["train_rows"], scores["test_rows"], strict=True)) == {(40, 30)}
 
 
+@pytest.mark.slow
 def test_shares_of_the_unselected():
     text = run("a.csv", "--best", "50%", "--worst", "25,100", "--control", "none")
     for name in "SVM+ (best 50%)  ", "SVM+ (worst 25%)  ", "SVM+  ":
@@ -84,20 +86,19 @@ def test_shares_of_the_unselected():
 
 
 @pytest.mark.slow
-def test_ctrl_c_keeps_what_is_finished(cache, caplog):
-    arguments = ["a.csv", "--repeats", "5"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "lufe_edge", "compare", *QUICK, *arguments],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    ) as process:
-        while not any("accuracy" in path.read_text() for path in cache.rglob("*.jsonl")):
-            assert process.poll() is None
-            time.sleep(0.02)
-        process.send_signal(signal.SIGINT)
-        assert "Run the same command to resume" in process.communicate()[1]
-    assert process.returncode == 130
+def test_ctrl_c_keeps_what_is_finished(cache, caplog, monkeypatch):
+    """test_interruption.py sends the real signal."""
+
+    def progress(stage, done, total):
+        if any("accuracy" in path.read_text() for path in cache.rglob("*.jsonl")):
+            raise KeyboardInterrupt
+
+    arguments = ["a.csv", "--control", "none"]
+    with monkeypatch.context() as patched:
+        patched.setattr("lufe_edge.cli.compare.progress_bar", lambda: nullcontext(progress))
+        stopped = invoke(*arguments)
+    assert "Run the same command to resume" in stopped.stderr
+    assert stopped.exit_code == 130
     with caplog.at_level(logging.INFO):
         run(*arguments)
     assert "Resuming" in caplog.text

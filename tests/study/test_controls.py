@@ -46,6 +46,7 @@ def test_noise_is_a_twentieth_of_each_range():
     assert noisy[1::2].std(axis=0) == pytest.approx([0.05, 5], rel=0.05)
 
 
+@pytest.mark.slow
 def test_a_teacher_always_has_two_controls_which_learn_nothing_from_privileged_features():
     rows, unseen = table(signal=0.6), table(signal=0.6, rows=300, seed=1)
     flags = {"k": 2, "C": 1, "selector": "taught", "learner": "taught", "control": "none"}

@@ -1,10 +1,6 @@
 import logging
 import math
-import shutil
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,9 +15,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import lufe_edge
+from lufe_edge import version
 from lufe_edge.errors import LufeError
 from lufe_edge.learn import LEARNERS, LUFeClassifier, SVMPlus, kernels, selectors
 from lufe_edge.report.compare import learner_name
+from lufe_edge.study import harness
 from lufe_edge.study.controls import CONTROLS
 from lufe_edge.study.dataset import Dataset, sample
 from lufe_edge.study.harness import compare, default_k
@@ -36,8 +34,8 @@ PLUS = Method("anova", 2, "svm+")
 
 @pytest.mark.parametrize("protocol", ["nested", "thesis"])
 @pytest.mark.slow
-def test_random_labels_with_5000_features_score_chance(protocol):
-    noise = table(rows=120, columns=5000, signal=0)
+def test_random_labels_with_2000_features_score_chance(protocol):
+    noise = table(rows=120, columns=2000, signal=0)
     grid = MethodGrid(k=(20,), selectors=("anova", "forward"), controls=("separable", "noise"))
     result = compare([Dataset.of("noise", noise)], grid, replace(QUICK, protocol=protocol))
     for method in result.methods:
@@ -151,6 +149,7 @@ def test_learning_curves_draw_balanced_nested_samples():
     assert set(result.scores["train_rows"]) == {20, 30}
 
 
+@pytest.mark.slow
 def test_a_collapsed_setting_is_passed_over_or_reported():
     data = [Dataset.of("set", replace(table(rows=150), privileged=frozenset({"x7"})))]
     grid, plus = (
@@ -206,20 +205,6 @@ def test_an_interrupted_run_resumes_without_repeating_work(tmp_path, monkeypatch
     assert len(folds) == 4 + 0 + 6 + 6
 
 
-@pytest.mark.slow
-def test_a_journal_of_other_code_is_not_reused(tmp_path):
-    """A copy of the package, with the same version number, computes one figure otherwise."""
-    package = shutil.copytree(Path(lufe_edge.__file__).parent, tmp_path / "lufe_edge")
-    save(tmp_path / "a.csv", table())
-    flags = {"k": 2, "folds": 2, "C": 1, "learner": "svm", "journal": str(tmp_path / "journal")}
-    assert lufe_edge.compare(tmp_path / "a.csv", **flags).scores["f1"].min() > 0
-    with (package / "study" / "tasks.py").open("a") as file:
-        file.write("macro_f1 = lambda *_: -1.0\n")
-    script = f"import lufe_edge; print(lufe_edge.compare('a.csv', **{flags}).scores['f1'].max())"
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert printed.strip() == "-1.0"
-
-
 def test_another_file_is_not_taken_for_a_journal(tmp_path):
     (notes := tmp_path / "notes.txt").write_text("keep me")
     with pytest.raises(LufeError, match="not a comparison's journal"):
@@ -259,3 +244,19 @@ def test_the_thesis_protocol_has_the_thesis_grid():
     procedure = Procedure.of("thesis", inner_folds=3)
     assert (procedure.folds, procedure.inner_folds) == (10, 3)
     assert len(points_of(grid_for(PLUS, procedure))) == 49
+
+
+def test_a_journal_of_other_code_is_not_reused(tmp_path, monkeypatch):
+    """The digest is taken of a folder that stands in for the package."""
+    flags = {"k": 2, "folds": 2, "C": 1, "learner": "svm", "journal": str(tmp_path / "journal")}
+    save(tmp_path / "a.csv", table())
+    monkeypatch.setattr(version, "__file__", str(tmp_path / "version.py"))
+    monkeypatch.setattr(harness, "_code_stamp", harness._code_stamp.__wrapped__)
+
+    def best_f1(code):
+        (tmp_path / "tasks.py").write_text(code)
+        return lufe_edge.compare(tmp_path / "a.csv", **flags).scores["f1"].max()
+
+    first = best_f1("old")
+    monkeypatch.setattr("lufe_edge.study.tasks.macro_f1", lambda *_: -1.0)
+    assert (best_f1("old"), best_f1("new")) == (first, -1)

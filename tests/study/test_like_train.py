@@ -30,11 +30,13 @@ def test_the_command_reproduces_train_s_validation_score(tmp_path):
     for place in range(3):  # gaps, whose marker only the model file tells compare of
         frame.iloc[place::7, place] = -200
     frame.to_csv(tmp_path / "a.csv", index=False)
-    model = lufe_edge.train(tmp_path / "a.csv", effort="quick", seed=3, k=3, missing=-200)
+    model = lufe_edge.train(
+        tmp_path / "a.csv", effort="quick", seed=3, k=3, centres=4, missing=-200
+    )
     model.save(tmp_path / "m.json")
     flags = "--like", "m.json", "-C", 1, "--privileged-reg", 1, "--csv", "out.csv"
     printed = lufe("compare", "a.csv", *flags, "--report", "page.html", cwd=tmp_path).stdout
-    scores, seen = pd.read_csv(tmp_path / "out.csv"), model.inspect()["training"]
+    scores, seen = pd.read_csv(tmp_path / "out.csv"), model._model.training
     assert 0.5 < pooled(scores.query("learner == 'model'")) == seen["validation_score"] < 1
     assert printed.count(f"{seen['validation_score']:.2%}") == 2
     assert (scores.groupby("fold")[["train_rows", "test_rows"]].nunique() == 1).all(axis=None)
@@ -43,9 +45,11 @@ def test_the_command_reproduces_train_s_validation_score(tmp_path):
 
 @pytest.mark.slow
 def test_python_reproduces_it_for_a_signal():
-    model = lufe_edge.train(samples(), recordings="take", window=20, effort="quick", k=2)
+    model = lufe_edge.train(
+        samples(), recordings="take", window=20, effort="quick", k=2, kernel="linear"
+    )
     scores = lufe_edge.compare(samples(), like=model, **QUICK).scores
-    seen = model.inspect()["training"]["validation_score"]
+    seen = model._model.training["validation_score"]
     assert pooled(scores.query("learner == 'model'")) == seen
     with pytest.raises(LufeError, match="Drop --folds"):
         lufe_edge.compare(samples(), like=model, folds=3)

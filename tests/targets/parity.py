@@ -5,11 +5,11 @@ import numpy as np
 from lufe_edge.codegen import c_sources
 from lufe_edge.device.run.batch import bench
 from lufe_edge.device.run.running import answers_of
-from lufe_edge.device.run.targets import TARGETS
 from tests.targets.tools import require_target
 
-# These three compile the same paths as a Cortex-M0 or M4, and test_verify.py runs a model on each.
-PROCESSORS = [name for name in TARGETS if name not in ("rp2040", "cortex-m7", "cortex-m33")]
+# One for each path through the C, and the ESP32's compiler. test_verify.py runs a model on every
+# target, and the benchmarks run every kind of model on each.
+PROCESSORS = ("native", "uno", "cortex-m4", "esp32")
 
 
 def checked_answers(target, model, rows, starts=None, flags=()):

@@ -22,6 +22,7 @@ def spin(instructions):
     return {"spin.c": f'__attribute__((naked)) int spin(int n) {{ __asm__("{instructions}"); }}'}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "instructions", "per_turn", "fixed"),
     [
@@ -125,7 +126,7 @@ def test_the_esp32s_stack_counts_frames_whose_registers_were_never_saved():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", [name for name in TARGETS if name != "mega"])
+@pytest.mark.parametrize("target", ["native", "uno", "cortex-m4", "rp2040", "rv32", "esp32"])
 def test_a_crash_is_an_error_and_no_hang(target):
     require_target(target)
     crash = "((int (*)(void))0)()" if target == "uno" else "__builtin_trap(), 0"

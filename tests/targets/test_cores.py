@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lufe_edge.boards import all_boards, find_board
+from lufe_edge.boards import find_board
 from lufe_edge.codegen import model_sources
 from lufe_edge.codegen.cost import Shape, firmware_bound, model_bound
 from lufe_edge.codegen.packages import export
@@ -15,9 +15,9 @@ from lufe_edge.device.run.native import open_pipes
 from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged, write_atomically
-from tests.link.rig import STRICT, assert_same
+from tests.link.rig import assert_same
 from tests.models import extreme_rows, random_model, random_signal_model
-from tests.support import require
+from tests.support import STRICT, require
 from tests.targets.parity import checked_answers
 from tests.targets.tools import require_target
 
@@ -34,8 +34,8 @@ def firmware_c(model, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cpu", sorted({board.cpu for board in all_boards() if not board.avr}))
-def test_the_firmwares_c_compiles_for_each_boards_processor(cpu, tmp_path):
+@pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4", "rv32", "xtensa", "esp32"])
+def test_the_firmwares_c_compiles_with_each_32_bit_compiler(cpu, tmp_path):
     require_target(cpu)
     includes, sources = firmware_c(random_model(centres=4), tmp_path)
     named = '-DLUFE_BUILD="board/core"'

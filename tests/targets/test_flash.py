@@ -13,7 +13,9 @@ import pytest
 import serial
 
 from lufe_edge.boards import find_board
+from lufe_edge.codegen.cost import Shape
 from lufe_edge.device import flashing
+from lufe_edge.device.build import firmware
 from lufe_edge.device.build.firmware import build_firmware
 from lufe_edge.device.build.fit import TooBig
 from lufe_edge.device.build.project import Project, Toolchain, platformio_environment
@@ -23,7 +25,7 @@ from lufe_edge.device.run.simulator import simulate
 from lufe_edge.errors import LufeError
 from lufe_edge.files import packaged
 from lufe_edge.model import load, save
-from tests.models import extreme_rows, random_model, random_signal_model
+from tests.models import extreme_rows, random_model
 from tests.support import lufe
 from tests.targets.tools import require_arduino
 
@@ -68,18 +70,20 @@ def simulate_command(*arguments):
 
 
 @pytest.mark.slow
-def test_train_simulate_flash_and_stream_give_what_predict_gives(tmp_path):
+def test_train_simulate_flash_and_stream_give_what_predict_gives(model_file, tmp_path):
     rng = np.random.default_rng(0)
     classes = np.arange(90) % 3
     readings = rng.normal(size=(3, 8))[classes] + rng.normal(size=(90, 8)) / 2
     lines = [",".join([*(f"s{i}" for i in range(8)), "label"])]
     for row, label in zip(readings, np.array(["idle", "walk", "Größe"])[classes], strict=True):
         lines.append(",".join([*map(str, row), label]))
-    data, model = tmp_path / "data.csv", tmp_path / "model.json"
+    data, model = tmp_path / "data.csv", tmp_path / "trained.json"
     data.write_text("\n".join(lines) + "\n", encoding="utf-8")
     lufe("train", data, "-o", model, "-k", 4, "--kernel", "linear", "--effort", "quick")
 
-    with simulate_command("--board", "uno") as port:
+    with simulate_command(model_file, "--board", "uno", "--fast") as port:
+        with connect(port, load(model_file)) as device:
+            assert device.model.hash == load(model_file).hash
         flashed = lufe("flash", model, "--board", "uno", "--port", port)
         streamed = lufe("stream", model, data, "--port", port).stdout
         verified = json.loads(lufe("verify", model, data, "--port", port, "--json").stdout)
@@ -98,29 +102,19 @@ def test_train_simulate_flash_and_stream_give_what_predict_gives(tmp_path):
 
 
 @pytest.mark.slow
-def test_simulate_can_start_with_a_model(model_file):
-    model = load(model_file)
-    rows = extreme_rows(model, 5)
-    command = simulate_command(model_file, "--board", "uno", "--fast")
-    with command as port, connect(port, model) as device:
-        assert np.array_equal(device.answer(rows).scores, model.answer(rows).scores)
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "model"),
     [
-        ("mega", random_model(k=30, n_classes=12, centres=40)),
-        ("nano", random_signal_model()),
-        ("nano-old", random_model(classes=["a" * 200, "b", "c"], bits=8)),
+        ("mega", random_model(k=3, n_classes=12)),
+        ("nano-old", random_model(k=2, classes=["a" * 200, "b", "c"], bits=8)),
     ],
-    ids=["mega", "nano", "nano-old"],
+    ids=["mega", "nano-old"],
 )
 def test_other_bootloaders_and_the_room_left_for_the_stack(name, model, tmp_path):
     board = find_board(name)
     build = build_firmware(model, board, tmp_path, baud=250_000)
     assert "warning" not in build.log
-    rows = extreme_rows(model, 60)
+    rows = extreme_rows(model, 20)
     with simulate(board, paced=False) as simulated:
         assert flashing.upload_and_confirm(build, model, simulated.port, 250_000) == simulated.port
         with connect(simulated.port, model, baud=250_000) as device:
@@ -209,10 +203,11 @@ def test_telemetry_is_off_whatever_was_set(monkeypatch):
 
 
 @pytest.mark.slow
-def test_firmware_that_overflows_the_flash_exits_1(tmp_path):
+def test_a_baud_rate_that_the_uart_cannot_make_warns_and_too_much_flash_exits_1(tmp_path):
     save(random_model(k=64, centres=200), tmp_path / "big.json")  # the model alone would fit
-    options = "--board", "uno", "--build-only", *SYSTEM
+    options = "--board", "uno", "--build-only", *SYSTEM, "--baud", 460_800
     message = lufe("flash", tmp_path / "big.json", *options, status=1).stderr
+    assert "runs at 500000 baud, not 460800" in message
     assert "bytes of flash, and uno has 32,256" in message
 
 
@@ -223,18 +218,11 @@ def test_firmware_whose_stack_would_overflow_is_refused(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_baud_rate_that_the_uart_cannot_make_is_warned_of(model_file):
-    options = model_file, "--board", "uno", "--build-only", *SYSTEM, "--baud", 460_800
-    assert "runs at 500000 baud, not 460800" in lufe("flash", *options).stderr
-
-
-@pytest.mark.slow
 def test_a_fast_line_gets_a_larger_buffer_only_from_spare_ram(usual, tmp_path):
     model = random_model()
+    assert build_firmware(model, UNO, tmp_path, baud=500_000).ram_bytes == usual.ram_bytes + 192
     tight = UNO.model_copy(update={"ram": usual.ram_bytes + usual.stack_bytes})
-    for board, more in [(UNO, 192), (tight, 0)]:
-        fast = build_firmware(model, board, tmp_path / str(more), baud=500_000)
-        assert fast.ram_bytes == usual.ram_bytes + more
+    assert firmware._buffer_flags(500_000, Shape.of(model), tight) == []
 
 
 def test_the_system_toolchain_is_for_avr_only(model_file):

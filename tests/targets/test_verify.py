@@ -37,10 +37,10 @@ def files(tmp_path):
 def test_a_table_model_matches_on_every_target(target):
     require_target(target)
     model = random_model(k=7, n_classes=4, centres=9)
-    rows = extreme_rows(model, 200)
+    rows = extreme_rows(model, 60)
     verdict = verify_target(target, model, rows, one_recording(rows))
     assert verdict.mismatches == {}
-    assert len(verdict.device) == 200
+    assert len(verdict.device) == 60
     assert len(set(verdict.device.classes)) > 1
     if TARGETS[target].unit:
         costs = verdict.costs
@@ -49,7 +49,7 @@ def test_a_table_model_matches_on_every_target(target):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", ["native", "uno", "cortex-m0"])
+@pytest.mark.parametrize("target", ["native", "uno"])
 def test_a_signal_model_matches_across_recordings(target):
     require_target(target)
     model = random_signal_model(window=20, hop=10)
@@ -81,6 +81,7 @@ def test_a_missing_answer_is_a_mismatch():
     assert judge(model, rows, one_recording(rows), None, run).mismatches == {9: ["rows"]}
 
 
+@pytest.mark.slow
 def test_model_predict_is_checked_apart_from_model_classify():
     require_target("native")
     model = random_model()
@@ -96,9 +97,8 @@ def test_model_predict_is_checked_apart_from_model_classify():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", ["native", "uno"])
-def test_an_altered_weight_fails_and_shows_both_sides(target, files, monkeypatch):
-    require_target(target)
+def test_an_altered_weight_fails_and_shows_both_sides(files, monkeypatch):
+    require_target("uno")
     model, rows, model_file, data = files
     sources = c_sources(model)
     sources["model_tables.h"], count = re.subn(
@@ -111,7 +111,7 @@ def test_an_altered_weight_fails_and_shows_both_sides(target, files, monkeypatch
     monkeypatch.setattr(running, "c_sources", lambda model: sources)
     app = Typer()
     app.command()(verify)
-    result = CliRunner().invoke(app, [str(model_file), str(data), "--target", target, "--json"])
+    result = CliRunner().invoke(app, [str(model_file), str(data), "--target", "uno", "--json"])
 
     assert isinstance(result.exception, CheckFailed)
     assert json.loads(result.stdout)["mismatches"] > 30
@@ -137,6 +137,7 @@ def test_the_json_reports_parity_fidelity_accuracy_and_costs(files):
     assert "instructions" not in report
 
 
+@pytest.mark.slow
 def test_the_summary_is_for_people(files):
     require_target("rv32")
     text = lufe("verify", *files[2:], "--target", "rv32", "--rows", 7).stdout

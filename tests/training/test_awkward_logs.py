@@ -9,7 +9,6 @@ import pytest
 import lufe_edge
 from lufe_edge.errors import LufeError
 from tests.evaluation.logs import wander
-from tests.support import slow_after
 
 TASKS = "classify", "regress", "anomaly"
 FIXED = {
@@ -60,7 +59,8 @@ def flags_for(random, task, log):
     return flags
 
 
-@pytest.mark.parametrize("seed", slow_after(3, [*range(30), 275]))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [*range(9), 275])
 def test_an_awkward_log_gives_a_model_or_a_clear_error(seed, tmp_path):
     random, task = np.random.default_rng(seed), TASKS[seed % 3]
     log = awkward_log(random, task)
@@ -83,5 +83,5 @@ def test_an_awkward_log_gives_a_model_or_a_clear_error(seed, tmp_path):
 @pytest.mark.slow
 def test_a_fold_whose_search_fails_is_still_measured():
     log = Path(__file__).with_name("short-with-reset.csv")
-    model = lufe_edge.train(log, k=4, kernel="linear", selector="anova", learner="svm")
+    model = lufe_edge.train(log, k=4, kernel="linear", selector="anova", learner="svm", jobs=1)
     assert "Measured on 50 rows" in model.summary()

@@ -25,7 +25,7 @@ def test_the_search_fills_a_budget_and_never_passes_it(limit):
     allowed = getattr(
         cost_of(random_model(k=2, centres=6, n_classes=2, curved=False)), MEASURES[limit]
     )
-    result = train_only(table_of(*rings()), k=2, selector="trees", **{limit: allowed})
+    result = train_only(table_of(*rings(200)), k=2, selector="trees", **{limit: allowed})
     assert result.fit.model == cost_of(result.model)
     for cost in (result.fit.model, *(candidate.cost for candidate in result.search.candidates)):
         assert getattr(cost, MEASURES[limit]) <= allowed

@@ -34,7 +34,7 @@ def test_two_wild_readings_are_named_and_do_not_set_the_range(wild, tmp_path, ca
     frame.loc[[7, 40], "temp"] = wild
     frame.to_csv(tmp_path / "log.csv", index=False)
     model = lufe_edge.train(tmp_path / "log.csv", **QUICK)
-    assert model.score(frame) >= max(58 / 60, model.inspect()["training"]["accuracy"] - 0.02)
+    assert model.score(frame) >= max(58 / 60, model._model.training["accuracy"] - 0.02)
     assert re.search(rf"'temp' has 2 values .* {wild} in row 9\b.* {wild} in row 42\b", caplog.text)
     assert flagged(model, frame, "saturated") >= 2 / 60
 
@@ -59,7 +59,7 @@ def test_a_rare_answer_has_the_confidence_that_it_earns():
 def test_confidence_still_follows_the_margin_when_validation_is_perfect():
     X, y = blobs(classes=2, features=2, apart=9)
     model = lufe_edge.train(X, y, **QUICK)
-    assert model.inspect()["training"]["accuracy"] == 1
+    assert model._model.training["accuracy"] == 1
     towards_class_0 = np.outer([0.02, 0.2, 1], X[y == 0].mean(axis=0))
     on_the_fence, between, typical = model.answers(towards_class_0).confidence
     assert on_the_fence < 75

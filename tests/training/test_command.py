@@ -22,6 +22,8 @@ def test_train_writes_a_model_and_reports_on_it(tmp_path):
     flags = [
         "-k",
         "2",
+        "--kernel",
+        "linear",
         "--effort",
         "quick",
         "--board",

@@ -36,9 +36,11 @@ def agreement(model, pipeline, rows):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("n_classes", [2, 5])
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
-@pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler])
+@pytest.mark.parametrize(
+    ("scaler", "n_classes"),
+    [(StandardScaler, 2), (MinMaxScaler, 5), (MaxAbsScaler, 2), (RobustScaler, 5)],
+)
 def test_agrees_on_unseen_rows(scaler, classifier, n_classes):
     X, y, unseen = problem(n_classes)
     pipeline = make_pipeline(scaler(), SelectKBest(k=6), CLASSIFIERS[classifier]()).fit(X, y)

@@ -109,7 +109,7 @@ def wait_for(condition):
     deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(0.1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="lists processes through /proc")
@@ -117,9 +117,8 @@ def wait_for(condition):
     ("words", "number", "send"),
     [
         ("train -o model.json", "SIGTERM", "kill"),
-        ("train -o model.json", "SIGINT", "killpg"),  # as a terminal sends Ctrl-C
-        ("compare --journal journal", "SIGINT", "killpg"),
-        ("compare --journal journal", "SIGKILL", "kill"),
+        ("compare --journal journal", "SIGINT", "killpg"),  # as a terminal sends Ctrl-C
+        ("train -o model.json", "SIGKILL", "kill"),
     ],
 )
 def test_workers_end_quietly_with_the_command(tmp_path, earlier, words, number, send):

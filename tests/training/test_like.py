@@ -44,7 +44,7 @@ def test_the_inputs_stay_even_where_others_would_now_do_better(earlier):
     spare = [name for name in NAMES if name not in earlier.inputs]
     model = lufe_edge.train(log(1, spare + earlier.inputs), like=earlier)
     assert model.inputs == earlier.inputs
-    assert model.inspect()["training"]["accuracy"] < 0.5
+    assert model._model.training["accuracy"] < 0.5
 
 
 @pytest.mark.slow
@@ -66,10 +66,11 @@ def test_a_signal_model_keeps_its_windows_and_features():
     flags = {"window": 32, "hop": 24, "k": 2, "effort": "quick", "kernel": "linear"}
     flags |= {"selector": "anova", "learner": "softmax"}
     channels = ["acc_y", "light", "take", "label"]
-    old = lufe_edge.train(recordings(3)[channels], "label", recordings="take", **flags)
-    new = lufe_edge.train(recordings(3, seed=1)[channels], like=old)
-    for key in "inputs", "features", "window", "hop":
-        assert new.inspect()[key] == old.inspect()[key]
+    before, after = (recordings(3, seed=seed)[channels] for seed in (0, 1))
+    old = lufe_edge.train(before, "label", recordings="take", test=after, **flags)
+    new = lufe_edge.train(after, test=before, like=old)
+    assert (new.inputs, new.features) == (old.inputs, old.features)
+    assert (new._model.front.window, new._model.front.hop) == (32, 24)
     assert new.score(recordings(2, seed=2)) > 0.95
 
 

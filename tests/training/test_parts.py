@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from lufe_edge.learn.selectors import RANKERS, SelectionProblem, rank
-from lufe_edge.learn.selectors.greedy import rank_by_scores
+from lufe_edge.learn.selectors import RANKERS, SelectionProblem, no_discounts, rank
+from lufe_edge.learn.selectors.greedy import by_ridge
 from lufe_edge.learn.softmax import fit_softmax
 from lufe_edge.model.heads.classes import decide
 from lufe_edge.training.budget import Budget
@@ -92,6 +92,7 @@ def test_a_near_copy_is_passed_over_for_a_weaker_feature_that_adds_something(sel
     assert (copy < 4, other) == (True, 11)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("selector", ["discriminant", "sparse", "trees"])
 def test_one_ranking_of_a_wide_table_serves_every_k(selector):
     X, y = blobs(60, features=1200)
@@ -114,7 +115,7 @@ def test_forward_selection_matches_scikit_learns_ridge():
     chosen = []
     for _ in range(5):
         chosen.append(min(set(range(9)) - set(chosen), key=lambda more: loss([*chosen, more])))
-    assert rank_by_scores(X, scores, 5).tolist() == chosen
+    assert by_ridge(X, scores, 5, no_discounts, 0.24 / len(X))[:5].tolist() == chosen
 
 
 def test_only_heavy_tails_are_curved():

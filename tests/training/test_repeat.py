@@ -16,7 +16,7 @@ from tests.training.tables import blobs, table_of, train
 @pytest.mark.parametrize("test", [None, table_of(*blobs(seed=1))])
 def test_a_saved_recipe_scores_what_the_search_saw(test, tmp_path):
     table = table_of(*blobs(600, apart=1.2))
-    result = train(table, test, seed=5, kernel="rbf", centres=4, selector="sparse")
+    result = train(table, test, seed=5, kernel="rbf", centres=4, selector="sparse", k=3)
     save(result.model, tmp_path / "model.json")
     again = cross_validate(table, load(tmp_path / "model.json"))
     assert (

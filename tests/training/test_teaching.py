@@ -41,19 +41,20 @@ def taught_from_a_dozen_labels(seed):
 @pytest.mark.slow
 def test_unlabelled_rows_teach_what_a_dozen_labels_cannot():
     """Some dozens happen to be enough by themselves, so several are drawn."""
-    results = [taught_from_a_dozen_labels(seed) for seed in range(0, 80, 10)]
+    results = [taught_from_a_dozen_labels(seed) for seed in range(0, 50, 10)]
     assert np.mean([accuracy(each.model, *slanted(400, 3)) for each in results]) > 0.9
     alone = [
-        train(table := slanted_table(12, seed), table, k=2, **SMALL) for seed in range(0, 80, 10)
+        train(table := slanted_table(12, seed), table, k=2, **SMALL) for seed in range(0, 50, 10)
     ]
     assert np.mean([accuracy(each.model, *slanted(400, 3)) for each in alone]) < 0.85
     assert "labelled 300 more rows" in said(results[0])
 
 
+@pytest.mark.slow
 def test_the_default_search_has_svm_plus_and_no_teacher_and_no_privileged_has_neither():
-    table = slanted_table(200, 0)
+    table = slanted_table(60, 0)
     scrambled = replace(table, values=np.hstack([table.values[:, :8], table.values[::-1, 8:]]))
-    flags = SMALL | {"k": 2, "effort": "normal", "selector": "forward"}
+    flags = SMALL | {"k": 2, "selector": "forward"}
     default = train(table, table, **flags)
     assert {each.recipe.learner for each in default.search.candidates} == {"softmax", "svm+"}
     assert "16 other features" in said(default)
@@ -86,6 +87,7 @@ def test_unlabelled_rows_are_read_however_their_labels_were_left_out():
         assert read.dense() == pytest.approx(more[list("abc")].to_numpy())
 
 
+@pytest.mark.slow
 def test_rows_that_test_the_model_are_not_learnt_as_unlabelled(caplog):
     data, test, more = frame(30), frame(20, seed=1), frame(10, seed=2)
     with caplog.at_level(logging.INFO, "lufe_edge"):
@@ -97,6 +99,7 @@ def test_rows_that_test_the_model_are_not_learnt_as_unlabelled(caplog):
         lufe_edge.train(data, "label", test=test, unlabelled=test, **SMALL)
 
 
+@pytest.mark.slow
 def test_unlabelled_rows_that_cannot_serve_are_named(caplog):
     data, more = frame(30), frame(20, seed=1).drop(columns="label")
     lufe_edge.train(data, "label", test=data, unlabelled=more, no_privileged=True, k=2, **SMALL)

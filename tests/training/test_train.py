@@ -18,14 +18,18 @@ from tests.training.tables import accuracy, answers, blobs, rings, table_of, tra
 SMALL = {"k": 2, "selector": "forward", "kernel": "linear"}
 
 
-@pytest.mark.parametrize("learner", Classify.choices["learner"])
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("classes", "centres"), [(2, None), pytest.param(4, 6, marks=pytest.mark.slow)]
+    ("learner", "classes", "centres"),
+    [
+        *((name, 2, None) for name in Classify.choices["learner"]),
+        *((name, 4, 6) for name in ("softmax", "svm+", "taught")),
+    ],
 )
 def test_every_learner_is_deployable(learner, classes, centres):
     options = SMALL | {"kernel": "rbf" if centres else "linear", "centres": centres}
     unseen = blobs(400, classes, seed=1)
-    result = train(table_of(*blobs(100, classes)), table_of(*unseen), learner=learner, **options)
+    result = train(table_of(*blobs(60, classes)), table_of(*unseen), learner=learner, **options)
     assert (result.search.recipe.learner, result.model.scorer.facts()["n_centres"]) == (
         learner,
         centres or 0,
@@ -37,17 +41,17 @@ def test_every_learner_is_deployable(learner, classes, centres):
 @pytest.mark.parametrize("selector", Classify.choices["selector"])
 def test_every_selector_is_deployable(selector):
     options = SMALL | {"selector": selector, "learner": "softmax"}
-    result = train(table_of(*blobs()), table_of(*blobs(30, seed=1)), **options)
+    result = train_only(table_of(*blobs(60, features=6)), **options)
     assert result.search.recipe.selector == selector
     assert (set(result.model.features) == {"f0", "f1"}) == (selector != "random")
 
 
 @pytest.mark.slow
 def test_the_search_finds_the_kernel_and_the_features_that_the_data_needs():
-    result = train(table_of(*rings(500)), effort="normal", learner="softmax")
+    result = train_only(table_of(*rings(300, 4)), learner="softmax", selector="trees")
     assert result.model.scorer.kind == "rbf"
     assert set(result.model.features) == {"f0", "f1"}
-    assert accuracy(result.model, *rings(seed=1)) > 0.98
+    assert accuracy(result.model, *rings(300, 4, seed=1)) > 0.98
 
 
 @pytest.mark.slow
@@ -75,9 +79,9 @@ def test_a_tie_does_not_go_to_a_model_that_leans_on_one_input():
 @pytest.mark.slow
 def test_random_labels_give_chance():
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(300, 5000)), rng.permutation(300) % 2
-    result = train(table_of(X, y), k=50, kernel="linear")
-    # Selecting before the split scores about 85% here.
+    X, y = rng.normal(size=(300, 1500)), rng.permutation(300) % 2
+    result = train(table_of(X, y), k=50, kernel="linear", selector="anova", learner="softmax")
+    # Selecting before the split scores about 80% here.
     assert result.measured.scores.score == pytest.approx(0.5, abs=0.16)
     assert max(candidate.score for candidate in result.search.candidates) < 0.6
 
@@ -116,10 +120,11 @@ def test_an_unknown_test_label_counts_as_wrong():
 def test_the_model_depends_on_the_seed_but_not_on_storage():
     X, y = rings(120)
     table, options = table_of(X, y), {"k": 3, "centres": 8, "selector": "forward"}
-    expected = train(table, **options).model.model_dump_json()
+    expected = train_only(table, **options).model.model_dump_json()
     for values in (csr_array(X), np.asfortranarray(X)):
-        assert train(replace(table, values=values), **options).model.model_dump_json() == expected
-    assert train(table, seed=1, **options).model.model_dump_json() != expected
+        stored = replace(table, values=values)
+        assert train_only(stored, **options).model.model_dump_json() == expected
+    assert train_only(table, seed=1, **options).model.model_dump_json() != expected
 
 
 def test_privileged_columns_guide_training_and_are_never_read():
@@ -191,8 +196,7 @@ def test_confidence_is_the_chance_of_being_right():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kernel", ["linear", "rbf"])
-@pytest.mark.parametrize(("bits", "fidelity"), [(16, 0.998), (8, 0.975)])
+@pytest.mark.parametrize(("kernel", "bits", "fidelity"), [("linear", 8, 0.975), ("rbf", 16, 0.998)])
 def test_glitches_gaps_and_heavy_tails_do_not_use_up_the_range(kernel, bits, fidelity):
     def sample(seed):
         X, y = blobs(600, apart=2.5, seed=seed)

@@ -26,7 +26,7 @@ def people(count, each, seed, spread=0.2):
 
 
 def reported(model):
-    return model.inspect()["training"]["accuracy"]
+    return model._model.training["accuracy"]
 
 
 def partitioned(labelled, unlabelled, test=None):
@@ -72,9 +72,11 @@ def test_nor_do_windows_that_overlap_the_labelled_ones():
     signal = signal.assign(ref=rng.normal(5 * (take % 2)), take=take, label=take % 2)
     more = signal[["x", "y", "ref"]][31:]  # so each window starts a sample early
     given = {"recordings": "take", "window": 32, "k": 16, "selector": "taught", **STUDENT}
+    given |= {"kernel": "linear", "no_copies": True}
     assert reported(lufe_edge.train(signal, "label", unlabelled=more, **given)) < 0.6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("window", "least"), [(None, 0.8), (4, 0.9)])
 def test_an_occasional_privileged_reading_does_not_stand_for_the_missing_ones(window, least):
     def rows(count, seed):
@@ -92,6 +94,7 @@ def test_an_occasional_privileged_reading_does_not_stand_for_the_missing_ones(wi
     assert model.score(test) > least
 
 
+@pytest.mark.slow
 def test_train_says_when_its_model_learnt_nothing_from_them(caplog):
     caplog.set_level(logging.INFO, "lufe_edge")
     data, more = (people(8, 6, seed).drop(columns="who") for seed in (0, 1))

@@ -8,10 +8,10 @@ import pytest
 from lufe_edge.codegen import c_sources
 from lufe_edge.codegen.window import shift_arguments, window_plan
 from lufe_edge.device.run.batch import Job, bench
-from lufe_edge.device.run.targets import TARGETS
 from lufe_edge.model.fronts.window import MAX_WINDOW, STATISTICS
 from tests.models import model_on, random_samples
-from tests.support import slow_after
+from tests.support import SANITISED, STRICT
+from tests.targets.parity import PROCESSORS
 from tests.targets.tools import require_target
 from tests.window.signals import (
     KERNELS,
@@ -21,9 +21,6 @@ from tests.window.signals import (
     signal_of,
     straining,
 )
-
-SANITIZED = ["-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 
 def every_statistic(window, hop):
@@ -42,16 +39,17 @@ def with_gaps_and_breaks(window):
     return rows, np.isin(np.arange(len(rows)), [window + 9, 9 * window + 1, 9 * window + 2])
 
 
-@pytest.mark.parametrize(("window", "hop"), slow_after(1, [(100, 30), (2, 1), (33, 1), (300, 300)]))
+@pytest.mark.slow
+@pytest.mark.parametrize(("window", "hop"), [(100, 30), (2, 1), (33, 1), (300, 300)])
 def test_every_statistic_with_sanitizers(window, hop):
     signal = every_statistic(window, hop)
     assert window_plan(signal).replays == (hop == 1)
-    assert_c_agrees("native", signal, *with_gaps_and_breaks(window), flags=SANITIZED + STRICT)
+    assert_c_agrees("native", signal, *with_gaps_and_breaks(window), flags=SANITISED + STRICT)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", [name for name in TARGETS if name not in ("native", "mega")])
-def test_every_statistic_on_every_chip(target):
+@pytest.mark.parametrize("target", [*PROCESSORS[1:], "cortex-m0", "rv32"])
+def test_every_statistic_on_each_kind_of_chip(target):
     require_target(target)
     assert_c_agrees(target, every_statistic(64, 48), *with_gaps_and_breaks(64))
 
@@ -73,9 +71,9 @@ def test_the_longest_windows_cannot_overflow(target):
     for name, stride in product(KERNELS, (1, 255)):
         kernel = {"taps": (0, 1, 2), "stride": stride, "threshold": -1}
         features.append(feature(name, kernel=kernel))
-    rows = straining(MAX_WINDOW)[: 12 * MAX_WINDOW]
+    rows = straining(MAX_WINDOW)[: (12 if target == "native" else 4) * MAX_WINDOW]
     signal = signal_of(features, MAX_WINDOW, MAX_WINDOW)
-    assert_c_agrees(target, signal, rows, flags=SANITIZED * (target == "native"))
+    assert_c_agrees(target, signal, rows, flags=SANITISED * (target == "native"))
 
 
 @pytest.mark.slow

@@ -65,6 +65,7 @@ def test_every_statistic_has_a_definition_here():
     assert set(DEFINITIONS) | tested_apart | set(KERNELS) == set(STATISTICS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [32, 100, MAX_WINDOW])
 @pytest.mark.parametrize("name", DEFINITIONS)
 def test_statistic(name, length):
