@@ -168,6 +168,7 @@ def test_a_large_intercept_keeps_its_sign():
     assert_array_equal(far.predict(NEW + 1000) == "on", near.decision_function(NEW) > 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 @pytest.mark.parametrize("classes", [4, 6])
 def test_many_classes_match_svc_as_delta_vanishes(kernel, classes):

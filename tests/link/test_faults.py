@@ -131,6 +131,7 @@ def test_a_later_protocol_is_refused(model, monkeypatch):
         Device(Script([welcome]), model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pieces", "message"),
     [

@@ -42,6 +42,7 @@ def path(tmp_path):
     return tmp_path / "new folder" / "samples.csv"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "form", "header"),
     [
@@ -118,6 +119,7 @@ def test_a_silent_port_has_a_deadline(path):
     assert not path.exists()
 
 
+@pytest.mark.slow
 def test_a_board_that_stops_short_of_the_samples_wanted(path):
     port = Script([*SILENCE, printed()])
     with pytest.raises(LufeError, match=r"No reading has come .* 4 samples are safe in"):

@@ -94,6 +94,7 @@ def test_a_trained_one_still_gives_its_recipe(task):
     assert record == record | written | {"recipe": record["recipe"]}
 
 
+@pytest.mark.slow
 def test_inspect_names_a_guard_and_a_pipeline_s_steps():
     guarded, imported = (
         lufe_edge.load(FOLDER / f"{name}.json")

@@ -91,7 +91,8 @@ def test_a_regressor_matches_on_every_processor(target):
         assert verify_target(target, model, rows, np.arange(len(rows)) == 0).mismatches == {}
 
 
-@pytest.mark.parametrize("target", ["native", pytest.param("uno", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["native", "uno"])
 @pytest.mark.parametrize(
     "changes",
     [

@@ -64,6 +64,7 @@ def test_many_data_sets_with_sweeps_diagnostics_and_plots(tmp_path):
     assert all(pixels.std() > 0.05 for pixels in plots.values())
 
 
+@pytest.mark.slow
 def test_validation_and_test_files_need_no_privileged_columns(tmp_path):
     for seed, name in enumerate(["v.csv", "t.csv"], 1):
         rows = table(seed=seed, rows=30)

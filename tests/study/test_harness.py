@@ -102,6 +102,7 @@ def test_every_learner_and_control_runs_and_none_disturbs_another():
         assert_allclose(alone.folds(random)[column], result.folds(random)[column])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", ["groups", "recordings"])
 def test_groups_are_never_divided(field):
     """Each group is a tight cluster with a label of its own, which only a leak could learn."""
@@ -140,6 +141,7 @@ def test_sparse_and_dense_tables_agree():
     assert_frame_equal(*results)
 
 
+@pytest.mark.slow
 def test_learning_curves_draw_balanced_nested_samples():
     rows = dataset(rows=90, classes=3).train
     small, large = sample(rows, 0.2, seed=1), sample(rows, 45, seed=1)
@@ -246,6 +248,7 @@ def test_the_thesis_protocol_has_the_thesis_grid():
     assert len(points_of(grid_for(PLUS, procedure))) == 49
 
 
+@pytest.mark.slow
 def test_a_journal_of_other_code_is_not_reused(tmp_path, monkeypatch):
     """The digest is taken of a folder that stands in for the package."""
     flags = {"k": 2, "folds": 2, "C": 1, "learner": "svm", "journal": str(tmp_path / "journal")}

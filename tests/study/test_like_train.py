@@ -71,6 +71,7 @@ def test_samples_that_give_no_windows_are_refused_as_by_train():
         lufe_edge.compare(np.random.default_rng(0).normal(size=(40, 129)), [0, 1] * 20, window=4)
 
 
+@pytest.mark.slow
 def test_windows_show_what_single_samples_do_not():
     by_sample, by_window = (
         lufe_edge.compare(samples(), recordings="take", window=window, k=2, folds=2, **QUICK).scores

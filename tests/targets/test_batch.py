@@ -104,6 +104,7 @@ def test_signed_division_by_sixteen_survives_the_simulator():
     assert values.tolist() == np.trunc(rows[:, 0] / 16).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["xtensa", "esp32"])
 def test_xtensa_has_its_rom_arithmetic(target):
     require_target(target)
@@ -159,6 +160,7 @@ def test_a_missing_tool_names_its_package(monkeypatch):
         pass
 
 
+@pytest.mark.slow
 def test_a_missing_emulator_says_how_to_install_the_tested_version(tmp_path, monkeypatch):
     require_target("rp2040")
     monkeypatch.setenv("NPM_CONFIG_PREFIX", str(tmp_path))

@@ -56,6 +56,7 @@ def test_train_writes_a_model_and_reports_on_it(tmp_path):
     assert "Choosing a selector" in verbose.stderr
 
 
+@pytest.mark.slow
 def test_a_refusal_leaves_the_old_model_alone(tmp_path):
     data = write_csv(tmp_path / "train.csv", *blobs())
     path = tmp_path / "model.json"

@@ -40,6 +40,7 @@ def test_the_sketch_still_fits(earlier, tmp_path):
     assert lufe_edge.load(new).score(log(2)) > 0.95
 
 
+@pytest.mark.slow
 def test_the_inputs_stay_even_where_others_would_now_do_better(earlier):
     spare = [name for name in NAMES if name not in earlier.inputs]
     model = lufe_edge.train(log(1, spare + earlier.inputs), like=earlier)
