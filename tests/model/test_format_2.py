@@ -73,21 +73,21 @@ def test_it_opens_and_answers_as_it_did(name):
     assert observed(name) | {"c": None} == pinned(name) | {"c": None}
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + LATER_NAMES)
 def test_it_is_saved_again_byte_for_byte(name, tmp_path):
     save(saved(name), tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_bytes() == (FOLDER / f"{name}.json").read_bytes()
-    assert saved(name).encoded.version == 2
+    assert (tmp_path / "again.json").read_bytes() == file_of(name, ".json").read_bytes()
+    assert saved(name).encoded.version == (2 if name in NAMES else 3)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + LATER_NAMES)
 def test_its_header_keeps_every_name(name):
     assert set(c_names(name)) >= set(pinned(name)["c"])
 
 
-@pytest.mark.parametrize("task", ["classify", "regress", "anomaly"])
-def test_a_trained_one_still_gives_its_recipe(task):
-    model = saved(f"trained-{task}")
+@pytest.mark.parametrize("name", [name for name in NAMES + LATER_NAMES if "trained" in name])
+def test_a_trained_one_still_gives_its_recipe(name):
+    model = saved(name)
     record = json.loads(json.dumps(SearchRecord.of(model).as_json()))
     written = model.training["search"]
     assert record["recipe"] == record["recipe"] | written["recipe"]

@@ -1,7 +1,7 @@
 """Format 3: the layout of format 2, with the keys and kinds that came after it.
 
-It holds whatever the classes dump. So a new part or key needs no change here, if it has a default
-and the device's answers depend on it. One that they do not depend on is named below.
+It holds whatever the classes dump, and a test keeps those to the keys that it was released with.
+The keys that the device's answers do not depend on are named below.
 """
 
 import hashlib
