@@ -25,6 +25,11 @@ _TIGHTENINGS = (1, 0.8, 0.6, 0.35)  # of the room, since the prices are only est
 _OVER = 1e-6  # the discount on a feature for which there is no room
 
 
+class Selection(NamedTuple):
+    ranking: Ints
+    is_squeezed: bool = False  # whether the selector's first choice did not fit
+
+
 class _Room(NamedTuple):
     """For k features: bytes of flash, bytes of RAM, and cycles for each sample."""
 
@@ -42,7 +47,7 @@ class Allowance:
     smallest: Callable[[Ints, bool], Shape]  # model of these features, with a guard or without
     _rooms: dict[int, _Room] = field(default_factory=dict)
 
-    def select(self, k: int, columns: Ints, rank: Callable[[Discounts], Ints]) -> Ints:
+    def select(self, k: int, columns: Ints, rank: Callable[[Discounts], Ints]) -> Selection:
         """What `rank` makes of `columns`, with ever less room until its first k fit the budget."""
         if k not in self._rooms:
             self._rooms[k] = self._room(k)
@@ -52,7 +57,7 @@ class Allowance:
             ranking = rank(partial(self._discounts, candidates, k, aims, limits))
             if not room.is_binding or self._fits(columns[ranking[:k]], guarded=room.is_guarded):
                 break
-        return ranking
+        return Selection(ranking, is_squeezed=share < 1)
 
     def _room(self, k: int) -> _Room:
         """Found from a model that has the cheapest feature k times over."""

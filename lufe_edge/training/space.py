@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, product
+from itertools import product
 
 from lufe_edge.learn.solver import has_cvxopt
 from lufe_edge.model import Bits
@@ -40,7 +40,8 @@ class Space:
         openings: list[Recipe] = []
         for selector, settings in product(self._selectors, self._setup.first_settings):
             sizes = (self._shrunk(self._first(settings, selector, k)) for k in counts[::-1])
-            openings += islice(filter(None, sizes), 1)
+            if (opening := self._opening(filter(None, sizes))) is not None:
+                openings.append(opening)
         if not openings:
             raise self._setup.budget.refusal(map(self.trainer.shape, self._smallest()))
         return openings
@@ -125,6 +126,15 @@ class Space:
     def _bits(self) -> tuple[Bits, ...]:
         asked = tuple(bits for bits in _BITS if bits == self._setup.options.bits)
         return asked or self._setup.menu.bits
+
+    def _opening(self, fitting: Iterator[Recipe]) -> Recipe | None:
+        """The largest. But where no other k will be tried, good features beat many cheap ones."""
+        chosen = largest = next(fitting, None)
+        while largest and chosen and self._setup.menu.fixed_k and self.trainer.is_squeezed(chosen):
+            if (fewer := next(fitting, None)) is None or 2 * fewer.k < largest.k:
+                break
+            chosen = fewer
+        return chosen
 
     def _first(self, settings: Recipe, selector: str, k: int) -> Recipe:
         usual = self._at_most_rows(min(_FIRST_CENTRES, self._setup.effort.centre_counts[-1]))

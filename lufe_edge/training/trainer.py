@@ -15,7 +15,7 @@ from lufe_edge.errors import LufeError
 from lufe_edge.learn.selectors import SELECTORS_BLIND_TO_COSTS, SELECTORS_FOR_ONE_K, no_discounts
 from lufe_edge.model.fronts import AnyFront
 from lufe_edge.training.adapter import with_room_for_adapter
-from lufe_edge.training.allowance import Allowance
+from lufe_edge.training.allowance import Allowance, Selection
 from lufe_edge.training.budget import Budget
 from lufe_edge.training.examples import Examples, Fitted, Predictions
 from lufe_edge.training.guard import with_smallest_guard
@@ -131,16 +131,10 @@ class Trainer:
 
     def selected(self, recipe: Recipe) -> Ints:
         """The recipe's features, best first, as places in `rows.columns`."""
-        rows, setup, selector, k = self.rows, self.setup, recipe.selector, recipe.k
-        if setup.given is not None:
-            return np.searchsorted(rows.columns, setup.given)
-        rank = partial(self.task.rank, selector, rows)
-        if setup.allowance is None or selector in SELECTORS_BLIND_TO_COSTS:
-            counts = (k,) if selector in SELECTORS_FOR_ONE_K else setup.feature_counts
-            return rows.once(("ranking", selector, counts), partial(rank, counts, no_discounts))[:k]
-        # The more features must share the board, the cheaper each has to be.
-        select = partial(setup.allowance.select, k, rows.columns, partial(rank, (k,)))
-        return rows.once(("ranking", selector, k), select)[:k]
+        return self._selection(recipe).ranking[: recipe.k]
+
+    def is_squeezed(self, recipe: Recipe) -> bool:
+        return self._selection(recipe).is_squeezed
 
     def fit(self, recipe: Recipe) -> Fitted | None:
         """None if the recipe gives no usable model of these rows."""
@@ -173,6 +167,19 @@ class Trainer:
         guarded = with_smallest_guard(self.shape(recipe), self.front(recipe))
         front = self._for_features("watching", recipe, lambda: guarded.front)
         return self.setup.budget.misfit(replace(guarded, front=front)) is None
+
+    def _selection(self, recipe: Recipe) -> Selection:
+        rows, setup, selector, k = self.rows, self.setup, recipe.selector, recipe.k
+        if setup.given is not None:
+            return Selection(np.searchsorted(rows.columns, setup.given))
+        rank = partial(self.task.rank, selector, rows)
+        if setup.allowance is None or selector in SELECTORS_BLIND_TO_COSTS:
+            counts = (k,) if selector in SELECTORS_FOR_ONE_K else setup.feature_counts
+            ranking = partial(rank, counts, no_discounts)
+            return Selection(rows.once(("ranking", selector, counts), ranking))
+        # The more features must share the board, the cheaper each has to be.
+        select = partial(setup.allowance.select, k, rows.columns, partial(rank, (k,)))
+        return rows.once(("ranking", selector, k), select)
 
     def _for_features(self, name: str, recipe: Recipe, work: Callable[[], T]) -> T:
         """Once for all recipes with the same features, since a window is slow to price."""

@@ -1,12 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from lufe_edge.boards import find_board
 from lufe_edge.codegen.cost import Shape
 from lufe_edge.codegen.cost.on_board import pace
+from lufe_edge.data import from_arrays
 from lufe_edge.errors import CheckFailed
 from lufe_edge.learn.selectors import RANKERS, SelectionProblem, rank
+from lufe_edge.training.space import Space
+from lufe_edge.training.trainer import Trainer
 from tests.signals.recordings import takes, trained
+from tests.training.tables import prepared
 
 UNO = find_board("uno")
 
@@ -48,6 +54,27 @@ def test_features_are_chosen_to_fit_the_rate_and_the_ram(hums):
 
     ram = int(0.7 * free._training.fit.model.ram)
     assert trained(hums, max_ram=ram, **flags)._training.fit.model.ram <= ram
+
+
+@pytest.mark.slow
+def test_fewer_features_are_taken_where_many_would_have_to_be_cheap():
+    """Only spectra tell these tones apart, and they take much of an Uno's RAM."""
+    pitches = np.random.default_rng(0).uniform(0.1, 1.5, (8, 6))
+
+    def tones(own):
+        def make(rng):
+            angles = own * rng.normal(1, 0.08) * np.arange(100)[:, None] + rng.uniform(0, 6, 6)
+            return dict(zip("abcdef", (np.sin(angles) + rng.normal(size=(100, 6))).T, strict=True))
+
+        return make
+
+    frame = takes({f"c{n}": tones(own) for n, own in enumerate(pitches)}, 5)
+    samples = from_arrays(frame, "label", recordings="take")
+    ready = prepared(samples, samples, window=50, board="uno", no_copies=True)
+    trainer = Trainer(ready.setup, ready.parts.seen)
+    (recipe,) = Space(trainer).openings()
+    assert trainer.is_squeezed(replace(recipe, k=48))
+    assert recipe.k in (24, 32)
 
 
 def test_a_rate_that_no_model_can_follow_is_refused(hums):
