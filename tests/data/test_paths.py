@@ -80,6 +80,12 @@ def test_codes_and_numbers_may_be_classes_or_people(lay_out, form, classes, peop
     assert_stops_and_offers(lay_out, crossed(form, classes.split(), people.split()), pattern)
 
 
+def test_sizes_are_neither_codes_nor_takes(lay_out):
+    sizes = ["1x2", "1x4", "2x2", "2x4"]
+    table = read_table(lay_out(logs(*(f"{size}/take{n}" for size in sizes for n in (1, 2)))))
+    assert sorted(set(table.labels)) == sizes
+
+
 def test_a_stray_file_hides_no_second_meaning(lay_out):
     with pytest.raises(LufeError, match="more than one way"):
         read_table(lay_out(logs(*crossed("{p}/{c}"), "alder/old/stir")))

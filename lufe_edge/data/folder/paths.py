@@ -14,7 +14,7 @@ _DATE = r"\d{4}[-_.]?\d\d[-_.]?\d\d(?:[-_ T]*\d\d(?:[-_.:]?\d\d){0,2})?"
 _TAKE_WORD = r"[-_ ](?:take|trial|rep|rec|recording|sample|session|part|copy)"
 _TAKE = re.compile(
     rf"(?P<name>.*?[^-_ ])(?:{_TAKE_WORD})?[-_ #(]*"
-    rf"(?P<number>{_DATE}(?:[-_ (]+\d{{1,4}})?|(?<!\d)\d{{1,19}})\)?",
+    rf"(?P<number>{_DATE}(?:[-_ (]+\d{{1,4}})?|(?<!\d)(?<!\dx)\d{{1,19}})\)?",
     re.I,
 )
 # A take's word only where every name has it, since turn_r and fast_run are classes.
@@ -179,7 +179,8 @@ def _merged(takes: dict[str, re.Match[str] | None]) -> dict[str, str] | None:
 
 # --path, and the stop for a folder that needs it.
 
-_SEPARATOR = re.compile(r"([-_ ]+|(?<!\d)\.|\.(?!\d)|(?<=\d)[^\W\d_](?=\d))")  # S01A02 too
+_SEPARATOR = re.compile(r"([-_ ]+|(?<!\d)\.|\.(?!\d))")
+_GLUED, _GLUE = re.compile(r"(?:[^\W\d_]\d+){3,}"), re.compile(r"(?<=\d)([^\W\d_])")  # S01A02T03
 _MOST_FIELDS, _MOST_READINGS = 6, 5
 # The share of all pairs of two fields' values that occur, if the two vary on their own.
 _CROSSED_FOLDERS, _CROSSED_NAMES = 0.6, 0.8
@@ -325,7 +326,7 @@ def _fields(paths: Sequence[PurePosixPath]) -> Iterator[_Field]:
     seen: list[list[str]] = []
     for level in range(len(paths[0].parts)):
         whole, is_folder = [path.parts[level] for path in paths], level < len(paths[0].parts) - 1
-        split = list(map(_SEPARATOR.split, whole))
+        split = list(map((_GLUE if all(map(_GLUED.fullmatch, whole)) else _SEPARATOR).split, whole))
         marks: list[str] = []
         for column in list(zip(*(pieces[1::2] for pieces in split), strict=False))[:_MOST_FIELDS]:
             if len(set(column)) > 1:
