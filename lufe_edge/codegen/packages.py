@@ -153,11 +153,15 @@ def _check_same_interface(folder: Path, files: dict[str, str], name: str) -> Non
     new = Interface.read(name, files[header])
     if old is None or new is None:
         return
-    if differences := "; ".join(new.differences(old)):
+    if differences := list(new.differences(old)):
+        is_added = len(differences) == 1 and set(new.classes) > set(old.classes)
         raise LufeError(
-            f"This model differs from the one in {folder}, so nothing was written: {differences}",
-            "Train it with --like and the earlier model's file, to keep that model's inputs and "
-            "rate; or add --force, and change your program to match",
+            f"This model differs from the one in {folder}, so nothing was written: "
+            + "; ".join(differences),
+            "Add --force, and have your program handle each new class"
+            if is_added
+            else "Train it with --like and the earlier model's file, to keep that model's inputs "
+            "and rate; or add --force, and change your program to match",
         )
     if old.rate is None and new.rate:
         log.warning(

@@ -16,6 +16,7 @@ from lufe_edge.data.labels import (
     learnable,
     likely_classes,
     likely_states,
+    refuse_unclear_states,
     respell,
     spell,
 )
@@ -98,7 +99,10 @@ class States:
     names_sets: ClassVar[bool] = True
 
     def default_column(self, sheet: Sheet, free: Sequence[int]) -> int | None:
-        return likely_states(sheet, free, [name for name in self.known if name != EVERY_LABEL])
+        place = likely_states(sheet, free, [name for name in self.known if name != EVERY_LABEL])
+        if place is None and not self.known:
+            refuse_unclear_states(sheet, free)
+        return place
 
     def written(self, sheet: Sheet, place: int) -> Strings:
         return spell(sheet.distinct(place), sheet.mark)

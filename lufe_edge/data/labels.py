@@ -118,7 +118,7 @@ def learnable(
             "Record more rows of each class, or name another column with --label",
         )
     commonest_first = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]
-    _check_lookalikes(classes[commonest_first].tolist(), apart)
+    check_lookalikes(classes[commonest_first].tolist(), apart)
     if len(few := classes[(counts > 1) & (counts < _FEW_ROWS)]):
         log.warning(f"With under {_FEW_ROWS} rows, figures for {listed(few)} will be rough")
     return rows
@@ -196,7 +196,7 @@ def _refuse_unless_classes(classes: list[str], n_rows: int, origin: str) -> None
         )
 
 
-def _check_lookalikes(classes: list[str], apart: Collection[str]) -> None:
+def check_lookalikes(classes: list[str], apart: Collection[str] = ()) -> None:
     """Walk and walk are one class, but Co and CO may be two. So may any that is to stay `apart`."""
     alike: dict[str | float, list[str]] = {}
     for name in classes:
@@ -297,10 +297,8 @@ def likely_states(sheet: Sheet, free: Sequence[int], normal: Sequence[str]) -> i
         is_named = _name_rank(name) > _NEUTRAL or _HEALTH.fullmatch(" ".join(words_in(name)))
         if not (is_named or keys or cells.is_word(cells.first_filled(column))):
             return False
-        counts = Counter(cells.texts(column))
-        values = set(map(label_key, counts))
-        is_ill = any(_ILL.fullmatch(str(value)) for value in values)
-        if not (is_named or keys or is_ill or _may_mark_faults(name, counts)):
+        values = {label_key(cell) for cell in set(cells.texts(column))}
+        if not (is_named or keys) and not any(map(names_a_fault, values)):
             return False
         return (len(values) == 1 or could_be_classes(column, sheet.mark)) and (
             not keys or bool(keys & values)
@@ -312,11 +310,26 @@ def likely_states(sheet: Sheet, free: Sequence[int], normal: Sequence[str]) -> i
     return max(filter(holds_states, free), key=merit, default=None)
 
 
-def _may_mark_faults(name: str, counts: Counter[str]) -> bool:
+def names_a_fault(label: str | float) -> bool:
+    return bool(_ILL.fullmatch(str(label).casefold()))
+
+
+def refuse_unclear_states(sheet: Sheet, free: Sequence[int]) -> None:
     """Whatever the words are, faults are rarer than running, where sites or shifts are not."""
-    sizes = [count for word, count in counts.items() if word.strip()]
-    is_other = flag_to_use(name) or names_a_setting(name)
-    return not is_other and len(sizes) <= _FEW_MARKS and min(sizes) < _FAULTS * max(sizes)
+    for place in free:
+        column, name = sheet.columns[place], sheet.names[place]
+        is_text = cells.is_word(cells.first_filled(column)) and could_be_classes(column, sheet.mark)
+        if not is_text or flag_to_use(name) or names_a_setting(name):
+            continue
+        counts = Counter(filter(None, map(str.strip, cells.texts(column)))).most_common()
+        (usual, most), (rare, fewest) = counts[0], counts[-1]
+        if len(counts) <= _FEW_MARKS and fewest < _FAULTS * most:
+            raise LufeError(
+                f"{quoted(rare)} is rare in the column {quoted(name)} of {sheet.source}, so it may "
+                "mark a fault, which must not be learnt as normal",
+                f"If so, name each normal word, as in --normal {argument(usual)}. If every row is "
+                "normal, give --normal all",
+            )
 
 
 def named_classes(sheet: Sheet, free: Sequence[int]) -> int | None:

@@ -13,7 +13,7 @@ from lufe_edge.arrays import Floats
 from lufe_edge.data import units
 from lufe_edge.data.clock import timed
 from lufe_edge.data.columns import bookkeeping, readable_rows
-from lufe_edge.data.labelling import Labelling, labelling_for
+from lufe_edge.data.labelling import Labelling, States, labelling_for
 from lufe_edge.data.labels import labelled, renamed, spell
 from lufe_edge.data.options import PLAIN, ReadOptions
 from lufe_edge.data.read import cells, limits
@@ -43,6 +43,7 @@ class Wanted:
     group: str | None
     recording: str | None
     options: ReadOptions
+    states: States | None = None  # which look for a column of labels, if none is known by name
 
     @classmethod
     def by(cls, model: Model, options: ReadOptions) -> Self:
@@ -122,12 +123,13 @@ def read_inputs(
     *,
     options: ReadOptions = PLAIN,
     for_device: bool = False,
+    states: States | None = None,
 ) -> Table:
     """The model's inputs, in its order, and at its rate; with labels if the data has them.
 
     A sound model's WAV files become columns of levels, unless they are `for_device`.
     """
-    wanted = Wanted.by(model, options)
+    wanted = replace(Wanted.by(model, options), states=states)
     if isinstance(model.front, Sound) and (clips := wanted.clips(source, y)):
         return _labelled(clips.read(model.front.hertz, for_device=for_device), wanted)
     table = _labelled(_matched(wanted.open(source, y), wanted), wanted)
@@ -279,6 +281,10 @@ def locate(sheet: Sheet, wanted: Wanted) -> Places:
     if label is None:
         named = (sheet.find(name) for name in LABEL_NAMES if name not in wanted.columns)
         label = next((place for place in named if place is not None), None)
+    if label is None and wanted.states and sheet.labels is None:
+        measured = {*found, group, recording, *map(sheet.find, wanted.columns)}
+        free = [place for place in range(len(sheet.names)) if place not in measured]
+        label = wanted.states.default_column(sheet, free)
     return Places([place for place in found if place is not None], label, group, recording)
 
 

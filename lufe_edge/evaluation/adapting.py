@@ -1,20 +1,22 @@
 """Examples for an adapter from a user's data, and what learning some of them does for the rest."""
 
 import logging
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lufe_edge.arrays import Bools, Ints
+from lufe_edge.arrays import Bools, Floats, Ints
 from lufe_edge.data import Table
-from lufe_edge.data.labels import label_key
+from lufe_edge.data.labels import check_lookalikes, label_key, names_a_fault
 from lufe_edge.data.words import argument, counted, listed
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.anomaly import are_anomalies, normal_beside, normal_labels
-from lufe_edge.evaluation.answered import Answered
+from lufe_edge.evaluation.answered import Answered, exact_features
 from lufe_edge.evaluation.scores import accuracy
+from lufe_edge.evaluation.wild import wild_rows
 from lufe_edge.model import Flag, Model
 from lufe_edge.model.adapters import Examples
 from lufe_edge.model.heads.anomaly import AnomalyHead
@@ -46,6 +48,15 @@ class Lesson:
 
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(self.inputs[rows], self.flags[rows], self.truths[rows])
+
+    def spelt_as(self, classes: tuple[str, ...]) -> Self:
+        """A board may have learnt a class that the model file has not."""
+        if self.truths.dtype.kind == "f":
+            return self
+        known = {label_key(name): name for name in classes}
+        names = self.truths.tolist()
+        truths = [name if name in classes else known.get(label_key(name), name) for name in names]
+        return replace(self, truths=np.array(truths))
 
     def taught_to(self, model: Model) -> Model:
         return model.learning(Examples(self.inputs, self.flags, self.truths.tolist()))
@@ -86,12 +97,18 @@ def lesson_from(model: Model, table: Table, normal: tuple[str, ...] = ()) -> tup
         model.head.with_normal(normal)  # which only a detector allows
     answered = answers_for_learning(model, table)
     if model.head.task == "anomaly":
-        return _normal_lesson(answered, normal)
-    table, kept = answered.table, _with_truth(answered)
-    truths = table.labels if model.classes else table.targets
+        model, kept = _taken_as_normal(answered, normal)
+        truths: NDArray[Any] | None = np.full(len(answered), "normal")
+    else:
+        kept = _with_truth(answered)
+        truths = answered.table.labels if model.classes else answered.table.targets
     assert truths is not None
+    kept = _readable(answered, exact_features(model, table), kept, truths)
     if not model.classes:
         _warn_of_range(truths[kept], model)
+    else:
+        names = Counter(truths[kept].tolist()).most_common()
+        check_lookalikes([name for name, _ in names if name not in model.classes])
     return model, Lesson(answered.features[kept], answered.fields["flags"][kept], truths[kept])
 
 
@@ -110,6 +127,26 @@ def answers_for_learning(model: Model, table: Table) -> Answered:
     if count := int(np.sum(answered.fields["flags"] & (Flag.MISSING | Flag.INFINITE) > 0)):
         log.warning(f"A reading is missing or infinite in {counted(count, model.front.unit)}")
     return answered
+
+
+def _readable(answered: Answered, features: Floats, kept: Bools, truths: NDArray[Any]) -> Bools:
+    """Of those kept, all but the examples of a dead sensor, and those with an error code."""
+    table, unit, rows = answered.table, answered.model.front.unit, np.flatnonzero(kept)
+    values, truths = features[rows], truths[rows]
+    is_number = truths.dtype.kind == "f"
+    strata = np.unique(np.zeros(len(rows)) if is_number else truths, return_inverse=True)[1]
+    values = np.where(np.isfinite(values), values, np.median(np.nan_to_num(values), axis=0))
+    is_wild = wild_rows(values, strata) & (answered.fields["flags"][rows] & Flag.SATURATED > 0)
+    if is_number:
+        is_wild |= wild_rows(truths[:, None], strata)
+    is_empty = np.isnan(table.dense()[rows]).all(axis=1)
+    for bad, why in (is_empty, "no reading"), (is_wild, "a value far from all the rest"):
+        if bad.any():
+            where = table.where(rows[bad.argmax()])
+            log.warning(f"Left out {counted(int(bad.sum()), unit)} with {why}, such as {where}")
+    if is_empty.all():
+        raise LufeError(f"{table.source} has no reading to learn from", "Check the sensors")
+    return np.isin(np.arange(len(kept)), rows[~(is_empty | is_wild)])
 
 
 def _with_truth(answered: Answered) -> Bools:
@@ -135,24 +172,25 @@ def _warn_of_range(values: NDArray[Any], model: Model) -> None:
         )
 
 
-def _normal_lesson(answered: Answered, named: tuple[str, ...]) -> tuple[Model, Lesson]:
+def _taken_as_normal(answered: Answered, named: tuple[str, ...]) -> tuple[Model, Bools]:
     """One label throughout names the state to learn. Among several, the normal ones are taken."""
     model, table = answered.model, answered.table
     assert isinstance(model.head, AnomalyHead)
-    kept, known = np.ones(len(table), bool), model.head.normal
-    if table.labels is not None and (present := [*filter(None, np.unique(table.labels).tolist())]):
-        normal = normal_labels(table, named) if named else normal_beside(known, table)
-        kept = ~are_anomalies(table.labels, normal)
-        is_alarm = label_key(present[0]) in ("anomaly", "fault", "true", 1.0)
-        if not kept.any() and len(present) == 1 and not is_alarm:
-            normal, kept = (present[0],), ~kept
-        if not kept.all() and not named:
-            others = np.unique(table.labels[~kept]).tolist()
-            raise LufeError(
-                f"Nothing says that {listed(others)} in {table.source} is normal",
-                f"Name each label to learn, as in --normal {argument(present[0])}",
-            )
-        if new := [name for name in normal if name in present and name not in known]:
-            model = model.replace(head=model.head.with_normal((*known, *new)))
-    lesson = Lesson(answered.features, answered.fields["flags"], np.full(len(table), "normal"))
-    return model, lesson.take(kept)
+    known = model.head.normal
+    normal = normal_labels(table, named) if named else normal_beside(known, table)
+    if table.labels is None or not (present := [*filter(None, np.unique(table.labels).tolist())]):
+        return model, np.ones(len(table), bool)
+    kept = ~are_anomalies(table.labels, normal)
+    is_alarm = names_a_fault(present[0]) or label_key(present[0]) in ("true", 1.0)
+    if not kept.any() and len(present) == 1 and not is_alarm:
+        log.info(f"Taking {listed(present)} as normal")
+        normal, kept = (present[0],), ~kept
+    if not kept.all() and not named:
+        others, usual = (np.unique(table.labels[side]).tolist() for side in (~kept, kept))
+        raise LufeError(
+            f"Nothing says that {listed(others)} in {table.source} is normal",
+            f"Name each label to learn, as in --normal {argument(usual[0]) if usual else 'NAME'}",
+        )
+    if new := [name for name in normal if name in present and name not in known]:
+        model = model.replace(head=model.head.with_normal((*known, *new)))
+    return model, kept

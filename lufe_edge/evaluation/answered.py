@@ -103,8 +103,7 @@ class Answered:
 
 def answers_to(model: Model, table: Table, *, use_float: bool = False, smooth: int = 1) -> Answers:
     """Smoothing goes on across a change of label, since a device would not be told of one."""
-    starts = sound_starts(table) if table.as_read.sound_rate else table.starts()
-    answers = model.answer(table.dense(), starts, use_float=use_float)
+    answers = model.answer(table.dense(), _starts(table), use_float=use_float)
     if smooth == 1:
         return answers
     recordings = np.cumsum(replace(table, labels=None).starts())[answers.rows]
@@ -112,6 +111,15 @@ def answers_to(model: Model, table: Table, *, use_float: bool = False, smooth: i
     fields = {name: values[chosen] for name, values in answers.fields.items()}
     novelty = None if answers.novelty is None else answers.novelty[chosen]
     return replace(answers, fields=fields, scores=answers.scores[chosen], novelty=novelty)
+
+
+def exact_features(model: Model, table: Table) -> Floats:
+    """Of each answer, before they are rounded or saturate."""
+    return model.front.extract(table.dense(), _starts(table), model.conversion).values
+
+
+def _starts(table: Table) -> Bools:
+    return sound_starts(table) if table.as_read.sound_rate else table.starts()
 
 
 def sound_starts(levels: Table) -> Bools:

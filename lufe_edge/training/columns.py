@@ -11,8 +11,9 @@ from lufe_edge.data import Table
 from lufe_edge.data.columns import how_to_keep
 from lufe_edge.data.words import argument, counted, listed, quoted
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.wild import wild_rows
 from lufe_edge.learn.kernels import sample_rows
-from lufe_edge.training.scaling import HUGE, TINY, tame_range
+from lufe_edge.training.scaling import HUGE, TINY
 
 log = logging.getLogger(__name__)
 
@@ -106,8 +107,7 @@ def _wild_rows(values: Floats, strata: Ints) -> Ints:
     if not len(rows):
         return rows
     known = values[rows].clip(-HUGE, HUGE)
-    low, high = tame_range(known[:, None], strata[rows])
-    return np.asarray(rows[(known < low) | (known > high)])
+    return rows[wild_rows(known[:, None], strata[rows])]
 
 
 def _loss(low: float, middle: float, high: float) -> tuple[str, str]:

@@ -14,9 +14,11 @@ from lufe_edge.codegen.cost import ConversionShape, Shape, front_shape
 from lufe_edge.codegen.cost.guard import GuardShape
 from lufe_edge.codegen.cost.scorers import CentresShape
 from lufe_edge.data import Table
+from lufe_edge.data.words import counted
 from lufe_edge.evaluation.anomaly import threshold_for
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Fold, Splitter
+from lufe_edge.evaluation.wild import wild_rows
 from lufe_edge.model import Bits, Columns, Front, Model, Scaling
 from lufe_edge.model.conversion import compand
 from lufe_edge.model.flags import Flag
@@ -27,7 +29,7 @@ from lufe_edge.model.scorers.nearest import Nearest
 from lufe_edge.training.budget import Budget
 from lufe_edge.training.clusters import fit_clusters_within
 from lufe_edge.training.quantise import linear_conversion, round_centres
-from lufe_edge.training.scaling import CURVED_REACH, HUGE, tame_range
+from lufe_edge.training.scaling import CURVED_REACH, HUGE
 from lufe_edge.training.sources.copies import remounted
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,7 @@ Detector = TypeVar("Detector", bound=NoveltyDetector)
 
 _FALSE_ALARMS = 0.01  # of held-out rows
 _CHANNEL_MARGIN = 1.5  # on that threshold, since the channels are watched only for gross faults
+_FEW_ANSWERS = 20
 _FOLDS = 4
 _MOST_WILD = 0.25  # of the answers; more are what this data is like
 _CENTRES_PER_STRATUM, _USUAL_CENTRES, _FEWEST_CENTRES = 3, 8, 2
@@ -82,6 +85,11 @@ def with_guard(
 
     seen = features_of(table)
     strata = strata[seen.rows]
+    if len(strata) < _FEW_ANSWERS:
+        log.warning(
+            f"The guard has seen only {counted(len(strata), model.front.unit)}, so it may flag "
+            "ordinary ones as unknown. Record more, or leave it out with --no-unknown"
+        )
     folds = _folds(model, table, seen, strata, seed)
     tame = _tame(seen, strata, model.floating.scaling.fill)
     fitting = _Fitting(strata, folds, tame, model.bits, seed)
@@ -111,8 +119,7 @@ def with_guard(
 def _tame(seen: Features, strata: Ints, fill: Floats) -> Bools:
     """The answers to take as usual. At the end of a range, a wild value would hide all beyond."""
     values = np.where(np.abs(seen.values) < HUGE, seen.values, fill)
-    low, high = tame_range(values, strata)
-    is_wild = ((values < low) | (values > high)).any(axis=1) & (seen.flags & Flag.SATURATED > 0)
+    is_wild = wild_rows(values, strata) & (seen.flags & Flag.SATURATED > 0)
     return np.asarray(~is_wild | (is_wild.mean() > _MOST_WILD))
 
 

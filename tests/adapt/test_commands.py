@@ -89,6 +89,35 @@ def test_a_detector_takes_one_label_as_the_state_to_learn_and_asks_among_several
     assert model.adapt(mixed, normal="fast").hash == model.adapt(rows[:4]).hash
 
 
+def test_a_detector_learns_no_fault_and_no_error_code(caplog):
+    model = lufe_edge.Model(core := of_kind("detector"))
+    usual = random_rows(core, 1) + np.random.default_rng(0).normal(0, 1e-3, (20, len(core.inputs)))
+    rows = pd.DataFrame(usual, columns=core.inputs)
+    marked = pd.concat([rows.assign(state="ok"), (rows * 2).assign(state="fault")])
+    with pytest.raises(lufe_edge.LufeError, match=r"'fault'.*--normal ok"):
+        model.adapt(marked)
+    with pytest.raises(lufe_edge.LufeError, match="no row of"):
+        model.adapt(rows, normal="ok")
+    learnt = model.adapt(rows)._model.adapter
+    assert model.adapt(marked, normal="ok")._model.adapter == learnt
+    assert model.adapt(pd.concat([rows, rows[:1] - 1e9]))._model.adapter == learnt
+    assert "Left out 1 row with a value far from all the rest" in caplog.text
+
+
+def test_a_dead_sensor_a_wild_reference_and_a_second_spelling_are_not_learnt(model):
+    dead = FIRST[:5].assign(a=np.nan, b=np.nan)
+    assert model.adapt(pd.concat([FIRST, dead])).hash == model.adapt(FIRST).hash
+    with pytest.raises(lufe_edge.LufeError, match="--rename Jump=jump"):
+        model.adapt(FIRST[:5].assign(label=["jump"] * 3 + ["Jump"] * 2))
+
+    regressor = lufe_edge.Model(core := of_kind("regressor"))
+    rows = pd.DataFrame(random_rows(core, 21), columns=core.inputs)
+    references = np.append(np.linspace(0, 1, 20), -9999)
+    assert (
+        regressor.adapt(rows, references).hash == regressor.adapt(rows[:20], references[:20]).hash
+    )
+
+
 @pytest.mark.parametrize("task", ["classify", "anomaly", "regress"])
 def test_like_gives_the_shape_that_an_update_needs_from_less_or_more_data(task):
     def train(data, **flags):

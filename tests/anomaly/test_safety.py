@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 import lufe_edge
-from lufe_edge.data import from_arrays, labelling_for
+from lufe_edge.data import from_arrays, labelling_for, read_table
+from lufe_edge.data.labelling import States
 from lufe_edge.device.run.parity import verify_target
 from lufe_edge.model import load, save
 from lufe_edge.model.flags import Flag
@@ -68,8 +69,12 @@ def test_it_stops_where_nothing_says_which_labels_are_normal(labels):
 def test_a_rare_word_in_any_column_of_text_may_be_a_fault():
     log = pump(200, 0).assign(shift=["day", "night"] * 100, site=["a"] * 190 + ["b"] * 10)
     assert read(log, None).labels is None
-    with pytest.raises(lufe_edge.LufeError, match=r"which labels .* are normal: 'JAM', 'RUN'"):
-        train(log.assign(line=["RUN"] * 180 + ["JAM"] * 20))
+    log["line"] = ["RUN"] * 180 + ["JAM"] * 20
+    with pytest.raises(lufe_edge.LufeError, match=r"'JAM' is rare.*--normal RUN.*--normal all"):
+        train(log)
+    assert read_table(log, labelling=States(("RUN",))).roles.label == "line"
+    assert read_table(log, labelling=States(("all",))).labels is None
+    assert read(log.assign(broken=[0] * 170 + [1] * 30).iloc[:, ::-1], None).roles.label == "broken"
 
 
 def test_rows_with_no_label_can_be_named_as_the_normal_ones():

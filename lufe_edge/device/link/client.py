@@ -278,8 +278,8 @@ class Device:
             transfer.send_update(self._link, self.model)
         elif held.hash != self.model.hash:
             transfer.send_learning(self._link, self.model)
-        if welcome.learns and held is not None and held.hash not in (self.model.hash, welcome.hash):
-            log.info(f"What the board on {name} had learnt is replaced by what this model has")
+        if welcome.learns and (held is None or held.hash not in (self.model.hash, welcome.hash)):
+            log.info(f"Whatever the board on {name} had learnt is replaced by what this model has")
 
     def _greet(self) -> protocol.Welcome:
         (welcome, held), name, model = (

@@ -11,8 +11,8 @@ from lufe_edge.data import Table
 from lufe_edge.data.words import argument, counted, listed, quoted
 from lufe_edge.errors import LufeError
 from lufe_edge.evaluation.anomaly import are_anomalies, normal_labels
+from lufe_edge.evaluation.wild import GAP, MOST_SHARE, is_typical, tame_range
 from lufe_edge.learn.multiclass import class_means
-from lufe_edge.training.scaling import GAP, MOST_SHARE, is_typical, tame_range
 
 _FEWEST_OF_A_STATE = 10  # of a state, for splits to share it out evenly
 _MOST_STRATA = 20

@@ -8,6 +8,7 @@ from scipy.stats import skew
 
 from lufe_edge.arrays import Bools, Floats
 from lufe_edge.errors import LufeError
+from lufe_edge.evaluation.wild import tame_range
 from lufe_edge.model.conversion import compand
 from lufe_edge.model.heads.value import (
     MAX_DECIMALS,
@@ -17,7 +18,6 @@ from lufe_edge.model.heads.value import (
     Spread,
     ValueHead,
 )
-from lufe_edge.training.scaling import tame_range
 
 _FEWEST_STEPS = 1000  # in a spread of the target, or up to its knee
 _FINEST = 2.0**-21  # of the largest value; a spread of this is a few steps of a float
