@@ -29,7 +29,7 @@ def normal_labels(table: Table, named: Collection[str] = ()) -> tuple[str, ...]:
             f"--normal names {listed(unknown)}, but no row of {table.source} has such a label",
             f"Choose among {listed(present)}"
             if present
-            else "Name the column of labels with --label, or leave out --normal",
+            else "Name the column of labels 'label', or leave out --normal",
         )
     # In a column called `fault`, 0 is normal, but in one called `healthy`, 1 is.
     *before, last = words_in(table.roles.label or "") or [""]
