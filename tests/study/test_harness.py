@@ -255,6 +255,7 @@ def test_a_journal_of_other_code_is_not_reused(tmp_path, monkeypatch):
     save(tmp_path / "a.csv", table())
     monkeypatch.setattr(version, "__file__", str(tmp_path / "version.py"))
     monkeypatch.setattr(harness, "_code_stamp", harness._code_stamp.__wrapped__)
+    monkeypatch.setattr(harness, "code_digest", version.code_digest.__wrapped__)
 
     def best_f1(code):
         (tmp_path / "tasks.py").write_text(code)
