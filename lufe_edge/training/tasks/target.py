@@ -8,7 +8,7 @@ from scipy.stats import skew
 
 from lufe_edge.arrays import Bools, Floats
 from lufe_edge.errors import LufeError
-from lufe_edge.evaluation.wild import tame_range
+from lufe_edge.evaluation.wild import wild_rows
 from lufe_edge.model.conversion import compand
 from lufe_edge.model.heads.value import (
     MAX_DECIMALS,
@@ -96,8 +96,7 @@ _MOST_DOUBLINGS = 12  # from the knee to the largest value
 
 def is_tame(values: Floats) -> Bools:
     """False for the few that lie far from all the rest, as an error code does."""
-    low, high = tame_range(values[:, None], np.zeros(len(values), np.int64))
-    return np.asarray((low <= values) & (values <= high))
+    return ~wild_rows(values[:, None], np.zeros(len(values), np.int64))
 
 
 def has_heavy_tail(values: Floats) -> bool:
