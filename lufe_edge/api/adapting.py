@@ -32,7 +32,7 @@ def adapted(
         # Faults that are marked in a column of any name must not be learnt as normal.
         states = States(normal) if model.head.task == "anomaly" else None
         table = read_inputs(source, model, y, options=reading, states=states)
-        model, lesson = lesson_from(model, table, normal)
+        model, lesson = lesson_from(model, table, normal, reading.kept_apart)
     else:
         from lufe_edge.training.rig import lesson_by_teacher  # only this needs scikit-learn
 

@@ -108,6 +108,11 @@ class ReadOptions:
         return self.trained_path if self.path is None else self.path
 
     @property
+    def kept_apart(self) -> list[str]:
+        """Labels renamed to themselves, which says that no lookalike is the same class."""
+        return [old for old, new in self.renames.items() if old == new]
+
+    @property
     def renames(self) -> dict[str, str]:
         """Training's, then the user's, who may give a class by the name that it had before."""
         before = dict(self.trained_rename)

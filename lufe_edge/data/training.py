@@ -296,9 +296,7 @@ def _usable(
     if labels is not None:
         labels = renamed(labels, options.renames, required=[old for old, _ in options.rename])
     if isinstance(labelling, Classes):
-        labelling = replace(
-            labelling, apart=[old for old, new in options.renames.items() if old == new]
-        )
+        labelling = replace(labelling, apart=options.kept_apart)
     rows = labelling.usable(labels, origin, data.where)
     return labels, np.ones(len(data), bool) if rows is None else rows
 

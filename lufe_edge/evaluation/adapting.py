@@ -91,7 +91,9 @@ class Lesson:
         return gain if gain and gain.n_tested >= _FEWEST_TESTED else None
 
 
-def lesson_from(model: Model, table: Table, normal: tuple[str, ...] = ()) -> tuple[Model, Lesson]:
+def lesson_from(
+    model: Model, table: Table, normal: tuple[str, ...], apart: list[str]
+) -> tuple[Model, Lesson]:
     """From the model's inputs with their truth. A detector comes back knowing the normal labels."""
     if normal:
         model.head.with_normal(normal)  # which only a detector allows
@@ -108,7 +110,7 @@ def lesson_from(model: Model, table: Table, normal: tuple[str, ...] = ()) -> tup
         _warn_of_range(truths[kept], model)
     else:
         names = Counter(truths[kept].tolist()).most_common()
-        check_lookalikes([name for name, _ in names if name not in model.classes])
+        check_lookalikes([name for name, _ in names if name not in model.classes], apart)
     return model, Lesson(answered.features[kept], answered.fields["flags"][kept], truths[kept])
 
 

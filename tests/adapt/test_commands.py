@@ -107,8 +107,10 @@ def test_a_detector_learns_no_fault_and_no_error_code(caplog):
 def test_a_dead_sensor_a_wild_reference_and_a_second_spelling_are_not_learnt(model):
     dead = FIRST[:5].assign(a=np.nan, b=np.nan)
     assert model.adapt(pd.concat([FIRST, dead])).hash == model.adapt(FIRST).hash
+    spelt_twice = FIRST[:5].assign(label=["jump"] * 3 + ["Jump"] * 2)
     with pytest.raises(lufe_edge.LufeError, match="--rename Jump=jump"):
-        model.adapt(FIRST[:5].assign(label=["jump"] * 3 + ["Jump"] * 2))
+        model.adapt(spelt_twice)
+    assert {"jump", "Jump"} <= set(model.adapt(spelt_twice, rename={"jump": "jump"})._model.classes)
 
     regressor = lufe_edge.Model(core := of_kind("regressor"))
     rows = pd.DataFrame(random_rows(core, 21), columns=core.inputs)
