@@ -14,12 +14,11 @@ from lufe_edge.codegen.cost import ConversionShape, Shape, front_shape
 from lufe_edge.codegen.cost.guard import GuardShape
 from lufe_edge.codegen.cost.scorers import CentresShape
 from lufe_edge.data import Table
-from lufe_edge.data.words import counted
 from lufe_edge.evaluation.anomaly import threshold_for
 from lufe_edge.evaluation.separation import separate
 from lufe_edge.evaluation.splits import Fold, Splitter
 from lufe_edge.evaluation.wild import wild_rows
-from lufe_edge.model import Bits, Columns, Front, Model, Scaling
+from lufe_edge.model import Bits, Columns, Events, Front, Model, Scaling
 from lufe_edge.model.conversion import compand
 from lufe_edge.model.flags import Flag
 from lufe_edge.model.fronts import Features
@@ -31,6 +30,7 @@ from lufe_edge.training.clusters import fit_clusters_within
 from lufe_edge.training.quantise import linear_conversion, round_centres
 from lufe_edge.training.scaling import CURVED_REACH, HUGE
 from lufe_edge.training.sources.copies import remounted
+from lufe_edge.training.sources.cutting import TAKES_FOR_A_GUARD
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ Detector = TypeVar("Detector", bound=NoveltyDetector)
 
 _FALSE_ALARMS = 0.01  # of held-out rows
 _CHANNEL_MARGIN = 1.5  # on that threshold, since the channels are watched only for gross faults
-_FEW_ANSWERS = 20
+_ENOUGH_EVENTS = 20  # fewer understate how much events vary, so the threshold rises to match
 _FOLDS = 4
 _MOST_WILD = 0.25  # of the answers; more are what this data is like
 _CENTRES_PER_STRATUM, _USUAL_CENTRES, _FEWEST_CENTRES = 3, 8, 2
@@ -85,11 +85,6 @@ def with_guard(
 
     seen = features_of(table)
     strata = strata[seen.rows]
-    if len(strata) < _FEW_ANSWERS:
-        log.warning(
-            f"The guard has seen only {counted(len(strata), model.front.unit)}, so it may flag "
-            "ordinary ones as unknown. Record more, or leave it out with --no-unknown"
-        )
     folds = _folds(model, table, seen, strata, seed)
     tame = _tame(seen, strata, model.floating.scaling.fill)
     fitting = _Fitting(strata, folds, tame, model.bits, seed)
@@ -106,7 +101,9 @@ def with_guard(
             found = fit(count)
         return found.replace(scorer=found.scorer.padded(count))
 
-    of_inputs = partial(fitting.detector, seen.inputs, least.clip(min=1))
+    shortfall = _ENOUGH_EVENTS * TAKES_FOR_A_GUARD / len(strata)
+    margin = max(1, shortfall) if isinstance(model.front, Events) else 1
+    of_inputs = partial(fitting.detector, seen.inputs, least.clip(min=1), margin=margin)
     guard = Guard(inputs=sized(of_inputs, size.inputs, like.inputs if like else None))
     if seen.watched is not None:
         least = _shift(seen, moved, attrgetter("watched"))

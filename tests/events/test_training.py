@@ -184,3 +184,16 @@ def test_flags_override_what_is_learned():
 def test_flags_that_cannot_work_are_refused(flags, complaint):
     with pytest.raises(LufeError, match=complaint):
         lufe_edge.train(SWIPES, "label", **QUICK | flags)
+
+
+@pytest.mark.slow
+def test_a_guard_from_a_few_events_passes_ordinary_ones_and_flags_most_of_a_new_kind():
+    def unknown(model, data):
+        return model.answers(data)["flags"].str.contains("unknown").mean()
+
+    few = [recordings(swipe, ["left", "right"] * 4, seed) for seed in range(4)]
+    models = [lufe_edge.train(each, test=each, **QUICK | {"k": 12}) for each in few]
+    ordinary = recordings(swipe, ["left", "right"] * 30, seed=9)
+    new = recordings(tap_or_wave, ["tap"] * 10, seed=9)
+    assert np.mean([unknown(model, ordinary) for model in models]) < 0.03
+    assert np.mean([unknown(model, new) for model in models]) > 0.5

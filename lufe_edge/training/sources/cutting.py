@@ -149,7 +149,7 @@ def between_rests(samples: Table, front: Events, onsets: Ints, seed: int) -> Flo
 # Cutting recordings into the windows that the device's trigger would give.
 
 
-_TAKES_FOR_A_GUARD = 3  # of each event, the first of which is as it was recorded
+TAKES_FOR_A_GUARD = 3  # of each event, the first of which is as it was recorded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,10 +204,10 @@ class EventWindowing(Windowing):
         """Each event several times, so that a rest around one does not make it unknown."""
         assert isinstance(front, Events)
         values, starts = readings(samples, front.channels), samples.starts()
-        onsets = np.repeat(front.onsets(values, starts), _TAKES_FOR_A_GUARD)
+        onsets = np.repeat(front.onsets(values, starts), TAKES_FOR_A_GUARD)
         takes = between_rests(samples, front, onsets, seed)
         rows = rows_around(onsets, starts, np.arange(takes.shape[1]) - margin(front))
-        takes[::_TAKES_FOR_A_GUARD] = values[rows[::_TAKES_FOR_A_GUARD]]
+        takes[::TAKES_FOR_A_GUARD] = values[rows[::TAKES_FOR_A_GUARD]]
         return _end_to_end(replace(samples, names=front.channels), rows, takes)
 
 
